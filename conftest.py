@@ -1,0 +1,45 @@
+"""Fixtures for the host's tests and the plugins' alike."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+_OUTSIDE_DATA = os.environ.get("BENCHREG_TEST_DATA") and Path(os.environ["BENCHREG_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def outside_data():
+    """The folder of real data that may not enter the project."""
+    if not _OUTSIDE_DATA:
+        pytest.skip("needs real data: BENCHREG_TEST_DATA is not set")
+    return _OUTSIDE_DATA
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run the command line in this process, in `tmp_path`. The result has `exit_code`, `stdout` and `stderr`."""
+    from click.testing import CliRunner
+
+    from benchreg._cli import commands
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def invoke(*arguments):
+        try:
+            return CliRunner().invoke(commands, [str(argument) for argument in arguments], catch_exceptions=False)
+        finally:
+            # Each real command starts afresh, so modules that a test wrote must not outlive the call.
+            for name, module in list(sys.modules.items()):
+                if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+                    del sys.modules[name]
+
+    return invoke
