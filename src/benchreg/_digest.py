@@ -1,0 +1,36 @@
+"""The digests that bind a report to its cases and predictions."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Any
+
+PREFIX = "sha256:"
+
+canonical_json = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
+
+
+def digest(value: Any) -> str:
+    """`sha256:` and the hex SHA-256 of `value` as JSON with sorted keys, no blanks and ASCII escapes."""
+    return PREFIX + hashlib.sha256(canonical_json(value).encode("ascii")).hexdigest()
+
+
+def digest_of_digests(hashes: Iterable[bytes]) -> str:
+    """`digest` of the sorted list of these digests, given as raw hashes, without building that list's JSON."""
+    remaining = iter(sorted(hashes))
+    hasher = hashlib.sha256(b"[")
+    separator = ""
+    while chunk := [f'"{PREFIX}{raw.hex()}"' for raw in islice(remaining, 4096)]:
+        hasher.update((separator + ",".join(chunk)).encode("ascii"))
+        separator = ","
+    hasher.update(b"]")
+    return PREFIX + hasher.hexdigest()
+
+
+def report_digest(report: Mapping[str, Any]) -> str:
+    """The digest of a report, given as a mapping, without its own `metadata.report_digest`."""
+    metadata = {key: value for key, value in report["metadata"].items() if key != "report_digest"}
+    return digest({**report, "metadata": metadata})

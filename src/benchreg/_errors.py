@@ -1,0 +1,87 @@
+"""The ways in which a run ends without a report."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class UsageError(ValueError):
+    """The request itself is wrong: an unknown name, a bad option, arguments that exclude each other. Exit 2."""
+
+
+class Refusal(ValueError):
+    """There is no report, because bad data, a broken contract or a limit would make it untrue. Exit 3.
+
+    `str(error)` is the fixed `code` alone. `cause` and `mend` are for people, and hold nothing from the data.
+    """
+
+    def __init__(self, code: str, cause: str = "", mend: str = "") -> None:
+        super().__init__(code)
+        self.code = code
+        self.cause = cause
+        self.mend = mend
+
+
+class ContractBreach(Exception):
+    """Raised by a task, or by an extractor about itself, to refuse the run with a cause of its own.
+
+    The words are shown as they are, so they must be fixed ones, never taken from a case or an output. The message of
+    any other exception is dropped. `code` replaces the task's `..._extractor_contract_failed`.
+    """
+
+    def __init__(self, cause: str, mend: str = "", *, code: str | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.mend = mend
+        self.code = code
+
+
+class Unavailable(Exception):
+    """There is no score, which is not a score of zero: data or an extra is not there. Exit 4."""
+
+    def __init__(self, reason: str, cause: str = "", mend: str = "", suite: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.cause = cause
+        self.mend = mend
+        self.suite = suite
+
+    def to_dict(self) -> dict[str, str]:
+        """What `--json` prints in place of a report."""
+        return {"suite": self.suite, "availability": "unavailable", "reason": self.reason}
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a module that one of benchreg's extras installs, or raise `Unavailable` with the install command."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        pass
+    raise Unavailable(
+        f"{extra}_not_installed",
+        f"this needs the extra benchreg[{extra}], which is not installed",
+        f'in the benchreg checkout, run: pip install ".[{extra}]"',
+    )
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the names nearest to a wrong one, or lists them where none is near."""
+    import difflib
+
+    names = sorted(known)
+    nearest = difflib.get_close_matches(name.lower()[:200], names, n=3, cutoff=0.6)
+    nearest = nearest or [candidate for candidate in names if name and name.lower() in candidate][:3]
+    if nearest:
+        return f"Did you mean {' or '.join(nearest)}?"
+    if not names:
+        return "There are none to choose from."
+    return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else '.'}"
+
+
+def builtin_kind(error: BaseException) -> str:
+    """The name of an exception's nearest built-in class. Its own name, like its message, may hold private text."""
+    import builtins
+
+    return next(kind.__name__ for kind in type(error).__mro__ if getattr(builtins, kind.__name__, None) is kind)

@@ -1,0 +1,62 @@
+"""What a task hands to the host to show. It is all plain text: the host escapes it for each medium."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+from attrs import field, frozen
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Cell: TypeAlias = str | int | float | None
+
+
+@frozen
+class Table:
+    """A titled table. For people, floats are rounded and None shows as "n/a"; CSV keeps every digit."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]] = field(repr=False)
+    note: str = ""
+
+
+@frozen
+class Mark:
+    """A highlighted span of a passage. The page filters by `kind`, such as "miss". Marks may overlap."""
+
+    start: int
+    end: int
+    kind: str
+    label: str = ""
+
+
+@frozen
+class Passage:
+    """Source text with its marks."""
+
+    title: str = field(repr=False)
+    text: str = field(repr=False)
+    marks: Sequence[Mark] = field(repr=False)
+
+
+@frozen
+class Details:
+    """A run's error analysis. It may hold source text, so it is made only on request."""
+
+    tables: Sequence[Table] = ()
+    passages: Sequence[Passage] = ()
+
+
+@frozen
+class Picture:
+    """A chart for the page. `draw` gets an empty matplotlib figure, and may set its size.
+
+    The host turns off mathtext, so labels stay text. Tell series apart by marker, dash or hatch, not by colour alone.
+    """
+
+    title: str
+    caption: str
+    draw: Callable[[Figure], None]

@@ -1,0 +1,100 @@
+"""Options that suites and extractors declare, and the reading of their values."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypeAlias
+
+from attrs import frozen
+
+from benchreg._errors import UsageError, suggest
+
+Options: TypeAlias = Mapping[str, Any]
+
+_FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+_EXPECTED = {
+    "integer": "a whole number",
+    "number": "a number",
+    "flag": "true or false",
+    "list": "one or more names, separated by commas",
+    "path": "a path",
+}
+
+
+@frozen
+class Option:
+    """One key of `--set`.
+
+    A `list` is a set of names: it arrives sorted and without repeats. A `path`, an `address` or a `secret` is never
+    recorded. Nor is an option with `affects_result=False`, such as a time-out, which may also change on resuming.
+    A value of None means that the option is not set.
+    """
+
+    name: str
+    help: str
+    kind: Literal["text", "integer", "number", "flag", "list", "path", "address", "secret"] = "text"
+    default: Any = None
+    choices: tuple[str, ...] = ()
+    minimum: float | None = None
+    maximum: float | None = None
+    affects_result: bool = True
+
+
+def settle_options(declared: Iterable[Option], given: Options) -> dict[str, Any]:
+    """A value for every declared option: the given one, read and checked, or else the default."""
+    settled = {}
+    for option in declared:
+        value = given.get(option.name)
+        value = option.default if value is None else value
+        settled[option.name] = None if value is None else _read(option, value)
+    return settled
+
+
+def recorded_options(declared: Iterable[Option], values: Options) -> dict[str, Any]:
+    """The values that may enter a report."""
+    private = {o.name for o in declared if o.kind in ("path", "address", "secret") or not o.affects_result}
+    return {name: value for name, value in values.items() if name not in private and value is not None}
+
+
+def _read(option: Option, given: Any) -> Any:
+    value = _convert(option.kind, given)
+    if value is None:
+        raise UsageError(f"The option {option.name} takes {_EXPECTED.get(option.kind, 'text')}.")
+    if option.minimum is not None and value < option.minimum:
+        raise UsageError(f"The option {option.name} must be at least {option.minimum:g}.")
+    if option.maximum is not None and value > option.maximum:
+        raise UsageError(f"The option {option.name} must be at most {option.maximum:g}.")
+    if option.kind == "list":
+        return sorted({_choose(option, name) for name in value})
+    return _choose(option, value) if option.kind == "text" else value
+
+
+def _convert(kind: str, given: Any) -> Any:
+    """The value in the type of its kind, from that type or from its spelling on a command line. Else None."""
+    if kind == "flag":
+        return _FLAGS.get(str(given).strip().lower())
+    if kind in ("integer", "number"):
+        try:
+            number = int(str(given)) if kind == "integer" else float(str(given))
+            return number if math.isfinite(number) else None
+        except (ValueError, OverflowError):
+            return None
+    if kind == "list":
+        names = given.split(",") if isinstance(given, str) else given
+        if not isinstance(names, list | tuple | set | frozenset) or not all(isinstance(n, str) for n in names):
+            return None
+        return [name.strip() for name in names if name.strip()] or None
+    if kind == "path" and isinstance(given, str | os.PathLike):
+        return os.path.abspath(os.path.expanduser(given)) if os.fspath(given) else None
+    return given if isinstance(given, str) else None
+
+
+def _choose(option: Option, name: str) -> str:
+    if not option.choices:
+        return name
+    for choice in option.choices:
+        if choice.lower() == name.strip().lower():
+            return choice
+    raise UsageError(f"{name!r} is not a value of the option {option.name}. {suggest(name, option.choices)}")

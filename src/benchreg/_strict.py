@@ -1,0 +1,177 @@
+"""Strict reading at the edge: JSON without surprises, and records without coercion. No error echoes a value."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import attrs
+
+from benchreg._errors import suggest
+
+if TYPE_CHECKING:
+    from cattrs import Converter
+
+T = TypeVar("T")
+
+MAX_DEPTH = 64
+_WORDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false", type(None): "null"}
+
+
+class ShapeError(ValueError):
+    """Input does not have the expected form. `problems` are fixed words and field paths; `line` may be None."""
+
+    def __init__(self, *problems: str, line: int | None = None) -> None:
+        super().__init__("; ".join(problems[:3]))
+        self.problems = problems
+        self.line = line
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) != len(pairs):
+        raise ShapeError("a key is repeated within one JSON object")
+    return found
+
+
+def _finite(spelling: str) -> float:
+    number = float(spelling)
+    if not math.isfinite(number):
+        raise ShapeError("a number is NaN or infinite, which JSON does not allow")
+    return number
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_constant=_finite, parse_float=_finite).decode
+
+
+def parse_json(content: str | bytes) -> Any:
+    """Parse JSON, or raise `ShapeError`. Repeated keys, NaN and nesting past 64 levels are refused.
+
+    Bytes may be UTF-8, UTF-16 or UTF-32, with or without a byte order mark.
+    """
+    too_deep = f"the JSON is nested more than {MAX_DEPTH} levels deep"
+    line = None
+    try:
+        text = content if isinstance(content, str) else content.decode(json.detect_encoding(content))
+        value = _decode(text.removeprefix("\ufeff"))
+        if text.count("{") + text.count("[") <= MAX_DEPTH or not _is_too_deep(value):
+            return value
+        problem = too_deep
+    except json.JSONDecodeError as error:
+        problem, line = f"the JSON is malformed at column {error.colno}", error.lineno
+    except UnicodeDecodeError:
+        problem = "the JSON is not in UTF-8 or UTF-16"
+    except RecursionError:
+        problem = too_deep
+    except ShapeError as error:
+        problem = str(error)
+    except ValueError:
+        problem = "a number has too many digits"
+    raise ShapeError(problem, line=line)
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value] if type(value) in (dict, list) else []
+    for _ in range(MAX_DEPTH):
+        children = (child for node in level for child in (node.values() if type(node) is dict else node))
+        level = [child for child in children if type(child) in (dict, list)]
+    return bool(level)
+
+
+def structure(data: Any, kind: type[T], *, name_keys: bool = False) -> T:
+    """Build an attrs class, or a list or dict of them, from parsed JSON or TOML, or raise `ShapeError`.
+
+    Nothing is coerced, and unknown keys are refused. Problems give each field's path. They quote a key from the data
+    only with `name_keys`, which suits a configuration file and not a corpus.
+    """
+    try:
+        return _converter().structure(data, kind)
+    except Exception as error:
+        problems = list(_problems(error, "", name_keys))
+    raise ShapeError(*problems)
+
+
+@cache
+def _converter() -> Converter:
+    import typing
+    from collections.abc import Mapping, Sequence
+    from types import UnionType
+
+    from cattrs import Converter
+
+    converter = Converter(forbid_extra_keys=True)
+
+    def plain_kinds(kind: Any) -> tuple[Any, ...]:
+        members = typing.get_args(kind) if typing.get_origin(kind) in (typing.Union, UnionType) else (kind,)
+        return members if all(member in _WORDS for member in members) else ()
+
+    def plain(kind: Any) -> Callable[[Any, Any], Any]:
+        kinds = plain_kinds(kind)
+        accepted = {*kinds, int} if float in kinds else set(kinds)
+        expected = "must be " + " or ".join(_WORDS[member] for member in kinds)
+        return lambda value, _: value if type(value) in accepted else _refuse(expected)
+
+    def only_from(shape: type, words: str, build: Callable[[Any], Any]) -> Callable[[Any], Callable[[Any, Any], Any]]:
+        def factory(kind: Any) -> Callable[[Any, Any], Any]:
+            inner = build(kind)
+            return lambda value, _: inner(value, kind) if isinstance(value, shape) else _refuse(f"must be {words}")
+
+        return factory
+
+    def literal(value: Any, kind: Any) -> Any:
+        choices = typing.get_args(kind)
+        if not any(type(value) is type(choice) and value == choice for choice in choices):
+            _refuse("must be " + " or ".join(json.dumps(choice) for choice in choices))
+        return value
+
+    def has_origin(*origins: Any) -> Callable[[Any], bool]:
+        return lambda kind: typing.get_origin(kind) in origins
+
+    from cattrs.cols import list_structure_factory
+
+    record = "an object with keys"
+    for plain_kind in (str, int, float, bool):
+        converter.register_structure_hook(plain_kind, plain(plain_kind))
+    converter.register_structure_hook_factory(lambda kind: bool(plain_kinds(kind)), plain)
+    converter.register_structure_hook_func(has_origin(typing.Literal), literal)
+    converter.register_structure_hook_factory(
+        has_origin(list, Sequence), only_from(list, "a list", lambda kind: list_structure_factory(kind, converter))
+    )
+    converter.register_structure_hook_factory(
+        has_origin(dict, Mapping), only_from(dict, record, converter.gen_structure_mapping)
+    )
+    converter.register_structure_hook_factory(
+        attrs.has, only_from(dict, record, converter.gen_structure_attrs_fromdict)
+    )
+    return converter
+
+
+def _refuse(expected: str) -> None:
+    raise ShapeError(expected)
+
+
+def _problems(error: BaseException, path: str, name_keys: bool) -> Iterator[str]:
+    from cattrs import ClassValidationError, ForbiddenExtraKeysError, IterableValidationError
+
+    place = path.lstrip(".") or "the top level"
+    if isinstance(error, ClassValidationError):
+        fields, others = error.group_exceptions()
+        for inner, field in fields:
+            yield from _problems(inner, f"{path}.{field.name}", name_keys)
+        for inner in others:
+            yield from _problems(inner, path, name_keys)
+    elif isinstance(error, IterableValidationError):
+        for inner, item in error.group_exceptions()[0]:
+            step = f"[{item.index}]" if isinstance(item.index, int) else f".{item.index if name_keys else '*'}"
+            yield from _problems(inner, path + step, name_keys)
+    elif isinstance(error, ForbiddenExtraKeysError):
+        known = [field.name for field in attrs.fields(error.cl)]
+        for key in sorted(map(str, error.extra_fields)):
+            yield f"{place} has an unknown key{f' {key!r}' if name_keys else ''}. {suggest(key, known)}"
+    elif isinstance(error, ShapeError):
+        yield f"{place} {error}"
+    else:
+        yield f"{place} is {'missing' if isinstance(error, KeyError) else 'not valid'}"
