@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from benchreg._results import CaseResult, Run
     from benchreg._source import Fault, Source
     from benchreg._strict import ShapeError, parse_json, structure
+    from benchreg._tables import TABLE_SUFFIXES, Column, Sheet, fold_name, read_table
     from benchreg._tally import Metric, Tally
     from benchreg._task import Task
     from benchreg._validate import Validation, validate
@@ -41,6 +42,7 @@ _HOMES = {
     "_results": ["CaseResult", "Run"],
     "_source": ["Fault", "Source"],
     "_strict": ["ShapeError", "parse_json", "structure"],
+    "_tables": ["TABLE_SUFFIXES", "Column", "Sheet", "fold_name", "read_table"],
     "_tally": ["Metric", "Tally"],
     "_task": ["Task"],
     "_validate": ["Validation", "validate"],
@@ -48,9 +50,11 @@ _HOMES = {
 }
 
 __all__ = [
+    "TABLE_SUFFIXES",
     "BenchmarkReport",
     "Card",
     "CaseResult",
+    "Column",
     "ContractBreach",
     "Details",
     "Extractor",
@@ -64,6 +68,7 @@ __all__ = [
     "Refusal",
     "Run",
     "ShapeError",
+    "Sheet",
     "Source",
     "Suite",
     "Table",
@@ -77,11 +82,13 @@ __all__ = [
     "count_usage",
     "digest",
     "evaluate",
+    "fold_name",
     "hookimpl",
     "import_extra",
     "open_run",
     "parse_json",
     "read_report",
+    "read_table",
     "report_digest",
     "run",
     "structure",

@@ -1,0 +1,59 @@
+"""One spelling for each value, whatever wrote the file."""
+
+from __future__ import annotations
+
+import datetime
+import json
+import re
+import unicodedata
+
+# Copying from a web page, joining files and fixed-width exports leave these at the edges of a cell.
+_INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060\0"
+_EXACT_FLOATS = 2**53
+
+_WHOLE = r"([+-]?(?:\d{1,18}|\d{1,3}(?:\s\d{3}){1,5}))(?:[.,]0*)?"
+_THOUSANDS_OR_DECIMAL = r"[+-]?[1-9]\d{0,2}[.,]000"
+# A spreadsheet rounds what it shows with a larger exponent, so the last digits would be a guess.
+_EXPONENT = r"[+-]?\d(?:[.,]\d{1,20})?[eE]\+?0{0,2}[0-5]"
+
+
+def tidy(cells: list[str]) -> list[str]:
+    """Cells without padding, with composed accents and plain line ends."""
+    cells = list(map(str.strip, cells))
+    joined = "".join(cells)
+    if "\r" in joined:
+        cells = [cell.replace("\r\n", "\n").replace("\r", "\n") for cell in cells]
+    if any(mark in joined for mark in _INVISIBLE):
+        cells = [cell.strip(_INVISIBLE).strip() for cell in cells]
+    if not joined.isascii() and not unicodedata.is_normalized("NFC", joined):
+        cells = [unicodedata.normalize("NFC", cell) for cell in cells]
+    return cells
+
+
+def spell(value: object) -> str:
+    """A typed cell, from JSON or a workbook, as text that can be read only one way."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if type(value) is int:
+        return str(value)
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < _EXACT_FLOATS else repr(value)
+    if isinstance(value, datetime.datetime):
+        return value.isoformat().removesuffix("T00:00:00")
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, sort_keys=True)
+    return str(value)
+
+
+def whole_number(cell: str) -> int | None:
+    """The whole number that a cell spells, or None. 1.000 and 1,000 are None: each is one or a thousand."""
+    if cell.isdecimal() and len(cell) <= 18:
+        return int(cell)
+    cell = cell.strip().replace("\u2212", "-")
+    if (whole := re.fullmatch(_WHOLE, cell)) and not re.fullmatch(_THOUSANDS_OR_DECIMAL, cell):
+        return int("".join(whole[1].split()))
+    if re.fullmatch(_EXPONENT, cell) and (number := float(cell.replace(",", "."))).is_integer():
+        return int(number)
+    return None

@@ -1,0 +1,183 @@
+"""CSV and its kin.
+
+The text is read in pieces, each in the fastest way that is right for it: `str.split` where nothing is quoted, the csv
+module where the quoting is regular, and cell by cell for what people typed, such as padding around quotation marks.
+"""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+
+from benchreg._tables import problems
+from benchreg._tables.columns import Header, Wanted
+from benchreg._tables.decoding import count_line_ends
+from benchreg._tables.problems import Reporter, Unreadable
+from benchreg._tables.sheet import Sheet, SheetBuilder
+
+SEPARATORS = ",;\t|"
+PIECE_SIZE = 60_000
+
+_HEADER_REACH = 2**22
+_SEPARATOR_LINE = re.compile(r'\s*"?sep=([^\w"\r\n])"?[,;\t ]*(?:\r\n?|\n|\Z)', re.IGNORECASE)
+_LINE_END = re.compile(r"\r\n?|\n|\Z")
+
+
+class _Cursor:
+    """A place between two rows of the text."""
+
+    def __init__(self, text: str, separator: str, offset: int) -> None:
+        self.text = text
+        self.separator = separator
+        self.offset = offset
+        self.line = count_line_ends(text, 0, offset) + 1
+        mark = re.escape(separator)
+        padding = "" if separator == " " else " *+"
+        quoted = rf'{padding}"((?:[^"]++|"")*+)"{padding}'
+        self._cell = re.compile(rf"(?:{quoted}|([^{mark}\r\n]*+))({mark}|\r\n?|\n|\Z)")
+
+    def line_end_after(self, offset: int) -> int:
+        """The offset just past the first line end from there on."""
+        found = _LINE_END.search(self.text, offset)
+        return found.end() if found else len(self.text)
+
+    def rows(self, until: int) -> Iterator[tuple[int, list[str] | None]]:
+        """Move past each row that starts before an offset, giving its line and cells. A broken row has no cells."""
+        while self.offset < min(until, len(self.text)):
+            start, line = self.offset, self.line
+            cells = self._next_row()
+            self.line += count_line_ends(self.text, start, self.offset)
+            yield line, cells
+
+    def _next_row(self) -> list[str] | None:
+        cells = []
+        for match in self._cell.finditer(self.text, self.offset):
+            quoted, bare, ending = match.groups()
+            if quoted is not None:
+                cells.append(quoted.replace('""', '"'))
+            elif bare.count('"') % 2 and bare.lstrip(" ").startswith('"'):
+                self.offset = self.line_end_after(match.start())
+                return None
+            else:
+                cells.append(bare)
+            if ending != self.separator:
+                self.offset = match.end()
+                break
+            if len(cells) >= problems.MAX_COLUMNS:
+                raise Unreadable(problems.TOO_MANY_COLUMNS, self.line)
+        return cells
+
+
+def read_delimited(text: str, wanted: Wanted, report: Reporter) -> Sheet:
+    """Read a table whose separator is the one that its `sep=` line names, or else the one that reveals its header."""
+    declared = _SEPARATOR_LINE.match(text)
+    start = declared.end() if declared else 0
+    separator, header = _find_header(text, start, declared[1] if declared else SEPARATORS, wanted)
+
+    cursor = _Cursor(text, separator, start)
+    for line, _ in cursor.rows(len(text)):
+        if line == header.line:
+            break
+    body = _Body(cursor, SheetBuilder(wanted, header), len(header.headings), report)
+    body.read()
+    return body.builder.finish(header, report)
+
+
+def _find_header(text: str, start: int, separators: str, wanted: Wanted) -> tuple[str, Header]:
+    best, best_separator = None, separators[0]
+    for separator in separators:
+        rows = _Cursor(text, separator, start).rows(start + _HEADER_REACH)
+        header = wanted.search((line, cells) for line, cells in rows if cells)
+        if header is None:
+            continue
+        if wanted.is_certain(header):
+            return separator, header
+        if best is None or header.rank > best.rank:
+            best, best_separator = header, separator
+    return best_separator, wanted.require(best)
+
+
+class _Body:
+    """The rows below the header, on their way to the builder."""
+
+    def __init__(self, cursor: _Cursor, builder: SheetBuilder, width: int, report: Reporter) -> None:
+        self.builder = builder
+        self._cursor = cursor
+        self._width = width
+        self._report = report
+        self._padded_quote = re.compile(rf' "(?<![^{re.escape(cursor.separator)}\r\n ] ")')
+
+    def read(self) -> None:
+        """Read to the end of the text."""
+        cursor = self._cursor
+        while cursor.offset < len(cursor.text):
+            end = cursor.line_end_after(cursor.offset + PIECE_SIZE)
+            piece = cursor.text[cursor.offset : end]
+            # A piece this long is nearly all one line, which the fast ways would split before any limit is checked.
+            if len(piece) <= 2 * PIECE_SIZE and not self._split(piece):
+                self._parse_regular(piece)
+            self._parse_irregular(end)
+
+    def _split(self, piece: str) -> bool:
+        """Take the whole piece if nothing in it is quoted and every row is as wide as the header."""
+        if '"' in piece:
+            return False
+        cursor, separator, stride = self._cursor, self._cursor.separator, self._width + 1
+        text = piece.replace("\r\n", "\n").replace("\r", "\n") if "\r" in piece else piece
+        count = text.count("\n")
+        # Each line end becomes a cell of its own, so a row of another width shows as a line end out of place.
+        cells = text.replace("\n", f"{separator}\n{separator}").split(separator)
+        if cells.pop() or len(cells) != count * stride or cells[self._width :: stride].count("\n") != count:
+            return False
+        self.builder.add(cells, stride, range(cursor.line, cursor.line + count))
+        cursor.offset += len(piece)
+        cursor.line += count
+        return True
+
+    def _parse_regular(self, piece: str) -> None:
+        """Take rows from the start of the piece, as far as the csv module reads them without doubt."""
+        if self._padded_quote.search(piece):
+            return
+        cursor, width = self._cursor, self._width
+        texts = io.StringIO(piece, newline="").readlines()
+        reader = csv.reader(texts, delimiter=cursor.separator, strict=True)
+        cells: list[str] = []
+        lines = []
+        line = first = cursor.line
+        try:
+            for row in reader:
+                if len(row) == width or self._fit(row, line):
+                    cells += row
+                    lines.append(line)
+                line = first + reader.line_num
+        except csv.Error:
+            pass
+        self.builder.add(cells, width, lines)
+        cursor.offset += len(piece) - sum(map(len, texts[line - first :]))
+        cursor.line = line
+
+    def _parse_irregular(self, until: int) -> None:
+        cells: list[str] = []
+        lines = []
+        for line, row in self._cursor.rows(until):
+            if row is None:
+                self._report(problems.OPEN_QUOTE, line)
+            elif len(row) == self._width or self._fit(row, line):
+                cells += row
+                lines.append(line)
+        if lines:
+            self.builder.add(cells, self._width, lines)
+
+    def _fit(self, row: list[str], line: int) -> bool:
+        """Bring a row to the header's width, and say whether to keep it."""
+        if not "".join(row).strip():
+            return False
+        if "".join(row[self._width :]).strip():
+            self._report(problems.LONG_ROW, line, f"{len(row)} cells under {self._width} headings")
+            return False
+        if len(row) < self._width:
+            self._report(problems.SHORT_ROW, line)
+        row[self._width :] = [""] * (self._width - len(row))
+        return True

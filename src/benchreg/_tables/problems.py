@@ -1,0 +1,125 @@
+"""The limits on a table, and the fixed words for all that can be wrong with one."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from attrs import frozen
+
+from benchreg._source import Source
+
+MAX_FILE_BYTES = 512 * 2**20
+MAX_UNPACKED_BYTES = 2**30
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 16_384
+MAX_TITLE_ROWS = 100
+
+
+@frozen
+class Problem:
+    """A fault's public code, cause and mend. A warning has no code."""
+
+    code: str
+    cause: str
+    mend: str
+
+
+class Unreadable(Exception):
+    """A problem that ends the reading of a file, as opposed to one that spoils a row."""
+
+    def __init__(self, problem: Problem, line: int | None = None, detail: str = "") -> None:
+        super().__init__(problem.code)
+        self.problem = problem
+        self.line = line
+        self.detail = detail
+
+
+@frozen
+class Reporter:
+    """Sends one file's problems to a `Source`, under the caller's code if it has one."""
+
+    source: Source
+    path: Path
+    code: str | None
+
+    def __call__(self, problem: Problem, line: int | None = None, detail: str = "") -> None:
+        if problem.code:
+            code = self.code or problem.code
+            self.source.fault(code, problem.cause, problem.mend, file=self.path, line=line, detail=detail)
+        else:
+            self.source.warn(problem.cause, problem.mend, file=self.path, line=line, detail=detail)
+
+
+_RESAVE = "save it as CSV in UTF-8, or as xlsx"
+_SPLIT = "split it, or leave out the columns and rows that are not needed"
+
+NO_FILE = Problem("table_unreadable", "a table's file is missing or cannot be opened", "check its path and permissions")
+NOT_A_TABLE = Problem("table_unreadable", "a table's file is not text, JSON Lines or xlsx", _RESAVE)
+COMPRESSED = Problem("table_unreadable", "a table's file is compressed", "unpack it first")
+OLD_WORKBOOK = Problem("table_unreadable", "a workbook is an old xls file, or has a password", _RESAVE)
+BROKEN_WORKBOOK = Problem("table_unreadable", "a workbook is damaged, or is not xlsx", _RESAVE)
+
+FILE_TOO_LARGE = Problem("table_too_large", f"a table's file is over {MAX_FILE_BYTES >> 20} MiB", _SPLIT)
+UNPACKS_TOO_LARGE = Problem("table_too_large", f"a workbook unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB", _SPLIT)
+TOO_MANY_ROWS = Problem("table_too_large", f"a table has over {MAX_ROWS:,} rows", _SPLIT)
+TOO_MANY_COLUMNS = Problem("table_too_large", f"a table has over {MAX_COLUMNS:,} columns", _SPLIT)
+
+BAD_ENCODING = Problem("table_encoding_invalid", "a table is not valid UTF-8, UTF-16 or Windows-1252", _RESAVE)
+MIXED_ENCODINGS = Problem(
+    "table_encoding_invalid", "a table is partly in UTF-8 and partly not", "retype that line, then save it as UTF-8"
+)
+HALF_A_CHARACTER = Problem(
+    "table_encoding_invalid", "a JSON escape gives half of a surrogate pair", "complete or remove the \\u escape"
+)
+
+EMPTY = Problem("table_malformed", "a table is empty, without even a header", "export it again, with its header row")
+OPEN_QUOTE = Problem(
+    "table_malformed",
+    "a quotation mark opens a cell and does not close at its end",
+    "put the whole cell in quotation marks, and double those inside it",
+)
+LONG_ROW = Problem(
+    "table_malformed",
+    "a row has more cells than the header",
+    "put quotation marks around a cell that holds the separator, or add the missing heading",
+)
+NOT_A_RECORD = Problem("table_malformed", "a row is not a JSON object", "write one object, in braces, on each line")
+ERROR_CELL = Problem("table_malformed", "a cell holds a spreadsheet error, such as #N/A", "type its value, or clear it")
+UNCOMPUTED_CELL = Problem(
+    "table_malformed", "a cell has a formula but no saved value", "open the workbook in a spreadsheet and save it"
+)
+
+MERGED_ROWS = Problem("table_ambiguous", "a cell is merged across rows", "unmerge it, and give each row its own value")
+SEVERAL_SHEETS = Problem(
+    "table_ambiguous", "more than one sheet of a workbook could be the table", "hide or remove the other sheets"
+)
+
+READ_AS_WINDOWS = Problem(
+    "", "a table is not UTF-8, and was read as Windows-1252", "if it is neither, save it as UTF-8"
+)
+SHORT_ROW = Problem("", "a row has fewer cells than the header, so its last ones count as blank", "check the row")
+NO_RECORDS = Problem("", "a JSON table has no records", "if it should have some, export it again")
+
+
+def missing_columns(names: list[str]) -> Problem:
+    """Required columns that no heading names."""
+    return Problem(
+        "table_column_missing",
+        f"a table has no column for {', '.join(names)}",
+        f"add or rename the heading; at most {MAX_TITLE_ROWS} rows may stand above the header",
+    )
+
+
+def unknown_mapping(known: list[str]) -> Problem:
+    """A mapping that gives a heading for a column which was not asked for."""
+    return Problem("table_column_missing", "a column mapping has an unknown key", f"map only {', '.join(known)}")
+
+
+def repeated_column(name: str) -> Problem:
+    """Two headings for one column."""
+    return Problem("table_ambiguous", f"a table has more than one column for {name}", "rename or remove all but one")
+
+
+def bad_json(cause: str) -> Problem:
+    """JSON that the strict parser refused, in its words."""
+    return Problem("table_malformed", cause, "write one JSON object on each line, or one list of objects")

@@ -1,0 +1,85 @@
+"""The way in: open a file, tell its format by its content, and report what stops the reading."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from benchreg._source import Source
+from benchreg._tables import problems
+from benchreg._tables.columns import Column, Wanted
+from benchreg._tables.problems import Reporter, Unreadable
+from benchreg._tables.sheet import Sheet
+
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".xlsx", ".xlsm")
+
+_ZIP = b"PK\x03\x04"
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": problems.OLD_WORKBOOK,
+    b"\x1f\x8b": problems.COMPRESSED,
+    b"\xfd7zXZ": problems.COMPRESSED,
+    b"\x28\xb5\x2f\xfd": problems.COMPRESSED,
+    b"%PDF-": problems.NOT_A_TABLE,
+    b"PAR1\x15": problems.NOT_A_TABLE,
+}
+
+
+def read_table(
+    source: Source,
+    path: str | os.PathLike[str],
+    columns: Sequence[Column],
+    *,
+    mapping: Mapping[str, str] | None = None,
+    code: str | None = None,
+) -> Sheet | None:
+    """Read some columns of a CSV, TSV, JSON Lines or xlsx file as text, and report its faults to `source`.
+
+    `mapping` gives the file's own heading for a column, which is then required. `code` replaces the `table_...` codes.
+    A run is refused at the first fault. Under `validate`, a faulty row is left out, and a file that cannot be read at
+    all gives None.
+    """
+    report = Reporter(source, Path(path), code)
+    try:
+        return _read(Wanted(columns, mapping or {}), report)
+    except Unreadable as error:
+        found = error.problem, error.line, error.detail
+    report(*found)
+    return None
+
+
+def _read(wanted: Wanted, report: Reporter) -> Sheet:
+    content = _content(report.path)
+    if content.startswith(_ZIP):
+        from benchreg._tables.workbook import read_workbook
+
+        return read_workbook(content, wanted, report)
+    for signature, problem in _OTHER_FORMATS.items():
+        if content.startswith(signature):
+            raise Unreadable(problem)
+
+    from benchreg._tables.decoding import decode
+
+    text = decode(content, report)
+    del content
+    if report.path.suffix.lower() in _JSON_SUFFIXES or re.match(r'\s*+\[?\s*+\{\s*+"', text):
+        from benchreg._tables.records import read_records
+
+        return read_records(text, wanted, report)
+
+    from benchreg._tables.delimited import read_delimited
+
+    return read_delimited(text, wanted, report)
+
+
+def _content(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise Unreadable(problems.NO_FILE)
+        if path.stat().st_size > problems.MAX_FILE_BYTES:
+            raise Unreadable(problems.FILE_TOO_LARGE)
+        return path.read_bytes()
+    except OSError as error:
+        raise Unreadable(problems.NO_FILE, detail=error.strerror or "") from None

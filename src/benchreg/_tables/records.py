@@ -1,0 +1,116 @@
+"""JSON Lines, or one JSON list of objects. Keys are the headings, and each record may have its own."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from benchreg._strict import ShapeError, parse_json
+from benchreg._tables import problems
+from benchreg._tables.cells import spell
+from benchreg._tables.columns import Header, Wanted
+from benchreg._tables.decoding import count_line_ends
+from benchreg._tables.problems import Reporter, Unreadable
+from benchreg._tables.sheet import Sheet, SheetBuilder
+
+_BATCH_ROWS = 2000
+_MOST_LAYOUTS = 1000
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read_records(text: str, wanted: Wanted, report: Reporter) -> Sheet:
+    """Read JSON records. A column is there if any record has it, and blank in those that do not."""
+    names = list(wanted.columns)
+    # The last cell of each row stands for the keys that nobody asked for, so that a record of only those is not blank.
+    stride = len(names) + 1
+    builder = SheetBuilder(wanted, Header(1, (*names, "others"), {name: [names.index(name)] for name in names}, []))
+    layouts = _Layouts(wanted)
+    cells: list[str] = []
+    lines = []
+    records = _listed(text) if re.match(r"\s*\[", text) else _line_by_line(text, report)
+    for line, record in records:
+        if type(record) is not dict:
+            report(problems.NOT_A_RECORD, line)
+            continue
+        values = map(record.get, layouts.keys_for(record, line))
+        row = [value if type(value) is str else spell(value) for value in values]
+        joined = "".join(row)
+        if not joined.isascii() and _SURROGATE.search(joined):
+            report(problems.HALF_A_CHARACTER, line)
+            continue
+        cells += row
+        cells.append("" if joined.strip() else "".join(map(spell, record.values())))
+        lines.append(line)
+        if len(lines) == _BATCH_ROWS:
+            builder.add(cells, stride, lines)
+            cells, lines = [], []
+    builder.add(cells, stride, lines)
+
+    if not layouts.headings:
+        report(problems.NO_RECORDS)
+        return builder.finish(Header(1, (), {name: [] for name in wanted.required}, []), report)
+    return builder.finish(wanted.require(layouts.header()), report)
+
+
+class _Layouts:
+    """Which key holds each wanted column, worked out once for each set of keys."""
+
+    def __init__(self, wanted: Wanted) -> None:
+        self.headings: dict[str, None] = {}
+        self._wanted = wanted
+        self._known: dict[tuple[str, ...], list[str | None]] = {}
+        self._first_line = 0
+
+    def keys_for(self, record: dict[str, Any], line: int) -> list[str | None]:
+        """The record's key for each wanted column, in their order."""
+        keys = tuple(record)
+        layout = self._known.get(keys)
+        if layout is None:
+            positions = self._wanted.match(line, keys).positions()
+            layout = [keys[positions[name]] if name in positions else None for name in self._wanted.columns]
+            self._first_line = self._first_line or line
+            self.headings.update(dict.fromkeys(keys))
+            if len(self.headings) > problems.MAX_COLUMNS:
+                raise Unreadable(problems.TOO_MANY_COLUMNS, line)
+            if len(self._known) < _MOST_LAYOUTS:
+                self._known[keys] = layout
+        return layout
+
+    def header(self) -> Header:
+        """The keys of all records, as one header."""
+        return self._wanted.match(self._first_line, list(self.headings))
+
+
+def _line_by_line(text: str, report: Reporter) -> Iterator[tuple[int, Any]]:
+    for line, content in enumerate(io.StringIO(text, newline=None), 1):
+        if content.isspace():
+            continue
+        try:
+            record = parse_json(content)
+        except ShapeError as error:
+            cause = str(error)
+        else:
+            yield line, record
+            continue
+        report(problems.bad_json(cause), line)
+
+
+def _listed(text: str) -> Iterator[tuple[int, Any]]:
+    try:
+        records = parse_json(text)
+    except ShapeError as error:
+        raise Unreadable(problems.bad_json(str(error)), error.line) from None
+    # The parser gives no places, so each item is scanned again to find the line on which the next one starts.
+    skip_value = json.JSONDecoder().raw_decode
+    find_value = re.compile(r"[^\s,]").search
+    line, start, end = 1, 0, text.index("[") + 1
+    for record in records:
+        found = find_value(text, end)
+        assert found is not None
+        line += count_line_ends(text, start, found.start())
+        start = found.start()
+        end = skip_value(text, start)[1]
+        yield line, record

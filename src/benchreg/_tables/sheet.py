@@ -1,0 +1,112 @@
+"""A table once it is read, and the builder that every format fills."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
+from pathlib import Path
+from typing import TypeVar
+
+from attrs import field, frozen
+
+from benchreg._source import Source
+from benchreg._tables import problems
+from benchreg._tables.cells import tidy, whole_number
+from benchreg._tables.columns import Header, Wanted
+from benchreg._tables.problems import Reporter, Unreadable
+
+T = TypeVar("T")
+
+# Equal cells share one string until a column proves to have this many different ones.
+_MOST_SHARED = 20_000
+
+
+@frozen(eq=False)
+class Sheet:
+    """Columns of text, all of one length, without the blank rows.
+
+    `lines[row]` is where a row starts in the file, or its number in a workbook. `headings` is the header as written.
+    """
+
+    path: Path
+    header_line: int
+    headings: tuple[str, ...] = field(repr=False)
+    lines: Sequence[int] = field(repr=False)
+    _cells: dict[str, list[str]] = field(repr=False)
+    _asked_for: frozenset[str] = field(repr=False)
+    _source: Source = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, name: str) -> bool:
+        """Whether the file has this column."""
+        return name in self._cells
+
+    def __getitem__(self, name: str) -> list[str]:
+        """A column's cells. A blank is "", and an optional column that the file lacks is all blanks."""
+        if name in self._asked_for and name not in self._cells:
+            return [""] * len(self)
+        return self._cells[name]
+
+    def convert(self, name: str, function: Callable[[str], T]) -> list[T]:
+        """Apply `function` to a column, calling it once for each different cell, in the order of the file."""
+        cells = self[name]
+        converted = {cell: function(cell) for cell in dict.fromkeys(cells)}
+        return list(map(converted.__getitem__, cells))
+
+    def whole_numbers(self, name: str) -> list[int | None]:
+        """A column as integers, such as 3, 03 or 3.0. A blank, 3.5, a word and the ambiguous 1,000 are None."""
+        return self.convert(name, whole_number)
+
+    def fault(self, row: int | None, code: str, cause: str, mend: str, detail: str = "") -> None:
+        """`Source.fault` at a row, counted from 0, or at the header for None."""
+        self._source.fault(code, cause, mend, file=self.path, line=self._line(row), detail=detail)
+
+    def warn(self, row: int | None, cause: str, mend: str = "", detail: str = "") -> None:
+        """`Source.warn` at a row, counted from 0, or at the header for None."""
+        self._source.warn(cause, mend, file=self.path, line=self._line(row), detail=detail)
+
+    def _line(self, row: int | None) -> int:
+        return self.header_line if row is None else self.lines[row]
+
+
+class SheetBuilder:
+    """Takes rows in batches and keeps the wanted columns, so that no object is made for a row."""
+
+    def __init__(self, wanted: Wanted, header: Header) -> None:
+        self._wanted = wanted
+        self._positions = header.positions()
+        self._named = sorted({*header.named_positions(), *self._positions.values()})
+        self._lines = array("I")
+        self._cells: dict[str, list[str]] = {name: [] for name in self._positions}
+        self._shared: dict[str, dict[str, str]] = {name: {} for name in self._positions}
+
+    def add(self, cells: list[str], stride: int, lines: Iterable[int]) -> None:
+        """Add rows that lie end to end in `cells`, each `stride` cells long."""
+        filled = self._filled_rows(cells, stride)
+        self._lines.extend(lines if filled is None else compress(lines, filled))
+        if len(self._lines) > problems.MAX_ROWS:
+            raise Unreadable(problems.TOO_MANY_ROWS)
+        for name, position in self._positions.items():
+            column = cells[position::stride]
+            if filled is not None:
+                column = list(compress(column, filled))
+            if not self._wanted.columns[name].verbatim:
+                column = tidy(column)
+            shared = self._shared[name]
+            self._cells[name] += map(shared.setdefault, column, column) if len(shared) < _MOST_SHARED else column
+
+    def _filled_rows(self, cells: list[str], stride: int) -> list[bool] | None:
+        """For each row, whether it holds anything. None, found quickly, where all do."""
+        if any(all(map(str.strip, cells[position::stride])) for position in self._named):
+            return None
+        rows = zip(*(cells[position::stride] for position in self._named), strict=True)
+        return [bool("".join(row).strip()) for row in rows]
+
+    def finish(self, header: Header, report: Reporter) -> Sheet:
+        """The sheet, with the columns that `header` has."""
+        cells = {name: column for name, column in self._cells.items() if name in header.places}
+        asked_for = frozenset(self._wanted.columns)
+        return Sheet(report.path, header.line, header.headings, self._lines, cells, asked_for, report.source)

@@ -1,0 +1,144 @@
+"""xlsx, through openpyxl. Cells that it would quietly give as blank are faults here."""
+
+from __future__ import annotations
+
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import openpyxl
+from openpyxl.utils.cell import range_boundaries
+
+from benchreg._errors import Refusal
+from benchreg._tables import problems
+from benchreg._tables.cells import spell
+from benchreg._tables.columns import Header, Wanted
+from benchreg._tables.problems import Reporter, Unreadable
+from benchreg._tables.sheet import Sheet, SheetBuilder
+
+_BATCH_ROWS = 2000
+_HEADER_REACH = 2000
+_SCAN_BYTES = 2**20
+_FORMULA = re.compile(rb"[<:]f[ >]")
+_MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})["']""")
+
+
+def read_workbook(content: bytes, wanted: Wanted, report: Reporter) -> Sheet:
+    """Read the one visible sheet that has the wanted columns."""
+    with _library_failures():
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            # zipfile never unpacks a member past the size that it declares.
+            if sum(member.file_size for member in archive.infolist()) > problems.MAX_UNPACKED_BYTES:
+                raise Unreadable(problems.UNPACKS_TOO_LARGE)
+        worksheet, header = _choose_sheet(_open(content, computed=True), wanted)
+        has_formulas, merges = _scan(worksheet)
+        _check_merges(merges, header, report)
+        formulas = _open(content, computed=False)[worksheet.title] if has_formulas else None
+        return _read_rows(worksheet, formulas, header, wanted, report)
+
+
+@contextmanager
+def _library_failures() -> Iterator[None]:
+    """openpyxl fails on a damaged file with nearly any exception, and warns of styles that do not matter here."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    except (Unreadable, Refusal):
+        raise
+    except Exception:
+        raise Unreadable(problems.BROKEN_WORKBOOK) from None
+
+
+def _open(content: bytes, *, computed: bool) -> Any:
+    book: Any = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=computed, keep_links=False)
+    for worksheet in book.worksheets:
+        # Some programs state a sheet's size wrongly, and openpyxl would stop reading there.
+        worksheet.reset_dimensions()
+    return book
+
+
+def _choose_sheet(book: Any, wanted: Wanted) -> tuple[Any, Header]:
+    found = []
+    for worksheet in book.worksheets:
+        if worksheet.sheet_state == "visible":
+            rows = enumerate(worksheet.iter_rows(max_row=_HEADER_REACH, values_only=True), 1)
+            if header := wanted.search((line, [spell(value) for value in row]) for line, row in rows):
+                found.append((worksheet, header))
+    if not found:
+        raise Unreadable(problems.EMPTY)
+    if len(titles := [worksheet.title for worksheet, header in found if wanted.is_certain(header)]) > 1:
+        raise Unreadable(problems.SEVERAL_SHEETS, detail=", ".join(titles))
+    worksheet, header = max(found, key=lambda candidate: candidate[1].rank)
+    if not header.missing and len(titles := [sheet.title for sheet, other in found if other.rank == header.rank]) > 1:
+        raise Unreadable(problems.SEVERAL_SHEETS, detail=", ".join(titles))
+    return worksheet, wanted.require(header)
+
+
+def _scan(worksheet: Any) -> tuple[bool, set[bytes]]:
+    """Whether a sheet has formulas, and its merged ranges. openpyxl's streaming mode tells neither."""
+    has_formulas, merges, tail = False, set(), b""
+    with worksheet._get_source() as stream:
+        while block := stream.read(_SCAN_BYTES):
+            markup = tail + block
+            has_formulas = has_formulas or bool(_FORMULA.search(markup))
+            merges.update(_MERGE.findall(markup))
+            tail = markup[-100:]
+    return has_formulas, merges
+
+
+def _check_merges(merges: set[bytes], header: Header, report: Reporter) -> None:
+    positions = header.positions()
+    ranges: list[Any] = [range_boundaries(merge.decode()) for merge in merges]
+    for left, top, right, bottom in sorted(ranges):
+        names = [name for name, position in positions.items() if left <= position + 1 <= right]
+        if names and header.line < top < bottom:
+            report(problems.MERGED_ROWS, top, ", ".join(names))
+
+
+def _read_rows(worksheet: Any, formulas: Any, header: Header, wanted: Wanted, report: Reporter) -> Sheet:
+    builder = SheetBuilder(wanted, header)
+    positions = header.positions()
+    width = max([*header.named_positions(), *positions.values()]) + 1
+    area = {"min_row": header.line + 1, "max_col": width}
+    formula_rows = None if formulas is None else formulas.iter_rows(**area)
+    cells: list[str] = []
+    lines = []
+    for line, row in enumerate(worksheet.iter_rows(**area), header.line + 1):
+        if line > problems.MAX_ROWS:
+            raise Unreadable(problems.TOO_MANY_ROWS)
+        written = row if formula_rows is None else next(formula_rows)
+        spoilt = [(name, problem) for name, at in positions.items() if (problem := _problem(row[at], written[at]))]
+        for name, problem in spoilt:
+            report(problem, line, name)
+        if not spoilt:
+            cells += map(_text, row)
+            lines.append(line)
+        if len(lines) == _BATCH_ROWS:
+            builder.add(cells, width, lines)
+            cells, lines = [], []
+    builder.add(cells, width, lines)
+    return builder.finish(header, report)
+
+
+def _problem(computed: Any, written: Any) -> problems.Problem | None:
+    if computed.data_type == "e":
+        return problems.ERROR_CELL
+    # A formula whose saved result is empty text has the type "str".
+    if written.data_type == "f" and computed.value is None and computed.data_type != "str":
+        return problems.UNCOMPUTED_CELL
+    return None
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if type(value) is str:
+        return value.replace("_x000D_", "\r")
+    # The number 7 in the format 000 shows as 007, and is saved so in a CSV.
+    if type(value) is int and not cell.number_format.strip("0"):
+        return str(value).zfill(len(cell.number_format))
+    return spell(value)
