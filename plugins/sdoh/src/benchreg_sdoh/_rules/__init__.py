@@ -1,30 +1,35 @@
-"""The bundled rule extractor: no model, no network, and the same answer every time."""
+"""The bundled rule extractor: no model, no network, and the same answer every time.
 
-import re
+Text becomes terms (`_terms`), loses what is said of others (`_people`), is cut into clauses (`_clauses`), and is read
+for each determinant (`_habits`, `_employment`, `_living`). The words themselves are in vocabulary.toml.
+"""
+
 from typing import Any
 
 from benchreg_sdoh._finding import SDOHFinding
+from benchreg_sdoh._rules._analysis import mentions
+from benchreg_sdoh._rules._events import events
 
 __all__ = ["extract_events", "extract_sdoh"]
 
-_TRIGGER = re.compile(r"\b(?:(?P<tobacco>tobacco|smok\w+)|(?P<alcohol>alcohol|etoh)|(?P<drug>drugs?))\b", re.IGNORECASE)
-_DENIAL = re.compile(r"\b(?:no|not|never|denies)\b[^.]*$", re.IGNORECASE)
-
 
 def extract_sdoh(text: str) -> list[SDOHFinding]:
-    """Return the patient's social determinants in a social-history window, in order of position."""
+    """Return the patient's social determinants in a social-history window, in order of position.
+
+    A finding's value is its trigger's text. A window that would give more than 256 findings gives the first for each
+    determinant and status.
+    """
     findings = []
-    for match in _TRIGGER.finditer(text):
-        denied = _DENIAL.search(text[max(0, match.start() - 60) : match.start()])
-        findings.append(SDOHFinding(str(match.lastgroup), "none" if denied else "current", match.span()))
+    for mention in mentions(text):
+        start, end = mention.trigger.start, mention.trigger.end
+        findings.append(SDOHFinding(mention.category, mention.status, (start, end), text[start:end]))
     return findings
 
 
 def extract_events(text: str) -> list[dict[str, Any]]:
-    """Return the same findings as events in SHAC's schema."""
-    events = []
-    for finding in extract_sdoh(text):
-        start, end = finding.span
-        status = {"type": "StatusTime", "start": start, "end": end, "value": finding.status}
-        events.append({"type": finding.category.title(), "start": start, "end": end, "arguments": [status]})
-    return events
+    """Return the findings that SHAC's schema can express, as events.
+
+    An event has `type`, `start`, `end` and `arguments`. An argument has its entity's `type`, `start`, `end` and, where
+    it is labelled, `value`.
+    """
+    return events(text, mentions(text))

@@ -1,0 +1,80 @@
+"""Employment."""
+
+from benchreg_sdoh._rules._clauses import Clause
+from benchreg_sdoh._rules._mention import Mention, is_aside, is_denied
+from benchreg_sdoh._rules._terms import Term
+
+_OUT_OF_WORK = frozenset({"unemployed", "retired", "disabled", "student", "homemaker"})
+_SUPPORT = frozenset({"negation", "now", "quit", "unknown", "onset", "past"})
+_TITLE_WORDS = 4
+
+
+def employment(clauses: list[Clause]) -> list[Mention]:
+    """Return a sentence's statements about work, one for each status."""
+    found: dict[str, Mention] = {}
+    for clause in clauses:
+        if clause.category != "employment" or is_aside(clause):
+            continue
+        topic = _topic(clause)
+        status = topic and _status(clause, topic)
+        if topic and status:
+            trigger = clause.label if clause.label and "trade" in topic.tags else topic
+            found.setdefault(status, Mention("employment", status, trigger, [clause]))
+    if "retired" in found:
+        # "Retired, and worked as a cook" is one fact.
+        found.pop("former", None)
+    return list(found.values())
+
+
+def _topic(clause: Clause) -> Term | None:
+    """Return the term that decides the status: in "retired nurse" and "works as a homemaker" it is not the job."""
+    for topic in clause.topics:
+        if not topic.tags.isdisjoint(_OUT_OF_WORK):
+            return topic
+    for topic in clause.topics:
+        if clause.label or _is_meant(clause, topic):
+            return topic
+    return None
+
+
+def _is_meant(clause: Clause, topic: Term) -> bool:
+    """Tell the patient's job from "seen by a nurse" and "stress at work"."""
+    if "field" in topic.tags:
+        return "unknown" in clause.tags or "affirms" in clause.tags
+    if "trade" not in topic.tags and "vague" not in topic.tags:
+        return True
+    before = [term for term in clause.terms if 0 <= topic.first - term.after < _TITLE_WORDS]
+    if "trade" in topic.tags:
+        return any("article" in term.tags or "past" in term.tags for term in before)
+    if clause.word_count == 1 or "unknown" in clause.tags:
+        return True
+    if not before or topic.first - before[-1].after > 1:
+        return False
+    tags = before[-1].tags
+    return not tags.isdisjoint(_SUPPORT) or (
+        "affirms" in tags and (topic.first > before[-1].after or "governs" not in tags)
+    )
+
+
+def _status(clause: Clause, topic: Term) -> str | None:
+    tags = clause.tags
+    if "unknown" in tags:
+        return "unknown"
+    if "future" in tags and "finite" not in topic.tags:
+        return None
+    named = topic.tags & _OUT_OF_WORK
+    if named:
+        negation = clause.first_with("negation")
+        if negation and (negation.first < topic.first or topic is clause.label):
+            return None
+        (status,) = named
+        lasting = status == "retired" or not tags.isdisjoint(("now", "onset", "lapsed"))
+        ended = any("past" in term.tags and term.first < topic.first for term in clause.terms)
+        return None if ended and not lasting else status
+    if is_denied(clause):
+        return "never" if "never" in tags and not clause.tags & {"lapsed", "now"} else "unemployed"
+    if "finite" in topic.tags or "now" in tags:
+        return "employed"
+    if "quit" in tags or ("onset" not in tags and ("past" in tags or "was" in tags)):
+        return "former"
+    return "employed"
