@@ -18,11 +18,13 @@ _EXPONENT = r"[+-]?\d(?:[.,]\d{1,20})?[eE]\+?0{0,2}[0-5]"
 
 
 def tidy(cells: list[str]) -> list[str]:
-    """Cells without padding, with composed accents and plain line ends."""
+    """Cells without padding, with composed accents, plain spaces and plain line ends."""
     cells = list(map(str.strip, cells))
     joined = "".join(cells)
     if "\r" in joined:
         cells = [cell.replace("\r\n", "\n").replace("\r", "\n") for cell in cells]
+    if "\xa0" in joined:
+        cells = [cell.replace("\xa0", " ") for cell in cells]
     if any(mark in joined for mark in _INVISIBLE):
         cells = [cell.strip(_INVISIBLE).strip() for cell in cells]
     if not joined.isascii() and not unicodedata.is_normalized("NFC", joined):

@@ -13,13 +13,14 @@ from benchreg._tables import problems
 from benchreg._tables.problems import Unreadable
 
 _LONGEST_HEADING = 1000
+_HEADER_REACH = 2000
 
 
 @frozen
 class Column:
     """A column to read. Its own name wins over its `aliases`.
 
-    Cells lose their padding, and get composed accents (NFC) and plain line ends, unless the column is `verbatim`.
+    Unless it is `verbatim`, cells lose their padding, and get composed accents (NFC), plain spaces and plain line ends.
     """
 
     name: str
@@ -104,7 +105,7 @@ class Wanted:
     def search(self, rows: Iterable[tuple[int, Sequence[str]]]) -> Header | None:
         """The likeliest header among the first rows, which come with their lines. None if all rows are blank."""
         best = None
-        filled = ((line, cells) for line, cells in rows if "".join(cells).strip())
+        filled = ((line, cells) for line, cells in islice(rows, _HEADER_REACH) if "".join(cells).strip())
         for line, cells in islice(filled, problems.MAX_TITLE_ROWS + 1):
             header = self.match(line, cells)
             if self.is_certain(header):

@@ -27,6 +27,11 @@ def count_line_ends(text: str, start: int = 0, end: int | None = None) -> int:
     return text.count("\n", start, end) + text.count("\r", start, end) - text.count("\r\n", start, end)
 
 
+def count_lines(text: str) -> int:
+    """Roughly how many lines a text has, for the limits."""
+    return max(text.count("\n"), text.count("\r") if "\r" in text else 0)
+
+
 def decode(content: bytes, report: Reporter) -> str:
     """Text from UTF-8, UTF-16 or UTF-32, or with a warning from Windows-1252."""
     declared = _evident_encoding(content)

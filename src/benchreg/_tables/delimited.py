@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 from benchreg._tables import problems
 from benchreg._tables.columns import Header, Wanted
-from benchreg._tables.decoding import count_line_ends
+from benchreg._tables.decoding import count_line_ends, count_lines
 from benchreg._tables.problems import Reporter, Unreadable
 from benchreg._tables.sheet import Sheet, SheetBuilder
 
@@ -75,6 +75,7 @@ def read_delimited(text: str, wanted: Wanted, report: Reporter) -> Sheet:
     declared = _SEPARATOR_LINE.match(text)
     start = declared.end() if declared else 0
     separator, header = _find_header(text, start, declared[1] if declared else SEPARATORS, wanted)
+    problems.check_size(count_lines(text), len(header.headings))
 
     cursor = _Cursor(text, separator, start)
     for line, _ in cursor.rows(len(text)):
@@ -87,7 +88,8 @@ def read_delimited(text: str, wanted: Wanted, report: Reporter) -> Sheet:
 
 def _find_header(text: str, start: int, separators: str, wanted: Wanted) -> tuple[str, Header]:
     best, best_separator = None, separators[0]
-    for separator in separators:
+    first_line = text[start : start + PIECE_SIZE].lstrip().partition("\n")[0]
+    for separator in sorted(separators, key=first_line.count, reverse=True):
         rows = _Cursor(text, separator, start).rows(start + _HEADER_REACH)
         header = wanted.search((line, cells) for line, cells in rows if cells)
         if header is None:

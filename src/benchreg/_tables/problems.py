@@ -12,6 +12,7 @@ MAX_FILE_BYTES = 512 * 2**20
 MAX_UNPACKED_BYTES = 2**30
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 16_384
+MAX_CELLS = 100_000_000
 MAX_TITLE_ROWS = 100
 
 
@@ -61,7 +62,8 @@ BROKEN_WORKBOOK = Problem("table_unreadable", "a workbook is damaged, or is not 
 
 FILE_TOO_LARGE = Problem("table_too_large", f"a table's file is over {MAX_FILE_BYTES >> 20} MiB", _SPLIT)
 UNPACKS_TOO_LARGE = Problem("table_too_large", f"a workbook unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB", _SPLIT)
-TOO_MANY_ROWS = Problem("table_too_large", f"a table has over {MAX_ROWS:,} rows", _SPLIT)
+TOO_MANY_ROWS = Problem("table_too_large", f"a table has over {MAX_ROWS:,} lines", _SPLIT)
+TOO_MANY_CELLS = Problem("table_too_large", f"a table has over {MAX_CELLS:,} cells", _SPLIT)
 TOO_MANY_COLUMNS = Problem("table_too_large", f"a table has over {MAX_COLUMNS:,} columns", _SPLIT)
 
 BAD_ENCODING = Problem("table_encoding_invalid", "a table is not valid UTF-8, UTF-16 or Windows-1252", _RESAVE)
@@ -98,7 +100,16 @@ READ_AS_WINDOWS = Problem(
     "", "a table is not UTF-8, and was read as Windows-1252", "if it is neither, save it as UTF-8"
 )
 SHORT_ROW = Problem("", "a row has fewer cells than the header, so its last ones count as blank", "check the row")
+TOTALS_ROW = Problem("", "a table ends with a row of totals, which was left out", "remove that row")
 NO_RECORDS = Problem("", "a JSON table has no records", "if it should have some, export it again")
+
+
+def check_size(lines: int, width: int = 1) -> None:
+    """Raise `Unreadable` past the limits. Blank lines and cells count, as they take time too."""
+    if lines > MAX_ROWS:
+        raise Unreadable(TOO_MANY_ROWS)
+    if lines * width > MAX_CELLS:
+        raise Unreadable(TOO_MANY_CELLS)
 
 
 def missing_columns(names: list[str]) -> Problem:
@@ -122,4 +133,4 @@ def repeated_column(name: str) -> Problem:
 
 def bad_json(cause: str) -> Problem:
     """JSON that the strict parser refused, in its words."""
-    return Problem("table_malformed", cause, "write one JSON object on each line, or one list of objects")
+    return Problem("table_malformed", cause, "write one JSON object on each line, with null for a blank")

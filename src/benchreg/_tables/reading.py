@@ -62,7 +62,7 @@ def _read(wanted: Wanted, report: Reporter) -> Sheet:
 
     from benchreg._tables.decoding import decode
 
-    text = decode(content, report)
+    text = _without_fence(decode(content, report))
     del content
     if report.path.suffix.lower() in _JSON_SUFFIXES or re.match(r'\s*+\[?\s*+\{\s*+"', text):
         from benchreg._tables.records import read_records
@@ -72,6 +72,12 @@ def _read(wanted: Wanted, report: Reporter) -> Sheet:
     from benchreg._tables.delimited import read_delimited
 
     return read_delimited(text, wanted, report)
+
+
+def _without_fence(text: str) -> str:
+    """Text that was copied with its Markdown code fence, less the fence. Its lines keep their numbers."""
+    opening = re.match(r"```\w*(?=[\r\n])", text)
+    return text[opening.end() :].rstrip().removesuffix("```") if opening else text
 
 
 def _content(path: Path) -> bytes:

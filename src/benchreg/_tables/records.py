@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import json
 import re
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from benchreg._strict import ShapeError, parse_json
 from benchreg._tables import problems
 from benchreg._tables.cells import spell
 from benchreg._tables.columns import Header, Wanted
-from benchreg._tables.decoding import count_line_ends
+from benchreg._tables.decoding import count_line_ends, count_lines
 from benchreg._tables.problems import Reporter, Unreadable
 from benchreg._tables.sheet import Sheet, SheetBuilder
 
@@ -23,6 +22,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def read_records(text: str, wanted: Wanted, report: Reporter) -> Sheet:
     """Read JSON records. A column is there if any record has it, and blank in those that do not."""
+    problems.check_size(count_lines(text))
     names = list(wanted.columns)
     # The last cell of each row stands for the keys that nobody asked for, so that a record of only those is not blank.
     stride = len(names) + 1
@@ -85,8 +85,9 @@ class _Layouts:
 
 
 def _line_by_line(text: str, report: Reporter) -> Iterator[tuple[int, Any]]:
-    for line, content in enumerate(io.StringIO(text, newline=None), 1):
-        if content.isspace():
+    for line, match in enumerate(re.finditer(r"([^\r\n]*)(?:\r\n?|\n|\Z)", text), 1):
+        content = match[1]
+        if not content or content.isspace():
             continue
         try:
             record = parse_json(content)

@@ -13,13 +13,14 @@ from attrs import field, frozen
 from benchreg._source import Source
 from benchreg._tables import problems
 from benchreg._tables.cells import tidy, whole_number
-from benchreg._tables.columns import Header, Wanted
-from benchreg._tables.problems import Reporter, Unreadable
+from benchreg._tables.columns import Header, Wanted, fold_name
+from benchreg._tables.problems import Reporter
 
 T = TypeVar("T")
 
 # Equal cells share one string until a column proves to have this many different ones.
 _MOST_SHARED = 20_000
+_TOTAL_LABELS = {"total", "totals", "grand_total", "sum"}
 
 
 @frozen(eq=False)
@@ -87,8 +88,7 @@ class SheetBuilder:
         """Add rows that lie end to end in `cells`, each `stride` cells long."""
         filled = self._filled_rows(cells, stride)
         self._lines.extend(lines if filled is None else compress(lines, filled))
-        if len(self._lines) > problems.MAX_ROWS:
-            raise Unreadable(problems.TOO_MANY_ROWS)
+        problems.check_size(len(self._lines), stride)
         for name, position in self._positions.items():
             column = cells[position::stride]
             if filled is not None:
@@ -108,5 +108,18 @@ class SheetBuilder:
     def finish(self, header: Header, report: Reporter) -> Sheet:
         """The sheet, with the columns that `header` has."""
         cells = {name: column for name, column in self._cells.items() if name in header.places}
+        if self._lines and _ends_with_totals(list(cells.values())):
+            report(problems.TOTALS_ROW, self._lines.pop())
+            for column in cells.values():
+                column.pop()
         asked_for = frozenset(self._wanted.columns)
         return Sheet(report.path, header.line, header.headings, self._lines, cells, asked_for, report.source)
+
+
+def _ends_with_totals(columns: list[list[str]]) -> bool:
+    """Whether the last row has a label such as "Total", at least one sum of the rows above, and nothing else."""
+    filled = [column for column in columns if column[-1].strip()]
+    figures = [column for column in filled if fold_name(column[-1]) not in _TOTAL_LABELS]
+    if not figures or len(figures) == len(filled):
+        return False
+    return all(whole_number(column[-1]) == sum(filter(None, map(whole_number, column[:-1]))) for column in figures)

@@ -21,7 +21,6 @@ from benchreg._tables.problems import Reporter, Unreadable
 from benchreg._tables.sheet import Sheet, SheetBuilder
 
 _BATCH_ROWS = 2000
-_HEADER_REACH = 2000
 _SCAN_BYTES = 2**20
 _FORMULA = re.compile(rb"[<:]f[ >]")
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})["']""")
@@ -66,17 +65,17 @@ def _choose_sheet(book: Any, wanted: Wanted) -> tuple[Any, Header]:
     found = []
     for worksheet in book.worksheets:
         if worksheet.sheet_state == "visible":
-            rows = enumerate(worksheet.iter_rows(max_row=_HEADER_REACH, values_only=True), 1)
+            rows = enumerate(worksheet.iter_rows(values_only=True), 1)
             if header := wanted.search((line, [spell(value) for value in row]) for line, row in rows):
                 found.append((worksheet, header))
     if not found:
         raise Unreadable(problems.EMPTY)
-    if len(titles := [worksheet.title for worksheet, header in found if wanted.is_certain(header)]) > 1:
-        raise Unreadable(problems.SEVERAL_SHEETS, detail=", ".join(titles))
     worksheet, header = max(found, key=lambda candidate: candidate[1].rank)
-    if not header.missing and len(titles := [sheet.title for sheet, other in found if other.rank == header.rank]) > 1:
+    wanted.require(header)
+    titles = [sheet.title for sheet, other in found if wanted.is_certain(other) or other.rank == header.rank]
+    if len(titles) > 1:
         raise Unreadable(problems.SEVERAL_SHEETS, detail=", ".join(titles))
-    return worksheet, wanted.require(header)
+    return worksheet, header
 
 
 def _scan(worksheet: Any) -> tuple[bool, set[bytes]]:
@@ -109,8 +108,7 @@ def _read_rows(worksheet: Any, formulas: Any, header: Header, wanted: Wanted, re
     cells: list[str] = []
     lines = []
     for line, row in enumerate(worksheet.iter_rows(**area), header.line + 1):
-        if line > problems.MAX_ROWS:
-            raise Unreadable(problems.TOO_MANY_ROWS)
+        problems.check_size(line, width)
         written = row if formula_rows is None else next(formula_rows)
         spoilt = [(name, problem) for name, at in positions.items() if (problem := _problem(row[at], written[at]))]
         for name, problem in spoilt:
