@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from benchreg._folder import open_run
     from benchreg._hooks import hookimpl
     from benchreg._options import Option, Options
-    from benchreg._pipeline import evaluate, run
     from benchreg._report import BenchmarkReport
     from benchreg._results import CaseResult, Run
+    from benchreg._run import evaluate, run
     from benchreg._source import Fault, Source
     from benchreg._strict import ShapeError, parse_json, structure
     from benchreg._tables import TABLE_SUFFIXES, Column, Sheet, fold_name, read_table
@@ -37,7 +37,7 @@ _HOMES = {
     "_folder": ["open_run"],
     "_hooks": ["hookimpl"],
     "_options": ["Option", "Options"],
-    "_pipeline": ["evaluate", "run"],
+    "_run": ["evaluate", "run"],
     "_report": ["BenchmarkReport"],
     "_results": ["CaseResult", "Run"],
     "_source": ["Fault", "Source"],

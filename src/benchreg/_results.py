@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -81,6 +82,8 @@ class ResultSet(Sequence[CaseResult]):
         all_outcomes: Counter[str] = Counter()
         for number, times in Counter(packed[64:] for packed in self._sorted()).items():
             tally, outcomes = self._distinct[int.from_bytes(number)]
+            if not all(isinstance(count, int) for count in (*tally.counts.values(), *outcomes.values())):
+                raise TypeError("Counts must be of the type int, so that they add up exactly.")
             for name, count in tally.counts.items():
                 counts[name] += count * times
             for name, count in outcomes.items():
@@ -108,3 +111,18 @@ class ResultSet(Sequence[CaseResult]):
     def _unpack(self, packed: bytes) -> CaseResult:
         tally, outcomes = self._distinct[int.from_bytes(packed[64:])]
         return CaseResult(PREFIX + packed[:32].hex(), PREFIX + packed[32:64].hex(), tally, outcomes)
+
+
+def summarised(task: Task, total: Tally, recorded_options: Mapping[str, Any]) -> dict[str, Any]:
+    """A report's metrics, as plain JSON data, from the summed tallies and the options that the report records."""
+    metrics: dict[str, Any] = json.loads(json.dumps(task.summarise(total, _Unset(recorded_options)), allow_nan=False))
+    if not isinstance(metrics.get("overall"), dict):
+        raise TypeError('summarise must return a mapping with the key "overall".')
+    return metrics
+
+
+class _Unset(dict[str, Any]):
+    """Options, of which those that a report does not record read as None."""
+
+    def __missing__(self, name: str) -> None:
+        return None

@@ -41,6 +41,7 @@ class Source:
     cases: Iterable[Any] | None = field(default=None, repr=False)
     options: dict[str, Any] = Factory(dict)
     validating: bool = False
+    has_faults: bool = field(default=False, init=False)
     faults: list[Fault] = field(factory=list, init=False, repr=False)
     warnings: list[Fault] = field(factory=list, init=False, repr=False)
     warning_counts: Counter[str] = field(factory=Counter, init=False, repr=False)
@@ -62,6 +63,7 @@ class Source:
         `cause` and `mend` are fixed words, and never quote the data. `file` and `detail` are shown by `validate` alone:
         they may name a file, an ID or an offset, but never the text of a note.
         """
+        self.has_faults = True
         if not self.validating:
             raise Refusal(code, cause if line is None else f"{cause} (line {line})", mend)
         self.faults.append(Fault(code, cause, mend, os.fspath(file), line, detail))

@@ -1,0 +1,81 @@
+"""The command line. Each command lives in a module of its name, and is imported only when it is called."""
+
+from __future__ import annotations
+
+import builtins
+from importlib import import_module
+from typing import Any
+
+import click
+
+from benchreg._cli.shell import discard_output, reporting_warnings, tell, tell_failure
+from benchreg._errors import Refusal, Unavailable, UsageError, suggest
+from benchreg._version import __version__
+
+_COMMANDS = {
+    "list": "List the suites and extractors, and any plugin that failed.",
+    "show": "Show a suite's card, options and data formats.",
+    "run": "Score a system on a suite.",
+    "validate": "List every fault in a suite's data or predictions.",
+    "verify": "Check that a report or a run folder is unchanged.",
+    "compare": "Compare runs, with paired tests.",
+    "check": "Hold suites to their baselines and gates.",
+    "view": "Write runs as one HTML page.",
+    "new-plugin": "Write a new plugin that installs and passes its tests.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> builtins.list[str]:
+        return [*_COMMANDS]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            if ctx.resilient_parsing or cmd_name.startswith("-"):
+                return None
+            ctx.fail(f"There is no command {cmd_name!r}. {suggest(cmd_name, _COMMANDS)}")
+        command: click.Command = import_module(f"benchreg._cli.{cmd_name.replace('-', '_')}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([*_COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with reporting_warnings():
+                return super().invoke(ctx)
+        except UsageError as error:
+            tell(f"Error: {error}")
+            ctx.exit(2)
+        except Refusal as error:
+            tell_failure(f"Refused: {error.code}", error.cause, error.mend)
+            ctx.exit(3)
+        except Unavailable as error:
+            tell_failure(
+                f"Unavailable: {error.reason}. There is no score, which is not a score of zero.",
+                error.cause,
+                error.mend,
+            )
+            ctx.exit(4)
+        except KeyboardInterrupt:
+            tell("Interrupted. A run with --out resumes when you give the same command again.")
+            ctx.exit(130)
+        except BrokenPipeError:
+            discard_output()
+            ctx.exit(141)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Exit codes: 0 done, 1 a gate or a verification failed, 2 wrong usage, 3 refused, 4 unavailable.",
+)
+@click.version_option(__version__, prog_name="benchreg", message="%(prog)s %(version)s")
+def commands() -> None:
+    """Benchmark clinical and public-health extractors on data that stays where it is."""
+
+
+def main() -> None:
+    """The `benchreg` program."""
+    commands(prog_name="benchreg")

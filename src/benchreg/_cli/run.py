@@ -1,0 +1,98 @@
+"""`benchreg run`."""
+
+from __future__ import annotations
+
+import json
+import sys
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from benchreg._cli import shell
+from benchreg._cli.progress import progress_bar
+from benchreg._errors import Unavailable
+from benchreg._exhibits import Table
+from benchreg._render import Block, markdown_text, plain, to_csv, to_markdown, to_terminal
+from benchreg._results import Run
+from benchreg._run import evaluate
+
+
+@click.command("run")
+@click.argument("suite")
+@shell.data_option
+@click.option("--extractor", "--policy", metavar="NAME|MODULE:CALLABLE", help="The system under test.")
+@shell.predictions_option
+@shell.set_option
+@shell.format_options
+@click.option("--label", metavar="NAME", help="The system's name in the report.")
+@click.option("--out", metavar="DIR", help="Keep the run in this folder, for compare and view. It resumes if broken.")
+@click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals.")
+@click.option("--details", is_flag=True, help="Add an error analysis. It holds source text.")
+@click.option("--save-predictions", metavar="FILE", help="Write the predictions in a form that --predictions reads.")
+@click.option("--workers", type=int, default=1, metavar="N", help="Extract in this many processes.")
+@click.option("--scheduler", metavar="ADDRESS", help="Extract on this Dask cluster. The cases travel to its workers.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="End an extractor that takes longer over one case.")
+@shell.max_cases_option
+@click.option("--allow-network", is_flag=True, help="Open a remote endpoint or scheduler, or else lift the guard.")
+@shell.debug_option
+@shell.registry_option
+def command(suite: str, output_format: str, intervals: bool, **arguments: Any) -> None:
+    """Score a system on SUITE, and print the report."""
+    forks = arguments["workers"] > 1 or arguments["timeout"] is not None
+    try:
+        with shell.side_output(), progress_bar(suite, forks=forks) as progress:
+            run = evaluate(suite, progress=progress, **arguments)
+    except Unavailable as unavailable:
+        if output_format == "json":
+            shell.emit(json.dumps(unavailable.to_dict(), sort_keys=True, indent=2, ensure_ascii=False))
+        raise
+
+    alarms = [f"Warning: {alarm}" for alarm in run.task.alarms(run.report, run.total)]
+    extras = _beside_the_report(run, with_intervals=intervals)
+    details = run.details.tables if run.details else []
+    if output_format in ("table", "markdown"):
+        # They head the output, and are warnings too: a person whose output goes to a file must still see them.
+        if alarms and not sys.stdout.isatty():
+            shell.tell("\n".join(map(plain, alarms)))
+        shell.emit(_for_people(run, alarms, [*extras, *details], output_format))
+        return
+    shell.emit(run.report.to_json() if output_format == "json" else to_csv(_csv_table(run)))
+    # Standard output is the report alone. Details that have a file are not also left in a log.
+    aside: list[Block] = [*alarms, *extras, *([] if arguments["out"] else details)]
+    if aside:
+        click.echo(to_terminal(aside, sys.stderr), err=True)
+
+
+def _beside_the_report(run: Run, *, with_intervals: bool) -> list[Table]:
+    tables = []
+    if with_intervals:
+        from benchreg._intervals import interval_table, intervals
+
+        tables.append(interval_table(intervals(run)))
+    if run.usage:
+        tables.append(Table("Usage (not part of the report)", ["Cost", "Number"], sorted(run.usage.items())))
+    return tables
+
+
+def _for_people(run: Run, alarms: Sequence[str], extras: Sequence[Table], output_format: str) -> str:
+    report = run.report
+    count = report.fixture_count
+    heading = f"{report.suite}: {report.model_name} on {count:,} {run.task.case_noun}{'s' * (count != 1)}"
+    counts = sorted((name, number) for name, number in report.metadata.get("counts", {}).items())
+    tables: list[Block] = [*run.task.tables(report)]
+    if any(number for _, number in counts):
+        tables.append(Table("Also counted", ["Count", "Number"], counts))
+    tables += extras
+    limits = [run.card.claim_limit] if run.card.claim_limit else []
+    if output_format == "markdown":
+        signature = f"    {plain(report.signature)}"
+        return "\n\n".join([f"## {markdown_text(heading)}", to_markdown([*alarms, *tables, *limits]), signature])
+    above, below = ([textwrap.fill(plain(text), 80) for text in texts] for texts in (alarms, limits))
+    return "\n\n".join([plain(heading), *above, to_terminal(tables), *below, plain(report.signature)])
+
+
+def _csv_table(run: Run) -> Table:
+    rows = run.report.to_rows()
+    return run.task.csv_table(run.report) or Table("", [*rows[0]] if rows else [], [[*row.values()] for row in rows])

@@ -1,0 +1,142 @@
+"""What the commands share: flags, and the two output streams."""
+
+from __future__ import annotations
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from typing import Any, TypeVar
+
+import click
+
+from benchreg._errors import UsageError
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+registry_option = click.option(
+    "--registry", metavar="FILE", help="A team's registry.toml. By default, the working directory's."
+)
+data_option = click.option("--data", metavar="PATH", help="Your own cases. `benchreg show SUITE` lists the formats.")
+predictions_option = click.option("--predictions", metavar="PATH", help="Predictions that were made elsewhere.")
+max_cases_option = click.option("--max-cases", type=int, metavar="N", help="Raise the limit on the number of cases.")
+debug_option = click.option("--debug", is_flag=True, help="Show the traceback behind a refusal. It may hold text.")
+
+
+def _read_settings(ctx: click.Context, parameter: click.Parameter, settings: tuple[str, ...]) -> dict[str, str]:
+    options: dict[str, str] = {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not equals or not key.strip():
+            raise UsageError("--set takes KEY=VALUE, with no blank outside quotes.")
+        if options.setdefault(key.strip(), value) != value:
+            raise UsageError(f"--set gives {key.strip()!r} two values. Separate the items of a list with commas.")
+    return options
+
+
+set_option = click.option(
+    "--set",
+    "options",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_read_settings,
+    help="Set an option of the suite or of the extractor. Repeat it for more.",
+)
+
+
+def format_options(command: F) -> F:
+    """Add --format and --json, which reach the command as the one argument `output_format`."""
+    from functools import wraps
+
+    @wraps(command)
+    def with_format(*, output_format: str | None, as_json: bool, **others: Any) -> Any:
+        if as_json and output_format not in (None, "json"):
+            raise UsageError(f"Give --json or --format {output_format}, and not both.")
+        return command(output_format="json" if as_json else output_format or "table", **others)
+
+    formats = click.Choice(["table", "json", "csv", "markdown"], case_sensitive=False)
+    as_json = click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+    chosen = click.option("--format", "output_format", type=formats, help="The output's form. By default, table.")
+    decorated: Any = chosen(as_json(with_format))
+    return decorated  # type: ignore[no-any-return]
+
+
+def emit(text: str) -> None:
+    """Write a result and a newline to standard output: as UTF-8, unless it is a terminal with another encoding."""
+    stream = sys.stdout
+    try:
+        stream.flush()
+        encoding = stream.encoding if stream.isatty() else "utf-8"
+        stream.buffer.write((text + "\n").encode(encoding, "backslashreplace"))
+        stream.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        from benchreg._files import not_writable
+
+        discard_output()
+        raise not_writable("standard output", error) from None
+
+
+def discard_output() -> None:
+    """Give up on standard output, which Python would otherwise fail to flush again on its way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def tell(text: str) -> None:
+    """Write lines for the person, and not for the pipe, to standard error."""
+    from benchreg._render import plain
+
+    with suppress(OSError):
+        print("\n".join(map(plain, text.split("\n"))), file=sys.stderr, flush=True)
+
+
+def tell_failure(heading: str, cause: str, mend: str) -> None:
+    """Say why there is no result, and what to do next."""
+    from benchreg._render import plain
+
+    lines = [heading]
+    if cause:
+        lines.append(f"  Cause: {plain(cause)}")
+    if mend:
+        lines.append("  Next:  " + mend.replace("\n", "\n         "))
+    tell("\n".join(lines))
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(f"{'Warning' if record.levelno >= logging.WARNING else 'Note'}: {record.getMessage()}")
+
+
+@contextmanager
+def reporting_warnings() -> Iterator[None]:
+    """Send benchreg's log to standard error, once, whatever an extractor does to the root logger."""
+    log = logging.getLogger("benchreg")
+    handler, level, propagate = _Warnings(), log.level, log.propagate
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = propagate
+
+
+@contextmanager
+def side_output() -> Iterator[None]:
+    """Send what extractors print to standard error, so that standard output holds the result alone."""
+    with ExitStack() as stack:
+        # Native code and subprocesses write to the descriptor, and not to sys.stdout.
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+            out, err = sys.stdout.fileno(), sys.stderr.fileno()
+            kept = os.dup(out)
+            stack.callback(os.close, kept)
+            stack.callback(os.dup2, kept, out)
+            stack.callback(sys.stdout.flush)
+            os.dup2(err, out)
+        with redirect_stdout(sys.stderr):
+            yield

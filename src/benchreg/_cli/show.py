@@ -1,0 +1,55 @@
+"""`benchreg show`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import click
+from attrs import asdict
+
+from benchreg._catalogue import load_catalogue
+from benchreg._cli import shell
+from benchreg._exhibits import Table
+from benchreg._options import Option, Options
+from benchreg._render import Block, to_terminal
+
+
+@click.command("show")
+@click.argument("suite")
+@shell.registry_option
+def command(suite: str, registry: str | None) -> None:
+    """Show SUITE's card, its options with their defaults, its extractors and its data formats."""
+    catalogue = load_catalogue(registry)
+    listing = catalogue.listing(suite)
+    task = listing.task
+    extractors = [extractor for extractor, _ in catalogue.plugins.extractors_for(task.name).values()]
+    card = [(key.replace("_", " ").capitalize(), text) for key, text in asdict(listing.card).items() if text]
+    tables = [
+        Table("", ["Card", ""], card),
+        _options("Options of the suite (--set)", listing.declared_options, listing.options),
+        Table("", ["Data", ""], [("-", line) for line in listing.suite.formats]),
+        _options("Options of --predictions", task.prediction_options, listing.options),
+        Table("", ["Extractor", "Summary"], [(extractor.name, extractor.summary) for extractor in extractors]),
+        *(_options(f"Options of {extractor.name}", extractor.options, listing.options) for extractor in extractors),
+    ]
+    blocks: list[Block] = [
+        f"{listing.name}: {listing.summary}" if listing.summary else listing.name,
+        f"Task {task.name}, version {task.version}, from the plugin {listing.plugin.name}."
+        f" Default extractor: {listing.extractor or 'none'}.",
+        *(table for table in tables if table.rows),
+    ]
+    shell.emit(to_terminal(blocks))
+
+
+def _options(title: str, options: Iterable[Option], registered: Options) -> Table:
+    rows = []
+    for option in options:
+        default = option.default if option.kind == "secret" else registered.get(option.name, option.default)
+        if isinstance(default, list | tuple):
+            default = ",".join(map(str, default))
+        spelt = "not set" if default is None else str(default).lower() if isinstance(default, bool) else str(default)
+        choices = (
+            f" {'Any' if option.kind == 'list' else 'One'} of: {', '.join(option.choices)}." if option.choices else ""
+        )
+        rows.append((option.name, spelt, option.help + choices))
+    return Table(title, ["Option", "Default", "Meaning"], rows)

@@ -1,0 +1,123 @@
+"""Writing a run into its folder: one writer at a time, and never over a different run."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from attrs import asdict, evolve
+
+from benchreg._digest import PREFIX, canonical_json
+from benchreg._errors import Refusal, Unavailable
+from benchreg._files import not_writable, write_file
+from benchreg._folder import CASES_FILE, DETAILS_FILE, REPORT_FILE, STATE_FILE, State, case_record, open_run, read_state
+from benchreg._journal import Journal
+from benchreg._results import Run
+
+_JOURNALS = "journal-????????????????.log"
+_OWN_FILES = (STATE_FILE, REPORT_FILE, CASES_FILE, DETAILS_FILE)
+
+
+class OutFolder:
+    """A locked run folder. `earlier` is the same system's finished run, if the folder already holds one."""
+
+    def __init__(self, path: Path, state: State, *, resumes: bool, with_predictions: bool) -> None:
+        self.path = path
+        self.earlier: Run | None = None
+        self._state = state
+        self._has_begun = False
+        if (path / STATE_FILE).exists():
+            found = read_state(path)
+            if found.state == "finished":
+                if (found.key, found.model_name) != (state.key, state.model_name):
+                    raise self.different_run("a finished run of another suite, system, source, label or options")
+                self.earlier = open_run(path)
+            elif found.setup != state.setup and any(journal.stat().st_size for journal in path.glob(_JOURNALS)):
+                raise self.different_run("an unfinished run of another suite, system or options")
+        elif any((path / name).exists() for name in _OWN_FILES):
+            raise self.different_run("files with the names that a run writes")
+        journal = path / f"journal-{state.key.removeprefix(PREFIX)[:16]}.log"
+        self.journal = Journal(journal, with_predictions=with_predictions) if resumes else None
+
+    def different_run(self, content: str) -> Refusal:
+        """The refusal to overwrite what the folder holds."""
+        return Refusal("run_folder_taken", f"{self.path} holds {content}", "name another --out, or delete that folder")
+
+    def begin(self) -> None:
+        """Mark the folder as this run's, before any work is done."""
+        if self.earlier is None:
+            self._write_state(self._state)
+            self._has_begun = True
+
+    def fail(self, code: str) -> None:
+        """Record why there is no report, if the disk allows. The journal stays."""
+        if self._has_begun:
+            with suppress(Refusal):
+                self._write_state(evolve(self._state, state="failed", failure=code))
+
+    def finish(self, run: Run, data_counts: Mapping[str, int]) -> None:
+        """Store the run. Its state is written last, so a crash on the way leaves it unfinished and resumable."""
+        if self.earlier and self.earlier.report != run.report:
+            raise self.different_run("a finished run with other cases or other predictions")
+        if run.details is None and self.earlier is None:
+            (self.path / DETAILS_FILE).unlink(missing_ok=True)
+        elif run.details is not None and run is not self.earlier:
+            write_file(self.path / DETAILS_FILE, json.dumps(asdict(run.details)).encode("ascii"), private=True)
+        if self.earlier is None:
+            hasher = hashlib.sha256()
+
+            def lines() -> Iterator[bytes]:
+                for case in run.cases:
+                    record = case_record(case.case_digest, case.prediction_digest, case.tally, case.outcomes)
+                    line = canonical_json(record).encode("ascii") + b"\n"
+                    hasher.update(line)
+                    yield line
+
+            write_file(self.path / CASES_FILE, lines())
+            write_file(self.path / REPORT_FILE, (run.report.to_json() + "\n").encode())
+            totals = {"cases_sha256": hasher.hexdigest(), "data_counts": dict(data_counts), "usage": dict(run.usage)}
+            self._write_state(evolve(self._state, state="finished", **totals))  # type: ignore[arg-type]
+        self._has_begun = False
+        self.close()
+        drafts = [draft for name in _OWN_FILES for draft in self.path.glob(f".{name}.*.part")]
+        for leftover in (*self.path.glob(_JOURNALS), *drafts):
+            leftover.unlink()
+
+    def close(self) -> None:
+        """Close the journal, and remove it if it holds nothing."""
+        if self.journal:
+            self.journal.close()
+            self.journal = None
+        for journal in self.path.glob(_JOURNALS):
+            if not journal.stat().st_size:
+                journal.unlink()
+
+    def _write_state(self, state: State) -> None:
+        write_file(self.path / STATE_FILE, (json.dumps(asdict(state), indent=2, sort_keys=True) + "\n").encode())
+
+
+@contextmanager
+def out_folder(path: Path, state: State, *, resumes: bool, with_predictions: bool) -> Iterator[OutFolder]:
+    """Lock a folder for this run. The system frees the lock when the process ends, however it ends."""
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as stack:
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(path / ".lock", timeout=0.5))
+            folder = OutFolder(path, state, resumes=resumes, with_predictions=with_predictions)
+        except Timeout:
+            raise Refusal(
+                "run_folder_busy", f"another run is using {path}", "wait for it, or name another --out"
+            ) from None
+        except OSError as error:
+            raise not_writable(path, error) from None
+        stack.callback(folder.close)
+        try:
+            yield folder
+        except (Refusal, Unavailable) as error:
+            folder.fail(str(error))
+            raise

@@ -1,0 +1,173 @@
+"""Finding plugins, one entry point at a time, so that a broken one takes no other down."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import redirect_stdout
+from functools import cached_property, lru_cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, TypeVar
+
+import pluggy
+from attrs import Factory, define, frozen
+
+from benchreg import _hooks
+from benchreg._declarations import Extractor, Suite
+from benchreg._errors import suggest
+from benchreg._task import Task
+
+T = TypeVar("T")
+
+_GROUP = "benchreg"
+_HOOKS = ("describe_suites", "provide_cases", "provide_extractor", "score")
+
+
+class _Rejected(Exception):
+    """A plugin is malformed. The message is the cause."""
+
+
+@frozen(slots=False, eq=False)
+class Plugin:
+    """A loaded plugin and its hook implementations."""
+
+    entry_point: EntryPoint
+    hooks: dict[str, pluggy.HookImpl]
+
+    @property
+    def name(self) -> str:
+        """The name of its entry point."""
+        return self.entry_point.name
+
+    @cached_property
+    def version(self) -> str:
+        """The version of the distribution that carries it."""
+        return self.entry_point.dist.version if self.entry_point.dist else ""
+
+    def bind(self, hook: str, *names: str) -> Callable[..., Any]:
+        """This plugin's implementation alone, as a function of `names`, less those that it leaves out."""
+        implementation = self.hooks[hook]
+        if implementation.argnames == names:
+            return implementation.function
+        places = [names.index(name) for name in implementation.argnames]
+        return lambda *arguments: implementation.function(*[arguments[place] for place in places])
+
+
+@frozen
+class Failure:
+    """A plugin, or one of its declarations, that was left out. `clash` is a name that another plugin had taken."""
+
+    plugin: str
+    cause: str
+    clash: str | None = None
+
+
+@define
+class Installed:
+    """All that the installed plugins declare, each with its plugin. Extractors are keyed by task and name."""
+
+    suites: dict[str, tuple[Suite, Plugin]] = Factory(dict)
+    tasks: dict[str, tuple[Task, Plugin]] = Factory(dict)
+    extractors: dict[tuple[str, str], tuple[Extractor, Plugin]] = Factory(dict)
+    failures: list[Failure] = Factory(list)
+
+    def task_of(self, suite: Suite) -> Task:
+        """A suite's task, which it may give by name."""
+        return self.tasks[suite.task if isinstance(suite.task, str) else suite.task.name][0]
+
+    def extractors_for(self, task: str) -> dict[str, tuple[Extractor, Plugin]]:
+        """A task's extractors by name."""
+        return {name: found for (its_task, name), found in self.extractors.items() if its_task == task}
+
+    def failure_hint(self) -> str:
+        """A sentence to add where a name is unknown, as it may belong to a plugin that failed."""
+        names = sorted({failure.plugin for failure in self.failures})
+        return f" Not everything loaded from {', '.join(names)}: `benchreg list` says why." if names else ""
+
+
+def installed() -> Installed:
+    """Load the plugins, once for as long as the import path stays the same."""
+    return _discover(tuple(sys.path))
+
+
+@lru_cache(maxsize=1)
+def _discover(import_path: tuple[str, ...]) -> Installed:
+    found = Installed()
+    # The first to declare a name keeps it, and the plugins that come with the host go first.
+    for entry_point in sorted(entry_points(group=_GROUP), key=lambda e: (not _is_bundled(e), e.name, e.value)):
+        try:
+            with redirect_stdout(sys.stderr):
+                _add(found, _load(entry_point))
+        except _Rejected as error:
+            found.failures.append(Failure(entry_point.name, str(error)))
+        except (Exception, SystemExit) as error:
+            found.failures.append(Failure(entry_point.name, f"it failed to load: {type(error).__name__}: {error}"))
+    _drop_orphans(found)
+    return found
+
+
+def _is_bundled(entry_point: EntryPoint) -> bool:
+    return entry_point.dist is not None and entry_point.dist.name == "benchreg"
+
+
+def _load(entry_point: EntryPoint) -> Plugin:
+    module = entry_point.load()
+    manager = pluggy.PluginManager(_GROUP)
+    manager.add_hookspecs(_hooks)
+    try:
+        manager.register(module, entry_point.name)
+    except pluggy.PluginValidationError as error:
+        raise _Rejected(" ".join(str(error).split())) from None
+    hooks = {caller.name: caller.get_hookimpls()[0] for caller in manager.get_hookcallers(module) or []}
+    for name, implementation in hooks.items():
+        if name not in _HOOKS and not implementation.optionalhook:
+            raise _Rejected(f"it implements {name}, which is not a hook. {suggest(name, _HOOKS)}")
+    if not hooks:
+        raise _Rejected(f"it implements no hook. Mark one of {', '.join(_HOOKS)} with @benchreg.hookimpl.")
+    return Plugin(entry_point, hooks)
+
+
+def _declared(plugin: Plugin, hook: str, kind: type[T]) -> list[T]:
+    returned = plugin.bind(hook)() if hook in plugin.hooks else []
+    declared = list(returned) if isinstance(returned, Iterable) else [returned]
+    if not all(isinstance(each, kind) and isinstance(getattr(each, "name", None), str) for each in declared):
+        raise _Rejected(f"its {hook} must return one or more benchreg.{kind.__name__}, each with a name")
+    return declared
+
+
+def _add(found: Installed, plugin: Plugin) -> None:
+    suites = _declared(plugin, "describe_suites", Suite)
+    extractors = _declared(plugin, "provide_extractor", Extractor)
+    tasks = [suite.task for suite in suites if not isinstance(suite.task, str)]
+    if not all(isinstance(task, Task) and hasattr(task, "name") for task in tasks):
+        raise _Rejected("a suite's task must be an instance of a benchreg.Task with a name, or a task's name")
+    if not all(isinstance(extractor.task, str) for extractor in extractors):
+        raise _Rejected("an extractor's task must be a task's name")
+    for hook, is_needed in (("provide_cases", suites), ("score", tasks)):
+        if is_needed and hook not in plugin.hooks:
+            raise _Rejected(f"it describes a suite, but has no {hook} marked with @benchreg.hookimpl")
+
+    def claim(names: dict[Any, Any], key: Any, noun: str, declared: Suite | Task | Extractor) -> bool:
+        holder, owner = names.setdefault(key, (declared, plugin))
+        if holder is declared or (noun == "task" and owner is plugin):
+            return True
+        cause = f"its {noun} {declared.name} is left out: the plugin {owner.name} has one of that name. Rename it."
+        found.failures.append(Failure(plugin.name, cause, declared.name))
+        return False
+
+    for suite in suites:
+        if isinstance(suite.task, str) or claim(found.tasks, suite.task.name, "task", suite.task):
+            claim(found.suites, suite.name, "suite", suite)
+    for extractor in extractors:
+        claim(found.extractors, (extractor.task, extractor.name), "extractor", extractor)
+
+
+def _drop_orphans(found: Installed) -> None:
+    """Leave out suites and extractors whose task no plugin brings."""
+    groups: list[dict[Any, Any]] = [found.suites, found.extractors]
+    for group in groups:
+        for key, (declared, plugin) in list(group.items()):
+            if isinstance(declared.task, str) and declared.task not in found.tasks:
+                del group[key]
+                cause = f"{declared.name} is for the task {declared.task}, which is not installed."
+                found.failures.append(Failure(plugin.name, f"{cause} {suggest(declared.task, found.tasks)}"))

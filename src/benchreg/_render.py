@@ -1,0 +1,118 @@
+"""Tables and paragraphs for a terminal, Markdown or a spreadsheet. In each, users' text stays text."""
+
+from __future__ import annotations
+
+import io
+import re
+import shutil
+import sys
+from collections.abc import Iterable
+from typing import TextIO, TypeAlias
+
+from benchreg._exhibits import Cell, Table
+
+Block: TypeAlias = Table | str
+
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[\s#=-])")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+_FILE_WIDTH = 160
+
+
+def plain(text: str) -> str:
+    """The text on one line, with control and direction characters spelt out so that they do nothing."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode("ascii"), text)
+
+
+def cell_text(cell: Cell) -> str:
+    """A cell as people read it."""
+    if cell is None:
+        return "n/a"
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    if isinstance(cell, float):
+        return f"{cell:.3f}" if abs(cell) < 100 else f"{cell:.1f}"
+    return plain(str(cell))
+
+
+def is_numeric(table: Table, column: int) -> bool:
+    """Whether a column holds numbers alone, and so lines up on the right."""
+    return not any(isinstance(row[column], str) and row[column] for row in table.rows)
+
+
+def to_terminal(blocks: Iterable[Block], stream: TextIO | None = None) -> str:
+    """The blocks for `stream`, by default standard output: styled and fitted if it is a terminal."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as Grid
+    from rich.text import Text
+
+    stream = stream or sys.stdout
+    is_terminal = stream.isatty()
+    width = shutil.get_terminal_size().columns if is_terminal else _FILE_WIDTH
+    is_unicode = "utf" in (stream.encoding or "").lower()
+    rule = (
+        box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True) if not is_unicode else box.SIMPLE_HEAD
+    )
+    parts = []
+    for block in blocks:
+        if isinstance(block, str):
+            parts.append(plain(block))
+            continue
+        grid = Grid(box=rule, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for column, name in enumerate(block.columns):
+            is_number = is_numeric(block, column)
+            grid.add_column(Text(plain(name)), justify="right" if is_number else "left", overflow="fold")
+        for row in block.rows:
+            grid.add_row(*(Text(cell_text(cell)) for cell in row))
+        page = io.StringIO()
+        console = Console(file=page, width=width, force_terminal=is_terminal, force_jupyter=False)
+        if block.title:
+            console.print(Text(plain(block.title), style="bold"))
+        console.print(grid if block.rows else Text("None."))
+        if block.note:
+            console.print(Text(plain(block.note)), width=min(width, 100))
+        parts.append("\n".join(line.rstrip() for line in page.getvalue().rstrip("\n").split("\n")))
+    return "\n\n".join(parts)
+
+
+def markdown_text(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    escaped = _MARKDOWN.sub(lambda found: "\\" + found[0], plain(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def to_markdown(blocks: Iterable[Block]) -> str:
+    """The blocks as Markdown."""
+    parts = []
+    for block in blocks:
+        if isinstance(block, str):
+            parts.append(markdown_text(block))
+            continue
+        if block.title:
+            parts.append(f"### {markdown_text(block.title)}")
+        rows = [
+            [markdown_text(name) for name in block.columns],
+            ["---:" if is_numeric(block, column) else "---" for column in range(len(block.columns))],
+            *([markdown_text(cell_text(cell)) for cell in row] for row in block.rows),
+        ]
+        parts.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
+        if block.note:
+            parts.append(markdown_text(block.note))
+    return "\n\n".join(parts)
+
+
+def to_csv(table: Table) -> str:
+    """The table as CSV, with every digit and no final newline. Text that looks like a formula gets an apostrophe."""
+    import csv
+
+    def guarded(cell: Cell) -> Cell:
+        if not isinstance(cell, str):
+            return cell
+        # A spreadsheet that expects semicolons would start a new cell after each.
+        parts = plain(cell).split(";")
+        return ";".join(f"'{part}" if part.lstrip().startswith(_FORMULA_STARTS) else part for part in parts)
+
+    page = io.StringIO()
+    csv.writer(page, lineterminator="\n").writerows(map(guarded, row) for row in (table.columns, *table.rows))
+    return page.getvalue().removesuffix("\n")

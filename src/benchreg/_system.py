@@ -1,0 +1,104 @@
+"""The system under test, however it was named: its declaration, its options and its identity."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeAlias
+
+from attrs import Factory, evolve, frozen
+
+from benchreg._declarations import Extractor
+from benchreg._errors import UsageError, suggest
+from benchreg._options import Options, recorded_options, settle_options
+from benchreg._plugins import Plugin, installed
+from benchreg._references import import_reference, import_users_reference, source_digest
+from benchreg._task import Task
+
+ExtractorChoice: TypeAlias = str | Extractor | Callable[..., Any]
+
+
+@frozen
+class System:
+    """An extractor with the values of its options.
+
+    `choice` and `home` are what it was found from. `module` is the one that a user named, if any.
+    """
+
+    choice: ExtractorChoice
+    home: Path
+    declared: Extractor
+    plugin: Plugin | None = None
+    module: str | None = None
+    options: Options = Factory(dict)
+
+    def with_options(self, given: Options) -> System:
+        """The same system, with a value for each of its options."""
+        return evolve(self, options=settle_options(self.declared.options, given))
+
+    def setting(self, name: str) -> Any:
+        """A field of the declaration that may be a function of the options."""
+        value = getattr(self.declared, name)
+        return value(self.options) if callable(value) else value
+
+    def recorded(self) -> dict[str, Any]:
+        """What a report says of the system, besides its name."""
+        options = {**recorded_options(self.declared.options, self.options), **self.setting("identity")}
+        entries = {"extractor_version": self.setting("version"), "extractor_options": options}
+        return {key: value for key, value in entries.items() if value}
+
+    def load(self) -> Callable[..., Any]:
+        """The callable itself."""
+        target = self.declared.call if self.declared.load is None else self.declared.load
+        found: Any = import_reference(target) if isinstance(target, str) else target
+        loaded: Callable[..., Any] = found if self.declared.load is None else found(self.options)
+        return loaded
+
+    def fingerprint(self) -> list[Any] | None:
+        """What changes when the system's code does. None where that cannot be told, as for a closure."""
+        target = self.declared.call if self.declared.load is None else self.declared.load
+        defined_in = target.partition(":")[0] if isinstance(target, str) else getattr(target, "__module__", None)
+        modules = {self.module, defined_in, self.plugin and self.plugin.entry_point.module}
+        sources = sorted(filter(None, (source_digest(module) for module in modules if module)))
+        name = target if isinstance(target, str) else getattr(target, "__qualname__", "")
+        is_plain = isinstance(target, FunctionType) and not target.__closure__ and "<" not in name
+        if self.plugin or self.declared.version or (sources and (self.module or is_plain)):
+            return [name, sources, self.plugin and self.plugin.version]
+        return None
+
+
+def find_system(task: Task, choice: ExtractorChoice, home: Path) -> System:
+    """Resolve a name, MODULE:CALLABLE, an `Extractor` or a callable. A registered callable keeps its name."""
+    plugins = installed()
+    registered = plugins.extractors_for(task.name)
+    found: Any = choice
+    module = None
+    if isinstance(choice, str):
+        if choice in registered:
+            return System(choice, home, *registered[choice])
+        if ":" not in choice:
+            raise UsageError(
+                f"There is no extractor {choice!r} for the task {task.name}. {suggest(choice, registered)}"
+                f" Your own is given as MODULE:CALLABLE.{plugins.failure_hint()}"
+            )
+        found, imported = import_users_reference(choice, home)
+        module = imported.__name__
+    if isinstance(found, Extractor):
+        if found.task != task.name:
+            raise UsageError(f"The extractor {found.name} is for the task {found.task}, and not for {task.name}.")
+        return System(choice, home, found, module=module)
+    if not callable(found):
+        raise UsageError("The extractor is not callable. Name a function, a class or a benchreg.Extractor.")
+    for declared, plugin in registered.values():
+        if _already_imported(declared.call) is found:
+            return System(choice, home, declared, plugin, module)
+    return System(choice, home, Extractor(task.unnamed_extractor, task.name, found), module=module)
+
+
+def _already_imported(target: object) -> object:
+    if not isinstance(target, str):
+        return target
+    module, _, name = target.partition(":")
+    return getattr(sys.modules.get(module), name, None)
