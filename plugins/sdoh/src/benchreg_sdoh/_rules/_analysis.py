@@ -2,13 +2,14 @@
 
 from benchreg_sdoh._rules._clauses import clauses
 from benchreg_sdoh._rules._employment import employment
-from benchreg_sdoh._rules._habits import CATEGORIES, habits
+from benchreg_sdoh._rules._habits import habits
 from benchreg_sdoh._rules._living import living
-from benchreg_sdoh._rules._mention import Mention
+from benchreg_sdoh._rules._mention import ASIDE, HABITS, Mention
 from benchreg_sdoh._rules._people import People
 from benchreg_sdoh._rules._terms import sentences
 
 _MOST_FINDINGS = 256
+_NO_TOPIC = frozenset({""})
 
 
 def mentions(text: str) -> list[Mention]:
@@ -19,16 +20,17 @@ def mentions(text: str) -> list[Mention]:
     for sentence in sentences(text):
         terms = people.patient_terms(sentence)
         categories = {term.category for term in terms}
-        if len(categories) == 1 and not previous:
+        if categories == _NO_TOPIC and not previous:
             continue
         parts = clauses(terms)
-        if previous or not categories.isdisjoint(CATEGORIES):
+        if previous or not categories.isdisjoint(HABITS):
             previous = habits(parts, previous)
             found += previous
         if "employment" in categories:
             found += employment(parts)
         if "living_status" in categories:
             found += living(parts)
+    found = [mention for mention in found if mention.status != ASIDE]
     found.sort(key=lambda mention: mention.trigger.start)
     return found if len(found) <= _MOST_FINDINGS else _without_repeats(found)
 

@@ -5,7 +5,7 @@ import attrs
 from benchreg_sdoh._rules._terms import Term
 
 _NO_LINK: frozenset[str] = frozenset()
-_OPENERS = frozenset({"negation", "subject", "affirms"})
+_OPENERS = frozenset({"negation", "subject", "affirms", "with"})
 _LABEL_TAIL_WORDS = 3
 _VERB_REACH_WORDS = 6
 
@@ -45,7 +45,7 @@ class Clause:
 
 def clauses(sentence: list[Term]) -> list[Clause]:
     """Return the clauses of a sentence, whose first and last terms are stops."""
-    found = []
+    found: list[Clause] = []
     has_label = False
     clause = _open(sentence[0])
     for index in range(1, len(sentence)):
@@ -105,11 +105,13 @@ def _next_clause_start(clause: Clause, ahead: list[Term]) -> int:
     start = len(clause.terms)
     if any("colon" in term.tags for term in ahead):
         return start
+    # What is denied has no extent, so the one in "no tobacco rare alcohol" belongs to what follows.
+    openers = _OPENERS | {"extent"} if "negation" in clause.terms[0].tags else _OPENERS
     for index in reversed(range(len(clause.terms))):
         term = clause.terms[index]
         if term.category:
             break
-        if "answer" not in term.tags and not term.tags.isdisjoint(_OPENERS):
+        if "answer" not in term.tags and not term.tags.isdisjoint(openers):
             start = index
     return start
 
@@ -154,7 +156,7 @@ def _with_answers(found: list[Clause]) -> list[Clause]:
             continue
         answer = found[index + 1]
         question = "question" in clause.closing.tags
-        if not question and not clause.tags.isdisjoint(("negation", "finite", "subject")):
+        if not question and not clause.tags.isdisjoint(("negation", "subject")):
             # "He smokes: a pack a day" is a statement.
             joined.append(clause)
             continue

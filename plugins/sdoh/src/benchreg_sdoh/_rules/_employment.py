@@ -31,22 +31,28 @@ def _topic(clause: Clause) -> Term | None:
     for topic in clause.topics:
         if not topic.tags.isdisjoint(_OUT_OF_WORK):
             return topic
-    for topic in clause.topics:
-        if clause.label or _is_meant(clause, topic):
-            return topic
+    if clause.label:
+        return clause.topics[0]
+    for index, term in enumerate(clause.terms):
+        if term.category == "employment" and _is_meant(
+            clause, term, clause.terms[max(0, index - _TITLE_WORDS) : index]
+        ):
+            return term
     return None
 
 
-def _is_meant(clause: Clause, topic: Term) -> bool:
+def _is_meant(clause: Clause, topic: Term, before: list[Term]) -> bool:
     """Tell the patient's job from "seen by a nurse" and "stress at work"."""
     if "field" in topic.tags:
         return "unknown" in clause.tags or "affirms" in clause.tags
     if "trade" not in topic.tags and "vague" not in topic.tags:
         return True
-    before = [term for term in clause.terms if 0 <= topic.first - term.after < _TITLE_WORDS]
+    before = [term for term in before if topic.first - term.after < _TITLE_WORDS]
+    if clause.word_count == 1:
+        return "stop" in (clause.link if "trade" in topic.tags else clause.closing.tags)
     if "trade" in topic.tags:
         return any("article" in term.tags or "past" in term.tags for term in before)
-    if clause.word_count == 1 or "unknown" in clause.tags:
+    if "unknown" in clause.tags:
         return True
     if not before or topic.first - before[-1].after > 1:
         return False

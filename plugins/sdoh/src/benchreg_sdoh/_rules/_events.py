@@ -4,8 +4,9 @@ import functools
 import re
 from typing import Any
 
+from benchreg_sdoh._rules._layout import fold
 from benchreg_sdoh._rules._mention import Mention
-from benchreg_sdoh._rules._terms import Term, fold
+from benchreg_sdoh._rules._terms import Term
 from benchreg_sdoh._rules._vocabulary import vocabulary
 
 Span = dict[str, Any]

@@ -5,6 +5,12 @@ import attrs
 from benchreg_sdoh._rules._clauses import Clause
 from benchreg_sdoh._rules._terms import Term
 
+HABITS = frozenset({"tobacco", "alcohol", "drug", "food_insecurity"})
+"""The categories whose statuses are current, past, none and unknown."""
+
+ASIDE = "aside"
+"""The status of a habit that is named but not asserted. It never leaves the rules."""
+
 
 @attrs.define
 class Mention:
@@ -34,7 +40,7 @@ def trigger_of(clause: Clause) -> Term:
 def is_denied(clause: Clause) -> bool:
     """Say whether a negation bears on the clause's topic, unlike the one in "drinks without getting drunk"."""
     if "negation" not in clause.tags:
-        return False
+        return "nor" in clause.link
     if clause.label or not clause.topics:
         return True
     last = clause.topics[-1]

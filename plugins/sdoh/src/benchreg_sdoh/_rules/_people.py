@@ -8,6 +8,7 @@ _ABOUT_PEOPLE = frozenset(
     {"person", "subject", "possessive", "who", "apposed", "interview", "family_history", "own_history"}
 )
 _GENDERS = frozenset({"male", "female"})
+_SUBSTANCES = frozenset({"tobacco", "alcohol", "drug"})
 _NEARBY_WORDS = 3
 
 
@@ -102,8 +103,18 @@ def _is_subject(sentence: list[Term], index: int) -> bool:
         if "break" in tags:
             return _has_predicate(person, following) and not _is_joint_subject(sentence, index)
         if "governs" in tags or "locates" in tags or earlier.category:
-            return "finite" in following.tags and following.first == person.after and "with" not in tags
+            return "with" not in tags and _has_habit(sentence, index)
     return False
+
+
+def _has_habit(sentence: list[Term], index: int) -> bool:
+    """Recognise "says that her son smokes" and "has a brother with alcoholism"."""
+    following = sentence[index + 1]
+    if following.first > sentence[index].after:
+        return False
+    if "with" in following.tags:
+        return sentence[index + 2].category in _SUBSTANCES or "history" in sentence[index + 2].tags
+    return "finite" in following.tags
 
 
 def _has_predicate(person: Term, following: Term) -> bool:
@@ -132,13 +143,16 @@ def _is_located(sentence: list[Term], index: int) -> bool:
     if preposition < 1 or "locates" not in sentence[preposition].tags:
         return False
     topic = sentence[preposition - 1]
-    named = "use" in topic.tags or topic.category in ("tobacco", "alcohol", "drug")
+    named = "use" in topic.tags or topic.category in _SUBSTANCES
     return named and sentence[index].first - topic.after <= _NEARBY_WORDS
 
 
 def _follows_person(sentence: list[Term], index: int) -> bool:
-    before = sentence[index - 2] if "comma" in sentence[index - 1].tags else sentence[index - 1]
-    return "person" in before.tags and sentence[index].first - before.after <= _NEARBY_WORDS
+    """Recognise "her husband who" and "her husband, Sam, who"."""
+    for before in reversed(sentence[max(0, index - 3) : index]):
+        if "comma" not in before.tags:
+            return "person" in before.tags and sentence[index].first - before.after <= _NEARBY_WORDS
+    return False
 
 
 def _is_heading(sentence: list[Term], index: int) -> bool:

@@ -45,7 +45,7 @@ def phrase_tree() -> Tree:
 
 def phrases(listed: str) -> list[str]:
     """Return the phrases of one list, with every choice written out."""
-    found = []
+    found: list[str] = []
     for entry in listed.strip().replace("\n", ", ").split(", "):
         if "{" in entry:
             choices = [part.split("|") for part in _CHOICE.split(entry)]

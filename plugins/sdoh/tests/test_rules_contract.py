@@ -1,0 +1,132 @@
+"""What holds for the rules on any text."""
+
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchreg_sdoh._rules import extract_events, extract_sdoh
+from benchreg_sdoh._rules._layout import fold
+from benchreg_sdoh._rules._vocabulary import phrases, vocabulary
+
+HABIT = {"current", "past", "none", "unknown"}
+STATUSES = {
+    "tobacco": HABIT,
+    "alcohol": HABIT,
+    "drug": HABIT,
+    "food_insecurity": HABIT,
+    "employment": {
+        "employed",
+        "unemployed",
+        "retired",
+        "disabled",
+        "student",
+        "homemaker",
+        "former",
+        "never",
+        "unknown",
+    },
+    "living_status": {"lives_alone", "lives_with_family", "lives_with_others", "homeless", "housed", "assisted_living"}
+    | {"former", "never", "future", "unknown"},
+}
+TABLES = {"": vocabulary()["cues"], **vocabulary()["topics"]}
+LISTS = [phrases(listed) for table in TABLES.values() for listed in table.values()]
+
+vocabulary_phrase = st.sampled_from(LISTS).flatmap(st.sampled_from)
+mark = st.sampled_from([",", ":", "?", ".", "\n", "\r\n", "[ ]", "[x]", "12", "\u0130"])
+word_salad = st.lists(vocabulary_phrase | mark | st.text(max_size=3), max_size=25).map(" ".join)
+
+
+@settings(max_examples=300)
+@given(word_salad)
+def test_any_text_gives_listed_statuses_and_offsets_inside_it(text):
+    for finding in extract_sdoh(text):
+        start, end = finding.span
+        assert finding.status in STATUSES[finding.category]
+        assert 0 <= start < end <= len(text)
+    for event in extract_events(text):
+        assert all(0 <= span["start"] < span["end"] <= len(text) for span in [event, *event["arguments"]])
+
+
+def test_folding_keeps_the_length_of_every_character():
+    text = "".join(map(chr, range(sys.maxunicode + 1)))
+    assert len(fold(text)) == len(text)
+
+
+def test_no_phrase_belongs_to_two_categories():
+    owners = {}
+    for category, table in TABLES.items():
+        for phrase in (phrase for listed in table.values() for phrase in phrases(listed)):
+            if owners.setdefault(phrase, category) != category:
+                # A topic may also be a cue, as "smokes" is a word about use.
+                assert owners[phrase] == "", phrase
+                owners[phrase] = category
+    assert {"tobacco", "living_status"} <= set(owners.values())
+
+
+def test_every_phrase_is_written_as_the_scanner_reads_it():
+    for phrase in (phrase for listed in LISTS for phrase in listed):
+        assert phrase == " ".join(phrase.lower().split())
+        assert phrase == "(-)" or not set(phrase) & set("-'{}|"), phrase
+
+
+def test_a_window_of_256_findings_keeps_them_all():
+    assert len(extract_sdoh("She smokes. " * 256)) == 256
+
+
+def test_a_more_crowded_window_gives_each_fact_once_even_the_last():
+    findings = extract_sdoh("She smokes. " * 256 + "She is retired.")
+    assert [(finding.category, finding.status) for finding in findings] == [
+        ("tobacco", "current"),
+        ("employment", "retired"),
+    ]
+
+
+def test_a_finding_hides_the_note_from_its_repr():
+    (finding,) = extract_sdoh("Uses heroin.")
+    assert finding.value == "heroin"
+    assert "heroin" not in repr(finding)
+
+
+def lines_run(text):
+    count = 0
+
+    def trace(frame, event, argument):
+        nonlocal count
+        count += 1
+        return trace
+
+    outer = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        extract_events(text)
+    finally:
+        sys.settrace(outer)
+    return count
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "smokes ",
+        "no ",
+        "wife ",
+        "work ",
+        "nurse ",
+        "tobacco, ",
+        "tobacco alcohol ",
+        "tobacco: no ",
+        "tobacco, alcohol: ",
+        "no tobacco, rare alcohol, ",
+        "enough food none and ",
+        "smokes, quit, ",
+        "lives with wife, ",
+        "alcoholism in father ",
+        "beer. ",
+        "[ ] x\n",
+    ],
+)
+def test_ten_times_a_hostile_text_runs_about_ten_times_the_lines(unit):
+    extract_events("Smokes daily.\nLoads the vocabulary.")
+    assert lines_run(unit * 1000) < 12 * lines_run(unit * 100)
