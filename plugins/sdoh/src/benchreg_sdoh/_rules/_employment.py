@@ -49,7 +49,7 @@ def _is_meant(clause: Clause, topic: Term, before: list[Term]) -> bool:
         return True
     before = [term for term in before if topic.first - term.after < _TITLE_WORDS]
     if clause.word_count == 1:
-        return "stop" in (clause.link if "trade" in topic.tags else clause.closing.tags)
+        return not clause.link.isdisjoint(("stop", "colon")) if "trade" in topic.tags else "stop" in clause.closing.tags
     if "trade" in topic.tags:
         return any("article" in term.tags or "past" in term.tags for term in before)
     if "unknown" in clause.tags:
