@@ -1,0 +1,87 @@
+"""Asking a model, and applying the run's policy to what goes wrong."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from benchreg._counting import count_outcome, count_usage
+from benchreg._errors import ContractBreach
+from benchreg._options import Options
+from benchreg._strict import ShapeError, parse_json
+from benchreg.llm._endpoint import Endpoint
+from benchreg.llm._outcomes import ANSWERED, REQUEST_OUTCOMES, UNPARSEABLE, Failure
+from benchreg.llm._reply import Reply
+from benchreg.llm._request import Prompt, request_body
+from benchreg.llm._saved import SavedResponses
+
+T = TypeVar("T")
+
+_log = logging.getLogger("benchreg")
+
+
+class Client:
+    """One prompt, put to the model that `options` name. Threads may share it.
+
+    `outcomes` names the plugin's own counts, so that a report lists them even where they are zero.
+    """
+
+    def __init__(self, prompt: Prompt, options: Options, outcomes: Sequence[str] = ()) -> None:
+        self._prompt = prompt
+        self._options = options
+        self._outcomes = (*REQUEST_OUTCOMES, *outcomes)
+        self._warned: dict[Failure, object] = {}
+        self._endpoint = Endpoint(options) if options["base_url"] else None
+        self._saved = SavedResponses(options["responses"]) if options["responses"] else None
+        if self._endpoint and self._saved:
+            _log.warning(
+                "Saved responses hold source text. Only their owner can read them: keep them as the data is kept."
+            )
+            self._saved.prepare()
+
+    def list_outcomes(self) -> None:
+        """Make every count appear in the report. `ask` does this, so call it only for a case that may ask nothing."""
+        for outcome in self._outcomes:
+            count_outcome(outcome, 0)
+
+    def ask(self, text: str, parse: Callable[[Any], T]) -> T | None:
+        """Send `text`, and return what `parse` makes of the answer's JSON. It rejects one by raising `ShapeError`.
+
+        A failure goes to `fail`, so it gives None only where the run counts failures as no output.
+        """
+        self.list_outcomes()
+        content = self._reply(request_body(self._prompt, self._options, text)).content()
+        if isinstance(content, str):
+            try:
+                answer = parse(parse_json(content))
+            except ShapeError:
+                content = UNPARSEABLE
+            else:
+                count_outcome(ANSWERED)
+                return answer
+        self.fail(content)
+        return None
+
+    def fail(self, failure: Failure) -> None:
+        """Apply the run's policy: refuse the run, or count the failure and return, for the caller to give no output."""
+        if self._options["on_failure"] == "refuse":
+            mend = f"{failure.mend}; or, to count such failures as no output, add --set on_failure=no_output"
+            raise ContractBreach(failure.cause, mend, code=failure.outcome)
+        count_outcome(failure.outcome)
+        first = object()
+        if self._warned.setdefault(failure, first) is first:
+            _log.warning("Counted as no output (%s): %s.", failure.outcome, failure.cause)
+
+    def _reply(self, request: dict[str, Any]) -> Reply:
+        saved = self._saved
+        reply = saved and (saved.reusable(request) if self._endpoint else saved.replay(request))
+        if reply:
+            count_usage("saved_responses_used")
+            return reply
+        assert self._endpoint is not None
+        reply = self._endpoint.send(request)
+        count_usage("requests")
+        for name, amount in reply.tokens().items():
+            count_usage(name, amount)
+        return saved.keep(request, reply) if saved else reply

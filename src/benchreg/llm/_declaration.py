@@ -1,0 +1,87 @@
+"""The options that every language-model extractor has, and its declaration to the host."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from operator import itemgetter
+
+from benchreg._declarations import Extractor
+from benchreg._errors import UsageError
+from benchreg._options import Option, Options
+
+KEY_VARIABLE = "OPENAI_API_KEY"
+
+_operational = partial(Option, affects_result=False)
+
+OPTIONS = (
+    Option("model", "The model's name, as its server knows it. Required."),
+    Option("base_url", "The endpoint, such as http://127.0.0.1:8080/v1. There is no default.", "address"),
+    Option("responses", "A folder of saved responses, to reuse and add to. Without base_url, replay them.", "path"),
+    Option(
+        "on_failure",
+        "Whether a failed answer refuses the run, or is counted and scored as no output.",
+        default="refuse",
+        choices=("refuse", "no_output"),
+    ),
+    Option("temperature", "The sampling temperature.", "number", default=0, minimum=0),
+    Option("max_tokens", "The longest answer, in tokens.", "integer", default=2048, minimum=1),
+    Option("seed", "The sampling seed, for a server that takes one.", "integer"),
+    Option(
+        "response_format",
+        "How structured output is asked for. The answer is parsed as strictly with each.",
+        default="json_schema",
+        choices=("json_schema", "json_object", "none"),
+    ),
+    Option("extra_body", "A JSON object of further request fields. A null removes a field."),
+    _operational("concurrency", "Cases in hand at once, in each worker.", "integer", 4, minimum=1, maximum=256),
+    _operational("request_timeout", "Seconds to wait for the server.", "number", 120, minimum=0.01, maximum=86_400),
+    _operational("retries", "Further tries after a time-out or a busy server.", "integer", 2, minimum=0, maximum=100),
+    _operational("api_key_env", "The environment variable that holds the key.", default=KEY_VARIABLE),
+)
+
+
+def llm_extractor(
+    task: str, *, prompt: str, load: str, name: str = "llm", summary: str = "", options: Sequence[Option] = ()
+) -> Extractor:
+    """Declare an extractor that asks a language model, with the shared options and any `options` of its own.
+
+    `prompt` and `load` are "module:name" references, to a `Prompt` and to a function from the options' values to the
+    extractor. Neither is imported until the extractor is run.
+    """
+    return Extractor(
+        name,
+        task,
+        load=load,
+        summary=summary,
+        options=(*OPTIONS, *options),
+        concurrency=itemgetter("concurrency"),
+        endpoint=_endpoint,
+        identity=partial(_identity, prompt),
+    )
+
+
+def _endpoint(options: Options) -> str | None:
+    _check(options)
+    address: str | None = options["base_url"]
+    return address
+
+
+def _identity(prompt: str, options: Options) -> Options:
+    from benchreg._references import import_reference
+    from benchreg.llm._request import identity
+
+    _check(options)
+    return identity(import_reference(prompt), options)
+
+
+def _check(options: Options) -> None:
+    if not (options["model"] or "").strip():
+        raise UsageError("A language model needs its name: add --set model=NAME.")
+    if options["base_url"] is None:
+        if options["responses"] is None:
+            raise UsageError(
+                "There is no default endpoint: add --set base_url=URL, or --set responses=FOLDER to replay saved ones."
+            )
+    elif not options["base_url"].lower().startswith(("http://", "https://")):
+        raise UsageError("The option base_url takes an http or https URL, such as http://127.0.0.1:8080/v1.")
