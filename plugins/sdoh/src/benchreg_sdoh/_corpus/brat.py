@@ -1,0 +1,124 @@
+"""The BRAT standoff format, as people really save it. This one parser serves every suite, for gold and predictions."""
+
+from __future__ import annotations
+
+import re
+
+from benchreg_sdoh._corpus.files import read_text
+from benchreg_sdoh._corpus.note import Attribute, Entity, EventReferences, Note, link_events
+from benchreg_sdoh._corpus.offsets import as_counted, fit_offsets, stale_mend
+from benchreg_sdoh._corpus.place import Place
+from benchreg_sdoh._limits import MAX_ANN_BYTES
+
+_ID = r"[A-Za-z_-]{0,16}[0-9]\S{0,32}"
+_LINE = re.compile(rf"([TEAMRN]{_ID}) *\t(.*)", re.DOTALL)
+_SPAN = re.compile(r" *(\S+) +([0-9]{1,9}) +([0-9]{1,9})((?: *; *[0-9]{1,9} +[0-9]{1,9})*+) *\t(.*)", re.DOTALL)
+_REFERENCE = re.compile(rf"(\S+):([A-Z]{_ID})")
+_TARGET = re.compile(rf"[A-Z]{_ID}")
+
+_FORMS = {
+    "T": ("a span line is malformed", "write it as T1<tab>Type START END<tab>quoted text, with offsets from 0"),
+    "E": ("an event line is malformed", "write it as E1<tab>Type:T1 Role:T2"),
+    "A": ("an attribute line is malformed", "write it as A1<tab>Name T1 value"),
+}
+
+
+def read_brat(note_id: str | None, text: str, place: Place, *, as_written: bool = False) -> Note | None:
+    """Read the .ann file at `place` against its note's text. None means that the file could not be read at all.
+
+    Offsets that were counted in another way are mapped to the stored text, unless they are wanted `as_written`.
+    """
+    content = read_text(place, MAX_ANN_BYTES, "an .ann file")
+    if content is None:
+        return None
+    written, events, attributes, defined = _parse(content, place)
+    stored, habits, stale = fit_offsets(text, written)
+    if habits:
+        outcome = "they count as written" if as_written else "they were mapped to the stored text"
+        place.warn(f"a note's offsets fit only if they {' and '.join(habits)}, and {outcome}")
+    entities = dict(written if as_written else stored)
+    for entity in stored.values():
+        if entity.end > len(text):
+            mend = stale_mend(text, (entity.start, entity.end), entity.quote, search=len(stale) < 100)
+            detail = f"{entity.id} ends at {entity.end}, the note at {len(text)}"
+            place.invalid("a span ends past the end of the note", mend, entity.line, detail)
+            del entities[entity.id]
+    counted_text = as_counted(text, habits) if as_written else text
+    linked = link_events(entities, events, attributes, defined, place)
+    return Note(note_id, text, counted_text, entities, linked, stale & entities.keys(), place)
+
+
+def _parse(content: str, place: Place) -> tuple[dict[str, Entity], list[EventReferences], list[Attribute], set[str]]:
+    entities: dict[str, Entity] = {}
+    events: list[EventReferences] = []
+    attributes: list[Attribute] = []
+    defined: set[str] = set()
+    # Not splitlines, which would also break at a U+2028 or a form feed within quoted text.
+    for number, line in enumerate(content.split("\n" if "\n" in content else "\r"), 1):
+        line = line.lstrip("\ufeff \t").rstrip("\r")
+        match = _LINE.match(line)
+        if not match:
+            if line.strip("\x1a").strip() and not line.startswith(("#", "*\t", "* ")):
+                _report_stray(line, number, place)
+            continue
+        name, body = match.groups()
+        kind = "A" if name[0] == "M" else name[0]
+        if kind in _FORMS and name in defined:
+            place.invalid("an ID is defined twice", "give each line an ID of its own", number, name)
+            continue
+        defined.add(name)
+        if kind == "T" and (entity := _entity(name, body, number)):
+            if all(start < end for start, end in entity.fragments):
+                entities[name] = entity
+            else:
+                mend = "the end is the first offset after the span: are the offsets inclusive, or swapped?"
+                place.invalid("a span is empty, or ends before it starts", mend, number, name)
+        elif kind == "E" and (event := _event(name, body, number)):
+            events.append(event)
+        elif kind == "A" and (attribute := _attribute(body, number)):
+            attributes.append(attribute)
+        elif kind in _FORMS:
+            place.invalid(*_FORMS[kind], number)
+    return entities, events, attributes, defined
+
+
+def _report_stray(line: str, number: int, place: Place) -> None:
+    if re.match(r"[TEAMRN][0-9]+ ", line):
+        mend = "put a tab after the ID: has an editor turned tabs into spaces?"
+    else:
+        mend = "does the quoted text above hold a line break? Write a space there, and split the span as 0 9;10 14"
+    place.invalid("a line is not a BRAT annotation", mend, number)
+
+
+def _entity(name: str, body: str, line: int) -> Entity | None:
+    match = _SPAN.match(body)
+    if not match:
+        return None
+    kind, first, last, more, quote = match.groups()
+    start, end = int(first), int(last)
+    fragments = [(start, end)]
+    if more:
+        offsets = [int(offset) for offset in more.replace(";", " ").split()]
+        fragments += zip(offsets[::2], offsets[1::2], strict=True)
+        start, end = min(start, *offsets), max(end, *offsets)
+    return Entity(name, kind, start, end, fragments, quote, line)
+
+
+def _event(name: str, body: str, line: int) -> EventReferences | None:
+    references = []
+    for part in body.split():
+        match = _REFERENCE.fullmatch(part)
+        if not match:
+            return None
+        references.append((match[1], match[2]))
+    if not references:
+        return None
+    kind, trigger = references[0]
+    return name, kind, trigger, references[1:], line
+
+
+def _attribute(body: str, line: int) -> Attribute | None:
+    parts = body.strip().split(None, 2)
+    if len(parts) < 2 or not _TARGET.fullmatch(parts[1]):
+        return None
+    return parts[0], parts[1], parts[2] if len(parts) == 3 else None, line

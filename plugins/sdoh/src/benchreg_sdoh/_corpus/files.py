@@ -1,0 +1,142 @@
+"""Finding a corpus's files, and reading them within limits."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import stat
+from collections.abc import Callable, Iterator
+
+from attrs import frozen
+
+from benchreg_sdoh._corpus.place import Place
+from benchreg_sdoh._limits import MIB
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_SUFFIXES = (".txt", ".ann", *JSON_SUFFIXES)
+_UTF16_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+#: Says why the real path of a folder, or of a link's target, may not be read. None allows it.
+Fence = Callable[[str], str | None]
+
+
+@frozen(repr=False)
+class Files:
+    """The files that share a name, by their suffix in lower case. `name` is relative to the root, with slashes."""
+
+    name: str
+    paths: dict[str, str]
+
+
+def find_files(root: Place, fence: Fence | None = None) -> Iterator[Files]:
+    """The notes and JSON files under a folder, in the order of their names. Hidden files are not part of a corpus.
+
+    The root may also be one file, which brings the other half of its BRAT pair.
+    """
+    if not os.path.isdir(root.file):
+        yield _one_file(root, fence)
+        return
+    visited = set()
+    folders = [(root.file, "")]
+    linked: list[tuple[str, str]] = []
+    # Linked folders wait until the real ones are done, so that a note is read once and under its real name.
+    while folders or linked:
+        folder, prefix = (folders or linked).pop()
+        real = os.path.realpath(folder)
+        if real in visited or _is_fenced(root.in_file(folder), fence):
+            continue
+        visited.add(real)
+        groups: dict[str, dict[str, str]] = {}
+        inner = []
+        for entry in _entries(root.in_file(folder)):
+            stem, suffix = os.path.splitext(entry.name)
+            suffix = suffix.lower()
+            if entry.is_symlink() and _is_fenced(root.in_file(entry.path), fence):
+                continue
+            if os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir():
+                (linked if entry.is_symlink() else inner).append((entry.path, f"{prefix}{entry.name}/"))
+            elif suffix not in _SUFFIXES:
+                if entry.is_symlink() and not os.path.exists(entry.path):
+                    root.in_file(entry.path).unreadable("a link leads nowhere", "mend the link or remove it")
+            elif groups.setdefault(stem, {}).setdefault(suffix, entry.path) != entry.path:
+                root.in_file(entry.path).invalid("two files differ only in the case of their suffix", "remove one")
+        for stem, paths in groups.items():
+            yield Files(prefix + stem, paths)
+        folders += reversed(inner)
+
+
+def _one_file(root: Place, fence: Fence | None) -> Files:
+    stem, suffix = os.path.splitext(root.file)
+    paths = {suffix.lower() if suffix.lower() in _SUFFIXES else ".json": root.file}
+    if suffix.lower() in (".txt", ".ann"):
+        for half in (".txt", ".ann"):
+            if half not in paths and os.path.exists(stem + half) and not _is_fenced(root.in_file(stem + half), fence):
+                paths[half] = stem + half
+    return Files(os.path.basename(stem), paths)
+
+
+def _is_fenced(place: Place, fence: Fence | None) -> bool:
+    cause = fence and fence(os.path.realpath(place.file))
+    if cause:
+        place.unreadable(cause, "keep the corpus in a folder of its own, with real files in place of links")
+    return bool(cause)
+
+
+def _entries(folder: Place) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder.file) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except OSError:
+        folder.unreadable("a folder cannot be read")
+        return []
+    for entry in entries:
+        if entry.name.startswith(".") and entry.name.endswith(".ann") and not entry.name.startswith("._"):
+            folder.in_file(entry.path).warn("a hidden .ann file was left out", "rename it, if it is part of the corpus")
+    return [entry for entry in entries if not entry.name.startswith(".") and entry.name != "__MACOSX"]
+
+
+def open_regular(path: str, flags: int) -> int:
+    """An opener for `open` that refuses a pipe or a device, on which a read might never end."""
+    descriptor = os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError("not a regular file")
+    return descriptor
+
+
+def read_bytes(place: Place, limit: int, too_large: tuple[str, str]) -> bytes | None:
+    """A file's content, or None after a fault. `too_large` is the cause and the mend for a file past `limit`."""
+    try:
+        with open(place.file, "rb", buffering=0, opener=open_regular) as file:
+            content = None if os.fstat(file.fileno()).st_size > limit else file.readall()
+    except OSError:
+        place.unreadable("a file cannot be read, or is not a regular file")
+        return None
+    if content is None:
+        place.too_large(*too_large)
+    return content
+
+
+def read_text(place: Place, limit: int, kind: str) -> str | None:
+    """A file as it is stored, with its byte order mark and its line ends, or None after a fault.
+
+    It is UTF-16 if it has that mark, else UTF-8 if it can be, else Windows-1252.
+    """
+    # UTF-16 takes up to twice the bytes of UTF-8, in which the limits are stated.
+    too_large = (f"{kind} is larger than {limit // MIB} MiB", "give the social-history section alone")
+    content = read_bytes(place, 2 * limit, too_large)
+    if content is None:
+        return None
+    marked = "utf-8" if content.startswith(codecs.BOM_UTF8) else _UTF16_MARKS.get(content[:2])
+    for encoding in [marked] if marked else ["utf-8", "cp1252"]:
+        try:
+            text = content.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if len(text.encode()) > limit:
+            place.too_large(*too_large)
+            return None
+        if "\0" not in text:
+            return text
+    place.invalid(f"{kind} is not text in UTF-8, Windows-1252 or marked UTF-16", "save it as UTF-8")
+    return None

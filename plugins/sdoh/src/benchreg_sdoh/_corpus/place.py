@@ -1,0 +1,72 @@
+"""Where a reader is, so that whatever it finds there reaches the host with a file, a line and the right code."""
+
+from __future__ import annotations
+
+import os
+
+from attrs import field, frozen
+
+from benchreg import Refusal, Source
+
+
+@frozen
+class Codes:
+    """The public code for each kind of fault. They differ by suite, and between gold and predictions."""
+
+    invalid: str
+    unsupported: str
+    too_large: str
+    unreadable: str
+
+
+@frozen
+class Place:
+    """A file and perhaps a line. Each fault refuses a run at once; under `validate` it returns.
+
+    `record` names a record that has no line of its own, such as the third of a JSON list.
+    """
+
+    source: Source = field(repr=False)
+    codes: Codes
+    file: str = field(repr=False)
+    line: int | None = None
+    record: str = field(default="", repr=False)
+
+    def in_file(self, file: str | os.PathLike[str]) -> Place:
+        """The start of another file."""
+        return Place(self.source, self.codes, os.fspath(file))
+
+    def at(self, line: int | None, record: str = "") -> Place:
+        """Another line or record of this file."""
+        return Place(self.source, self.codes, self.file, line, record)
+
+    def invalid(self, cause: str, mend: str, line: int | None = None, detail: str = "") -> None:
+        """The file is malformed, or contradicts itself."""
+        self._fault(self.codes.invalid, cause, mend, line, detail)
+
+    def unsupported(self, cause: str, mend: str, line: int | None = None, detail: str = "") -> None:
+        """The file is well formed, but scoring it would take a guess."""
+        self._fault(self.codes.unsupported, cause, mend, line, detail)
+
+    def too_large(self, cause: str, mend: str, line: int | None = None) -> None:
+        """A limit is exceeded."""
+        self._fault(self.codes.too_large, cause, mend, line, "")
+
+    def unreadable(self, cause: str, mend: str = "check the path and its permissions") -> None:
+        """The file or folder cannot be read, or may not be."""
+        self._fault(self.codes.unreadable, cause, mend, None, "")
+
+    def refuse(self, error: Refusal, line: int | None = None, detail: str = "") -> None:
+        """Report the refusal of a check that knows nothing of files."""
+        code = self.codes.too_large if error.code == "sdoh_limit_exceeded" else self.codes.invalid
+        self._fault(code, error.cause, error.mend, line, detail)
+
+    def warn(self, cause: str, mend: str = "", line: int | None = None, detail: str = "") -> None:
+        """Something is doubtful, but the score does not depend on a guess."""
+        self.source.warn(cause, mend, file=self.file, line=line or self.line, detail=self._detail(detail))
+
+    def _fault(self, code: str, cause: str, mend: str, line: int | None, detail: str) -> None:
+        self.source.fault(code, cause, mend, file=self.file, line=line or self.line, detail=self._detail(detail))
+
+    def _detail(self, detail: str) -> str:
+        return ", ".join(part for part in (self.record, detail[:200]) if part)

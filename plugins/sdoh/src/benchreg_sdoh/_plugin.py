@@ -1,0 +1,72 @@
+"""The plugin's hooks. Every command imports this module, so readers and rules are imported only when they are used."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from benchreg import Extractor, Suite, hookimpl
+from benchreg_sdoh import _openmed
+from benchreg_sdoh._triggers.task import SDOHTask
+
+if TYPE_CHECKING:
+    from benchreg import Options, Source, Tally
+
+_SDOH = SDOHTask()
+
+_NOTES = "--data: a folder of BRAT .txt and .ann pairs, or of JSON exports, in SHAC's schema"
+_FINDINGS = (
+    '--predictions: a BRAT folder, JSON Lines of {"id", "findings"}, or a table with a finding a row',
+    "a predicted finding has category and status, and either start and end or a quote",
+)
+
+
+@hookimpl
+def describe_suites() -> list[Suite]:
+    return [
+        Suite(
+            "sdoh-extraction",
+            _SDOH,
+            summary="Social determinants by trigger and status, on synthetic windows or your own",
+            extractor="extract_sdoh",
+            formats=('--data: JSON Lines of {"id", "text", "gold"}, or a synthetic manifest', _NOTES, *_FINDINGS),
+        ),
+        Suite(
+            "shac-sdoh-extraction",
+            _SDOH,
+            summary="The same score on your local copy of SHAC",
+            extractor="extract_sdoh",
+            formats=(_NOTES, "without --data: BENCHREG_SHAC_PATH, else OPENMED_SHAC_PATH", *_FINDINGS),
+            needs_data=True,
+        ),
+    ]
+
+
+@hookimpl
+def provide_cases(suite: str, source: Source) -> Iterable[Any]:
+    if suite == "shac-sdoh-extraction":
+        from benchreg_sdoh._triggers.lane import load_lane
+
+        return load_lane(source)
+    from benchreg_sdoh._triggers.cases import load_windows
+
+    return load_windows(source)
+
+
+@hookimpl
+def provide_extractor() -> list[Extractor]:
+    return [
+        Extractor("extract_sdoh", "sdoh", "benchreg_sdoh._rules:extract_sdoh", summary="The bundled rules"),
+        Extractor(
+            "openmed",
+            "sdoh",
+            load=_openmed.load,
+            version=_openmed.version,
+            summary="The rules of the openmed package (needs benchreg[openmed])",
+        ),
+    ]
+
+
+@hookimpl
+def score(task: str, case: Any, prediction: Any, options: Options) -> Tally:
+    return _SDOH.score(case, prediction, options)

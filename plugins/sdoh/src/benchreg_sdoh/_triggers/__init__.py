@@ -1,0 +1,1 @@
+"""The task `sdoh`: each finding is scored on its determinant, its status and its trigger."""

@@ -1,0 +1,126 @@
+"""From events in SHAC's schema to findings. Labels come from attributes, and are never guessed from text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+
+from benchreg_sdoh._case import Row
+from benchreg_sdoh._corpus.note import Entity, Event, Note
+from benchreg_sdoh._corpus.offsets import stale_mend
+from benchreg_sdoh._limits import MAX_FINDINGS
+from benchreg_sdoh._vocabulary import NATIVE_LIVING_TYPES, NATIVE_STATUSES
+
+_ENGLISH = re.compile(r"(?:en|eng|english)(?:[-_]\w+)*", re.IGNORECASE)
+
+
+def note_rows(note: Note, schema: Mapping[str, str], categories: Collection[str] | None) -> tuple[list[Row], int]:
+    """A note's findings, and the number of its events that `categories` left out. Faults go to the note's place.
+
+    `schema` maps the event types that may be scored to their determinants.
+    """
+    place = note.place
+    scored = [event for event in note.events if event.type in schema]
+    if categories:
+        scored = [event for event in scored if schema[event.type] in categories]
+    if len(scored) > MAX_FINDINGS:
+        place.too_large(f"a note has more than {MAX_FINDINGS} findings", "split it into smaller windows")
+        return [], 0
+    _check_quotes(note, {event.trigger.id for event in scored})
+    _warn_of_lone_triggers(note, [kind for kind in schema if not categories or schema[kind] in categories])
+    rows = []
+    for event in scored:
+        category = schema[event.type]
+        has_trigger = _has_plain_trigger(note, event)
+        if (status := _status(note, event, category)) and has_trigger:
+            rows.append((category, status, event.trigger.start, event.trigger.end))
+    if note.language is not None and not _ENGLISH.fullmatch(note.language.strip()):
+        place.unsupported("a record is marked as not English", "leave it out: the labels are defined for English")
+    for event in note.events:
+        if not categories and event.type not in schema:
+            place.unsupported(
+                "an event's type is not one of the determinants",
+                "name those to score, as in --set categories=tobacco,alcohol,drug, and other events are skipped",
+                event.line,
+                f"{event.id} is {event.type}",
+            )
+    return rows, len(note.events) - len(scored)
+
+
+def _check_quotes(note: Note, triggers: Collection[str]) -> None:
+    if not note.stale:
+        return
+    for entity in note.entities.values():
+        if entity.id in note.stale:
+            is_scored = entity.id in triggers
+            mend = stale_mend(note.text, (entity.start, entity.end), entity.quote, search=is_scored)
+            detail = f"{entity.id} at {entity.start}-{entity.end}"
+            if is_scored:
+                note.place.invalid("a trigger's quoted text is not at its offsets", mend, entity.line, detail)
+            else:
+                cause = "stale quoted text on a span that is not scored"
+                note.place.warn(cause, mend, entity.line, detail)
+
+
+def _warn_of_lone_triggers(note: Note, kinds: Collection[str]) -> None:
+    used = {event.trigger.id for event in note.events}
+    used.update(entity.id for event in note.events for _, entity in event.arguments)
+    for entity in note.entities.values():
+        if entity.type in kinds and entity.id not in used and not note.place.source.faults:
+            cause = "a span of a determinant's type belongs to no event, so it is not a finding"
+            note.place.warn(cause, "add its event and its Status", entity.line, entity.id)
+
+
+def _has_plain_trigger(note: Note, event: Event) -> bool:
+    trigger = event.trigger
+    if trigger.type != event.type:
+        note.place.invalid("an event and its trigger differ in type", "give both one type", event.line, event.id)
+        return False
+    covered = trigger.start
+    for start, end in sorted(trigger.fragments):
+        if note.text[covered:start].strip():
+            note.place.unsupported(
+                "a trigger is discontinuous: there are words between its fragments",
+                "mark one unbroken span",
+                trigger.line,
+                trigger.id,
+            )
+            return False
+        covered = max(covered, end)
+    return True
+
+
+def _status(note: Note, event: Event, category: str) -> str | None:
+    kind, statuses = NATIVE_STATUSES[category]
+    given = [entity for role, entity in event.arguments if role == "Status"]
+    label = _label(note, event, "Status", given, kind, statuses)
+    if category != "living_status":
+        return label and statuses[label]
+    given = [entity for role, entity in event.arguments if role == "Type" and entity.type == "TypeLiving"]
+    living = _label(note, event, "Type", given, "TypeLiving", NATIVE_LIVING_TYPES)
+    if not label or not living:
+        return None
+    return statuses[label] or NATIVE_LIVING_TYPES[living]
+
+
+def _label(note: Note, event: Event, role: str, given: list[Entity], kind: str, allowed: Collection[str]) -> str | None:
+    """The label of an event's one argument in a role, or None after a fault."""
+    place = note.place
+    wanted = f"give the event one {role}, a {kind} span whose {kind}Val is one of: {', '.join(allowed)}"
+    if len(given) != 1:
+        amount = "more than one" if given else "no"
+        place.unsupported(f"an event has {amount} {role} argument", wanted, event.line, event.id)
+        return None
+    entity = given[0]
+    labels = {value for name, value in entity.attributes if name == f"{kind}Val"}
+    if entity.type != kind:
+        place.unsupported(f"an event's {role} is not a {kind} span", wanted, event.line, event.id)
+    elif len(labels) > 1:
+        place.invalid("a span has labels that disagree", f"keep one {kind}Val", entity.line, entity.id)
+    elif not labels:
+        place.unsupported(f"an event's {role} has no label", wanted, entity.line, entity.id)
+    elif labels.isdisjoint(allowed):
+        place.unsupported(f"an event's {role} has a label that its type does not take", wanted, entity.line, entity.id)
+    else:
+        return labels.pop()
+    return None

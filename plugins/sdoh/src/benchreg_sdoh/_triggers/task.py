@@ -1,0 +1,125 @@
+"""The task's contract with the host. What only some commands need is imported where it is used."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from benchreg import ContractBreach, Metric, Option, Tally, Task, count_outcome
+from benchreg_sdoh._case import Row, SDOHBenchmarkCase, SDOHBenchmarkError, text_digest
+from benchreg_sdoh._corpus import MISSING_OPTION
+from benchreg_sdoh._triggers.output import checked_rows
+from benchreg_sdoh._triggers.scoring import WIDE_FACTOR, count_window, summarise, total_of
+from benchreg_sdoh._vocabulary import STATUSES
+
+if TYPE_CHECKING:
+    from benchreg import BenchmarkReport, Details, Options, Picture, Run, Source, Table
+
+#: The share of wide matches from which the overlap scores flatter a system.
+_WIDE_SHARE = 0.2
+
+
+def _f1_terms(matching: str, counts: Mapping[str, int]) -> tuple[int, int]:
+    return 2 * total_of(counts, matching), total_of(counts, "gold") + total_of(counts, "predicted")
+
+
+def _overlap_terms(side: str, counts: Mapping[str, int]) -> tuple[int, int]:
+    return total_of(counts, "overlap"), total_of(counts, side)
+
+
+def _rows_json(rows: Sequence[Row]) -> str:
+    return ",".join([f'["{category}","{status}",{start},{end}]' for category, status, start, end in rows])
+
+
+class SDOHTask(Task):
+    """Text in, findings out. A prediction is the sorted list of its findings' rows."""
+
+    name = "sdoh"
+    case_noun = "window"
+    unnamed_extractor = "injected-sdoh-extractor"
+    refusal = SDOHBenchmarkError
+    metrics = (
+        Metric("overall.status_f1", "Status F1", terms=partial(_f1_terms, "status")),
+        Metric("overall.f1", "F1", terms=partial(_f1_terms, "overlap")),
+        Metric("overall.exact_f1", "Exact F1", terms=partial(_f1_terms, "exact")),
+        Metric("overall.precision", "Precision", terms=partial(_overlap_terms, "predicted")),
+        Metric("overall.recall", "Recall", terms=partial(_overlap_terms, "gold")),
+    )
+    options = (
+        Option(
+            "categories",
+            "Score only these determinants. Other events are skipped, and counted.",
+            kind="list",
+            choices=tuple(STATUSES),
+        ),
+    )
+    prediction_options = (MISSING_OPTION,)
+
+    # Checked rows need no escaping, so both digests spell their JSON directly. Tests hold them to `digest`.
+    def case_digest(self, case: SDOHBenchmarkCase) -> str:
+        content = f'{{"gold":[{_rows_json(case.rows)}],"text_digest":"{text_digest(case.text)}"}}'
+        return "sha256:" + sha256(content.encode()).hexdigest()
+
+    def prediction_digest(self, case_digest: str, prediction: Sequence[Row]) -> str:
+        content = f'{{"fixture_digest":"{case_digest}","prediction":[{_rows_json(prediction)}]}}'
+        return "sha256:" + sha256(content.encode()).hexdigest()
+
+    def given(self, case: SDOHBenchmarkCase) -> str:
+        return case.text
+
+    def check(self, case: SDOHBenchmarkCase, output: Any, options: Options) -> list[Row]:
+        try:
+            return checked_rows(case.text, output, options.get("categories"), count_outcome)
+        except SDOHBenchmarkError as error:
+            breach = ContractBreach(error.cause, error.mend)
+        raise breach
+
+    def score(self, case: SDOHBenchmarkCase, prediction: Sequence[Row], options: Options) -> Tally:
+        """The tally of one window."""
+        gold: Sequence[Row] = case.rows
+        if categories := options.get("categories"):
+            # This plugin's readers have narrowed the gold already, but another plugin's suite may not have.
+            gold = [row for row in gold if row[0] in categories]
+        return Tally(count_window(gold, prediction))
+
+    def summarise(self, total: Tally, options: Options) -> dict[str, Any]:
+        return summarise(total.counts)
+
+    def read_predictions(
+        self, path: Path, cases: Iterator[Any], source: Source, options: Options
+    ) -> Iterable[tuple[Any, Any]]:
+        from benchreg_sdoh._triggers.predictions import read_predictions
+
+        return read_predictions(path, cases, source, options)
+
+    def write_predictions(self, path: Path, pairs: Sequence[tuple[Any, Any]]) -> bytes:
+        from benchreg_sdoh._triggers.predictions import write_predictions
+
+        return write_predictions(pairs)
+
+    def tables(self, report: BenchmarkReport) -> Sequence[Table]:
+        from benchreg_sdoh._triggers.tables import report_tables
+
+        return report_tables(report)
+
+    def alarms(self, report: BenchmarkReport, total: Tally) -> Sequence[str]:
+        wide, matches = total.counts.get("wide", 0), report.metrics["overall"]["overlap_matches"]
+        if not wide or wide < _WIDE_SHARE * matches:
+            return []
+        return [
+            f"Predicted spans are far wider than gold: {wide:,} of {matches:,} matches are at least {WIDE_FACTOR} "
+            "times as long as their trigger. Overlap rewards wide spans, so read exact_f1 beside the other scores."
+        ]
+
+    def explain(self, pairs: Sequence[tuple[Any, Any]], options: Options) -> Details:
+        from benchreg_sdoh._triggers.details import explain
+
+        return explain(pairs)
+
+    def pictures(self, runs: Sequence[Run]) -> Sequence[Picture]:
+        from benchreg_sdoh._chart import determinant_picture
+
+        return [determinant_picture(runs)]
