@@ -2,6 +2,7 @@
 
 import os
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -43,3 +44,26 @@ def cli(tmp_path, monkeypatch):
                     del sys.modules[name]
 
     return invoke
+
+
+@pytest.fixture
+def toy(tmp_path, monkeypatch):
+    """Install the suite `toy`, here and for subprocesses, and work in `tmp_path`."""
+    folder = Path(__file__).parent / "tests" / "toy"
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+    monkeypatch.chdir(tmp_path)
+    return folder
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write a file under `tmp_path` from an indented string, and return its path."""
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(content).lstrip("\n"), encoding="utf-8")
+        return path
+
+    return write

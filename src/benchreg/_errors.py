@@ -84,5 +84,5 @@ def builtin_kind(error: BaseException) -> str:
     """The name of an exception's nearest built-in class. Its own name, like its message, may hold private text."""
     import builtins
 
-    kinds: tuple[type, ...] = type(error).__mro__
-    return next(kind.__name__ for kind in kinds if getattr(builtins, kind.__name__, None) is kind)
+    kinds = [kind for kind in type(error).__mro__ if getattr(builtins, kind.__name__, None) is kind]
+    return kinds[0].__name__

@@ -1,0 +1,113 @@
+import ast
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import benchreg
+
+ROOT = Path(__file__).parent.parent
+PREAMBLE = "from benchreg import *\n"
+
+
+@pytest.fixture
+def install(toy, write, monkeypatch, tmp_path):
+    def install(name, source):
+        write(f"site/{name}-1.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
+        write(f"site/{name}-1.dist-info/entry_points.txt", f"[benchreg]\n{name} = {name}\n")
+        write(f"site/{name}.py", PREAMBLE + source)
+        monkeypatch.syspath_prepend(tmp_path / "site")
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+
+    return install
+
+
+def providing(declaration, hook="provide_extractor"):
+    return f"@hookimpl\ndef {hook}():\n    return {declaration}\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("import no_such_package", "ModuleNotFoundError: No module named 'no_such_package'"),
+        ("raise SystemExit(1)", "SystemExit"),
+        ("def (:", "SyntaxError"),
+        (providing("[]", "provide_extractors"), "Did you mean provide_extractor"),
+        ("def provide_extractor(): ...", "@benchreg.hookimpl"),
+        ("@hookimpl\ndef provide_extractor(nmae): ...", "nmae"),
+        (providing("1 / 0"), "ZeroDivisionError"),
+        (providing("len"), "must return one or more benchreg.Extractor"),
+        (providing("Extractor('mine', 'partiy', len)"), "Did you mean parity?"),
+        (providing("Extractor('counter', 'parity', len)"), "the plugin toy has one of that name"),
+        (providing("Suite('mine', 'parity')", "describe_suites"), "no provide_cases"),
+        (providing("Suite('toy', 'parity')", "describe_suites") + providing("[]", "provide_cases"), "its suite toy"),
+    ],
+)
+def test_a_broken_plugin_is_named_and_everything_else_works(cli, install, source, cause):
+    install("zealous", source)
+    [failure] = json.loads(cli("list", "--json").stdout)["failures"]
+    assert failure["plugin"] == "zealous" and cause in failure["cause"]
+    listed = cli("list")
+    assert listed.exit_code == 0 and "zealous" in listed.stdout
+    assert json.loads(cli("run", "toy", "--json").stdout)["metrics"]["overall"]["right"] == 2
+
+
+def test_a_stranger_cannot_take_a_bundled_name(cli, install):
+    install("aardvark", providing("Extractor('extract_sdoh', 'sdoh', len)"))
+    result = cli("run", "sdoh-extraction")
+    assert result.exit_code == 0 and "aardvark" in result.stderr
+
+
+def test_a_plugin_can_add_a_suite_and_an_extractor_to_anothers_task(cli, install):
+    install(
+        "guest",
+        providing("Suite('more', 'parity', extractor='odds')", "describe_suites")
+        + providing("[('odd', 'x')]", "provide_cases")
+        + providing("Extractor('odds', 'parity', lambda text: 'odd')"),
+    )
+    assert json.loads(cli("run", "more", "--json").stdout)["metrics"]["overall"]["accuracy"] == 1
+    assert json.loads(cli("run", "toy", "--extractor", "odds", "--json").stdout)["model_name"] == "odds"
+
+
+def imported_by(*arguments):
+    program = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); from benchreg._cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True, check=True)
+    return {name.partition(".")[0] for name in done.stdout.splitlines()[-1].split()}
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["run", "--help"]])
+def test_help_and_version_load_no_plugin(install, arguments):
+    install("watcher", "")
+    assert not imported_by(*arguments) & {"watcher", "benchreg_sdoh", "benchreg_biosurveillance"}
+
+
+@pytest.mark.parametrize("arguments", [["list"], ["run", "sdoh-extraction"], ["run", "event-review"]])
+def test_everyday_commands_import_nothing_heavy(arguments):
+    heavy = {"numpy", "matplotlib", "jinja2", "openpyxl", "spacy", "dask", "distributed", "openai", "openmed"}
+    assert not imported_by(*arguments) & heavy
+
+
+def imports_in(folder):
+    for path in folder.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_the_host_imports_no_plugin():
+    assert [name for name in imports_in(ROOT / "src") if name.startswith("benchreg_")] == []
+
+
+@pytest.mark.parametrize("plugin", ["sdoh", "biosurveillance"])
+def test_a_plugin_imports_only_itself_and_the_hosts_public_names(plugin):
+    names = {name for name in imports_in(ROOT / "plugins" / plugin / "src") if name.startswith("benchreg")}
+    foreign = {name for name in names if not name.startswith(f"benchreg_{plugin}")}
+    assert foreign and [name for name in foreign if name.startswith("benchreg_") or "._" in name] == []
+
+
+def test_every_public_name_can_be_imported():
+    assert [name for name in benchreg.__all__ if not hasattr(benchreg, name)] == []

@@ -1,0 +1,68 @@
+"""Runs the ```console blocks of the docs, page by page, in a scratch folder that holds a copy of examples/.
+
+A line that starts with `$ ` is a shell command. The lines below it are its output, with white space folded and `...`
+for any lines; without any, the output is not checked. A last line `[exit N]` is its exit code.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("plugins/*/README.md")])
+BLOCK = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def read(page):
+    return page.read_text(encoding="utf-8")
+
+
+def folded(text):
+    return [re.sub("─+", "─", " ".join(line.split())) for line in text.splitlines() if line.strip()]
+
+
+def fits(expected, printed):
+    pattern = "".join(r"(?:.*\n)*?" if line == "..." else re.escape(line) + r"\n" for line in expected)
+    return re.fullmatch(pattern, "".join(f"{line}\n" for line in printed)) is not None
+
+
+def test_a_line_of_dots_skips_lines_and_nothing_else_does():
+    assert fits(["a", "...", "d"], ["a", "b", "c", "d"])
+    assert not fits(["a", "d"], ["a", "b", "d"]) and not fits(["...", "c"], ["c", "d"])
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(read(page))], ids=name)
+def test_the_commands_of_a_page_print_what_it_shows(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    environment = os.environ | {"PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])}
+    for command, shown in COMMAND.findall("".join(BLOCK.findall(read(page)))):
+        done = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8")
+        expected = folded(shown)
+        exit_code = int(expected.pop()[6:-1]) if expected and expected[-1].startswith("[exit ") else 0
+        assert done.returncode == exit_code, f"$ {command}\n{done.stdout}{done.stderr}"
+        assert not expected or fits(expected, folded(done.stdout)), f"$ {command}\n{done.stdout}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_the_links_of_a_page_lead_somewhere(page):
+    prose = re.sub(r"^```.*?^```", "", read(page), flags=re.MULTILINE | re.DOTALL)
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", read(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in read(ROOT / "README.md")] == []

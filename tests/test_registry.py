@@ -1,0 +1,71 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import benchreg
+
+pytestmark = pytest.mark.usefixtures("toy")
+
+TEAM = """
+[suites.ward]
+extends = "toy"
+data = "ward.txt"
+extractor = "ward_rules:extract"
+options = { weight = 3 }
+card = { claim_limit = "One ward — no more." }
+"""
+
+
+@pytest.fixture
+def team(write):
+    write("team/ward.txt", "odd,a\neven,b")
+    write("team/ward_rules.py", "def extract(text):\n    return 'odd'")
+    return write("team/registry.toml", TEAM)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_teams_suite_runs_with_paths_relative_to_its_file(cli, team, encoding):
+    team.write_bytes(TEAM.replace("\n", "\r\n").encode(encoding))
+    report = json.loads(cli("run", "ward", "--registry", team, "--json").stdout)
+    assert (report["suite"], report["fixture_count"], report["metrics"]["overall"]["right"]) == ("ward", 2, 3)
+    shown = cli("show", "ward", "--registry", team).stdout
+    assert "One ward — no more." in shown and "Made up." not in shown
+
+
+def test_the_working_directorys_file_is_found_and_flags_override_it(cli, team, monkeypatch):
+    monkeypatch.chdir(team.parent)
+    assert "ward" in [suite["name"] for suite in json.loads(cli("list", "--json").stdout)["suites"]]
+    report = benchreg.run("ward", extractor="counter", options={"weight": 5})
+    assert (report.model_name, report.metrics["overall"]["right"]) == ("counter", 5)
+
+
+def test_the_projects_own_file_is_not_taken_for_a_teams(cli, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parent.parent)
+    assert cli("list").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "problem"),
+    [
+        ('[suites.toy]\nextends = "toy"', "reuses the name"),
+        ('[suites.a]\nextend = "toy"', "Did you mean extends"),
+        ('[suite.a]\nextends = "toy"', "Did you mean suites?"),
+        ('[suites.a]\nextends = "tyo"', "Did you mean toy?"),
+        ('[suites.a]\ndata = "x"', "needs `extends`"),
+        ('[suites.a]\nextends = "b"\n[suites.b]\nextends = "a"', "extends itself"),
+        ('[suites.a]\nextends = "toy"\ndata = 3', "suites.a.data must be text"),
+        ('[suites.a]\nextends = "toy"\ngates = { overall.right = { mni = 1 } }', "Did you mean min?"),
+        ('[suites.a]\nextends = "toy"\ngates = { "overall.right" = { min = "1" } }', "must be a number"),
+        ('[suites.a]\nextends = "toy"\ngates = { "overall.right" = { min = nan } }', "finite number"),
+        ('[suites.a]\nextends = "toy"\ngates = { "overall.right" = {} }', "finite number"),
+        ('[suites.a]\nextends = "toy"\ncard = { claim = "x" }', "Did you mean claim_limit?"),
+        ("[suites.a", "not valid TOML"),
+        ("a = " + "[" * 5000, "nested too deeply"),
+    ],
+    ids=range(14),
+)
+def test_a_faulty_registry_is_refused_with_its_place_and_mend(cli, write, content, problem):
+    write("registry.toml", content)
+    result = cli("list")
+    assert result.exit_code == 3 and "registry_invalid" in result.stderr and problem in result.stderr

@@ -1,0 +1,120 @@
+import os
+import pty
+import socket
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from processes import calls, finish, is_running, start, wait_until, write_cases
+
+import benchreg
+from benchreg import Extractor, Refusal, UsageError
+
+pytestmark = pytest.mark.usefixtures("toy")
+
+
+@pytest.fixture
+def threaded():
+    """A second thread, which makes workers start afresh instead of being forked."""
+    done = threading.Event()
+    threading.Thread(target=done.wait).start()
+    yield
+    done.set()
+
+
+@pytest.mark.parametrize("mode", [["--workers", "3"], ["--timeout", "60"], ["--workers", "2", "--timeout", "60"]])
+def test_forked_workers_give_the_same_bytes_and_do_each_case_once(cli, mode):
+    command = [*write_cases(700), "--max-cases", "700"]
+    parallel = finish(*command, *mode)
+    assert len(calls()) == 700 and not any(is_running(pid) for pid in dict(calls()))
+    assert parallel.stdout == cli(*command).stdout
+
+
+def test_fresh_workers_take_a_closure_and_load_it_once_each(threaded):
+    log = Path("loads.log").absolute()
+
+    def load(options):
+        with log.open("a") as file:
+            print(os.getpid(), file=file)
+        return lambda texts: ["odd"] * len(texts)
+
+    arguments = {"data": [("odd", f"{n}") for n in range(300)], "details": True}
+    extractor = Extractor("batched", "parity", load=load, batch_size=7)
+    parallel = benchreg.evaluate("toy", extractor=extractor, workers=2, **arguments)
+    loads = log.read_text().split()
+    assert len(loads) == len(set(loads)) == 2 and str(os.getpid()) not in loads
+    alone = benchreg.evaluate("toy", extractor=extractor, **arguments)
+    assert (parallel.report, parallel.details) == (alone.report, alone.details)
+
+
+def test_an_extractor_that_cannot_travel_is_a_usage_error(threaded):
+    lock = threading.Lock()
+    with pytest.raises(UsageError, match="MODULE:CALLABLE"):
+        benchreg.run("toy", extractor=lambda text: lock.locked(), workers=2)
+
+
+def test_a_failure_to_load_in_a_worker_is_a_refusal(threaded):
+    with pytest.raises(Refusal, match="parity_extractor_contract_failed") as caught:
+        benchreg.run("toy", extractor=Extractor("broken", "parity", load=lambda options: 1 / 0), workers=2)
+    assert "ZeroDivisionError (while it was being loaded)" in caught.value.cause
+
+
+HOLDS_THE_PIPE = "child = os.fork() or time.sleep(600); (HERE / 'child').write_text(str(child)); "
+
+
+@pytest.mark.parametrize(
+    ("deed", "mode", "code"),
+    [
+        ("raise ValueError(text)", ["--workers", "2"], "parity_extractor_contract_failed"),
+        ("os._exit(0)", ["--workers", "2"], "worker_died"),
+        (HOLDS_THE_PIPE + "os.kill(os.getpid(), 9)", ["--workers", "2"], "worker_died"),
+        (HOLDS_THE_PIPE + "time.sleep(600)", ["--timeout", "2"], "extractor_timed_out"),
+        ("import re; re.match('(a+)+$', 'a' * 99 + '!')", ["--timeout", "2", "--workers", "2"], "extractor_timed_out"),
+    ],
+    ids=["raises", "exits", "is killed", "sleeps", "spins"],
+)
+def test_a_failing_worker_gives_a_fixed_code_keeps_the_work_and_leaves_no_process(cli, deed, mode, code):
+    command = [*write_cases(40), "--out", "run"]
+    Path("on case 30").write_text(deed)
+    result = finish(*command, *mode)
+    assert result.returncode == 3 and code in result.stderr
+    assert "case 30" not in result.stderr and "Traceback" not in result.stderr
+    pids = [*dict(calls()), *(path.read_text() for path in Path().glob("child"))]
+    wait_until(lambda: not any(map(is_running, pids)))
+    Path("on case 30").unlink()
+    resumed = cli(*command)
+    assert "Resumed" in resumed.stderr and resumed.stdout == cli(*command[:-2]).stdout
+
+
+def test_the_guard_holds_inside_workers():
+    command = write_cases(4)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        Path("on case 2").write_text(f"import socket; socket.create_connection({server.getsockname()})")
+        blocked = finish(*command, "--workers", "2")
+        assert blocked.returncode == 3 and "network" in blocked.stderr
+        assert finish(*command, "--workers", "2", "--allow-network").returncode == 0
+
+
+@pytest.mark.parametrize("mode", [[], ["--workers", "2"]])
+def test_a_long_run_shows_progress_on_a_terminal(mode):
+    command = write_cases(8)
+    Path("on case 7").write_text("while not (HERE / 'seen').exists(): time.sleep(0.01)")
+    screen, terminal = pty.openpty()
+    process = start(*command, *mode, stderr=terminal, env=os.environ | {"TERM": "xterm"})
+    os.close(terminal)
+    os.set_blocking(screen, False)
+    shown = bytearray()
+
+    def shows_a_count():
+        with suppress(BlockingIOError):
+            shown.extend(os.read(screen, 65536))
+        return b"/8" in shown
+
+    try:
+        wait_until(shows_a_count)
+    finally:
+        Path("seen").touch()
+        stdout = process.communicate(timeout=60)[0]
+        os.close(screen)
+    assert stdout.startswith("{")
