@@ -66,3 +66,9 @@ def test_the_links_of_a_page_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in read(ROOT / "README.md")] == []
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "docs" / "reports.md"], ids=name)
+def test_the_python_of_a_page_runs(page, tmp_path):
+    blocks = re.findall(r"^```python\n(.*?)^```", read(page), re.MULTILINE | re.DOTALL)
+    assert blocks and subprocess.run([sys.executable, "-c", "\n".join(blocks)], cwd=tmp_path).returncode == 0
