@@ -34,11 +34,6 @@ class Client:
         self._warned: dict[Failure, object] = {}
         self._endpoint = Endpoint(options) if options["base_url"] else None
         self._saved = SavedResponses(options["responses"]) if options["responses"] else None
-        if self._endpoint and self._saved:
-            _log.warning(
-                "Saved responses hold source text. Only their owner can read them: keep them as the data is kept."
-            )
-            self._saved.prepare()
 
     def list_outcomes(self) -> None:
         """Make every count appear in the report. `ask` does this, so call it only for a case that may ask nothing."""

@@ -16,7 +16,7 @@ _operational = partial(Option, affects_result=False)
 
 OPTIONS = (
     Option("model", "The model's name, as its server knows it. Required."),
-    Option("base_url", "The endpoint, such as http://127.0.0.1:8080/v1. There is no default.", "address"),
+    _operational("base_url", "The endpoint, such as http://127.0.0.1:8080/v1. There is no default.", "address"),
     Option("responses", "A folder of saved responses, to reuse and add to. Without base_url, replay them.", "path"),
     Option(
         "on_failure",
@@ -62,7 +62,15 @@ def llm_extractor(
 
 
 def _endpoint(options: Options) -> str | None:
+    """The host asks this once, before any work and in the user's own process, so saving responses starts here."""
     _check(options)
+    if options["base_url"] and options["responses"]:
+        import logging
+
+        from benchreg.llm._saved import begin_run
+
+        logging.getLogger("benchreg").warning("Saved responses hold source text. Keep them as you keep the data.")
+        begin_run(options["responses"])
     address: str | None = options["base_url"]
     return address
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
-import time
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 from attrs import asdict, frozen
+from filelock import FileLock
 
 from benchreg._digest import PREFIX, digest
 from benchreg._errors import ContractBreach, Refusal
@@ -16,12 +18,26 @@ from benchreg._strict import ShapeError, parse_json, structure
 from benchreg.llm._outcomes import PROVIDER_ERROR, Failure
 from benchreg.llm._reply import Reply
 
+_MARK = ".run"
+
 
 @frozen(repr=False)
 class _Record:
     schema_version: Literal[1]
+    run: str
     request: dict[str, Any]
     reply: Reply
+
+
+def begin_run(folder: str) -> None:
+    """Make the folder, before anything is paid for, and leave a mark by which a run's workers know its records."""
+    with suppress(OSError):
+        Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_file(Path(folder, _MARK), _new_mark().encode(), private=True)
+
+
+def _new_mark() -> str:
+    return os.urandom(8).hex()
 
 
 class SavedResponses:
@@ -29,65 +45,55 @@ class SavedResponses:
 
     def __init__(self, folder: str) -> None:
         self._folder = Path(folder)
-        self._opened_at = time.time()
-
-    def prepare(self) -> None:
-        """Make the folder, so that a place that cannot be written is refused before anything is paid for."""
-        try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with self._lock():
-                return
-        except OSError as error:
-            refusal = not_writable("the responses folder", error)
-        raise _as_breach(refusal)
+        self._run = _new_mark()
+        with suppress(OSError):
+            self._run = (self._folder / _MARK).read_bytes().decode("ascii", "replace")
 
     def replay(self, request: dict[str, Any]) -> Reply:
         """The saved reply, which must be there. Its absence is no failure of the model's, so it always refuses."""
-        reply = self._read(request)
-        if reply is None:
+        record = self._read(request)
+        if record is None:
             raise ContractBreach(
                 "no response is saved for this model, prompt, settings and input",
                 "give the folder and options with which they were saved, or add --set base_url=URL to ask",
                 code="llm_response_not_saved",
             )
-        return reply
+        return record.reply
 
     def reusable(self, request: dict[str, Any]) -> Reply | None:
         """The saved reply, unless it is a provider's error from an earlier run, which deserves another try."""
-        reply = self._read(request)
-        content = reply and reply.content()
+        record = self._read(request)
+        if record is None:
+            return None
+        content = record.reply.content()
         is_error = isinstance(content, Failure) and content.outcome == PROVIDER_ERROR
-        return None if is_error and self._path(request).stat().st_mtime < self._opened_at else reply
+        return None if is_error and record.run != self._run else record.reply
 
     def keep(self, request: dict[str, Any], reply: Reply) -> Reply:
         """Save a reply and return it, or return the one that an equal case saved meanwhile."""
         try:
-            with self._lock():
+            with FileLock(self._folder / ".lock", mode=0o600):
                 if earlier := self.reusable(request):
                     return earlier
-                record = json.dumps(asdict(_Record(1, request, reply)), indent=2) + "\n"
+                record = json.dumps(asdict(_Record(1, self._run, request, reply)), indent=2) + "\n"
                 write_file(self._path(request), record.encode("ascii"), private=True)
                 return reply
         except OSError as error:
             refusal = not_writable("the responses folder", error)
         except Refusal as error:
             refusal = error
-        raise _as_breach(refusal)
-
-    def _lock(self) -> Any:
-        from filelock import FileLock
-
-        return FileLock(self._folder / ".lock", mode=0o600)
+        # Only a ContractBreach keeps its words on the way out of an extractor.
+        raise ContractBreach(refusal.cause, refusal.mend, code=refusal.code)
 
     def _path(self, request: dict[str, Any]) -> Path:
         return self._folder / f"{digest(request).removeprefix(PREFIX)}.json"
 
-    def _read(self, request: dict[str, Any]) -> Reply | None:
+    def _read(self, request: dict[str, Any]) -> _Record | None:
         path = self._path(request)
         try:
             record = structure(parse_json(path.read_bytes()), _Record)
             if digest(record.request) == digest(request):
-                return record.reply
+                return record
         except (FileNotFoundError, NotADirectoryError):
             return None
         except (OSError, ShapeError):
@@ -97,8 +103,3 @@ class SavedResponses:
             "restore it, or delete it and ask again with --set base_url=URL",
             code="llm_saved_response_invalid",
         )
-
-
-def _as_breach(refusal: Refusal) -> ContractBreach:
-    """Only a `ContractBreach` keeps its words on the way out of an extractor."""
-    return ContractBreach(refusal.cause, refusal.mend, code=refusal.code)

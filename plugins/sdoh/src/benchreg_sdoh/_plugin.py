@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from benchreg import Extractor, Suite, hookimpl
+from benchreg.llm import llm_extractor
 from benchreg_sdoh import _openmed
 from benchreg_sdoh._triggers.task import SDOHTask
 
@@ -63,6 +64,12 @@ def provide_extractor() -> list[Extractor]:
             load=_openmed.load,
             version=_openmed.version,
             summary="The rules of the openmed package (needs benchreg[openmed])",
+        ),
+        llm_extractor(
+            "sdoh",
+            prompt="benchreg_sdoh._llm:PROMPT",
+            load="benchreg_sdoh._llm:load",
+            summary="Ask a language model for quotes (needs benchreg[llm])",
         ),
     ]
 
