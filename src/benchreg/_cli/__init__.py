@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -78,4 +79,9 @@ def commands() -> None:
 
 def main() -> None:
     """The `benchreg` program."""
-    commands(prog_name="benchreg")
+    # Imports and cases make many objects that live to the end. The collector would walk them often, and again on exit.
+    gc.set_threshold(50_000)
+    try:
+        commands(prog_name="benchreg")
+    finally:
+        gc.freeze()
