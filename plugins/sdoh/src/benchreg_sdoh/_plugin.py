@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 from benchreg import Extractor, Suite, hookimpl
 from benchreg.llm import llm_extractor
 from benchreg_sdoh import _openmed
+from benchreg_sdoh._n2c2.task import N2C2Task
 from benchreg_sdoh._triggers.task import SDOHTask
 
 if TYPE_CHECKING:
     from benchreg import Options, Source, Tally
 
 _SDOH = SDOHTask()
+_N2C2 = N2C2Task()
 
 _NOTES = "--data: a folder of BRAT .txt and .ann pairs, or of JSON exports, in SHAC's schema"
 _FINDINGS = (
@@ -40,11 +42,26 @@ def describe_suites() -> list[Suite]:
             formats=(_NOTES, "without --data: BENCHREG_SHAC_PATH, else OPENMED_SHAC_PATH", *_FINDINGS),
             needs_data=True,
         ),
+        Suite(
+            "n2c2-sdoh",
+            _N2C2,
+            summary="The official n2c2 2022 score over whole events, on your BRAT corpus",
+            extractor="extract_events",
+            formats=(
+                "--data: a folder of BRAT .txt and .ann pairs, or of JSON exports, in any event schema",
+                '--predictions: a BRAT folder (.ann files alone will do), or JSON Lines of {"id", "events"}',
+            ),
+            needs_data=True,
+        ),
     ]
 
 
 @hookimpl
 def provide_cases(suite: str, source: Source) -> Iterable[Any]:
+    if suite == "n2c2-sdoh":
+        from benchreg_sdoh._n2c2.reading import load_notes
+
+        return load_notes(source)
     if suite == "shac-sdoh-extraction":
         from benchreg_sdoh._triggers.lane import load_lane
 
@@ -58,6 +75,12 @@ def provide_cases(suite: str, source: Source) -> Iterable[Any]:
 def provide_extractor() -> list[Extractor]:
     return [
         Extractor("extract_sdoh", "sdoh", "benchreg_sdoh._rules:extract_sdoh", summary="The bundled rules"),
+        Extractor(
+            "extract_events",
+            "n2c2-sdoh",
+            "benchreg_sdoh._rules:extract_events",
+            summary="The bundled rules, as events with arguments",
+        ),
         Extractor(
             "openmed",
             "sdoh",
@@ -76,4 +99,6 @@ def provide_extractor() -> list[Extractor]:
 
 @hookimpl
 def score(task: str, case: Any, prediction: Any, options: Options) -> Tally:
-    return _SDOH.score(case, prediction, options)
+    if task == _SDOH.name:
+        return _SDOH.score(case, prediction, options)
+    return _N2C2.score(case, prediction, options)

@@ -54,7 +54,7 @@ def _split(place: Place) -> str:
 
 
 def _name(place: Place) -> str:
-    return " ".join(filter(None, (place.file, place.line and f"line {place.line}", place.record)))
+    return f"{place.file}:{place.line}" if place.line else f"{place.file} {place.record}".strip()
 
 
 def _near_duplicates(notes: Sequence[tuple[str, Place]]) -> Iterator[tuple[int, int, float]]:

@@ -47,7 +47,7 @@ def find_files(root: Place, fence: Fence | None = None) -> Iterator[Files]:
             continue
         visited.add(real)
         groups: dict[str, dict[str, str]] = {}
-        inner = []
+        inner: list[tuple[str, str]] = []
         for entry in _entries(root.in_file(folder)):
             stem, suffix = os.path.splitext(entry.name)
             suffix = suffix.lower()

@@ -18,6 +18,10 @@ class Codes:
     too_large: str
     unreadable: str
 
+    def all(self) -> tuple[str, ...]:
+        """Every one of the codes."""
+        return self.invalid, self.unsupported, self.too_large, self.unreadable
+
 
 @frozen
 class Place:
@@ -69,4 +73,4 @@ class Place:
         self.source.fault(code, cause, mend, file=self.file, line=line or self.line, detail=self._detail(detail))
 
     def _detail(self, detail: str) -> str:
-        return ", ".join(part for part in (self.record, detail[:200]) if part)
+        return ", ".join(part for part in (self.record, detail[:1000]) if part)

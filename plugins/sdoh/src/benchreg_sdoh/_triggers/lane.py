@@ -35,7 +35,7 @@ def load_lane(source: Source) -> Iterator[SDOHBenchmarkCase]:
     except Refusal as refusal:
         if source.validating:
             raise
-        words = (refusal.code, refusal.cause, f"{refusal.mend}; benchreg validate lists every fault with its file")
+        words = (refusal.code, refusal.cause, f"{refusal.mend}\n`benchreg validate` lists every fault")
     else:
         if not is_empty or source.faults:
             return

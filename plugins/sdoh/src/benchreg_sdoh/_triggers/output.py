@@ -44,9 +44,9 @@ def checked_rows(
         quote = finding.get("quote") if isinstance(finding, Mapping) else getattr(finding, "quote", None)
         if start is not None or end is not None or type(quote) is not str:
             check_span(start, end, length)
-        quoted.append((category, status, quote))
+        quoted.append((category, status, str(quote)))
     if quoted:
-        spans = align_quotes(text, [str(quote) for _, _, quote in quoted], count)
+        spans = align_quotes(text, [quote for _, _, quote in quoted], count)
         rows += [(category, status, *span) for (category, status, _), span in zip(quoted, spans, strict=True)]
     if categories:
         rows = [row for row in rows if row[0] in categories]
@@ -67,10 +67,11 @@ def _fields(finding: Any) -> tuple[Any, Any, Any, Any]:
                 return finding.category, finding.status, span[0], span[1]
         except AttributeError:
             pass
+    get: Callable[[str], Any]
     if type(finding) is dict or isinstance(finding, Mapping):
         get = finding.get
     elif hasattr(finding, "category"):
-        get = lambda name: getattr(finding, name, None)  # noqa: E731
+        get = {name: getattr(finding, name, None) for name in ("category", "status", "start", "end", "span")}.get
     else:
         raise SDOHBenchmarkError("sdoh_output_invalid", "a finding is neither a finding object nor a mapping", _SHAPES)
     start, end = get("start"), get("end")

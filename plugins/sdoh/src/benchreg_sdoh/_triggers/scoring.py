@@ -11,6 +11,7 @@ from typing import Any
 
 from benchreg_sdoh._case import Row
 from benchreg_sdoh._matching import count_equal, match_overlapping
+from benchreg_sdoh._ratio import ratio
 from benchreg_sdoh._vocabulary import LABELS, STATUSES
 
 #: A matched prediction counts as "wide" when it is at least this many times as long as its gold.
@@ -130,11 +131,6 @@ def summarise(counts: Mapping[str, int]) -> dict[str, Any]:
             for category, statuses in STATUSES.items()
         },
     }
-
-
-def ratio(numerator: int, denominator: int) -> float | None:
-    """The quotient, or None where there is nothing to divide by."""
-    return numerator / denominator if denominator else None
 
 
 def _slice(gold: int, predicted: int, overlap: int, status: int, exact: int) -> dict[str, Any]:

@@ -53,7 +53,9 @@ def _check_quotes(note: Note, triggers: Collection[str]) -> None:
     for entity in note.entities.values():
         if entity.id in note.stale:
             is_scored = entity.id in triggers
-            mend = stale_mend(note.text, (entity.start, entity.end), entity.quote, search=is_scored)
+            mend = stale_mend(
+                note.text, (entity.start, entity.end), entity.quote, search=is_scored or len(note.stale) < 100
+            )
             detail = f"{entity.id} at {entity.start}-{entity.end}"
             if is_scored:
                 note.place.invalid("a trigger's quoted text is not at its offsets", mend, entity.line, detail)

@@ -74,7 +74,7 @@ class SDOHTask(Task):
         try:
             return checked_rows(case.text, output, options.get("categories"), count_outcome)
         except SDOHBenchmarkError as error:
-            breach = ContractBreach(error.cause, error.mend)
+            breach = ContractBreach(error.cause or "the extractor raised a refusal", error.mend)
         raise breach
 
     def score(self, case: SDOHBenchmarkCase, prediction: Sequence[Row], options: Options) -> Tally:
@@ -101,7 +101,7 @@ class SDOHTask(Task):
         return write_predictions(pairs)
 
     def tables(self, report: BenchmarkReport) -> Sequence[Table]:
-        from benchreg_sdoh._triggers.tables import report_tables
+        from benchreg_sdoh._triggers.exhibits import report_tables
 
         return report_tables(report)
 
@@ -120,6 +120,6 @@ class SDOHTask(Task):
         return explain(pairs)
 
     def pictures(self, runs: Sequence[Run]) -> Sequence[Picture]:
-        from benchreg_sdoh._chart import determinant_picture
+        from benchreg_sdoh._triggers.exhibits import determinant_picture
 
         return [determinant_picture(runs)]

@@ -1,8 +1,12 @@
-"""A report as people read it."""
+"""A report as people see it: tables and a chart."""
 
 from __future__ import annotations
 
-from benchreg import BenchmarkReport, Table
+from collections.abc import Sequence
+from functools import partial
+
+from benchreg import BenchmarkReport, Picture, Run, Table
+from benchreg_sdoh._chart import draw_scores
 from benchreg_sdoh._vocabulary import STATUSES
 
 _BY_DETERMINANT = {
@@ -37,3 +41,17 @@ def report_tables(report: BenchmarkReport) -> list[Table]:
                 status_rows.append([category, status, *(figures[key] for key in _BY_STATUS.values())])
     by_status = Table("By status", ["Determinant", "Status", *_BY_STATUS], status_rows)
     return [by_determinant, by_status] if status_rows else [by_determinant]
+
+
+def determinant_picture(runs: Sequence[Run]) -> Picture:
+    """The three F1 scores of each system, by determinant."""
+    scores = {
+        run.report.model_name: {
+            panel: {name: own[_BY_DETERMINANT[panel]] for name, own in run.report.metrics["by_determinant"].items()}
+            for panel in ("F1", "Status F1", "Exact F1")
+        }
+        for run in runs
+    }
+    rows = [name for name in STATUSES if any(own["F1"][name] is not None for own in scores.values())]
+    caption = "F1 needs an overlap, Status F1 also the status, and Exact F1 equal offsets. Further right is better."
+    return Picture("Scores by determinant", caption, partial(draw_scores, rows, scores))

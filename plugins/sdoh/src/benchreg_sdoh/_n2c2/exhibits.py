@@ -1,0 +1,144 @@
+"""The official score as people see it: its table, its CSV, a chart and the error analysis."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from benchreg import BenchmarkReport, Details, Mark, Options, Passage, Picture, Run, Table
+from benchreg_sdoh._chart import draw_scores
+from benchreg_sdoh._context import in_context, span_text
+from benchreg_sdoh._n2c2.events import NO_VALUE, Argument, Event, EventCase, restored
+from benchreg_sdoh._n2c2.scoring import align_triggers, match_arguments, rates
+
+_COUNTS = ("NT", "NP", "TP")
+_RATES = {"P": "precision", "R": "recall", "F1": "f1"}
+_COMMONEST = 20
+
+
+def report_tables(report: BenchmarkReport) -> list[Table]:
+    """The sums by event type, then every row. Under `partial` there are no sums, but for the triggers'."""
+    overall = report.metrics["overall"]
+    if "NT" in overall:
+        title, sums = "By event", {"OVERALL": overall, **_event_sums(report, only_triggers=False)}
+        note = "NT counts gold, NP predictions and TP matches, of triggers and arguments."
+    else:
+        title, sums = "Triggers by event", _event_sums(report, only_triggers=True)
+        note = "With score_span=partial, span-only arguments count tokens, so there is no OVERALL."
+    keys = (*_COUNTS, *_RATES.values())
+    summary = [[name, *(row[key] for key in keys)] for name, row in sums.items()]
+    rows = [
+        [event, argument if subtype == NO_VALUE else f"{argument}={subtype}", *(row[key] for key in (*_COUNTS, "f1"))]
+        for event, argument, subtype, row in _rows(report)
+    ]
+    return [
+        Table(title, ["Event", *_COUNTS, *_RATES], summary, note),
+        Table("By argument", ["Event", "Argument", *_COUNTS, "F1"], rows),
+    ]
+
+
+def csv_table(report: BenchmarkReport) -> Table:
+    """The official scorer's layout, with its 0.0 for a zero denominator and its way of computing F1."""
+    overall = report.metrics["overall"]
+    head = [("OVERALL", "OVERALL", "OVERALL", overall)] if "NT" in overall else []
+    rows = []
+    for event, argument, subtype, row in (*head, *_rows(report)):
+        precision, recall = row["precision"] or 0.0, row["recall"] or 0.0
+        f1 = 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+        rows.append([event, argument, subtype, *(row[key] for key in _COUNTS), precision, recall, f1])
+    return Table("", ["event", "argument", "subtype", *_COUNTS, *_RATES], rows)
+
+
+def event_picture(runs: Sequence[Run]) -> Picture:
+    """Each system's F1 by event type."""
+    scores = {}
+    for run in runs:
+        triggers = _event_sums(run.report, only_triggers=True)
+        whole = _event_sums(run.report, only_triggers=False) if "NT" in run.report.metrics["overall"] else {}
+        panels = {"F1 of triggers and arguments": whole, "F1 of triggers": triggers}
+        scores[run.report.model_name] = {
+            panel: {name: row["f1"] for name, row in sums.items()} for panel, sums in panels.items()
+        }
+    rows = sorted({name for run in runs for name in run.report.metrics["by_event"]})[:40]
+    caption = "Further right is better. With score_span=partial, only triggers are shown. At most 40 types are drawn."
+    return Picture("Scores by event type", caption, partial(draw_scores, rows, scores))
+
+
+def _rows(report: BenchmarkReport) -> Iterator[tuple[str, str, str, Mapping[str, Any]]]:
+    for event, arguments in sorted(report.metrics["by_event"].items()):
+        for argument, subtypes in sorted(arguments.items()):
+            for subtype, row in sorted(subtypes.items()):
+                yield event, argument, subtype, row
+
+
+def _event_sums(report: BenchmarkReport, *, only_triggers: bool) -> dict[str, dict[str, Any]]:
+    sums: dict[str, Counter[str]] = {}
+    for event, argument, _, row in _rows(report):
+        if argument == "Trigger" or not only_triggers:
+            sums.setdefault(event, Counter()).update({key: row[key] for key in _COUNTS})
+    return {event: rates(*(counts[key] for key in _COUNTS)) for event, counts in sums.items()}
+
+
+def explain(pairs: Sequence[tuple[EventCase, Any]], options: Options) -> Details:
+    """Each trigger and argument that did not match. An event that is not aligned is listed once, by its trigger."""
+    errors = []
+    passages = []
+    missed: Counter[tuple[str, str]] = Counter()
+    confusion: Counter[tuple[str, str, str, str]] = Counter()
+    for number, (case, prediction) in enumerate(pairs, 1):
+        title, text = case.id or f"note {number}", case.counted_text
+        marks = []
+        for event, gold, predicted, kind in _outcomes(case.events, restored(prediction), options):
+            item = gold or predicted or event
+            argument = "Trigger" if isinstance(item, Event) else item.type
+            values = ["" if one is None or one.value == NO_VALUE else one.value for one in (gold, predicted)]
+            marks.append(Mark(item.start, item.end, kind, f"{event.type}: {argument} {values[0] or values[1]}".strip()))
+            if kind != "match":
+                errors.append([title, kind, event.type, argument, *values, in_context(text, item.start, item.end)])
+            if kind == "miss" and argument == "Trigger":
+                missed[event.type, span_text(text, item.start, item.end).casefold()] += 1
+            if gold and predicted and argument in options["labeled_args"]:
+                confusion[event.type, argument, gold.value, predicted.value] += 1
+        if marks:
+            passages.append(Passage(title, text, [mark for mark in marks if mark.end <= len(text)]))
+    commonest = sorted(missed.items(), key=lambda item: (-item[1], item[0]))[:_COMMONEST]
+    confused = [(*key, count) for key, count in sorted(confusion.items())]
+    tables = [
+        Table("Errors", ["Note", "Kind", "Event", "Argument", "Gold", "Predicted", "Context"], errors),
+        Table("Commonest missed triggers", ["Event", "Trigger", "Misses"], [[*key, n] for key, n in commonest]),
+        Table("Status confusion", ["Event", "Argument", "Gold", "Predicted", "Count"], confused),
+    ]
+    return Details(tables, passages)
+
+
+def _outcomes(
+    gold: Sequence[Event], predicted: Sequence[Event], options: Options
+) -> Iterator[tuple[Event, Event | Argument | None, Event | Argument | None, str]]:
+    """The event, its gold part, its predicted part, and how they came out."""
+    partners = dict(align_triggers(gold, predicted, options["score_trig"]))
+    for index, event in enumerate(gold):
+        if index not in partners:
+            yield event, event, None, "miss"
+            continue
+        found = predicted[partners[index]]
+        yield event, event, found, "match"
+        matched = match_arguments(event, found, options)
+        own_partners, taken = dict(matched), {partner for _, partner in matched}
+        spare = [argument for partner, argument in enumerate(found.arguments) if partner not in taken]
+        for own, argument in enumerate(event.arguments):
+            rivals = [other for other in spare if other.type == argument.type and other.value != argument.value]
+            if own in own_partners:
+                yield event, argument, found.arguments[own_partners[own]], "match"
+            elif rivals and argument.type in options["labeled_args"]:
+                spare.remove(rivals[0])
+                yield event, argument, rivals[0], "wrong status"
+            else:
+                yield event, argument, None, "miss"
+        for argument in spare:
+            yield event, None, argument, "extra"
+    aligned = set(partners.values())
+    for partner, event in enumerate(predicted):
+        if partner not in aligned:
+            yield event, None, event, "extra"

@@ -1,0 +1,128 @@
+"""The task's contract with the host. What only some commands need is imported where it is used."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from benchreg import ContractBreach, Metric, Option, Tally, Task, digest
+from benchreg_sdoh._case import SDOHBenchmarkError, text_digest
+from benchreg_sdoh._corpus import MISSING_OPTION
+from benchreg_sdoh._n2c2.events import Event, EventCase, checked_events, restored
+from benchreg_sdoh._n2c2.scoring import column_total, count_note, summarise
+from benchreg_sdoh._vocabulary import LABELLED_TYPES
+
+if TYPE_CHECKING:
+    from benchreg import BenchmarkReport, Details, Options, Picture, Run, Source, Table
+
+
+def _f1_terms(counts: Mapping[str, int]) -> tuple[int, int]:
+    return 2 * column_total(counts, "TP"), column_total(counts, "NT") + column_total(counts, "NP")
+
+
+def _share_terms(column: str, counts: Mapping[str, int]) -> tuple[int, int]:
+    return column_total(counts, "TP"), column_total(counts, column)
+
+
+def _trigger_terms(counts: Mapping[str, int]) -> tuple[int, int]:
+    return 2 * counts["aligned"], counts["gold_triggers"] + counts["predicted_triggers"]
+
+
+class N2C2Task(Task):
+    """Text in, events out. A prediction is the list of its events, in the order in which they were given."""
+
+    name = "n2c2-sdoh"
+    case_noun = "note"
+    unnamed_extractor = "injected-event-extractor"
+    refusal = SDOHBenchmarkError
+    metrics = (
+        Metric("overall.f1", "F1", terms=_f1_terms),
+        Metric("overall.precision", "Precision", terms=partial(_share_terms, "NP")),
+        Metric("overall.recall", "Recall", terms=partial(_share_terms, "NT")),
+        Metric("overall.trigger_f1", "Trigger F1", terms=_trigger_terms),
+    )
+    options = (
+        Option("score_trig", "How triggers align.", default="overlap", choices=("exact", "overlap", "min_dist")),
+        Option(
+            "score_span",
+            "How span-only arguments match. partial counts tokens, and needs benchreg[spacy].",
+            default="exact",
+            choices=("exact", "overlap", "partial"),
+        ),
+        Option(
+            "score_labeled",
+            "How labelled arguments match, besides their value. label ignores their spans.",
+            default="label",
+            choices=("exact", "overlap", "label"),
+        ),
+        Option("labeled_args", "The entity types that are labelled.", kind="list", default=LABELLED_TYPES),
+        Option("event_types", "Score only these event types. Other events are skipped, and counted.", kind="list"),
+    )
+    prediction_options = (MISSING_OPTION,)
+
+    def case_digest(self, case: EventCase) -> str:
+        return digest({"text_digest": text_digest(case.counted_text), "events": case.events})
+
+    def given(self, case: EventCase) -> str:
+        return case.counted_text
+
+    def check(self, case: EventCase, output: Any, options: Options) -> list[Event]:
+        try:
+            events = checked_events(output, len(case.counted_text))
+        except SDOHBenchmarkError as error:
+            breach = ContractBreach(error.cause or "the extractor raised a refusal", error.mend)
+        else:
+            kinds = options.get("event_types")
+            return [event for event in events if not kinds or event.type in kinds]
+        raise breach
+
+    def score(self, case: EventCase, prediction: Any, options: Options) -> Tally:
+        """The tally of one note."""
+        return Tally(count_note(case.counted_text, case.events, restored(prediction), options))
+
+    def summarise(self, total: Tally, options: Options) -> dict[str, Any]:
+        return summarise(total.counts, options)
+
+    def read_predictions(
+        self, path: Path, cases: Iterator[Any], source: Source, options: Options
+    ) -> Iterable[tuple[Any, Any]]:
+        from benchreg_sdoh._n2c2.reading import read_predictions
+
+        return read_predictions(path, cases, source, options)
+
+    def write_predictions(self, path: Path, pairs: Sequence[tuple[Any, Any]]) -> bytes:
+        from benchreg_sdoh._n2c2.reading import write_predictions
+
+        return write_predictions(pairs)
+
+    def tables(self, report: BenchmarkReport) -> Sequence[Table]:
+        from benchreg_sdoh._n2c2.exhibits import report_tables
+
+        return report_tables(report)
+
+    def csv_table(self, report: BenchmarkReport) -> Table:
+        from benchreg_sdoh._n2c2.exhibits import csv_table
+
+        return csv_table(report)
+
+    def alarms(self, report: BenchmarkReport, total: Tally) -> Sequence[str]:
+        overall = report.metrics["overall"]
+        aligned, alignable = overall["triggers_aligned"], overall["triggers_alignable"]
+        if aligned == alignable:
+            return []
+        return [
+            f"This score depends on the order of the events: the official greedy rule aligned {aligned:,} triggers, "
+            f"where a maximum matching aligns {alignable:,}."
+        ]
+
+    def explain(self, pairs: Sequence[tuple[Any, Any]], options: Options) -> Details:
+        from benchreg_sdoh._n2c2.exhibits import explain
+
+        return explain(pairs, options)
+
+    def pictures(self, runs: Sequence[Run]) -> Sequence[Picture]:
+        from benchreg_sdoh._n2c2.exhibits import event_picture
+
+        return [event_picture(runs)]
