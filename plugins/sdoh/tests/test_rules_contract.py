@@ -6,30 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import benchreg
 from benchreg_sdoh._rules import extract_events, extract_sdoh
 from benchreg_sdoh._rules._layout import fold
 from benchreg_sdoh._rules._vocabulary import phrases, vocabulary
+from benchreg_sdoh._vocabulary import STATUSES
 
-HABIT = {"current", "past", "none", "unknown"}
-STATUSES = {
-    "tobacco": HABIT,
-    "alcohol": HABIT,
-    "drug": HABIT,
-    "food_insecurity": HABIT,
-    "employment": {
-        "employed",
-        "unemployed",
-        "retired",
-        "disabled",
-        "student",
-        "homemaker",
-        "former",
-        "never",
-        "unknown",
-    },
-    "living_status": {"lives_alone", "lives_with_family", "lives_with_others", "homeless", "housed", "assisted_living"}
-    | {"former", "never", "future", "unknown"},
-}
 TABLES = {"": vocabulary()["cues"], **vocabulary()["topics"]}
 LISTS = [phrases(listed) for table in TABLES.values() for listed in table.values()]
 
@@ -81,6 +63,14 @@ def test_a_more_crowded_window_gives_each_fact_once_even_the_last():
         ("tobacco", "current"),
         ("employment", "retired"),
     ]
+
+
+@pytest.mark.parametrize("suite", ["sdoh-extraction", "n2c2-sdoh"])
+@pytest.mark.parametrize("unit", ["Smokes daily. ", "beer ", "smokes, 2 packs a day, "])
+def test_a_crowded_note_stays_within_the_limits_of_both_tasks(tmp_path, suite, unit):
+    (tmp_path / "note.txt").write_text(unit * 400)
+    (tmp_path / "note.ann").write_text("")
+    assert benchreg.run(suite, data=tmp_path, registry=False).fixture_count == 1
 
 
 def test_a_finding_hides_the_note_from_its_repr():

@@ -31,6 +31,6 @@ def extract_events(text: str) -> list[dict[str, Any]]:
     """Return the findings that SHAC's schema can express, as events.
 
     An event has `type`, `start`, `end` and `arguments`. An argument has its entity's `type`, `start`, `end` and, where
-    it is labelled, `value`.
+    it is labelled, `value`. An event that would have more than 64 arguments has the first of each type.
     """
     return events(text, mentions(text))

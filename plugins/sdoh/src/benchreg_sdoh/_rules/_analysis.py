@@ -1,5 +1,10 @@
 """Reads a window once, for findings and events alike."""
 
+import itertools
+import operator
+from collections.abc import Iterable, Iterator
+
+from benchreg_sdoh._limits import MAX_FINDINGS
 from benchreg_sdoh._rules._clauses import clauses
 from benchreg_sdoh._rules._employment import employment
 from benchreg_sdoh._rules._habits import habits
@@ -8,13 +13,21 @@ from benchreg_sdoh._rules._mention import ASIDE, HABITS, Mention
 from benchreg_sdoh._rules._people import People
 from benchreg_sdoh._rules._terms import sentences
 
-_MOST_FINDINGS = 256
 _NO_TOPIC = frozenset({""})
 
 
 def mentions(text: str) -> list[Mention]:
     """Return what the text says of the patient, in order of position."""
-    found: list[Mention] = []
+    asserted = (mention for mention in _read(text) if mention.status != ASIDE)
+    found = list(itertools.islice(asserted, MAX_FINDINGS + 1))
+    if len(found) > MAX_FINDINGS:
+        found = _without_repeats(itertools.chain(found, asserted))
+    found.sort(key=operator.attrgetter("trigger.start"))
+    return found
+
+
+def _read(text: str) -> Iterator[Mention]:
+    """Yield each mention once it is settled: a habit waits for the next sentence, which may revise it."""
     previous: list[Mention] = []
     people = People()
     for sentence in sentences(text):
@@ -24,18 +37,17 @@ def mentions(text: str) -> list[Mention]:
             continue
         parts = clauses(terms)
         if previous or not categories.isdisjoint(HABITS):
-            previous = habits(parts, previous)
-            found += previous
+            latest = habits(parts, previous)
+            yield from previous
+            previous = latest
         if "employment" in categories:
-            found += employment(parts)
+            yield from employment(parts)
         if "living_status" in categories:
-            found += living(parts)
-    found = [mention for mention in found if mention.status != ASIDE]
-    found.sort(key=lambda mention: mention.trigger.start)
-    return found if len(found) <= _MOST_FINDINGS else _without_repeats(found)
+            yield from living(parts)
+    yield from previous
 
 
-def _without_repeats(found: list[Mention]) -> list[Mention]:
+def _without_repeats(found: Iterable[Mention]) -> list[Mention]:
     """Give each determinant and status once, so that a window too crowded to score still loses no distinct fact."""
     first: dict[tuple[str, str], Mention] = {}
     for mention in found:

@@ -4,6 +4,7 @@ import functools
 import re
 from typing import Any
 
+from benchreg_sdoh._limits import MAX_ARGUMENTS
 from benchreg_sdoh._rules._layout import fold
 from benchreg_sdoh._rules._mention import Mention
 from benchreg_sdoh._rules._terms import Term
@@ -48,8 +49,17 @@ def events(text: str, mentions: list[Mention]) -> list[Span]:
             continue
         allowed = ("Amount", "Frequency") if mention.category in _SUBSTANCES else ()
         arguments += [span for span in _measures(folded, mention) if span["type"] in (*allowed, "Duration", "History")]
+        if len(arguments) > MAX_ARGUMENTS:
+            arguments = _first_of_each_type(arguments)
         found.append(_span(kind, mention.trigger) | {"arguments": arguments})
     return found
+
+
+def _first_of_each_type(arguments: list[Span]) -> list[Span]:
+    first: dict[str, Span] = {}
+    for argument in arguments:
+        first.setdefault(argument["type"], argument)
+    return list(first.values())
 
 
 def _substance_arguments(mention: Mention) -> list[Span]:
