@@ -31,6 +31,7 @@ def read_brat(note_id: str | None, text: str, place: Place, *, as_written: bool 
     content = read_text(place, MAX_ANN_BYTES, "an .ann file")
     if content is None:
         return None
+    faults_before = len(place.source.faults)
     written, events, attributes, defined = _parse(content, place)
     stored, habits, stale = fit_offsets(text, written)
     if habits:
@@ -44,8 +45,10 @@ def read_brat(note_id: str | None, text: str, place: Place, *, as_written: bool 
             place.invalid("a span ends past the end of the note", mend, entity.line, detail)
             del entities[entity.id]
     counted_text = as_counted(text, habits) if as_written else text
-    linked = link_events(entities, events, attributes, defined, place)
-    return Note(note_id, text, counted_text, entities, linked, stale & entities.keys(), place)
+    faulty = {name for name in defined.difference(entities, [event[0] for event in events]) if name[0] in "TE"}
+    linked = link_events(entities, events, attributes, defined, faulty, place)
+    is_whole = len(place.source.faults) == faults_before
+    return Note(note_id, text, counted_text, entities, linked, stale & entities.keys(), place, is_whole)
 
 
 def _parse(content: str, place: Place) -> tuple[dict[str, Entity], list[EventReferences], list[Attribute], set[str]]:

@@ -33,6 +33,7 @@ def read_export(record: Record, place: Place) -> Note | None:
         language = None
     if record.get("id") is None:
         place.invalid("a record has no id", "give each record an id")
+    faults_before = len(place.source.faults)
     defined: set[str] = set()
 
     def is_new(name: str) -> bool:
@@ -57,8 +58,10 @@ def read_export(record: Record, place: Place) -> Note | None:
         for item, (name, target) in _items(record, "attributes", ("name", "target"), place, optional=True)
     ]
     stale = {e.id for e in entities.values() if e.quote is not None and not quote_fits(text, (e.start, e.end), e.quote)}
-    linked = link_events(entities, events, attributes, defined, place)
-    return Note(record_id(record.get("id"), place), text, text, entities, linked, stale, place, language)
+    faulty = defined.difference(entities, [event[0] for event in events])
+    linked = link_events(entities, events, attributes, defined, faulty, place)
+    is_whole = len(place.source.faults) == faults_before
+    return Note(record_id(record.get("id"), place), text, text, entities, linked, stale, place, is_whole, language)
 
 
 def _items(

@@ -44,6 +44,7 @@ class Note:
     """A text with its annotations. `stale` has the IDs of the entities whose quote is not at their offsets.
 
     `counted_text` is the text as the offsets count it. It differs from `text` only when offsets are kept as written.
+    `is_whole` is false when `validate` has left a faulty part out, so that what is missing is no news.
     """
 
     id: str | None
@@ -53,6 +54,7 @@ class Note:
     events: Sequence[Event]
     stale: Collection[str]
     place: Place
+    is_whole: bool
     language: str | None = None
 
 
@@ -67,11 +69,12 @@ def link_events(
     events: Sequence[EventReferences],
     attributes: Iterable[Attribute],
     defined: Collection[str],
+    faulty: Collection[str],
     place: Place,
 ) -> list[Event]:
     """Follow every reference, and attach the attributes. An event that is an argument stands for its trigger.
 
-    `defined` has every ID in the note, even those of faulty lines, so that one fault is not reported twice.
+    `defined` has every ID in the note, and `faulty` those that have been reported already.
     """
 
     def is_defined(target: str, line: int | None, owner: str) -> bool:
@@ -92,11 +95,11 @@ def link_events(
             entity = entities.get(target) or entities.get(triggers.get(target, ""))
             if entity:
                 arguments.append((role.rstrip("0123456789"), entity))
-            elif is_defined(target, line, "an event") and not place.source.faults:
+            elif is_defined(target, line, "an event") and triggers.get(target, target) not in faulty:
                 place.invalid("an event's argument is not a span or an event", "refer to a span", line, target)
         if trigger in entities:
             if len(arguments) == len(references):
                 linked.append(Event(event_id, kind, entities[trigger], arguments, line))
-        elif is_defined(trigger, line, "an event") and (trigger in triggers or not place.source.faults):
+        elif is_defined(trigger, line, "an event") and trigger not in faulty:
             place.invalid("an event's trigger is not a span", "refer to a span", line, trigger)
     return linked

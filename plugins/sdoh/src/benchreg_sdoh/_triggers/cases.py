@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from benchreg import Source, Table
@@ -15,7 +15,7 @@ from benchreg_sdoh._corpus.note import Note
 from benchreg_sdoh._corpus.place import Codes, Place
 from benchreg_sdoh._corpus.records import Record, record_id
 from benchreg_sdoh._paths import SDOH_GOLD_PATH
-from benchreg_sdoh._vocabulary import STATUSES, TEAM_EVENTS
+from benchreg_sdoh._vocabulary import STATUSES
 
 _WINDOW_CODES = Codes("sdoh_gold_invalid", "sdoh_gold_invalid", "sdoh_limit_exceeded", "sdoh_data_unreadable")
 _NOTE_CODES = Codes("shac_gold_invalid", "shac_gold_unsupported", "sdoh_limit_exceeded", "sdoh_data_unreadable")
@@ -27,7 +27,7 @@ def load_windows(source: Source) -> Iterable[SDOHBenchmarkCase]:
         return given_windows(source.cases, source)
     path = os.fspath(source.path or SDOH_GOLD_PATH)
     is_schema = os.path.isdir(path) or path.lower().endswith((".txt", ".ann"))
-    return read_windows(Place(source, _NOTE_CODES if is_schema else _WINDOW_CODES, path), TEAM_EVENTS)
+    return read_windows(Place(source, _NOTE_CODES if is_schema else _WINDOW_CODES, path))
 
 
 def given_windows(cases: Iterable[Any], source: Source) -> Iterator[SDOHBenchmarkCase]:
@@ -41,17 +41,15 @@ def given_windows(cases: Iterable[Any], source: Source) -> Iterator[SDOHBenchmar
             yield _narrow(case, source) if is_narrowed else case
 
 
-def read_windows(
-    root: Place, schema: Mapping[str, str], fence: Fence | None = None, *, only_notes: bool = False
-) -> Iterator[SDOHBenchmarkCase]:
-    """The cases under a path. With `only_notes`, every JSON record must be an export in SHAC's schema."""
+def read_windows(root: Place, fence: Fence | None = None, *, is_shac: bool = False) -> Iterator[SDOHBenchmarkCase]:
+    """The cases under a path. In SHAC itself, every JSON record must be an export."""
     source = root.source
     is_narrowed = bool(source.options.get("categories"))
     labels: Counter[tuple[str, str]] = Counter()
     texts = []
     for item, place in read_corpus(root, fence):
-        if isinstance(item, Note) or only_notes or ("gold" not in item and ("events" in item or "entities" in item)):
-            case = _note_window(item, place, schema)
+        if isinstance(item, Note) or is_shac or ("gold" not in item and ("events" in item or "entities" in item)):
+            case = _note_window(item, place, is_shac)
         else:
             case = _window(item, place)
             case = _narrow(case, source) if case and is_narrowed else case
@@ -77,7 +75,7 @@ def _count_table(labels: Counter[tuple[str, str]]) -> Table:
     return Table("Gold findings", ["Determinant", "Status", "Count"], [*rows, ("all", "all", labels.total())])
 
 
-def _note_window(item: Note | Record, place: Place, schema: Mapping[str, str]) -> SDOHBenchmarkCase | None:
+def _note_window(item: Note | Record, place: Place, is_shac: bool) -> SDOHBenchmarkCase | None:
     from benchreg_sdoh._corpus.export import read_export
     from benchreg_sdoh._triggers.shac import note_rows
 
@@ -86,9 +84,8 @@ def _note_window(item: Note | Record, place: Place, schema: Mapping[str, str]) -
     note = item if isinstance(item, Note) else read_export(item, place)
     if note is None:
         return None
-    categories = place.source.options.get("categories")
-    rows, skipped = note_rows(note, schema, categories)
-    if categories:
+    rows, skipped = note_rows(note, is_shac=is_shac)
+    if place.source.options.get("categories"):
         place.source.count("skipped_events", skipped)
     return SDOHBenchmarkCase(note.text, [SDOHGoldFinding(*row) for row in rows], id=note.id)
 

@@ -12,7 +12,6 @@ from benchreg import Refusal, Source, Unavailable, UsageError
 from benchreg_sdoh._case import SDOHBenchmarkCase
 from benchreg_sdoh._corpus.place import Codes, Place
 from benchreg_sdoh._triggers.cases import read_windows
-from benchreg_sdoh._vocabulary import SHAC_EVENTS
 
 _VARIABLES = ("BENCHREG_SHAC_PATH", "OPENMED_SHAC_PATH")
 _NO_PATH = "shac_path_unavailable"
@@ -29,7 +28,7 @@ def load_lane(source: Source) -> Iterator[SDOHBenchmarkCase]:
     fence = partial(_fence, root if os.path.isdir(root) else root.parent)
     is_empty = True
     try:
-        for case in read_windows(Place(source, _CODES, str(root)), SHAC_EVENTS, fence, only_notes=True):
+        for case in read_windows(Place(source, _CODES, str(root)), fence, is_shac=True):
             is_empty = False
             yield case
     except Refusal as refusal:

@@ -30,7 +30,6 @@ from benchreg_sdoh._limits import MAX_FINDINGS
 from benchreg_sdoh._triggers.output import checked_rows
 from benchreg_sdoh._triggers.quotes import UNFOUND
 from benchreg_sdoh._triggers.shac import note_rows
-from benchreg_sdoh._vocabulary import TEAM_EVENTS
 
 _INVALID = "sdoh_predictions_invalid"
 _CODES = Codes(_INVALID, _INVALID, "sdoh_limit_exceeded", "sdoh_predictions_unreadable")
@@ -97,10 +96,9 @@ def _has_a_finding_a_record(file: Place) -> bool:
 
 
 def _from_note(note: Note, case: SDOHBenchmarkCase) -> list[Row]:
-    source = note.place.source
-    rows, skipped = note_rows(note, TEAM_EVENTS, source.options.get("categories"))
+    rows, skipped = note_rows(note)
     if skipped:
-        source.count("skipped_predictions", skipped)
+        note.place.source.count("skipped_predictions", skipped)
     return sorted(rows)
 
 

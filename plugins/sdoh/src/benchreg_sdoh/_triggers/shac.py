@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from benchreg_sdoh._case import Row
 from benchreg_sdoh._corpus.note import Entity, Event, Note
 from benchreg_sdoh._corpus.offsets import stale_mend
 from benchreg_sdoh._limits import MAX_FINDINGS
-from benchreg_sdoh._vocabulary import NATIVE_LIVING_TYPES, NATIVE_STATUSES
+from benchreg_sdoh._vocabulary import NATIVE_LIVING_TYPES, NATIVE_STATUSES, SHAC_EVENTS, TEAM_EVENTS
 
 _ENGLISH = re.compile(r"(?:en|eng|english)(?:[-_]\w+)*", re.IGNORECASE)
 
 
-def note_rows(note: Note, schema: Mapping[str, str], categories: Collection[str] | None) -> tuple[list[Row], int]:
-    """A note's findings, and the number of its events that `categories` left out. Faults go to the note's place.
+def note_rows(note: Note, *, is_shac: bool = False) -> tuple[list[Row], int]:
+    """A note's findings, and the number of its events that the option `categories` left out. Faults go to the note's place.
 
-    `schema` maps the event types that may be scored to their determinants.
+    SHAC itself is held to more than a team's corpus is: it has no food events, and no trigger outside an event.
     """
     place = note.place
+    schema = SHAC_EVENTS if is_shac else TEAM_EVENTS
+    categories = place.source.options.get("categories")
     scored = [event for event in note.events if event.type in schema]
     if categories:
         scored = [event for event in scored if schema[event.type] in categories]
@@ -27,7 +29,10 @@ def note_rows(note: Note, schema: Mapping[str, str], categories: Collection[str]
         place.too_large(f"a note has more than {MAX_FINDINGS} findings", "split it into smaller windows")
         return [], 0
     _check_quotes(note, {event.trigger.id for event in scored})
-    _warn_of_lone_triggers(note, [kind for kind in schema if not categories or schema[kind] in categories])
+    for entity in _lone_triggers(note, [kind for kind in schema if not categories or schema[kind] in categories]):
+        report = place.unsupported if is_shac else place.warn
+        cause = "a span of a determinant's type belongs to no event, so it has no status and cannot be scored"
+        report(cause, "add its event and its Status, or remove it", entity.line, entity.id)
     rows = []
     for event in scored:
         category = schema[event.type]
@@ -64,13 +69,12 @@ def _check_quotes(note: Note, triggers: Collection[str]) -> None:
                 note.place.warn(cause, mend, entity.line, detail)
 
 
-def _warn_of_lone_triggers(note: Note, kinds: Collection[str]) -> None:
+def _lone_triggers(note: Note, kinds: Collection[str]) -> list[Entity]:
+    if not note.is_whole:
+        return []
     used = {event.trigger.id for event in note.events}
-    used.update(entity.id for event in note.events for _, entity in event.arguments)
-    for entity in note.entities.values():
-        if entity.type in kinds and entity.id not in used and not note.place.source.faults:
-            cause = "a span of a determinant's type belongs to no event, so it is not a finding"
-            note.place.warn(cause, "add its event and its Status", entity.line, entity.id)
+    used.update([entity.id for event in note.events for _, entity in event.arguments])
+    return [entity for entity in note.entities.values() if entity.type in kinds and entity.id not in used]
 
 
 def _has_plain_trigger(note: Note, event: Event) -> bool:
