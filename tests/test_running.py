@@ -160,6 +160,15 @@ def test_a_batch_needs_one_output_for_each_input(outputs):
     assert "one output for each input" in refusal(data=CASES * 2, extractor=extractor).cause
 
 
+def test_a_task_counts_outcomes_for_each_case_of_a_batch():
+    def extract(texts):
+        benchreg.count_usage("calls")
+        return [[{"category": "drug", "status": "none", "quote": "not in any note"}] for _ in texts]
+
+    run = benchreg.evaluate("sdoh-extraction", extractor=Extractor("quoting", "sdoh", extract, batch_size=10))
+    assert {case.outcomes["unfound_quotes"] for case in run.cases} == {1} and run.usage == {"calls": 4}
+
+
 def test_concurrent_calls_overlap_and_each_keeps_its_own_counts():
     together = threading.Barrier(3, timeout=30)
 

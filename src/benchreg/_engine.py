@@ -26,6 +26,8 @@ T = TypeVar("T")
 
 #: A case with its place in the order of loading, from 0, and its digest.
 Item: TypeAlias = tuple[int, Any, str]
+#: A prediction, and what was counted while it was made.
+Checked: TypeAlias = tuple[Any, Ledger]
 
 DEBUG_HINT = "--debug shows the traceback, which may hold source text"
 
@@ -93,7 +95,7 @@ class Engine:
                 self._process_on_threads(steps, emit, deadline)
             else:
                 for step in steps:
-                    self._finish(step, *self._extract(step), emit)
+                    self._finish(step, self._extract(step), emit)
                     if time.monotonic() > deadline:
                         break
         if self._guard.blocked and not self._has_told_of_guard:
@@ -115,34 +117,39 @@ class Engine:
             return Scored(place, case_digest, prediction_digest, tally, ledger.outcomes, ledger.usage, kept)
         raise failure
 
-    def _finish(self, step: list[Item], predictions: list[Any], ledger: Ledger, emit: Callable[[Scored], None]) -> None:
-        for item, prediction in zip(step, predictions, strict=True):
+    def _finish(self, step: list[Item], checked: list[Checked], emit: Callable[[Scored], None]) -> None:
+        for item, (prediction, ledger) in zip(step, checked, strict=True):
             emit(self.scored(item, prediction, ledger))
-            if ledger.batched:
-                ledger = Ledger()
 
-    def _extract(self, step: list[Item]) -> tuple[list[Any], Ledger]:
-        task, options = self._task, self._terms.options
+    def _extract(self, step: list[Item]) -> list[Checked]:
         ledger = Ledger(bool(self._batch_size))
         token = current_ledger.set(ledger)
         try:
-            if not self._batch_size:
-                return [task.extract(self._extractor, step[0][1], options)], ledger
-            cases = [case for _, case, _ in step]
-            outputs = list(islice(self._extractor([task.given(case) for case in cases]), len(cases) + 1))
-            if len(outputs) != len(cases):
-                raise ContractBreach("it did not return one output for each input of a batch", "return as many")
-            return [task.check(case, output, options) for case, output in zip(cases, outputs, strict=True)], ledger
+            if self._batch_size:
+                return self._extract_batch([case for _, case, _ in step], ledger)
+            return [(self._task.extract(self._extractor, step[0][1], self._terms.options), ledger)]
         except BaseException as error:
-            where = f"{'in the batch from' if self._batch_size else 'at'} {task.case_noun} {step[0][0] + 1}"
+            where = f"{'in the batch from' if self._batch_size else 'at'} {self._task.case_noun} {step[0][0] + 1}"
             failure = self._masked(error, where)
         finally:
             current_ledger.reset(token)
         raise failure
 
+    def _extract_batch(self, cases: list[Any], of_batch: Ledger) -> list[Checked]:
+        outputs = list(islice(self._extractor([self._task.given(case) for case in cases]), len(cases) + 1))
+        if len(outputs) != len(cases):
+            raise ContractBreach("it did not return one output for each input of a batch", "return as many")
+        checked: list[Checked] = []
+        for case, output in zip(cases, outputs, strict=True):
+            # The batch's costs are booked with its first case.
+            ledger = Ledger() if checked else Ledger(usage=of_batch.usage)
+            current_ledger.set(ledger)
+            checked.append((self._task.check(case, output, self._terms.options), ledger))
+        return checked
+
     def _process_on_threads(self, steps: Iterator[list[Item]], emit: Callable[[Scored], None], deadline: float) -> None:
         """After a failure, calls in flight are awaited and kept. They are daemons, so Ctrl-C waits for none."""
-        finished: SimpleQueue[tuple[list[Item], tuple[list[Any], Ledger] | BaseException]] = SimpleQueue()
+        finished: SimpleQueue[tuple[list[Item], list[Checked] | BaseException]] = SimpleQueue()
 
         def work(step: list[Item]) -> None:
             try:
@@ -164,7 +171,7 @@ class Engine:
             if isinstance(result, BaseException):
                 failure = failure or result
             else:
-                self._finish(step, *result, emit)
+                self._finish(step, result, emit)
             if failure is None and time.monotonic() <= deadline:
                 running += start(1)
         if failure:
