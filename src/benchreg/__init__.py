@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from benchreg._version import __version__
 
 if TYPE_CHECKING:
+    from benchreg._check import check
+    from benchreg._compare import compare
     from benchreg._counting import count_outcome, count_usage
     from benchreg._declarations import Card, Extractor, Suite
     from benchreg._digest import digest, report_digest
@@ -14,10 +16,12 @@ if TYPE_CHECKING:
     from benchreg._files import write_file
     from benchreg._folder import open_run
     from benchreg._hooks import hookimpl
+    from benchreg._intervals import intervals
     from benchreg._options import Option, Options
     from benchreg._report import BenchmarkReport
     from benchreg._results import CaseResult, Run
     from benchreg._run import evaluate, run
+    from benchreg._scaffold import new_plugin
     from benchreg._source import Fault, Source
     from benchreg._strict import ShapeError, parse_json, structure
     from benchreg._tables import TABLE_SUFFIXES, Column, Sheet, fold_name, read_table
@@ -25,9 +29,12 @@ if TYPE_CHECKING:
     from benchreg._task import Task
     from benchreg._validate import Validation, validate
     from benchreg._verify import read_report, verify
+    from benchreg._view import view
 
 # Each name is imported on first use, so that a command pays only for what it needs.
 _HOMES = {
+    "_check": ["check"],
+    "_compare": ["compare"],
     "_counting": ["count_outcome", "count_usage"],
     "_declarations": ["Card", "Extractor", "Suite"],
     "_digest": ["digest", "report_digest"],
@@ -36,10 +43,12 @@ _HOMES = {
     "_files": ["write_file"],
     "_folder": ["open_run"],
     "_hooks": ["hookimpl"],
+    "_intervals": ["intervals"],
     "_options": ["Option", "Options"],
     "_run": ["evaluate", "run"],
     "_report": ["BenchmarkReport"],
     "_results": ["CaseResult", "Run"],
+    "_scaffold": ["new_plugin"],
     "_source": ["Fault", "Source"],
     "_strict": ["ShapeError", "parse_json", "structure"],
     "_tables": ["TABLE_SUFFIXES", "Column", "Sheet", "fold_name", "read_table"],
@@ -47,6 +56,7 @@ _HOMES = {
     "_task": ["Task"],
     "_validate": ["Validation", "validate"],
     "_verify": ["read_report", "verify"],
+    "_view": ["view"],
 }
 
 __all__ = [
@@ -78,6 +88,8 @@ __all__ = [
     "UsageError",
     "Validation",
     "__version__",
+    "check",
+    "compare",
     "count_outcome",
     "count_usage",
     "digest",
@@ -85,6 +97,8 @@ __all__ = [
     "fold_name",
     "hookimpl",
     "import_extra",
+    "intervals",
+    "new_plugin",
     "open_run",
     "parse_json",
     "read_report",
@@ -94,6 +108,7 @@ __all__ = [
     "structure",
     "validate",
     "verify",
+    "view",
     "write_file",
 ]
 

@@ -9,6 +9,7 @@ from typing import Any
 from attrs import asdict, frozen
 
 from benchreg._exhibits import Table
+from benchreg._folder import open_run
 from benchreg._resampling import Sample, bootstrap_value
 from benchreg._results import Run
 from benchreg._tally import Metric
@@ -41,11 +42,8 @@ class Interval:
 
 
 def intervals(run: Run | str | os.PathLike[str]) -> list[Interval]:
-    """Seeded 95% percentile bootstrap intervals for the headline metrics of a run, or of a run folder."""
-    if not isinstance(run, Run):
-        from benchreg._folder import open_run
-
-        run = open_run(run)
+    """Seeded 95% bootstrap intervals for the headline metrics of a run, or of a run folder."""
+    run = run if isinstance(run, Run) else open_run(run)
     units = Units(run)
     return [_interval(run, metric, units) for metric in headline_metrics([run])]
 

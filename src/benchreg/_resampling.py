@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from statistics import NormalDist
 from typing import TypeAlias
 
 import numpy as np
@@ -20,7 +21,6 @@ Weights: TypeAlias = NDArray[np.int64]
 
 SEED = 20_240_229
 LEVEL = 0.95
-#: Ending in 99, these put the 2.5% and 97.5% points on whole ranks.
 MANY_DRAWS, FEW_DRAWS = 9_999, 1_999
 _MANY_DRAWS_UP_TO = 2_000  # distinct units
 _WEIGHTS_AT_ONCE = 1 << 19
@@ -54,12 +54,12 @@ class Sample:
 
 
 def bootstrap_value(sample: Sample) -> tuple[float, float] | None:
-    """The percentile interval of one run's metric."""
+    """The expanded percentile interval of one run's metric."""
     return _bootstrap(sample, lambda weights: sample.statistic([weights]))
 
 
 def bootstrap_difference(sample: Sample) -> tuple[float, float] | None:
-    """The percentile interval of the second run's metric less the first's. Both runs get the same resample."""
+    """The expanded percentile interval of the second run's metric less the first's. Both runs get the same resample."""
     if not sample.differs.any():
         return 0.0, 0.0
     return _bootstrap(sample, lambda weights: sample.difference(weights, np.zeros_like(weights)))
@@ -72,10 +72,22 @@ def _bootstrap(sample: Sample, measure: Callable[[Weights], Floats]) -> tuple[fl
     values = np.concatenate([measure(weights) for weights in batches])
     defined = np.sort(values[~np.isnan(values)])
     # A resample without a value could lie anywhere, so it counts against both ends. Dropping it would narrow them.
-    rank = round((sample.draws + 1) * (1 - LEVEL) / 2) - (len(values) - len(defined))
+    rank = round((sample.draws + 1) * tail_share(sample.informative)) - (len(values) - len(defined))
     if rank < 1:
         return None
     return float(defined[rank - 1]), float(defined[-rank])
+
+
+def tail_share(units: int) -> float:
+    """The share of resamples to cut off at each end: 2.5% for many units, and less for few.
+
+    Plain percentiles are too narrow for few units, by about as much as a normal interval is narrower than Student's.
+    """
+    z, freedom = NormalDist().inv_cdf((1 + LEVEL) / 2), units - 1
+    # The Cornish-Fisher series for Student's quantile, which is good to three places from 10 units up.
+    series = [z, (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96, (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384]
+    t = sum(term / freedom**power for power, term in enumerate(series))
+    return NormalDist().cdf(-t * math.sqrt(units / freedom))
 
 
 def permutation_test(sample: Sample) -> tuple[float, bool]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -13,7 +13,7 @@ from attrs import evolve
 from benchreg._digest import canonical_json
 from benchreg._errors import builtin_kind
 from benchreg._resampling import Floats, Sample, Weights
-from benchreg._results import Run
+from benchreg._results import Run, summarised
 from benchreg._tally import Metric, Tally
 
 #: One unit in each run, or None where a run lacks that row, and how many times it occurs.
@@ -59,9 +59,11 @@ class Units:
 
     def sample(self, metric: Metric) -> Sample:
         """One metric's sample. It, and the sample's statistic, may raise `CannotResample`."""
+        if any(run.report.metadata.get("task_version") != run.task.version for run in self._runs):
+            raise CannotResample("the installed task has another version, which may count otherwise")
         units: list[Unit] = [*self._cases] if metric.unit == "case" else [*self._rows(metric.unit)]
         if metric.terms is None:
-            sample = _summarised(metric, units, self._runs)
+            sample = _through_summarise(metric, units, self._runs)
         else:
             sample = _from_terms(metric, units, len(self._runs))
         for side, run in enumerate(self._runs):
@@ -102,10 +104,12 @@ def _from_terms(metric: Metric, units: Sequence[Unit], sides: int) -> Sample:
         counted[tuple(_call(shares, tally) for tally in tallies)] += count
     distinct = sorted(counted)
     terms = np.array(distinct, dtype=np.float64).reshape(len(distinct), sides, 2)
+    by_side = np.ascontiguousarray(terms.transpose(1, 2, 0))
     times = np.array([counted[unit] for unit in distinct], dtype=np.int64)
 
     def statistic(weights: Sequence[Weights]) -> Floats:
-        sums: Floats = np.sum([weights[side] @ terms[:, side] for side in range(sides)], axis=0)
+        # Unlike a matrix product, this starts no threads, which would cost more than they save at this size.
+        sums: Floats = np.einsum("sru,stu->rt", np.array(weights, dtype=np.float64), by_side)
         if not is_ratio:
             return sums[:, 0]
         ratios: Floats = sums[:, 0] / np.where(sums[:, 1] == 0, np.nan, sums[:, 1])
@@ -116,7 +120,7 @@ def _from_terms(metric: Metric, units: Sequence[Unit], sides: int) -> Sample:
     return Sample(times, statistic, differs, informative, is_vectorised=True)
 
 
-def _summarised(metric: Metric, units: Sequence[Unit], runs: Sequence[Run]) -> Sample:
+def _through_summarise(metric: Metric, units: Sequence[Unit], runs: Sequence[Run]) -> Sample:
     """A sample whose statistic adds up the weighted tallies and asks the task's `summarise`."""
     counted: Counter[tuple[str, ...]] = Counter()
     found = {}
@@ -131,7 +135,7 @@ def _summarised(metric: Metric, units: Sequence[Unit], runs: Sequence[Run]) -> S
     counts = np.array([[tally.counts.get(name, 0) for name in names] for tally in pool], dtype=np.int64)
     with_rows = [(index, tally.rows) for index, tally in enumerate(pool) if tally.rows]
     run = runs[0]
-    options = defaultdict(lambda: None, run.report.metadata.get("options", {}))
+    options = run.report.metadata.get("options", {})
     # Where rows are resampled, all else stays as it is in one run, and so cannot add to a difference.
     rest = Tally({}) if metric.unit == "case" else run.total
 
@@ -142,7 +146,7 @@ def _summarised(metric: Metric, units: Sequence[Unit], runs: Sequence[Run]) -> S
                 rows.setdefault(unit, []).extend([*unit_rows] * int(weights[index]))
         summed = dict(zip(names, (weights @ counts).tolist(), strict=True)) if names else {}
         try:
-            metrics = run.task.summarise(Tally(Counter({**rest.counts, **summed}), {**rest.rows, **rows}), options)
+            metrics = summarised(run.task, Tally(Counter({**rest.counts, **summed}), {**rest.rows, **rows}), options)
         except ZeroDivisionError:
             return math.nan
         value = number(evolve(run.report, metrics=metrics).figures().get(metric.path))

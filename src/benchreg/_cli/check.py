@@ -1,0 +1,75 @@
+"""`benchreg check`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from benchreg._check import SuiteCheck, check
+from benchreg._cli.shell import debug_option, emit, registry_option, side_output
+from benchreg._exhibits import Cell, Table
+from benchreg._render import plain, to_terminal
+from benchreg._units import number
+
+_MOVES_SHOWN = 40
+
+
+@click.command("check")
+@click.argument("suites", metavar="[SUITE]...", nargs=-1)
+@click.option("--update", is_flag=True, help="Write each new report as its suite's baseline, and show the difference.")
+@registry_option
+@click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
+@click.option("--workers", type=click.IntRange(min=1), default=1, metavar="N", help="Extract in N processes.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="Refuse a suite if one case takes longer.")
+@click.option("--allow-network", is_flag=True, help="Let the extractors reach beyond this machine.")
+@debug_option
+def command(suites: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+    """Hold suites to their baselines and gates, and exit 1 on a regression.
+
+    Without names it checks every suite of the team's registry.toml or, where there is none, the bundled ones. A suite
+    with no gates must give the same bytes as its baseline.
+    """
+    with side_output():
+        result = check(suites, **settings)
+    if as_json:
+        emit(json.dumps(result.to_dict(), sort_keys=True, indent=2, ensure_ascii=False))
+    else:
+        passed = sum(suite.status == "passed" for suite in result.suites)
+        parts = [part for suite in result.suites for part in _parts(suite, shows_all=settings["update"])]
+        emit("\n\n".join([*parts, f"{passed} of {len(result.suites)} passed."]))
+    raise SystemExit(result.exit_code)
+
+
+def _parts(suite: SuiteCheck, *, shows_all: bool) -> Iterator[str]:
+    status = suite.status if suite.status == "passed" else suite.status.upper()
+    lines = [*suite.messages, *(f"Note: {alarm}" for alarm in suite.alarms)]
+    yield "\n".join([f"{plain(suite.suite)}: {status}", *(f"  {plain(line)}" for line in lines)])
+    if suite.gates:
+        rows = [
+            [g.metric, f"{g.bound} = {g.limit}", _exact(g.baseline), _exact(g.value), "FAIL" if g.problem else "pass"]
+            for g in suite.gates
+        ]
+        yield to_terminal([Table("Gates", ["Metric", "Gate", "Baseline", "Now", "Result"], rows)])
+    if suite.moved:
+        yield to_terminal([_moved(suite, len(suite.moved) if shows_all else _MOVES_SHOWN)])
+
+
+def _moved(suite: SuiteCheck, limit: int) -> Table:
+    title, columns = "What moved", ["Figure", "Baseline", "Now", "Change"]
+    rows = []
+    for move in suite.moved[:limit]:
+        before, now = number(move.baseline), number(move.value)
+        change = "" if before is None or now is None else f"{now - before:+.6g}"
+        rows.append([move.name, _exact(move.baseline), _exact(move.value), change])
+    if suite.changed:
+        title, columns, rows = "What differs (not comparable)", columns[:-1], [row[:-1] for row in rows]
+    rest = len(suite.moved) - limit
+    return Table(title, columns, rows, f"And {rest:,} more. --json lists them all." if rest > 0 else "")
+
+
+def _exact(cell: Cell) -> Cell:
+    """More digits than other tables show, since a gate may turn on them."""
+    return f"{cell:.6g}" if isinstance(cell, float) else cell

@@ -1,0 +1,34 @@
+"""`benchreg compare`."""
+
+from __future__ import annotations
+
+import click
+
+from benchreg._cli.shell import emit, format_options, tell
+from benchreg._compare import compare
+from benchreg._comparison import evidence, tidy_table
+from benchreg._render import plain, to_csv, to_terminal
+
+
+@click.command("compare")
+@click.argument("folders", metavar="RUN_DIR RUN_DIR...", nargs=-1, required=True)
+@format_options
+def command(folders: tuple[str, ...], output_format: str) -> None:
+    """Compare later runs with the first, on the same cases.
+
+    Each headline metric gets both values, the later run's minus the first's, its 95% interval and a paired permutation
+    p-value. --format markdown writes a decision record. A run folder is what `benchreg run --out` wrote.
+    """
+    comparison = compare(folders)
+    if output_format == "json":
+        emit(comparison.to_json())
+    elif output_format == "markdown":
+        emit(comparison.to_markdown())
+    elif output_format == "csv":
+        for system in comparison.systems:
+            for alarm in system.alarms:
+                tell(plain(f"Warning: {system.name}: {alarm}"))
+        emit(to_csv(tidy_table(comparison)))
+    else:
+        limits = dict.fromkeys(system.card.claim_limit for system in comparison.systems)
+        emit(to_terminal([*evidence(comparison), *filter(None, limits)]))

@@ -1,0 +1,23 @@
+"""`benchreg view`."""
+
+from __future__ import annotations
+
+import click
+
+from benchreg._cli.shell import side_output, tell
+from benchreg._render import plain
+from benchreg._view import view
+
+
+@click.command("view")
+@click.argument("folders", metavar="RUN_DIR...", nargs=-1, required=True)
+@click.option("--html", required=True, metavar="FILE", help="Where to write the page.")
+def command(folders: tuple[str, ...], html: str) -> None:
+    """Write runs as one HTML page that works offline.
+
+    It has the card, a leaderboard with intervals, charts, slices and digests. For runs made with --details it also
+    has the errors in their source text, and then only you can read the file.
+    """
+    with side_output():
+        view(folders, html=html)
+    tell(f"Wrote {plain(html)}")

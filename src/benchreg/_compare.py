@@ -1,0 +1,86 @@
+"""Paired comparison of later runs with the first, on the same cases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from attrs import evolve
+
+from benchreg._comparison import Comparison, Difference
+from benchreg._errors import Refusal, UsageError
+from benchreg._intervals import NO_VALUE, bounds
+from benchreg._lineup import Entrant, RunChoice, line_up
+from benchreg._resampling import bootstrap_difference, holm, permutation_test
+from benchreg._tally import Metric
+from benchreg._units import CannotResample, Units, headline_metrics, unit_noun
+
+
+def compare(*runs: RunChoice | Iterable[RunChoice]) -> Comparison:
+    """Compare each later run with the first, on every headline metric. They are `Run`s or run folders.
+
+    Runs of different tasks, task versions, options or cases are the refusal `runs_not_comparable`. A run that failed
+    or is unfinished stays in the comparison, as missing.
+    """
+    entrants = line_up(runs)
+    if len(entrants) < 2:
+        raise UsageError("It takes two runs or more to compare. The first is the one that the others are set against.")
+    _require_one_question(entrants)
+    first, *others = entrants
+    finished = [entrant.run for entrant in entrants if entrant.run]
+    metrics = headline_metrics(finished) if finished else []
+
+    by_system = []
+    for later in others:
+        units = Units(first.run, later.run) if first.run and later.run else None
+        by_system.append([_difference(m, unit_noun(finished[0], m), first, later, units) for m in metrics])
+    by_metric = [_corrected(family) for family in zip(*by_system, strict=True)]
+    return Comparison(entrants, [difference for row in zip(*by_metric, strict=True) for difference in row])
+
+
+def _require_one_question(entrants: Sequence[Entrant]) -> None:
+    anchor = next((entrant for entrant in entrants if entrant.run), entrants[0])
+    for entrant in entrants:
+        if changes := anchor.question.changes(entrant.question):
+            raise Refusal(
+                "runs_not_comparable",
+                f"{entrant.name} cannot be compared with {anchor.name}: {'; '.join(changes.values())}",
+                "run both on the same data with the same suite options; `benchreg view` shows unlike runs side by side",
+            )
+
+
+def _difference(metric: Metric, noun: str, first: Entrant, later: Entrant, units: Units | None) -> Difference:
+    before, after = first.value(metric.path), later.value(metric.path)
+    found = Difference(
+        metric=metric.path,
+        label=metric.label,
+        better=metric.better,
+        reference=first.name,
+        system=later.name,
+        reference_value=before,
+        value=after,
+        difference=None if before is None or after is None else after - before,
+        unit=noun,
+        missing=units is None,
+    )
+    if units is None:
+        return found
+    try:
+        sample = units.sample(metric)
+        found = evolve(found, units=sample.informative, differing_units=int(sample.times[sample.differs].sum()))
+        if found.difference is None:
+            # Runs that agree on every unit cannot be told apart, even by a metric that has no value.
+            return evolve(found, note=NO_VALUE, p_value=None if found.differing_units else 1.0)
+        low, high, note = bounds(sample, noun, bootstrap_difference)
+        p_value, is_exact = permutation_test(sample)
+    except CannotResample as error:
+        return evolve(found, note=str(error))
+    return evolve(found, low=low, high=high, note=note, p_value=p_value, exact=is_exact)
+
+
+def _corrected(family: Sequence[Difference]) -> list[Difference]:
+    """One metric's differences, with Holm's correction over the systems that were tested."""
+    corrected = iter(holm([found.p_value for found in family if found.p_value is not None]))
+    return [
+        found if found.p_value is None else evolve(found, p_value=next(corrected), uncorrected_p_value=found.p_value)
+        for found in family
+    ]
