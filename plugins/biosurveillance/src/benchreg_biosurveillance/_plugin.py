@@ -1,0 +1,83 @@
+"""The hooks. Every command imports this module, so readers and scorers are imported only when they are needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from benchreg import Extractor, Suite, hookimpl
+from benchreg.llm import llm_extractor
+from benchreg_biosurveillance._options import DATA_OPTIONS, LLM_OPTIONS
+from benchreg_biosurveillance._task import EventReview
+from benchreg_biosurveillance._vocabulary import TASK
+
+if TYPE_CHECKING:
+    from benchreg import Options, Source, Tally
+    from benchreg_biosurveillance._case import Case
+    from benchreg_biosurveillance._prediction import Prediction
+
+_FORMATS = (
+    "--data: a folder with the tables reports, links and events, as CSV, TSV, JSON Lines or xlsx",
+    "--data: a replay.toml, for daily snapshots, a feed's own names, dates or several timelines",
+    "--predictions: a table of report_id and day, and optionally timeline and a proposal's fields",
+)
+
+
+@hookimpl
+def describe_suites() -> list[Suite]:
+    return [
+        Suite(
+            "event-review",
+            EventReview(),
+            summary="Replay a feed of reports day by day, and score a policy's review queue",
+            extractor="corroboration_baseline",
+            options=DATA_OPTIONS,
+            formats=_FORMATS,
+        ),
+    ]
+
+
+@hookimpl
+def provide_cases(source: Source) -> Iterable[Case]:
+    from benchreg_biosurveillance._reading._timelines import read_cases
+    from benchreg_biosurveillance._six_days import SIX_DAYS
+
+    return read_cases(source, bundled=lambda: [SIX_DAYS])
+
+
+@hookimpl
+def provide_extractor() -> list[Extractor]:
+    return [
+        Extractor(
+            "corroboration_baseline",
+            TASK,
+            "benchreg_biosurveillance:corroboration_baseline",
+            summary="Queue each report on the first day that it is corroborated",
+        ),
+        Extractor(
+            "premature_candidate",
+            TASK,
+            "benchreg_biosurveillance:premature_candidate",
+            summary="Queue each report on sight, unless it is withdrawn",
+        ),
+        Extractor(
+            "first_per_location",
+            TASK,
+            "benchreg_biosurveillance:FirstPerLocation",
+            summary="Queue the first corroborated report of each location",
+        ),
+        llm_extractor(
+            TASK,
+            prompt="benchreg_biosurveillance._llm:PROMPT",
+            load="benchreg_biosurveillance._llm:load",
+            summary="Ask a language model about each day's changed reports (needs benchreg[llm])",
+            options=LLM_OPTIONS,
+        ),
+    ]
+
+
+@hookimpl
+def score(case: Case, prediction: Prediction, options: Options) -> Tally:
+    from benchreg_biosurveillance._scoring._tally import tally
+
+    return tally(case, prediction, options)

@@ -1,0 +1,123 @@
+"""A timeline's stamped decisions: the rules that admit them, and the plain data that they are kept as."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
+from typing import Any, TypedDict
+
+from benchreg import ContractBreach, Options, digest
+from benchreg_biosurveillance._case import Case
+from benchreg_biosurveillance._proposal import Decision
+from benchreg_biosurveillance._vocabulary import NO_ACTION, REVIEW, WITHDRAWN, code
+
+
+class Prediction(TypedDict):
+    """`days` pairs each day that has decisions with them, in the policy's order: an ID, or the fields of a `Decision`.
+
+    `ordered` says whether the order within a day bears on the score, as it does for a finite queue.
+    """
+
+    ordered: bool
+    days: list[tuple[int, list[str | Sequence[Any]]]]
+
+
+class Register:
+    """Admits one timeline's decisions, day by day, whether a policy makes them now or they were recorded."""
+
+    def __init__(self, case: Case, options: Options) -> None:
+        self.prediction = Prediction(ordered=options.get("capacity") is not None, days=[])
+        self._case = case
+        self._current: dict[str, int] = {}
+        self._queued: set[str] = set()
+        # A policy that cannot see states cannot be refused for citing a withdrawn report.
+        self._refuses_withdrawn = options.get("evidence") != "hidden" and options.get("withdrawn_support") != "count"
+
+    def advance(self, rows: dict[str, int]) -> None:
+        """Start the next day, on which these rows become current."""
+        self._current.update(rows)
+
+    @property
+    def visible(self) -> int:
+        """How many reports are available today."""
+        return len(self._current)
+
+    def admit_items(self, day: int, report_ids: list[Any]) -> bool:
+        """Admit a day of plain IDs at once, if all are in order. Otherwise change nothing, and return False."""
+        if set(map(type, report_ids)) != {str}:
+            return False
+        distinct = set(report_ids)
+        if len(distinct) < len(report_ids) or not self._current.keys() >= distinct or self._queued & distinct:
+            return False
+        self._queued |= distinct
+        self.prediction["days"].append((day, report_ids))
+        return True
+
+    def admit(self, day: int, entries: Iterable[str | Decision]) -> Iterator[tuple[int, ContractBreach]]:
+        """Admit a day's decisions one by one, and yield the place and the breach of each that breaks a rule."""
+        admitted: list[str | Sequence[Any]] = []
+        today: set[tuple[str, str]] = set()
+        for place, entry in enumerate(entries):
+            decision = Decision(entry) if isinstance(entry, str) else entry
+            breach = self._breach(decision, today)
+            if breach is not None:
+                yield place, breach
+                continue
+            if decision.action == REVIEW:
+                self._queued.add(decision.report_id)
+            else:
+                today.add((decision.report_id, decision.action))
+            admitted.append(entry if isinstance(entry, str) else tuple(entry))
+        if admitted:
+            self.prediction["days"].append((day, admitted))
+
+    def _breach(self, decision: Decision, today: set[tuple[str, str]]) -> ContractBreach | None:
+        for report_id in (decision.report_id, *decision.supporting_ids):
+            if report_id not in self._current:
+                return _breach("future_citation" if report_id in self._case.event_of else "unknown_report")
+        if decision.action == REVIEW and decision.report_id in self._queued:
+            return _breach("repeated_alert")
+        if (decision.report_id, decision.action) in today:
+            return _breach("repeated_proposal")
+        if decision.supporting_ids and decision.action != NO_ACTION and self._refuses_withdrawn:
+            evidence = self._case.columns["evidence"]
+            if any(evidence[self._current[report_id]] == WITHDRAWN for report_id in decision.supporting_ids):
+                return _breach("withdrawn_support")
+        return None
+
+
+_BREACHES = {
+    "future_citation": ("a report was cited before it was available", "cite only reports known by that day"),
+    "unknown_report": ("a cited report is not in the timeline", "cite IDs exactly as the reports table has them"),
+    "repeated_alert": ("a report was queued twice", "queue each report once; a policy finds its own in view.queued"),
+    "repeated_proposal": ("a report got the same action twice on one day", "give each action once a report and day"),
+    "withdrawn_support": (
+        "a supporting report was withdrawn when it was cited",
+        "leave withdrawn reports out of supporting_ids, or have them counted with --set withdrawn_support=count",
+    ),
+}
+
+
+def _breach(failure: str) -> ContractBreach:
+    return ContractBreach(*_BREACHES[failure], code=code(failure))
+
+
+def stamped(prediction: Prediction) -> Iterator[tuple[int, Decision]]:
+    """Every decision with its day, in the order in which they were made."""
+    for day, entries in prediction["days"]:
+        for entry in entries:
+            yield day, Decision(entry) if isinstance(entry, str) else Decision(*entry)
+
+
+def prediction_digest(case_digest: str, prediction: Prediction) -> str:
+    """Bind the stamped decisions to their timeline. The order within a day counts only where it can change a score."""
+    days = prediction["days"]
+    if not prediction["ordered"]:
+        days = [(day, _sorted(entries)) for day, entries in days]
+    return digest({"fixture_digest": case_digest, "days": days})
+
+
+def _sorted(entries: list[str | Sequence[Any]]) -> list[str | Sequence[Any]]:
+    items = sorted(entry for entry in entries if isinstance(entry, str))
+    proposals = sorted((entry for entry in entries if not isinstance(entry, str)), key=itemgetter(0, 1))
+    return [*items, *proposals]

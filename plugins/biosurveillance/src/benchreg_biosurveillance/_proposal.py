@@ -1,0 +1,137 @@
+"""What a policy returns, and its reduction to plain data."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from attrs import field, frozen
+
+from benchreg import ContractBreach
+from benchreg_biosurveillance._records import Revision
+from benchreg_biosurveillance._vocabulary import ACTIONS, EVIDENCE_STATES, REVIEW, code
+
+
+@frozen
+class Proposal:
+    """A decision on one report. A mapping with these keys, or any object with these attributes, serves as well.
+
+    `action` is "review" (queue it), "needs_verification" (watch it) or "no_action". `event_key` is the policy's own
+    name for the report's event, and `evidence` its own reading of the report's state. `confidence` is from 0 to 1.
+    A finite queue takes a higher `priority` first; none counts as 0.
+    """
+
+    report_id: str
+    action: str = REVIEW
+    supporting_ids: Iterable[str] = field(default=(), kw_only=True)
+    confidence: float | None = field(default=None, kw_only=True)
+    event_key: str | int | tuple[str | int, ...] | None = field(default=None, kw_only=True)
+    priority: float | None = field(default=None, kw_only=True)
+    evidence: str | None = field(default=None, kw_only=True)
+
+
+class Decision(NamedTuple):
+    """A proposal whose fields have been checked, and that nothing of the policy's can reach."""
+
+    report_id: str
+    action: str = REVIEW
+    supporting_ids: Sequence[str] = ()
+    confidence: float | None = None
+    event_key: str | None = None
+    priority: float | None = None
+    evidence: str | None = None
+
+
+#: Other names for `supporting_ids`, in mappings, objects and tables.
+SUPPORT_ALIASES = ("supporting_report_ids", "supporting_reports")
+# A proposal may carry these, and they are ignored: the replay stamps the day itself.
+_IGNORED_KEYS = ("day", "reason", "rationale")
+_KNOWN_KEYS = frozenset((*Decision._fields, *SUPPORT_ALIASES, *_IGNORED_KEYS))
+_NOTHING_MORE = Decision("")[1:]
+
+
+def decide(proposal: object) -> str | Decision:
+    """Check the form of one thing that a policy returned. A plain item for review becomes its report's ID."""
+    if isinstance(proposal, Revision):
+        proposal = proposal.report_id
+    if isinstance(proposal, str):
+        return _exact(proposal)
+    if isinstance(proposal, Mapping):
+        if not _KNOWN_KEYS.issuperset(proposal):
+            raise _invalid("a proposal has an unknown key", f"use the keys {', '.join(Decision._fields)}")
+        values = list(map(proposal.get, Decision._fields))
+        other_support = map(proposal.get, SUPPORT_ALIASES)
+    else:
+        values = [getattr(proposal, name, None) for name in Decision._fields]
+        other_support = map(lambda name: getattr(proposal, name, None), SUPPORT_ALIASES)  # noqa: C417
+    report_id, action, support, confidence, event_key, priority, evidence = values
+    if not isinstance(report_id, str):
+        raise _invalid("the policy returned something with no report ID", "return IDs as text, or proposals")
+    if support is None:
+        support = next((found for found in other_support if found is not None), None)
+    decision = Decision(
+        _exact(report_id),
+        REVIEW if action is None else _choice(action, "action", ACTIONS),
+        () if support is None else _support(support),
+        None if confidence is None else _confidence(confidence),
+        None if event_key is None else _event_key(event_key),
+        None if priority is None else _number(priority, "priority"),
+        None if evidence is None else _choice(evidence, "evidence", EVIDENCE_STATES),
+    )
+    return decision.report_id if decision[1:] == _NOTHING_MORE else decision
+
+
+def _invalid(cause: str, mend: str) -> ContractBreach:
+    return ContractBreach(cause, mend, code=code("invalid_proposal"))
+
+
+def _exact(text: str) -> str:
+    """The text as a true `str`. A subclass could compare and hash as it pleased."""
+    return str.__str__(text)
+
+
+def _choice(value: object, name: str, choices: Sequence[str]) -> str:
+    if not isinstance(value, str) or _exact(value) not in choices:
+        raise _invalid(f"a proposal's {name} is not a known one", f"use one of {', '.join(choices)}")
+    return _exact(value)
+
+
+def _support(value: object) -> tuple[str, ...]:
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        cited = list(value)
+        if all(isinstance(report_id, str) for report_id in cited):
+            return tuple(sorted(set(map(_exact, cited))))
+    raise _invalid("a proposal's supporting_ids is not a list of IDs", "give a list of report IDs as text")
+
+
+def _number(value: object, name: str) -> float:
+    try:
+        if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(number := float(value)):
+            return number or 0.0  # -0.0 has a spelling of its own in JSON
+    except OverflowError:
+        pass
+    raise _invalid(f"a proposal's {name} is not a finite number", "give a number, or leave it out")
+
+
+def _confidence(value: object) -> float:
+    confidence = _number(value, "confidence")
+    if not 0 <= confidence <= 1:
+        raise _invalid("a proposal's confidence is outside 0 to 1", "give a probability, not a percentage")
+    return confidence
+
+
+def _event_key(value: Any) -> str | None:
+    if isinstance(value, tuple | list):
+        return json.dumps([_key_part(part) for part in value], ensure_ascii=False)
+    return _key_part(value).strip() or None
+
+
+def _key_part(value: object) -> str:
+    if isinstance(value, str):
+        return _exact(value)
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return str(int(value))
+    raise _invalid("a proposal's event_key is not text or a whole number", "give text, a number or a tuple of them")

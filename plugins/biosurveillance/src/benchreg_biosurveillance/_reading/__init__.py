@@ -1,0 +1,1 @@
+"""From tables, snapshots, manifests and Python objects to checked cases."""

@@ -1,0 +1,88 @@
+"""One timeline's tables, checked against each other and made into a case."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+
+from benchreg import Source
+from benchreg_biosurveillance._case import Case
+from benchreg_biosurveillance._collector import collector_paused
+from benchreg_biosurveillance._reading._log import Feed
+from benchreg_biosurveillance._reading._origins import Files, Objects
+from benchreg_biosurveillance._reading._reference import read_events, read_links
+from benchreg_biosurveillance._reading._rows import Rows
+from benchreg_biosurveillance._reading._settings import Settings
+from benchreg_biosurveillance._records import Event, Revision
+from benchreg_biosurveillance._vocabulary import MAX_DAYS, code
+
+
+@collector_paused()
+def assemble(source: Source, origin: Files | Objects, settings: Settings, taken: set[str]) -> Case | None:
+    """The case, or None if a table is unusable. `taken` holds the event IDs of other timelines, and gains these."""
+    feed = origin.feed(settings.calendar)
+    days = settings.days or _inferred_window(source, origin, feed)
+    event_rows = origin.events(is_needed=not settings.event_free)
+    events = None
+    if event_rows is not None:
+        events = read_events(event_rows, days, settings.calendar)
+        _check_reference(event_rows, settings.event_free, taken)
+        taken.update(events)
+    link_rows = origin.links()
+    if link_rows is None:
+        return None
+    links = read_links(link_rows, None if feed is None else feed.report_ids, events)
+    if event_rows is None or events is None:
+        return None
+    _warn_of_unlinked(event_rows, events, links.event_of.values())
+    if feed is None or days is None:
+        return None
+    optional = Revision._field_defaults
+    return Case(
+        days=days,
+        columns={name: column for name, column in feed.columns.items() if name not in optional or any(column)},
+        event_of=links.event_of,
+        episode_of=links.episode_of,
+        adjudication_of=links.adjudication_of,
+        events=events,
+        name=origin.entry.name,
+        split=origin.entry.split,
+    )
+
+
+def _inferred_window(source: Source, origin: Files | Objects, feed: Feed | None) -> int | None:
+    """The feed's last day. The reference has no say, as a policy can tell how many days it is called for."""
+    if feed is None:
+        return None
+    mend = "give days in the manifest, or with --set days=N"
+    if not feed.report_ids:
+        source.fault(code("missing_window"), "there are no reports, so the window is unknown", mend, file=origin.place)
+    if not feed.columns["available_day"]:
+        return None
+    days: int = max(feed.columns["available_day"][-1], feed.last_copy_day)
+    if days > MAX_DAYS:
+        cause = f"the reports span more than {MAX_DAYS:,} days"
+        source.fault(code("window_too_long"), cause, f"correct the latest day, or {mend}", file=origin.place)
+        return None
+    source.warn(f"no window is given, so it ends on day {days}, the last in the reports", mend, file=origin.place)
+    return days
+
+
+def _check_reference(rows: Rows, event_free: bool, taken: set[str]) -> None:
+    if not len(rows) and not event_free:
+        mend = "add the events or, if there truly are none, declare event_free = true"
+        rows.fault(None, code("empty_reference"), "the reference has no events", mend)
+    if len(rows) and event_free:
+        cause = "a timeline that is declared event-free has events"
+        rows.fault(None, code("not_event_free"), cause, "remove event_free, or the events")
+    for row, event_id in enumerate(rows["event_id"]):
+        if event_id in taken:
+            mend = "keep all of an event in one timeline, or give distinct events distinct IDs"
+            rows.fault(row, code("event_in_two_timelines"), "an event ID is in two timelines", mend, event_id)
+
+
+def _warn_of_unlinked(rows: Rows, events: Mapping[str, Event], linked: Collection[str]) -> None:
+    unlinked = events.keys() - set(linked)
+    for row, event_id in enumerate(rows["event_id"]):
+        if event_id in unlinked:
+            cause = "no report links to an event, so every policy will miss it"
+            rows.warn(row, cause, "keep it if the feed truly never reported it", event_id)

@@ -1,0 +1,189 @@
+"""A revision log: when each row became available, and in what order a report's rows come."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+from attrs import frozen
+
+from benchreg import Column
+from benchreg_biosurveillance._reading._calendar import Calendar
+from benchreg_biosurveillance._reading._dates import INVALID, DateProblem
+from benchreg_biosurveillance._reading._fields import FIELD_COLUMNS, read_fields
+from benchreg_biosurveillance._reading._rows import Rows
+from benchreg_biosurveillance._vocabulary import code
+
+_TIMES = ("available_at", "published_at", "ingested_at")
+LOG_COLUMNS = (*FIELD_COLUMNS, *(Column(name, required=False) for name in ("revision", "available_day", *_TIMES)))
+
+NO_START = ("no start is given, so day 1 is the date of the first report", "give start in the manifest or with --set")
+BEFORE_START = (code("invalid_day"), "a report is dated before day 1", "give an earlier start")
+
+
+@frozen
+class Feed:
+    """Revisions by column, sorted by day, report and revision. `report_ids` includes those of rows with a fault.
+
+    `last_copy_day` is the day of the last snapshot, which is in the data even if it changed nothing.
+    """
+
+    columns: dict[str, list[Any]]
+    report_ids: Sequence[str]
+    last_copy_day: int = 0
+
+
+def read_log(sheet: Rows, states: Mapping[str, str], calendar: Calendar) -> Feed | None:
+    """Check a revision log and sort it. It may give the calendar its start."""
+    is_dated = any(name in sheet for name in _TIMES)
+    if len(sheet) and not is_dated and "available_day" not in sheet:
+        mend = "add available_day or available_at, or published_at and ingested_at"
+        sheet.fault(None, "table_column_missing", "the reports table does not say when rows became available", mend)
+        return None
+
+    columns, faulty = read_fields(sheet, states)
+    if "revision" in sheet:
+        columns["revision"] = _positive(sheet, "revision", "invalid_revision", faulty)
+    if is_dated and not ("available_day" in sheet and "revision" in sheet):
+        columns["moment"] = _moments(sheet, calendar, faulty)
+    if is_dated and "available_day" not in sheet:
+        columns["available_day"] = _days_of_moments(sheet, columns["moment"], calendar, faulty)
+    else:
+        columns["available_day"] = _positive(sheet, "available_day", "invalid_day", faulty)
+
+    sound = [row for row in range(len(sheet)) if row not in faulty] if faulty else range(len(sheet))
+    order = sorted_rows(columns, sound)
+    columns = {name: list(map(column.__getitem__, order)) for name, column in columns.items()}
+    if "revision" not in columns:
+        columns = _numbered(sheet, columns, order)
+    elif not _rises(columns):
+        _report_disorder(sheet, columns, order)
+    columns.pop("moment", None)
+    return Feed(columns, sheet["report_id"])
+
+
+def sorted_rows(columns: Mapping[str, list[Any]], rows: Sequence[int]) -> list[int]:
+    """Rows by day, report and then revision or time. Sorting each day alone is much quicker than sorting all."""
+    day_of, report_of = columns["available_day"].__getitem__, columns["report_id"].__getitem__
+    rank = columns.get("revision") or columns.get("moment")
+    order = sorted(rows, key=day_of)
+    start = 0
+    while start < len(order):
+        stop = bisect_right(order, day_of(order[start]), start, key=day_of)
+        one_day = order[start:stop]
+        if rank:
+            one_day.sort(key=rank.__getitem__)
+        one_day.sort(key=report_of)
+        order[start:stop] = one_day
+        start = stop
+    return order
+
+
+def _positive(sheet: Rows, name: str, failure: str, faulty: set[int]) -> list[Any]:
+    numbers: list[Any] = sheet.whole_numbers(name)
+    if not all(numbers) or min(numbers, default=1) < 1:
+        report_ids = sheet["report_id"]
+        mend = "count from 1" + ("; dates go in a column named available_at" if name == "available_day" else "")
+        for row, number in enumerate(numbers):
+            if number is None or number < 1:
+                sheet.fault(row, code(failure), f"a report's {name} is not a positive integer", mend, report_ids[row])
+                faulty.add(row)
+    return numbers
+
+
+def _moments(sheet: Rows, calendar: Calendar, faulty: set[int]) -> list[Any]:
+    """`available_at` where it is filled, and else the later of `published_at` and `ingested_at`."""
+    parsed: dict[str, list[Any]] = {
+        name: sheet.convert(name, lambda cell: calendar.moment(cell) if cell else None)
+        for name in _TIMES
+        if name in sheet
+    }
+    if "available_at" in parsed and set(map(type, parsed["available_at"])) <= {float}:
+        return parsed["available_at"]
+    if "available_at" not in parsed and all(set(map(type, column)) <= {float} for column in parsed.values()):
+        return list(map(max, zip(*parsed.values(), strict=True)))
+    moments = []
+    for row, cells in enumerate(zip(*parsed.values(), strict=True)):
+        counted = cells[:1] if "available_at" in parsed and cells[0] is not None else cells
+        filled = [cell for cell in counted if cell is not None] or [INVALID]
+        problem = next((cell for cell in filled if isinstance(cell, DateProblem)), None)
+        if problem:
+            sheet.fault(row, problem.code, f"in the reports table, {problem.cause}", problem.mend)
+            faulty.add(row)
+        moments.append(None if problem else max(filled))
+    return moments
+
+
+def _days_of_moments(sheet: Rows, moments: list[Any], calendar: Calendar, faulty: set[int]) -> list[int]:
+    known = [moment for moment in moments if moment is not None] if faulty else moments
+    if not known:
+        return [0] * len(moments)
+    if calendar.start is None:
+        calendar.start = calendar.date_of(min(known))
+        sheet.warn(None, *NO_START)
+    days = calendar.days([known[0] if moment is None else moment for moment in moments] if faulty else moments)
+    if min(days) < 1:
+        for row, day in enumerate(days):
+            if day < 1 and moments[row] is not None:
+                sheet.fault(row, *BEFORE_START, sheet["report_id"][row])
+                faulty.add(row)
+    return days
+
+
+def _rises(columns: Mapping[str, list[Any]]) -> bool:
+    """Whether, in sorted rows, each report's revisions rise, and its times never fall."""
+    revisions, moments = columns["revision"], columns.get("moment")
+    previous: dict[str, int] = {}
+    for place, report_id in enumerate(columns["report_id"]):
+        before = previous.get(report_id)
+        if before is not None and (
+            revisions[before] >= revisions[place] or (moments and moments[before] > moments[place])
+        ):
+            return False
+        previous[report_id] = place
+    return True
+
+
+def _report_disorder(sheet: Rows, columns: Mapping[str, list[Any]], order: Sequence[int]) -> None:
+    times = columns.get("moment") or columns["available_day"]
+    histories = defaultdict(list)
+    for report_id, revision, row, time in zip(columns["report_id"], columns["revision"], order, times, strict=True):
+        histories[report_id].append((revision, row, time))
+    faults = []
+    for report_id, history in histories.items():
+        for (earlier, _, earlier_time), (revision, row, time) in pairwise(sorted(history)):
+            if revision == earlier:
+                words = ("repeated_revision", "a report has one revision twice", "remove or renumber one of the rows")
+                faults.append((row, report_id, words))
+            elif time < earlier_time:
+                cause = "a report's revision is available before the revision that it follows"
+                faults.append((row, report_id, ("availability_backwards", cause, "correct the day or the revision")))
+    for row, report_id, (failure, cause, mend) in sorted(faults):
+        sheet.fault(row, code(failure), cause, mend, report_id)
+
+
+def _numbered(sheet: Rows, columns: dict[str, list[Any]], order: Sequence[int]) -> dict[str, list[Any]]:
+    """Number each report's sorted rows. Of two rows with one time, a copy is dropped, and a conflict is a fault."""
+    days, moments = columns["available_day"], columns.get("moment")
+    revisions: list[int] = []
+    previous: dict[str, int] = {}
+    for place, report_id in enumerate(columns["report_id"]):
+        before = previous.get(report_id)
+        if before is None or days[before] != days[place] or (moments and moments[before] != moments[place]):
+            revisions.append(1 if before is None else revisions[before] + 1)
+            previous[report_id] = place
+            continue
+        revisions.append(0)
+        if all(column[before] == column[place] for column in columns.values()):
+            sheet.warn(order[place], "a row of the reports table is there twice, and counts once", "", report_id)
+        else:
+            cause = "a report has two different rows with one time, so their order is unknown"
+            sheet.fault(order[place], code("conflicting_rows"), cause, "add a revision column", report_id)
+    columns["revision"] = revisions
+    if all(revisions):
+        return columns
+    kept = [place for place, revision in enumerate(revisions) if revision]
+    return {name: list(map(column.__getitem__, kept)) for name, column in columns.items()}

@@ -1,0 +1,80 @@
+"""Driving a policy through a timeline, one day at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from itertools import islice, repeat
+from typing import Any
+
+from benchreg import ContractBreach, Options
+from benchreg_biosurveillance._case import Case
+from benchreg_biosurveillance._prediction import Prediction, Register
+from benchreg_biosurveillance._proposal import Decision, decide
+from benchreg_biosurveillance._records import Revision
+from benchreg_biosurveillance._view import History, Queued, Reports, View
+from benchreg_biosurveillance._vocabulary import ACTIONS, REVIEW
+
+# Spans and the ambiguity flag annotate the state, so they would give it away.
+_HIDDEN_FIELDS = ("evidence", "spans", "ambiguous")
+
+_new_revision = partial(tuple.__new__, Revision)
+
+
+def replay(policy: Callable[..., Any], case: Case, options: Options) -> Prediction:
+    """Call the policy once a day, and return what it decided. A broken rule raises `ContractBreach`.
+
+    Each day's records are made on that day, and the checks keep their own state, so the policy holds nothing that a
+    check or a score reads. The checks run after it has returned, where it cannot catch them.
+    """
+    if isinstance(policy.func if isinstance(policy, partial) else policy, type):
+        policy = policy()
+    hidden = _HIDDEN_FIELDS if options.get("evidence") == "hidden" else ()
+    register = Register(case, options)
+    reports: History[Revision] = History(None, (), ())
+    queued: History[str] = History(None, (), ())
+    for day, rows in case.daily_rows():
+        register.advance(rows)
+        changed = _revisions(case, rows, hidden)
+        if changed:
+            reports = History(reports, tuple(rows), changed)
+        output = policy(View(day, Reports(reports), changed, Queued(queued)))
+        if items := _admit(register, day, output):
+            queued = History(queued, items, items)
+    return register.prediction
+
+
+def _revisions(case: Case, rows: Mapping[str, int], hidden: tuple[str, ...]) -> tuple[Revision, ...]:
+    if not rows:
+        return ()
+    fields = [
+        map(case.columns[name].__getitem__, rows.values())
+        if name in case.columns and name not in hidden
+        else repeat(Revision._field_defaults.get(name), len(rows))
+        for name in Revision._fields
+    ]
+    return tuple(map(_new_revision, zip(*fields, strict=True)))
+
+
+def _admit(register: Register, day: int, output: object) -> tuple[str, ...]:
+    """Check one day's output, and return the IDs that it queues."""
+    if not isinstance(output, Iterable) or isinstance(output, str | bytes | Mapping | Revision):
+        raise ContractBreach(
+            "the policy did not return a list", "return a list of report IDs or proposals, and [] for none"
+        )
+    # Any more than this must hold a repeat, so an endless generator is refused as well.
+    returned = list(islice(output, register.visible * len(ACTIONS) + 1))
+    is_set = isinstance(output, set | frozenset)
+    if not returned or (not is_set and register.admit_items(day, returned)):
+        return tuple(returned)
+    entries = list(map(decide, returned))
+    if is_set:
+        # A set's order changes from one process to the next, and a finite queue would show it.
+        entries.sort(key=lambda entry: (Decision(entry) if isinstance(entry, str) else entry)[:2])
+    for _, breach in register.admit(day, entries):
+        raise breach
+    return tuple(
+        entry if isinstance(entry, str) else entry.report_id
+        for entry in entries
+        if isinstance(entry, str) or entry.action == REVIEW
+    )

@@ -1,0 +1,1 @@
+"""Results as people read them: tables, alarms, item lists and charts."""

@@ -1,0 +1,25 @@
+"""What a reader must know before trusting a replay's figures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from benchreg import BenchmarkReport
+
+
+def alarms(report: BenchmarkReport) -> Iterator[str]:
+    """Sentences, the gravest first."""
+    overall, metadata = report.metrics["overall"], report.metadata
+    if merges := overall.get("wrong_merges"):
+        yield (
+            f"Wrong merges: {merges:,}. The policy gave distinct events one key, so a tidy queue may be hiding an "
+            "event. --details names them."
+        )
+    if metadata.get("recorded"):
+        yield "These predictions were recorded elsewhere, so hindsight cannot be ruled out."
+    if withdrawn := overall.get("withdrawn_citations"):
+        yield f"Citations of reports that were already withdrawn: {withdrawn:,}."
+    if metadata["options"].get("evidence") == "hidden" and not overall["evidence_assertions"]:
+        yield "Evidence states were hidden, and the policy asserted none. One that reads `evidence` saw None."
+    if failures := metadata.get("counts", {}).get("ingestion_failures"):
+        yield f"Known ingestion failures: {failures:,}. Some delays and misses may be the feed's, not the policy's."

@@ -1,0 +1,138 @@
+"""What a policy sees on one day."""
+
+from __future__ import annotations
+
+from collections.abc import ItemsView, Iterable, Iterator, Mapping, Sequence, Set, ValuesView
+from typing import Any, Generic, TypeVar
+
+from attrs import field, frozen
+
+from benchreg_biosurveillance._records import Revision
+
+V = TypeVar("V")
+
+
+@frozen
+class View:
+    """All that was known on `day`. A view that is kept never changes, and never learns of a later day.
+
+    `reports` maps each ID to its latest revision, in order of first appearance. `changed` holds the revisions that
+    became current today, in the order of their IDs as text. `queued` holds the IDs queued on earlier days.
+    """
+
+    day: int
+    reports: Mapping[str, Revision] = field(repr=False)
+    changed: Sequence[Revision] = field(repr=False)
+    queued: Set[str] = field(repr=False)
+
+
+class History(Generic[V]):
+    """A mapping as of one day: that day's entries, and a link to the day before. Nothing links forwards.
+
+    Copying the whole mapping daily would cost revisions times days, and sharing one would show later days to a view
+    that is kept. So a day that is looked at takes over the dict of the nearest earlier day that has one, and brings it
+    up to date. A policy that reads today's view, or yesterday's too, pays only for what changed.
+    """
+
+    __slots__ = ("_before", "_keys", "_merged", "_values")
+
+    def __init__(self, before: History[V] | None, keys: tuple[str, ...], values: tuple[V, ...]) -> None:
+        self._before = before
+        self._keys = keys
+        self._values = values
+        self._merged: dict[str, V] | None = None
+
+    def merged(self) -> dict[str, V]:
+        """The mapping, for use at once: a later day may take it over."""
+        if self._merged is not None:
+            return self._merged
+        pending = []
+        earlier: History[V] | None = self
+        while earlier is not None and earlier._merged is None:
+            pending.append(earlier)
+            earlier = earlier._before
+        merged: dict[str, V] = {}
+        if earlier is not None and earlier._merged is not None:
+            merged, earlier._merged = earlier._merged, None
+        for day in reversed(pending):
+            merged.update(zip(day._keys, day._values, strict=True))
+        self._merged = merged
+        return merged
+
+
+class Reports(Mapping[str, Revision]):
+    """The read-only mapping of `View.reports`."""
+
+    __slots__ = ("_history",)
+
+    def __init__(self, history: History[Revision]) -> None:
+        self._history = history
+
+    def __getitem__(self, report_id: str) -> Revision:
+        return self._history.merged()[report_id]
+
+    def __contains__(self, report_id: object) -> bool:
+        return report_id in self._history.merged()
+
+    def __len__(self) -> int:
+        return len(self._history.merged())
+
+    def __iter__(self) -> Iterator[str]:
+        # Iterators run over copies, as one that is kept overnight would otherwise follow the dict into the next day.
+        return iter(tuple(self._history.merged()))
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} reports>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (self._history.merged().copy(),)
+
+    def values(self) -> ValuesView[Revision]:
+        return _Revisions(self)
+
+    def items(self) -> ItemsView[str, Revision]:
+        return _Pairs(self)
+
+
+class _Revisions(ValuesView[Revision]):
+    __slots__ = ()
+    _mapping: Reports
+
+    def __iter__(self) -> Iterator[Revision]:
+        return iter(tuple(self._mapping._history.merged().values()))
+
+
+class _Pairs(ItemsView[str, Revision]):
+    __slots__ = ()
+    _mapping: Reports
+
+    def __iter__(self) -> Iterator[tuple[str, Revision]]:
+        return iter(self._mapping._history.merged().copy().items())
+
+
+class Queued(Set[str]):
+    """The read-only set of `View.queued`, in the order of queuing."""
+
+    __slots__ = ("_history",)
+
+    def __init__(self, history: History[Any]) -> None:
+        self._history = history
+
+    def __contains__(self, report_id: object) -> bool:
+        return report_id in self._history.merged()
+
+    def __len__(self) -> int:
+        return len(self._history.merged())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(tuple(self._history.merged()))
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} queued>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return frozenset, (tuple(self),)
+
+    @classmethod
+    def _from_iterable(cls, report_ids: Iterable[Any]) -> frozenset[Any]:
+        return frozenset(report_ids)

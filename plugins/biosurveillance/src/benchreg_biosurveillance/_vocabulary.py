@@ -1,0 +1,23 @@
+"""The replay's fixed words and limits."""
+
+TASK = "event-review"
+
+UNVERIFIED, CORROBORATED, WITHDRAWN = EVIDENCE_STATES = ("unverified", "corroborated", "withdrawn")
+
+#: Weakest first. Where one day holds several proposals for a report, the strongest has the last word.
+NO_ACTION, NEEDS_VERIFICATION, REVIEW = ACTIONS = ("no_action", "needs_verification", "review")
+
+DETECTION, DUPLICATE = SUPPORTED_OUTCOMES = ("detection", "duplicate")
+NO_EVENT, NOT_CORROBORATED, BEFORE_READY = ("no event", "not corroborated", "before ready day")
+
+REPORT_SLICES = ("source", "language", "location")
+EVENT_SLICES = ("severity", "owner")
+NO_LABEL = "(none)"
+
+#: A hundred years. A policy is called on every day of the window, so a mistyped day must not set its length.
+MAX_DAYS = 36_600
+
+
+def code(failure: str) -> str:
+    """The public code of a refusal."""
+    return f"event_review_{failure}"
