@@ -1,0 +1,98 @@
+"""The five checks. Each yields what is wrong in sentences, which hold no source text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchreg.testing._contract import contract_problems
+from benchreg.testing._leaks import Corpus, leak_problems
+from benchreg.testing._spelling import fixed_strings
+from benchreg.testing._subject import Subject
+from benchreg.testing._trial import Outcome, observe
+
+_CASES_NAMED = 5
+_OTHER_HASH_SEEDS = (2, 3)
+
+
+def contract(subject: Subject) -> Iterator[str]:
+    """The run ends in a report, and the task gives the host all that it counts on."""
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch, "run")
+        seen = observe(subject.trial, out=folder) if subject.here.run else subject.here
+        if seen.run is None:
+            yield seen.outcome.problem
+        else:
+            yield from contract_problems(seen.run, seen.cases, folder)
+
+
+def determinism(subject: Subject) -> Iterator[str]:
+    """A second run gives the same bytes, and so do new processes in which strings hash differently."""
+    first = subject.here.outcome
+    if first.problem:
+        yield first.problem
+    elif change := _change(first, observe(subject.trial).outcome):
+        yield f"On a second run, {change} Seed any randomness, read no clock, and keep no state between calls."
+    elif subject.fresh.problem:
+        yield f"In a new process there was no report. {subject.fresh.problem}"
+    else:
+        for seed in _OTHER_HASH_SEEDS:
+            if change := _change(subject.fresh, subject.in_new_process(hash_seed=seed)):
+                yield f"From one process to the next, {change} Sort sets before using their order, and avoid hash()."
+                return
+
+
+def order(subject: Subject) -> Iterator[str]:
+    """Each case gets the same result in reverse order, and again in a shuffled one."""
+    if subject.fresh.problem:
+        yield subject.fresh.problem
+    elif change := _change(subject.fresh, subject.in_new_process(reordered=True), whole_report=False):
+        yield f"With the cases reordered and repeated, {change} Let nothing carry over from one case to the next."
+
+
+def network(subject: Subject) -> Iterator[str]:
+    """Nothing but a declared loopback endpoint is tried, even where the failure is swallowed."""
+    outcome = subject.here.outcome
+    # What is tried only once, as on import, shows only where nothing has been imported yet.
+    if attempts := outcome.blocked or subject.fresh.blocked:
+        yield (
+            f"The network was tried {'once' if attempts == 1 else f'{attempts:,} times'}, and blocked. "
+            "Fetch models beforehand, switch off update checks and telemetry, or declare the extractor's `endpoint`."
+        )
+    elif outcome.problem:
+        yield outcome.problem
+
+
+def source_text(subject: Subject, allow: Iterable[str]) -> Iterator[str]:
+    """Neither the report nor a tally repeats the cases' text."""
+    seen = subject.here
+    if seen.run is None or seen.listing is None:
+        yield seen.outcome.problem
+        return
+    corpus = Corpus(seen.run, seen.cases)
+    # Tests, and small suites, spell out their cases in the same files as their labels.
+    spelt = {text for text in fixed_strings(subject.trial, seen.listing) if not (text in corpus.texts and " " in text)}
+    chosen = map(str, [*subject.trial.options.values(), *seen.listing.options.values()])
+    yield from leak_problems(seen.run, corpus, [*spelt, *chosen, *([allow] if isinstance(allow, str) else allow)])
+
+
+def _change(before: Outcome, after: Outcome, *, whole_report: bool = True) -> str | None:
+    """The earliest stage at which two runs part, as the end of a sentence."""
+    if after.problem:
+        return f"there was no report. {after.problem}"
+    if before.results.keys() != after.results.keys():
+        return "the cases got other digests."
+    places = list(enumerate(before.digests, 1))
+    for part, name in enumerate(("prediction", "tally")):
+        changed = [
+            str(number)
+            for number, digest in places
+            if {result[part] for result in before.results[digest]} != {result[part] for result in after.results[digest]}
+        ]
+        if changed:
+            listed = ", ".join(changed[:_CASES_NAMED]) + (", ..." if len(changed) > _CASES_NAMED else "")
+            return f"the {name} changed for {len(changed):,} of {len(places):,} ({before.noun} {listed})."
+    if whole_report and before.report != after.report:
+        return "the report changed, though no prediction or tally did."
+    return None

@@ -1,0 +1,28 @@
+"""The program of a new process: `python -m benchreg.testing._child TRIAL OUTCOME [reordered]`."""
+
+import pickle
+import sys
+from pathlib import Path
+
+from attrs import evolve
+
+from benchreg._guard import Guard
+from benchreg.testing._trial import observe
+
+
+def main(trial_file: str, outcome_file: str, *flags: str) -> None:
+    """Run a pickled trial, and write its outcome. None stands for a trial that this process cannot rebuild."""
+    outcome = None
+    guard = Guard()
+    with guard:
+        try:
+            trial = pickle.loads(Path(trial_file).read_bytes())
+        except Exception:
+            trial = None
+        if trial is not None:
+            outcome = evolve(observe(trial, reordered="reordered" in flags).outcome, blocked=guard.blocked)
+    Path(outcome_file).write_bytes(pickle.dumps(outcome))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
