@@ -1,0 +1,104 @@
+"""A whole benchreg suite from another field: give each help-desk ticket one of three topics."""
+
+import re
+from pathlib import Path
+
+import benchreg
+from benchreg import Card, Column, ContractBreach, Details, Extractor, Metric, Suite, Table, Tally, hookimpl
+
+KEYWORDS = {
+    "account": {"account", "email", "locked", "login", "password", "profile", "username"},
+    "billing": {"card", "charge", "charged", "invoice", "paid", "price", "refund"},
+    "delivery": {"address", "arrived", "courier", "delivered", "parcel", "shipping", "tracking"},
+}
+TOPICS = tuple(KEYWORDS)
+
+CARD = Card(
+    decision="Which router should sort the help desk's tickets",
+    task="Give each ticket exactly one topic",
+    input="The ticket's text",
+    output=f"One of {', '.join(TOPICS)}",
+    reference="30 invented, model-labelled tickets",
+    baseline="keywords, and always-billing as the floor",
+    dimensions="Accuracy and macro F1, and F1 by topic",
+    window="One ticket, without its thread",
+    claim_limit="An example of a suite. It says nothing about real tickets.",
+)
+
+
+def by_keywords(text):
+    """The topic with the most keywords in the text. The first of them wins a tie."""
+    words = set(re.findall(r"\w+", text.lower()))
+    return max(TOPICS, key=lambda topic: len(words & KEYWORDS[topic]))
+
+
+class Topics(benchreg.Task):
+    """A case is a mapping of `text` and `topic`, and a prediction is a topic."""
+
+    name = "topics"
+    case_noun = "ticket"
+    metrics = (
+        Metric("overall.accuracy", "Accuracy", terms=lambda counts: (counts["right"], counts["tickets"])),
+        # A mean of ratios has no terms, so the host resamples it through `summarise`.
+        Metric("overall.macro_f1", "Macro F1"),
+    )
+
+    def case_digest(self, case):
+        return benchreg.digest(case)
+
+    def given(self, case):
+        return case["text"]
+
+    def check(self, case, output, options):
+        if not isinstance(output, str) or output not in TOPICS:
+            raise ContractBreach("the answer is not a topic", f"return one of {', '.join(TOPICS)}")
+        return output
+
+    def summarise(self, total, options):
+        counts = total.counts
+        by_topic = {}
+        for topic in TOPICS:
+            gold, predicted, right = (counts[f"{topic}.{name}"] for name in ("gold", "predicted", "right"))
+            by_topic[topic] = {"gold_count": gold, "f1": 2 * right / (gold + predicted) if gold + predicted else None}
+        scores = [figures["f1"] for figures in by_topic.values() if figures["f1"] is not None]
+        overall = {"accuracy": counts["right"] / counts["tickets"], "macro_f1": sum(scores) / len(scores)}
+        return {"overall": overall, "by_topic": by_topic}
+
+    def explain(self, pairs, options):
+        wrong = [(case["text"], case["topic"], answer) for case, answer in pairs if answer != case["topic"]]
+        return Details([Table("Misrouted tickets", ["Ticket", "Topic", "Answer"], wrong)])
+
+
+@hookimpl
+def describe_suites():
+    summary = "Sort help-desk tickets by topic"
+    formats = ["--data: a CSV, TSV, JSON Lines or xlsx table with the columns text and topic"]
+    return Suite("ticket-topics", Topics(), summary=summary, extractor="keywords", card=CARD, formats=formats)
+
+
+@hookimpl
+def provide_cases(source):
+    if source.cases is not None:
+        raise benchreg.UsageError("The suite ticket-topics takes its data as the path of a table.")
+    path = source.path or Path(__file__).with_name("tickets.csv")
+    sheet = benchreg.read_table(source, path, [Column("text"), Column("topic")])
+    if sheet is None:
+        return
+    for row, (text, topic) in enumerate(zip(sheet["text"], sheet.convert("topic", str.lower), strict=True)):
+        if text and topic in TOPICS:
+            yield {"text": text, "topic": topic}
+        else:
+            sheet.fault(row, "ticket_invalid", "a ticket lacks text or a known topic", f"use {', '.join(TOPICS)}")
+
+
+@hookimpl
+def provide_extractor():
+    yield Extractor("keywords", "topics", by_keywords, summary="The topic with the most keywords")
+    yield Extractor("always-billing", "topics", lambda text: "billing", summary="The same answer every time")
+
+
+@hookimpl
+def score(case, prediction):
+    topic, right = case["topic"], int(prediction == case["topic"])
+    by_topic = {f"{topic}.gold": 1, f"{prediction}.predicted": 1, f"{topic}.right": right}
+    return Tally({"tickets": 1, "right": right, **by_topic})
