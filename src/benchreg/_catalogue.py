@@ -99,12 +99,13 @@ def _listing(suite: Suite, plugin: Plugin, plugins: Installed) -> Listing:
         card_with_data=evolve(card, **with_data),
         extractor=entry.extractor or suite.extractor,
         options=entry.options,
-        baseline=_resource(entry.baseline) if entry.baseline else None,
+        baseline=resource_path(entry.baseline) if entry.baseline else None,
         gates=entry.gates,
     )
 
 
-def _resource(reference: str) -> Path | None:
+def resource_path(reference: str) -> Path | None:
+    """The place of "package:resource", found without importing the package. None if that is not installed."""
     package, _, name = reference.partition(":")
     spec = find_spec(package)
     return Path(spec.origin).parent / name if spec and spec.origin else None

@@ -45,12 +45,21 @@ class Entry:
 
 
 @frozen
+class Template:
+    """One `[templates.KIND]` table: a kind of plugin that `new-plugin` writes. `folder` is "package:resource"."""
+
+    summary: str
+    folder: str
+
+
+@frozen
 class Registry:
     """A whole file. The project's own is marked `bundled`."""
 
     version: Literal[1] = 1
     bundled: bool = False
     suites: dict[str, Entry] = Factory(dict)
+    templates: dict[str, Template] = Factory(dict)
 
 
 @cache
@@ -69,6 +78,8 @@ def read_registry(path: Path) -> Registry:
             raise ShapeError("it is larger than 1 MiB")
         document = tomllib.loads(_decode(content))
         _join_dotted_gates(document)
+        if "templates" in document and document.get("bundled") is not True:
+            raise ShapeError("only benchreg's own registry may have templates")
         return structure(document, Registry, name_keys=True)
     except OSError as error:
         problem = f"it cannot be read: {error.strerror}"

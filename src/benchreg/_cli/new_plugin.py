@@ -1,0 +1,29 @@
+"""`benchreg new-plugin`."""
+
+from __future__ import annotations
+
+import os
+import shlex
+
+import click
+
+from benchreg._cli.shell import emit
+from benchreg._registry import bundled_registry
+from benchreg._render import plain
+from benchreg._scaffold import new_plugin
+
+_TEMPLATES = bundled_registry().templates
+_KINDS = "; ".join(f"{kind}: {template.summary}" for kind, template in _TEMPLATES.items())
+
+
+@click.command("new-plugin")
+@click.argument("name")
+@click.option("--kind", metavar="|".join(_TEMPLATES), help=f"What to write, by default the first. {_KINDS}.")
+@click.option("--into", metavar="DIR", default=".", help="Where to put the folder. By default, the working directory.")
+def command(name: str, kind: str | None, into: str) -> None:
+    """Write the folder NAME: an installable plugin that works as it is, with a README and passing tests."""
+    folder = new_plugin(name, kind=kind, into=into)
+    # pip takes a bare name for a package on an index, so the path must show that it is one.
+    path = plain(shlex.quote(os.path.join(os.curdir, folder)))
+    emit(f"Wrote {path}. Its README.md says what to change. Next:")
+    emit(f"  pip install -e {path}\n  benchreg list\n  pytest {path}")

@@ -1,0 +1,5 @@
+"""Writing a new plugin: `base/`, which every kind shares, under the template that registry.toml names for the kind."""
+
+from benchreg._scaffold.writing import new_plugin
+
+__all__ = ["new_plugin"]

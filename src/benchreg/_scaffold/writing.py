@@ -1,0 +1,65 @@
+"""Filling in a template, and writing the whole folder or nothing."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+from string import Template
+
+from benchreg._catalogue import resource_path
+from benchreg._errors import UsageError, suggest
+from benchreg._files import not_writable
+from benchreg._plan import PathChoice, as_path
+from benchreg._registry import bundled_registry
+from benchreg._scaffold.names import check_name, package_name
+
+#: Keeps linters, pytest and packaging tools from taking a template for the project's own file.
+_SUFFIX = ".tmpl"
+_BASE = Path(__file__).with_name("base")
+
+
+def new_plugin(name: str, *, kind: str | None = None, into: PathChoice = ".") -> Path:
+    """Write an installable plugin with passing tests as the folder `name` in `into`, and return its path.
+
+    `kind` is one that `benchreg new-plugin --help` lists, by default the first. A name that cannot serve, or a folder
+    that is already there, is a `UsageError`.
+    """
+    templates = bundled_registry().templates
+    kind = next(iter(templates)) if kind is None else kind
+    if kind not in templates:
+        raise UsageError(f"There is no kind of plugin {kind!r}. {suggest(kind, templates)}")
+    folder = resource_path(templates[kind].folder)
+    if folder is None or not folder.is_dir():
+        raise UsageError(f"The template of the kind {kind} is missing. Install benchreg again.")
+    check_name(name)
+    target = as_path(into, "--into") / name
+    if os.path.lexists(target):
+        raise UsageError(f"{target} is already there, and was left as it is. Choose another name, or move it away.")
+    values = {"name": name, "package": package_name(name), "summary": templates[kind].summary}
+    _write_folder(target, _filled(_BASE, values) | _filled(folder, values))
+    return target
+
+
+def _filled(folder: Path, values: dict[str, str]) -> dict[str, str]:
+    """A template's files by their new paths, with PACKAGE in a path and each `$key` in a file filled in."""
+    files = {}
+    for file in folder.rglob(f"*{_SUFFIX}"):
+        path = file.relative_to(folder).as_posix().removesuffix(_SUFFIX).replace("PACKAGE", values["package"])
+        files[path] = Template(file.read_text(encoding="utf-8")).substitute(values)
+    return files
+
+
+def _write_folder(target: Path, files: dict[str, str]) -> None:
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
+    try:
+        for path, content in files.items():
+            (draft / path).parent.mkdir(parents=True, exist_ok=True)
+            (draft / path).write_text(content, encoding="utf-8", newline="\n")
+        draft.rename(target)
+        return
+    except OSError as error:
+        refusal = not_writable(target, error)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    raise refusal
