@@ -9,6 +9,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, Protocol
 
 from attrs import define, frozen
@@ -111,21 +112,27 @@ def pair_with_cases(
         elif entry is None:
             lacking.append(f"case {number}" if case.id is None else f"id {case.id}")
         yield case, entry.load(case) if entry else []
-    # A case that could not be read has been reported already, and its prediction is no further fault.
-    if not any(fault.code not in root.codes.all() for fault in source.faults):
-        for entry in index.entries:
-            if not entry.is_used:
-                entry.place.invalid(
-                    "a prediction is for no case, or is a second one for its case",
-                    "use the gold's id or its very text: a BRAT note's id is its path in the folder, with no suffix",
-                    detail=f"id {entry.id}" if entry.id else "",
-                )
+    for entry in _strays(index.entries, root):
+        entry.place.invalid(
+            "a prediction is for no case, or is a second one for its case",
+            "use the gold's id or its very text: a BRAT note's id is its path in the folder, with no suffix",
+            detail=f"id {entry.id}" if entry.id else "",
+        )
     for name in lacking:
         root.invalid(
             "a case has no prediction",
             "add one, even an empty one, or score such cases as empty with --set missing=empty",
             detail=name,
         )
+
+
+def _strays(entries: Iterable[Entry], root: Place) -> list[Entry]:
+    """The entries that no case took, but for those whose case `validate` may have had to leave out."""
+    faulty = {Path(fault.file) for fault in root.source.faults if fault.code not in root.codes.all()}
+    if any(file.suffix.lower() not in (".txt", ".ann") for file in faulty):
+        return []
+    excused = {file.stem for file in faulty}
+    return [entry for entry in entries if not entry.is_used and (entry.id or "").rpartition("/")[2] not in excused]
 
 
 def saved_lines(pairs: Sequence[tuple[Case, Any]], key: str, spell: Callable[[Any], Record]) -> bytes:

@@ -13,7 +13,7 @@ from benchreg_sdoh._case import SDOHBenchmarkError
 from benchreg_sdoh._corpus.export import read_export
 from benchreg_sdoh._corpus.gold import read_corpus
 from benchreg_sdoh._corpus.note import Entity, Note
-from benchreg_sdoh._corpus.offsets import stale_mend
+from benchreg_sdoh._corpus.offsets import quote_fits, stale_mend
 from benchreg_sdoh._corpus.pairing import Dialect, pair_with_cases, read_entries, saved_lines
 from benchreg_sdoh._corpus.place import Codes, Place
 from benchreg_sdoh._corpus.records import Record
@@ -119,16 +119,19 @@ def _note_events(note: Note, text: str) -> list[Event]:
         if entity.id in note.stale:
             mend = stale_mend(note.counted_text, (entity.start, entity.end), entity.quote, search=False)
             place.warn("stale quoted text on a span, whose offsets count as written", mend, entity.line, entity.id)
+    used = {event.trigger.id: event.trigger for event in note.events}
+    used |= {entity.id: entity for event in note.events for _, entity in event.arguments}
+    spans = {
+        name: Argument(entity.type, _value(entity, place), entity.start, entity.end, _other_words(entity, text))
+        for name, entity in used.items()
+    }
     events = []
     for event in note.events:
-        trigger = event.trigger
+        trigger = spans[event.trigger.id]
         if trigger.type != event.type:
             place.warn("an event and its trigger differ in type, and the trigger's counts", "", event.line, event.id)
-        arguments = [
-            Argument(entity.type, _value(entity, place), entity.start, entity.end, _other_words(entity, text))
-            for _, entity in event.arguments
-        ]
-        events.append(Event(trigger.type, _value(trigger, place), trigger.start, trigger.end, tuple(arguments)))
+        arguments = tuple(spans[entity.id] for _, entity in event.arguments)
+        events.append(Event(trigger.type, trigger.value, trigger.start, trigger.end, arguments))
     return events
 
 
@@ -151,8 +154,6 @@ def _value(entity: Entity, place: Place) -> str:
 
 
 def _other_words(entity: Entity, text: str) -> str | None:
-    quote = entity.quote
-    if quote is None or (len(quote) == entity.end - entity.start and text.startswith(quote, entity.start)):
+    if entity.quote is None or quote_fits(text, (entity.start, entity.end), entity.quote):
         return None
-    words = quote.split()
-    return None if words == text[entity.start : entity.end].split() else " ".join(words)
+    return " ".join(entity.quote.split())

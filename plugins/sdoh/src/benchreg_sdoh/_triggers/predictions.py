@@ -91,7 +91,10 @@ def _has_a_finding_a_record(file: Place) -> bool:
     look = Place(Source(validating=file.source.validating), file.codes, file.file)
     for record, _ in read_records(look):
         keys = {benchreg.fold_name(key) for key in record}
-        return "status" in keys and keys.isdisjoint(("findings", "gold", "entities"))
+        if not keys.isdisjoint(("findings", "gold", "entities")):
+            return False
+        if "status" in keys:
+            return True
     return False
 
 

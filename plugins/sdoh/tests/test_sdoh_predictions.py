@@ -1,0 +1,160 @@
+"""Predictions made elsewhere, and saved ones."""
+
+import hashlib
+import itertools
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import benchreg
+from benchreg_sdoh import SDOH_GOLD_PATH, SDOHBenchmarkCase, SDOHBenchmarkError, SDOHGoldFinding
+from benchreg_sdoh._triggers.quotes import align_quotes
+
+TEXT = "Smokes a pipe."
+ANN = "T1\tTobacco 0 6\tSmokes\nT2\tStatusTime 0 6\tSmokes\nA1\tStatusTimeVal T2 current\nE1\tTobacco:T1 Status:T2\n"
+GOLD = {"ward/a.txt": TEXT, "ward/a.ann": ANN, "007.txt": "Enjoys chess.", "007.ann": ""}
+LABEL = {"category": "tobacco", "status": "current"}
+FINDING = LABEL | {"start": 0, "end": 6}
+NONE = {"id": "007", "findings": []}
+DIGEST = hashlib.sha256(TEXT.encode()).hexdigest()
+
+
+@pytest.fixture
+def score(corpus):
+    def run(files, **options):
+        folder = corpus(files)
+        path = folder if any(name.endswith(".ann") for name in files) else folder / next(iter(files))
+        return benchreg.run("sdoh-extraction", data=corpus(GOLD), predictions=path, options=options)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        GOLD,
+        {"ward/a.ann": ANN, "007.ann": ""},
+        {"p.jsonl": [NONE, {"id": "ward/a", "findings": [FINDING | {"confidence": 0.5}]}]},
+        {"p.jsonl": [NONE, {"text": TEXT, "findings": [LABEL | {"quote": "Smokes"}]}]},
+        {"p.jsonl": [NONE, {"text_digest": DIGEST, "findings": [FINDING | {"quote": "Smokes"}]}]},
+        {"p.json": json.dumps([NONE, {"id": "ward/a", "findings": [LABEL | {"span": [0, 6]}]}], indent=2)},
+        {"p.jsonl": [{"id": "ward/a", **FINDING}, {"id": "007"}]},
+        {"p.jsonl": [{"id": "007"}, {"id": "ward/a", **FINDING}]},
+        {"p.csv": "id,category,status,start,end\nward/a,tobacco,current,0,6\n007,,,,\n"},
+        {"p.csv": "\ufeffNote ID;Determinant;Status;Start;End\r\nward/a;Tobacco;CURRENT ;0.0;6.0\r\n007;;;;\r\n"},
+        {"p.tsv": f"text\tcategory\tstatus\tquote\n{TEXT}\ttobacco\tcurrent\tSmokes\nEnjoys chess.\t\t\t\n"},
+    ],
+)
+def test_every_form_of_the_same_predictions_gives_the_same_digest(files, score):
+    report = score(files)
+    assert report.metrics["overall"]["exact_f1"] == 1
+    assert report.metadata["prediction_digest"] == score(GOLD).metadata["prediction_digest"]
+
+
+def test_a_workbook_is_a_table_too(score, tmp_path):
+    from openpyxl import Workbook
+
+    book = Workbook()
+    for row in (["id", *FINDING], ["ward/a", *FINDING.values()], ["007"]):
+        book.active.append(row)
+    book.save(tmp_path / "p.xlsx")
+    assert score({"p.xlsx": (tmp_path / "p.xlsx").read_bytes()}).metrics["overall"]["exact_f1"] == 1
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        (GOLD | {"ward/a.txt": TEXT + "\n"}, "text differs"),
+        (GOLD | {"ward/b.ann": ""}, "for no case"),
+        (GOLD | {"ward/a.ann": ANN.replace("Tobacco 0 6", "Tobacco 1 7")}, "not at its offsets"),
+        ({"ward/a.ann": ANN}, "has no prediction"),
+        ({"p.jsonl": [NONE, NONE]}, "same id"),
+        ({"p.jsonl": [NONE, {"id": "ward/a", "findings": []}, {"text": TEXT, "findings": []}]}, "second one"),
+        ({"p.jsonl": [NONE, {"findings": []}]}, "which case"),
+        ({"p.jsonl": [NONE, {"id": "ward/a"}]}, "lacks its list"),
+        ({"p.jsonl": [NONE, {"id": "ward/a", "findings": [LABEL]}]}, "neither offsets nor a quote"),
+        ({"p.jsonl": [NONE, {"id": "ward/a", "findings": [LABEL | {"start": -1, "end": -1}]}]}, "negative"),
+        ({"p.jsonl": [NONE, {"id": "ward/a", "findings": [FINDING | {"quote": "pipe"}]}]}, "not at its offsets"),
+        ({"p.jsonl": [NONE, {"id": "ward/a", "findings": [FINDING] * 257}]}, "more than 256"),
+        ({"p.csv": "id,category,status,start,end\nward/a,tobacco,current,0,6.5\n"}, "whole number (line 2)"),
+        ({"p.csv": "id,category,status,start,end\nward/a,,current,0,6\n"}, "category"),
+        ({"p.csv": "id,category,status\nward/a,tobacco,current\n"}, "neither start and end nor quote"),
+        ({"p.csv": "category,status,quote\ntobacco,current,Smokes\n"}, "no column id"),
+    ],
+)
+def test_doubtful_predictions_are_refused_with_a_cause(files, cause, score):
+    with pytest.raises(SDOHBenchmarkError) as caught:
+        score(files)
+    assert cause in caught.value.cause
+
+
+def test_on_request_a_missing_prediction_is_empty_and_counted(score):
+    report = score({"p.jsonl": [NONE]}, missing="empty")
+    assert (report.fixture_count, report.metrics["overall"]["recall"]) == (2, 0)
+    assert report.metadata["counts"] == {"missing_predictions": 1}
+
+
+def test_gold_in_a_manifest_scores_one_as_its_own_prediction():
+    assert benchreg.run("sdoh-extraction", predictions=SDOH_GOLD_PATH).metrics["overall"]["exact_f1"] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "quotes", "spans", "counts"),
+    [
+        ("gin, then gin", ["gin", "gin", "gin"], [(0, 3), (10, 13), (10, 13)], ["ambiguous_quotes"] * 3),
+        ("nonsmoker, smoker", ["smoker"], [(11, 17)], []),
+        ("nonsmoker", ["smoker"], [(3, 9)], []),
+        ("1.5(ppd) 105", ["(ppd)", "1.5"], [(3, 8), (0, 3)], []),
+        ("street\r\n drugs", [" street drugs "], [(0, 14)], []),
+        ("Gin", ["gin", " "], [(-1, -1), (-1, -1)], ["unfound_quotes"] * 2),
+    ],
+)
+def test_quotes_align_to_successive_occurrences_and_prefer_whole_words(text, quotes, spans, counts):
+    counted = []
+    assert (align_quotes(text, quotes, counted.append), counted) == (spans, counts)
+
+
+def test_the_real_golds_quotes_align_to_nearly_all_of_its_offsets(real_notes, corpus):
+    from benchreg_sdoh._triggers.cases import load_windows
+
+    source = benchreg.Source(real_notes["data"], options={"categories": ["tobacco", "alcohol", "drug"]})
+    lines = []
+    for case in load_windows(source):
+        quoted = [{"category": f.category, "status": f.status, "quote": case.text[f.start : f.end]} for f in case.gold]
+        lines.append({"id": case.id, "findings": quoted})
+    report = benchreg.run("sdoh-extraction", predictions=corpus({"p.jsonl": lines}), **real_notes)
+    assert report.metrics["overall"]["exact_matches"] == 465
+    assert report.metadata["counts"] == {"ambiguous_quotes": 18, "unfound_quotes": 0, "skipped_events": 480}
+
+
+@pytest.mark.parametrize("ids", ["abc", "aab", [None] * 3, ["a", None, "c"]])
+@pytest.mark.parametrize("name", ["saved.jsonl", "saved.csv"])
+def test_saved_predictions_read_back_with_unfound_quotes_and_repeated_texts(ids, name, tmp_path):
+    golds = [[SDOHGoldFinding("tobacco", status, 0, 6)] for status in ("current", "past", "none")]
+    cases = [SDOHBenchmarkCase(TEXT, gold, id=one) for gold, one in zip(golds, ids, strict=True)]
+    quotes = itertools.cycle(["Smokes", "absent", "pipe"])
+    path = tmp_path / name
+    first = benchreg.run(
+        "sdoh-extraction", data=cases, extractor=lambda _: [LABEL | {"quote": next(quotes)}], save_predictions=path
+    )
+    again = benchreg.run("sdoh-extraction", data=cases, predictions=path)
+    assert again.metrics == first.metrics and "pipe" not in path.read_text()
+    assert all(again.metadata[key] == first.metadata[key] for key in ("fixture_digest", "prediction_digest"))
+
+
+values = st.sampled_from(
+    [None, True, 0, 6, -1, 2.0, "", "tobacco", "current", "Smokes", "\ud800", [], [0, 6], {}, [{}]]
+)
+fields = st.dictionaries(st.sampled_from([*FINDING, "quote", "span", "unfound", "type", "arguments"]), values)
+names = st.dictionaries(st.sampled_from(["id", "text", "text_digest", "schema_version", "findings", "events"]), values)
+
+
+@given(names, fields)
+def test_any_values_in_a_prediction_give_a_result_or_a_fault(corpus, record, finding):
+    item = FINDING | {"type": "Tobacco"} | finding
+    path = corpus({"p.jsonl": [{"id": "ward/a", "findings": [item], "events": [item]} | record]}) / "p.jsonl"
+    for suite in ("sdoh-extraction", "n2c2-sdoh"):
+        found = benchreg.validate(suite, data=corpus(GOLD), predictions=path)
+        assert found.case_count == 2 and all(fault.code.endswith("_predictions_invalid") for fault in found.faults)
