@@ -92,7 +92,7 @@ def counted(count: int, noun: str) -> str:
 
 def interval_table(found: Sequence[Interval]) -> Table:
     """Intervals as people read them."""
-    columns = ["Metric", "Value", "Low", "High", "Resampled", "Note"]
+    columns = ["Metric", "Value", "Low", "High", "Rests on", "Note"]
     rows = [[i.label, i.value, i.low, i.high, counted(i.units, i.unit), i.note] for i in found]
     if not any(interval.note for interval in found):
         columns, rows = columns[:-1], [row[:-1] for row in rows]
