@@ -11,7 +11,7 @@ import matplotlib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made_runs import MISSES, Made, counts, made_run
+from made_runs import MISSES, RECALL, Made, counts, made_run
 
 import benchreg
 from benchreg import Card, Details, Mark, Passage, Picture, Refusal, Table
@@ -64,6 +64,14 @@ def test_runs_of_different_questions_are_never_ranked_together():
         [("", "elsewhere")],
     ]
     assert "3 different questions" in page
+
+
+def test_many_metrics_go_on_in_a_second_table_and_none_leave_one_column():
+    page = benchreg.view(scoring(5, Made(*[RECALL] * 9)))
+    assert [table.count("is better") for table in page.split('<table class="leaderboard">')[1:]] == [5, 4]
+    bare = Made()
+    bare.metrics = ()
+    assert "names no headline metric" in benchreg.view(scoring(5, bare))
 
 
 def test_the_page_has_the_card_alarms_intervals_and_digests():

@@ -27,14 +27,14 @@ def compare(*runs: RunChoice | Iterable[RunChoice]) -> Comparison:
     _require_one_question(entrants)
     first, *others = entrants
     finished = [entrant.run for entrant in entrants if entrant.run]
-    metrics = headline_metrics(finished) if finished else []
 
-    by_system = []
-    for later in others:
-        units = Units(first.run, later.run) if first.run and later.run else None
-        by_system.append([_difference(m, unit_noun(finished[0], m), first, later, units) for m in metrics])
-    by_metric = [_corrected(family) for family in zip(*by_system, strict=True)]
-    return Comparison(entrants, [difference for row in zip(*by_metric, strict=True) for difference in row])
+    differences = []
+    for later in others if finished else ():
+        pair = [first.run, later.run] if first.run and later.run else None
+        units = Units(*pair) if pair else None
+        for metric in headline_metrics(pair or finished):
+            differences.append(_difference(metric, unit_noun(finished[0], metric), first, later, units))
+    return Comparison(entrants, _corrected(differences))
 
 
 def _require_one_question(entrants: Sequence[Entrant]) -> None:
@@ -69,7 +69,8 @@ def _difference(metric: Metric, noun: str, first: Entrant, later: Entrant, units
         found = evolve(found, units=sample.informative, differing_units=int(sample.times[sample.differs].sum()))
         if found.difference is None:
             # Runs that agree on every unit cannot be told apart, even by a metric that has no value.
-            return evolve(found, note=NO_VALUE, p_value=None if found.differing_units else 1.0)
+            is_same = before is None and after is None and not found.differing_units
+            return evolve(found, note=NO_VALUE, p_value=1.0 if is_same else None)
         low, high, note = bounds(sample, noun, bootstrap_difference)
         p_value, is_exact = permutation_test(sample)
     except CannotResample as error:
@@ -77,10 +78,16 @@ def _difference(metric: Metric, noun: str, first: Entrant, later: Entrant, units
     return evolve(found, low=low, high=high, note=note, p_value=p_value, exact=is_exact)
 
 
-def _corrected(family: Sequence[Difference]) -> list[Difference]:
-    """One metric's differences, with Holm's correction over the systems that were tested."""
-    corrected = iter(holm([found.p_value for found in family if found.p_value is not None]))
+def _corrected(differences: Sequence[Difference]) -> list[Difference]:
+    """With Holm's correction, for each metric, over the systems that were tested on it."""
+    families: dict[str, list[float]] = {}
+    for found in differences:
+        if found.p_value is not None:
+            families.setdefault(found.metric, []).append(found.p_value)
+    corrected = {metric: iter(holm(family)) for metric, family in families.items()}
     return [
-        found if found.p_value is None else evolve(found, p_value=next(corrected), uncorrected_p_value=found.p_value)
-        for found in family
+        evolve(found, p_value=next(corrected[found.metric]), uncorrected_p_value=found.p_value)
+        if found.p_value is not None
+        else found
+        for found in differences
     ]

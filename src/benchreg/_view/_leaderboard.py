@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from attrs import frozen
@@ -11,6 +12,9 @@ from benchreg._lineup import Entrant
 from benchreg._question import short, spelt
 from benchreg._tally import Metric
 from benchreg._units import headline_metrics
+
+#: More metrics than this do not fit across a page, so they go on in another table.
+_MAX_COLUMNS = 7
 
 
 @frozen
@@ -47,6 +51,13 @@ class Leaderboard:
     groups: Sequence[Group]
     missing: Sequence[Entrant]
     notes: Sequence[str]
+
+    @property
+    def panels(self) -> list[range]:
+        """The places of the metrics in each table, shared out evenly."""
+        count = len(self.metrics)
+        width = math.ceil(count / math.ceil(count / _MAX_COLUMNS)) if count else 1
+        return [range(start, min(start + width, count)) for start in range(0, max(count, 1), width)]
 
 
 def leaderboard(entrants: Sequence[Entrant]) -> Leaderboard:
