@@ -15,7 +15,7 @@ _ENGLISH = re.compile(r"(?:en|eng|english)(?:[-_]\w+)*", re.IGNORECASE)
 
 
 def note_rows(note: Note, *, is_shac: bool = False) -> tuple[list[Row], int]:
-    """A note's findings, and the number of its events that the option `categories` left out. Faults go to the note's place.
+    """A note's findings, and the number of its events that the option `categories` left out.
 
     SHAC itself is held to more than a team's corpus is: it has no food events, and no trigger outside an event.
     """
