@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 import venv
@@ -25,6 +27,12 @@ def test_new_plugins_install_run_by_name_and_pass_their_tests_in_a_clean_environ
     def benchreg(*arguments):
         return call(scripts / "benchreg", *arguments)
 
+    def follow(readme, cwd):
+        commands = re.findall(r"^benchreg (.*)", readme.read_text(encoding="utf-8"), re.MULTILINE)
+        assert len(commands) >= 3
+        for command in commands:
+            call(scripts / "benchreg", *command.split(), cwd=cwd)
+
     call(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path / "dist", cwd=ROOT)
     venv.create(tmp_path / "env", with_pip=True)
     call(scripts / "pip", "install", "--no-compile", *(tmp_path / "dist").glob("*.whl"), "pytest")
@@ -32,7 +40,8 @@ def test_new_plugins_install_run_by_name_and_pass_their_tests_in_a_clean_environ
     benchreg("new-plugin", "ward-rules")
     benchreg("new-plugin", "ward-policy", "--kind", "policy")
     benchreg("new-plugin", "ward-suite", "--kind", "suite")
-    call(scripts / "pip", "install", "./ward-rules", "./ward-policy", "./ward-suite", ROOT / "examples/ticket-topics")
+    example = shutil.copytree(ROOT / "examples" / "ticket-topics", tmp_path / "examples" / "ticket-topics")
+    call(scripts / "pip", "install", "./ward-rules", "-e", "./ward-policy[test]", "./ward-suite", example)
 
     listed = json.loads(benchreg("list", "--json"))
     assert listed["failures"] == []
@@ -50,3 +59,5 @@ def test_new_plugins_install_run_by_name_and_pass_their_tests_in_a_clean_environ
 
     for name in ("ward-rules", "ward-policy", "ward-suite"):
         assert "passed" in call(scripts / "pytest", "-q", name)
+        follow(tmp_path / name / "README.md", cwd=tmp_path / name)
+    follow(example / "README.md", cwd=tmp_path)

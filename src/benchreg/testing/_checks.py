@@ -48,7 +48,8 @@ def order(subject: Subject) -> Iterator[str]:
     if subject.fresh.problem:
         yield subject.fresh.problem
     elif change := _change(subject.fresh, subject.in_new_process(reordered=True), whole_report=False):
-        yield f"With the cases reordered and repeated, {change} Let nothing carry over from one case to the next."
+        mend = "Let nothing carry over from one case to the next, not even the state of a random generator."
+        yield f"With the cases reordered and repeated, {change} {mend}"
 
 
 def network(subject: Subject) -> Iterator[str]:
