@@ -6,6 +6,7 @@ import threading
 import traceback
 
 import pytest
+from processes import finish
 
 import benchreg
 from benchreg import Extractor, Option, Refusal, UsageError
@@ -47,6 +48,39 @@ def raising(make):
 def test_a_broken_extractor_is_refused_with_a_cause_and_no_text(extractor, cause):
     error = refusal(extractor=extractor)
     assert error.code == "parity_extractor_contract_failed" and cause in error.cause
+
+
+@pytest.mark.parametrize(
+    ("declared", "message"),
+    [
+        ({"call": len, "batch_size": "8"}, "batch_size of the extractor mine must be a whole number"),
+        ({"call": len, "concurrency": 0}, "above 0"),
+        ({"call": len, "version": 1.0}, "must be text"),
+        ({"call": "json:no_such_name"}, "'json:no_such_name' cannot be imported"),
+        ({"load": lambda options: None}, "must return a callable"),
+    ],
+)
+def test_a_faulty_declaration_says_what_is_wrong(declared, message):
+    with pytest.raises(UsageError, match=message):
+        benchreg.run("toy", extractor=Extractor("mine", "parity", **declared))
+
+
+@pytest.mark.parametrize("parts", [[{"right": 0.5}], [{1: 1}], [{"right": []}], [{}, {"line": [{"id": {1}}]}]])
+def test_a_tally_that_cannot_be_summed_or_stored_is_refused(monkeypatch, parts):
+    monkeypatch.setattr(
+        benchreg.Tally, "__init__", lambda self, counts, real=benchreg.Tally.__init__: real(self, *parts)
+    )
+    error = refusal(out="run")
+    assert error.code == "parity_scoring_failed" and "counts must map text to int" in error.cause
+
+
+def test_an_unforeseen_exception_shows_its_place_and_not_its_message(write):
+    write(
+        "meddler.py",
+        f"import toy_plugin\ntoy_plugin.Parity.tables = lambda *_: {{}}[{SECRET!r}]\nextract = toy_plugin.count_words",
+    )
+    result = finish("run", "toy", "--extractor", "meddler:extract")
+    assert result.returncode == 3 and "KeyError in <lambda>" in result.stderr and SECRET not in result.stderr
 
 
 def test_only_debug_shows_the_extractors_traceback(cli, write):

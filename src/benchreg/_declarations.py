@@ -3,12 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from types import NoneType
 from typing import Any
 
-from attrs import Factory, field, frozen
+from attrs import Factory, field, fields_dict, frozen
 
-from benchreg._options import Option, Options
+from benchreg._errors import UsageError
+from benchreg._options import Option, Options, check_list
+from benchreg._tally import Metric
 from benchreg._task import Task
+
+#: The fields of an `Extractor` that may be functions of its options: the types that each may have, and those in words.
+SETTINGS: dict[str, tuple[tuple[type, ...], str]] = {
+    "version": ((str, NoneType), "text"),
+    "batch_size": ((int, NoneType), "a whole number above 0"),
+    "concurrency": ((int,), "a whole number above 0"),
+    "endpoint": ((str, NoneType), "text"),
+    "identity": ((Mapping,), "a mapping"),
+}
 
 
 @frozen(kw_only=True)
@@ -46,6 +58,28 @@ class Suite:
     formats: Sequence[str] = field(default=(), kw_only=True)
     needs_data: bool = field(default=False, kw_only=True)
 
+    def __attrs_post_init__(self) -> None:
+        check_list(self.options, Option, f"The options of the suite {self.name}")
+        check_list(self.formats, str, f"The formats of the suite {self.name}")
+        if not isinstance(self.card, Card) or not self.card_with_data.keys() <= fields_dict(Card).keys():
+            raise UsageError(f"The suite {self.name} needs a Card as its card, and its fields in card_with_data.")
+        if not isinstance(self.task, str):
+            _check_task(self.task)
+
+
+def _check_task(task: Task) -> None:
+    if not isinstance(task, Task) or not hasattr(task, "name"):
+        raise UsageError("A suite's task must be an instance of a benchreg.Task that has a name, or a task's name.")
+    if type(task.version) is not int:
+        raise UsageError(f"The version of the task {task.name} must be a whole number.")
+    check_list(task.metrics, Metric, f"The metrics of the task {task.name}")
+    check_list(task.options, Option, f"The options of the task {task.name}")
+    check_list(task.prediction_options, Option, f"The prediction_options of the task {task.name}")
+    written = {name for name in vars(Task) if getattr(type(task), name, None) is not getattr(Task, name)}
+    needed = ["case_digest", "summarise", *([] if written & {"extract", "read_predictions"} else ["given", "check"])]
+    if missing := [name for name in needed if name not in written]:
+        raise UsageError(f"The task {task.name} must define {' and '.join(missing)}.")
+
 
 @frozen
 class Extractor:
@@ -74,4 +108,9 @@ class Extractor:
 
     def __attrs_post_init__(self) -> None:
         if (self.call is None) == (self.load is None):
-            raise TypeError(f"The extractor {self.name} needs either call or load, and not both.")
+            raise UsageError(f"The extractor {self.name} needs either call or load, and not both.")
+        if not isinstance(self.task, str):
+            raise UsageError(f"The task of the extractor {self.name} must be a task's name.")
+        check_list(self.options, Option, f"The options of the extractor {self.name}")
+        if self.options and self.load is None and not any(callable(getattr(self, name)) for name in SETTINGS):
+            raise UsageError(f"The extractor {self.name} has options, which only load receives. Give load, not call.")

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
 PREFIX = "sha256:"
 
+is_digest = re.compile(PREFIX + "[0-9a-f]{64}").fullmatch
 canonical_json = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
 
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from attrs import frozen
 
 from benchreg._counting import Ledger, current_ledger
-from benchreg._errors import ContractBreach, Refusal, Unavailable, UsageError, builtin_kind
+from benchreg._errors import ContractBreach, PluginMistake, Refusal, Unavailable, UsageError, builtin_kind
 from benchreg._guard import Address, Guard
 from benchreg._options import Options
 from benchreg._plugins import installed
@@ -108,7 +108,7 @@ class Engine:
         try:
             tally = self._score(self._terms.task, case, prediction, self._terms.options)
             if not isinstance(tally, Tally):
-                raise TypeError("The score hook must return a benchreg.Tally.")
+                raise PluginMistake("the score hook must return a benchreg.Tally")
             prediction_digest = self._task.prediction_digest(case_digest, prediction)
         except (Exception, SystemExit) as error:
             failure = plugin_failure(self._task, "scoring_failed", error, self._note if self._terms.debug else None)
@@ -199,6 +199,8 @@ def plugin_failure(task: Task, failure: str, error: BaseException, note: Callabl
     """The refusal for an unforeseen exception, in hand, from a plugin's own code. `note` gets its traceback."""
     if note:
         note(_traceback())
+    if isinstance(error, PluginMistake):
+        return Refusal(task.code(failure), str(error), "mend the plugin")
     stage = "reading the data" if failure == "cases_failed" else "scoring"
     return Refusal(task.code(failure), f"{stage} raised {builtin_kind(error)}", DEBUG_HINT)
 

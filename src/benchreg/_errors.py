@@ -53,6 +53,10 @@ class Unavailable(Exception):
         return {"suite": self.suite, "availability": "unavailable", "reason": self.reason}
 
 
+class PluginMistake(Exception):
+    """The host found that a plugin's task or scorer broke its contract. The message is fixed words, and is shown."""
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import a module that one of benchreg's extras installs, or raise `Unavailable` with the install command."""
     try:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -13,7 +12,7 @@ from typing import Any, Literal
 from attrs import Factory, frozen
 
 from benchreg._declarations import Card
-from benchreg._digest import PREFIX
+from benchreg._digest import is_digest
 from benchreg._errors import Refusal, Unavailable
 from benchreg._exhibits import Details, Mark, Passage, Table
 from benchreg._plugins import installed
@@ -29,7 +28,6 @@ CASES_FILE = "cases.jsonl"
 DETAILS_FILE = "details.json"
 
 _INVALID = "run_folder_invalid"
-_DIGEST = re.compile(PREFIX + "[0-9a-f]{64}")
 
 
 @frozen(kw_only=True)
@@ -148,7 +146,7 @@ def _read_cases(path: Path) -> tuple[ResultSet, str]:
             # Version control may change the line ends of a folder that is kept in it.
             hasher.update(line.rstrip(b"\r\n") + b"\n")
             fields = case_fields(json.loads(line))
-            if not (_DIGEST.fullmatch(fields[0]) and _DIGEST.fullmatch(fields[1])):
+            if not (is_digest(fields[0]) and is_digest(fields[1])):
                 raise ValueError
             cases.add(*fields)
     return cases, hasher.hexdigest()

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from attrs import frozen
 
 from benchreg._errors import UsageError, suggest
 
 Options: TypeAlias = Mapping[str, Any]
+_Kind: TypeAlias = Literal["text", "integer", "number", "flag", "list", "path", "address", "secret"]
 
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _EXPECTED = {
@@ -34,12 +35,23 @@ class Option:
 
     name: str
     help: str
-    kind: Literal["text", "integer", "number", "flag", "list", "path", "address", "secret"] = "text"
+    kind: _Kind = "text"
     default: Any = None
     choices: tuple[str, ...] = ()
     minimum: float | None = None
     maximum: float | None = None
     affects_result: bool = True
+
+    def __attrs_post_init__(self) -> None:
+        if self.kind not in get_args(_Kind):
+            raise UsageError(f"The kind of the option {self.name} must be one of: {', '.join(get_args(_Kind))}.")
+        check_list(self.choices, str, f"The choices of the option {self.name}")
+
+
+def check_list(declared: object, kind: type, what: str) -> None:
+    """Hold a declaration to being a list or a tuple of one kind. A lone string would pass for a list of letters."""
+    if not isinstance(declared, list | tuple) or not all(isinstance(each, kind) for each in declared):
+        raise UsageError(f"{what} must be a list or a tuple of {kind.__name__}.")
 
 
 def settle_options(declared: Iterable[Option], given: Options) -> dict[str, Any]:

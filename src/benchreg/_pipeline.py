@@ -15,7 +15,7 @@ from benchreg._counting import Ledger
 from benchreg._declarations import Card
 from benchreg._digest import PREFIX, digest, digest_of_digests, report_digest
 from benchreg._engine import Engine, Item, Scored, Terms, chunks, plugin_failure
-from benchreg._errors import Refusal, UsageError
+from benchreg._errors import PluginMistake, Refusal, UsageError
 from benchreg._files import write_file
 from benchreg._guard import is_loopback, permitted_address
 from benchreg._options import recorded_options, settle_options
@@ -191,7 +191,7 @@ class Pipeline:
             case, self._predictions[place] = pair
             yield case
         if any(True for _ in remaining) or count != place + 1:
-            raise RuntimeError("read_predictions must yield one pair for each case.")
+            raise PluginMistake("read_predictions must yield one pair for each case")
 
     def _score(self, items: Iterator[Item]) -> None:
         request = self._request
@@ -226,12 +226,15 @@ class Pipeline:
                 self._collect(earlier)
 
     def _record(self, scored: Scored) -> None:
+        self._collect(scored)
         if self._journal:
             self._journal.append(scored)
-        self._collect(scored)
 
     def _collect(self, scored: Scored) -> None:
-        self._results.add(scored.case_digest, scored.prediction_digest, scored.tally, scored.outcomes)
+        try:
+            self._results.add(scored.case_digest, scored.prediction_digest, scored.tally, scored.outcomes)
+        except PluginMistake as mistake:
+            raise plugin_failure(self._task, "scoring_failed", mistake, None) from None
         if scored.usage:
             self._usage.update(scored.usage)
         if self._terms.keeps_predictions:

@@ -14,7 +14,7 @@ from attrs import Factory, define, frozen
 
 from benchreg import _hooks
 from benchreg._declarations import Extractor, Suite
-from benchreg._errors import suggest
+from benchreg._errors import UsageError, suggest
 from benchreg._task import Task
 
 T = TypeVar("T")
@@ -98,7 +98,7 @@ def _discover(import_path: tuple[str, ...]) -> Installed:
         try:
             with redirect_stdout(sys.stderr):
                 _add(found, _load(entry_point))
-        except _Rejected as error:
+        except (_Rejected, UsageError) as error:
             found.failures.append(Failure(entry_point.name, str(error)))
         except (Exception, SystemExit) as error:
             found.failures.append(Failure(entry_point.name, f"it failed to load: {type(error).__name__}: {error}"))
@@ -122,6 +122,9 @@ def _load(entry_point: EntryPoint) -> Plugin:
     for name, implementation in hooks.items():
         if name not in _HOOKS and not implementation.optionalhook:
             raise _Rejected(f"it implements {name}, which is not a hook. {suggest(name, _HOOKS)}")
+    for name in _HOOKS:
+        if name not in hooks and getattr(getattr(module, name, None), "__module__", None) == entry_point.module:
+            raise _Rejected(f"its {name} is not marked with @benchreg.hookimpl")
     if not hooks:
         raise _Rejected(f"it implements no hook. Mark one of {', '.join(_HOOKS)} with @benchreg.hookimpl.")
     return Plugin(entry_point, hooks)
@@ -139,10 +142,6 @@ def _add(found: Installed, plugin: Plugin) -> None:
     suites = _declared(plugin, "describe_suites", Suite)
     extractors = _declared(plugin, "provide_extractor", Extractor)
     tasks = [suite.task for suite in suites if not isinstance(suite.task, str)]
-    if not all(isinstance(task, Task) and hasattr(task, "name") for task in tasks):
-        raise _Rejected("a suite's task must be an instance of a benchreg.Task with a name, or a task's name")
-    if not all(isinstance(extractor.task, str) for extractor in extractors):
-        raise _Rejected("an extractor's task must be a task's name")
     for hook, is_needed in (("provide_cases", suites), ("score", tasks)):
         if is_needed and hook not in plugin.hooks:
             raise _Rejected(f"it describes a suite, but has no {hook} marked with @benchreg.hookimpl")
@@ -169,5 +168,9 @@ def _drop_orphans(found: Installed) -> None:
         for key, (declared, plugin) in list(group.items()):
             if isinstance(declared.task, str) and declared.task not in found.tasks:
                 del group[key]
-                cause = f"{declared.name} is for the task {declared.task}, which is not installed."
-                found.failures.append(Failure(plugin.name, f"{cause} {suggest(declared.task, found.tasks)}"))
+                hint = f"is not installed. {suggest(declared.task, found.tasks)}"
+                if declared.task in found.suites:
+                    task = found.suites[declared.task][0].task
+                    hint = f"is a suite. Its task is {task if isinstance(task, str) else task.name}."
+                cause = f"{declared.name} is for the task {declared.task}, which {hint}"
+                found.failures.append(Failure(plugin.name, cause))

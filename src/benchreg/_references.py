@@ -21,7 +21,10 @@ _imported_content: dict[str, bytes] = {}
 def import_reference(reference: str) -> Any:
     """The object that a plugin names as "module:name"."""
     module, _, name = reference.partition(":")
-    return reduce(getattr, name.split("."), importlib.import_module(module))
+    try:
+        return reduce(getattr, name.split("."), importlib.import_module(module))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UsageError(f"The plugin's reference {reference!r} cannot be imported: {error}") from None
 
 
 def import_users_reference(reference: str, home: Path) -> tuple[Any, ModuleType]:

@@ -10,11 +10,16 @@ from typing import Any
 from attrs import Factory, field, frozen
 
 from benchreg._declarations import Card
-from benchreg._digest import PREFIX, digest_of_digests
+from benchreg._digest import PREFIX, canonical_json, digest_of_digests
+from benchreg._errors import PluginMistake
 from benchreg._exhibits import Details
 from benchreg._report import BenchmarkReport
 from benchreg._tally import Tally
 from benchreg._task import Task
+
+_UNSOUND = (
+    "a tally's counts must map text to int, its rows must be JSON data, and digests must come from benchreg.digest"
+)
 
 
 @frozen
@@ -58,14 +63,21 @@ class ResultSet(Sequence[CaseResult]):
 
     def add(self, case_digest: str, prediction_digest: str, tally: Tally, outcomes: Mapping[str, int]) -> None:
         """Add one case."""
-        key = None if tally.rows else (*tally.counts, *tally.counts.values(), *outcomes.items())
-        number = None if key is None else self._numbers.get(key)
+        try:
+            key = None if tally.rows else (*tally.counts, *tally.counts.values(), *outcomes.items())
+            number = None if key is None else self._numbers.get(key)
+            hashes = bytes.fromhex(case_digest[len(PREFIX) :] + prediction_digest[len(PREFIX) :])
+            is_sound = len(hashes) == 64 and (number is not None or _can_be_stored(tally, outcomes))
+        except (AttributeError, TypeError, ValueError):
+            is_sound = False
+        if not is_sound:
+            raise PluginMistake(_UNSOUND)
         if number is None:
             number = len(self._distinct).to_bytes(4)
             self._distinct.append((tally, outcomes))
             if key is not None:
                 self._numbers[key] = number
-        self._packed.append(bytes.fromhex(case_digest[len(PREFIX) :] + prediction_digest[len(PREFIX) :]) + number)
+        self._packed.append(hashes + number)
         self._is_sorted = False
 
     def digests(self) -> tuple[str, str]:
@@ -82,8 +94,6 @@ class ResultSet(Sequence[CaseResult]):
         all_outcomes: Counter[str] = Counter()
         for number, times in Counter(packed[64:] for packed in self._sorted()).items():
             tally, outcomes = self._distinct[int.from_bytes(number)]
-            if not all(isinstance(count, int) for count in (*tally.counts.values(), *outcomes.values())):
-                raise TypeError("Counts must be of the type int, so that they add up exactly.")
             for name, count in tally.counts.items():
                 counts[name] += count * times
             for name, count in outcomes.items():
@@ -113,11 +123,20 @@ class ResultSet(Sequence[CaseResult]):
         return CaseResult(PREFIX + packed[:32].hex(), PREFIX + packed[32:64].hex(), tally, outcomes)
 
 
+def _can_be_stored(tally: Tally, outcomes: Mapping[str, int]) -> bool:
+    if tally.rows:
+        canonical_json(dict(tally.rows))
+    # Only whole numbers add up to the same sum in any order.
+    return all(
+        type(name) is str and isinstance(count, int) for name, count in (*tally.counts.items(), *outcomes.items())
+    )
+
+
 def summarised(task: Task, total: Tally, recorded_options: Mapping[str, Any]) -> dict[str, Any]:
     """A report's metrics, as plain JSON data, from the summed tallies and the options that the report records."""
     metrics: dict[str, Any] = json.loads(json.dumps(task.summarise(total, _Unset(recorded_options)), allow_nan=False))
     if not isinstance(metrics.get("overall"), dict):
-        raise TypeError('summarise must return a mapping with the key "overall".')
+        raise PluginMistake('summarise must return a mapping with the key "overall"')
     return metrics
 
 

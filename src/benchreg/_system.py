@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from attrs import Factory, evolve, frozen
 
-from benchreg._declarations import Extractor
+from benchreg._declarations import SETTINGS, Extractor
 from benchreg._errors import UsageError, suggest
 from benchreg._options import Options, recorded_options, settle_options
 from benchreg._plugins import Plugin, installed
@@ -41,7 +41,11 @@ class System:
     def setting(self, name: str) -> Any:
         """A field of the declaration that may be a function of the options."""
         value = getattr(self.declared, name)
-        return value(self.options) if callable(value) else value
+        value = value(self.options) if callable(value) else value
+        kinds, words = SETTINGS[name]
+        if not isinstance(value, kinds) or (isinstance(value, int) and value < 1):
+            raise UsageError(f"The {name} of the extractor {self.declared.name} must be {words}.")
+        return value
 
     def recorded(self) -> dict[str, Any]:
         """What a report says of the system, besides its name."""
@@ -54,6 +58,8 @@ class System:
         target = self.declared.call if self.declared.load is None else self.declared.load
         found: Any = import_reference(target) if isinstance(target, str) else target
         loaded: Callable[..., Any] = found if self.declared.load is None else found(self.options)
+        if not callable(loaded):
+            raise UsageError(f"The extractor {self.declared.name} is not callable. Its load must return a callable.")
         return loaded
 
     def fingerprint(self) -> list[Any] | None:

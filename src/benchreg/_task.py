@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from benchreg._digest import digest
-from benchreg._errors import Refusal, UsageError
+from benchreg._errors import PluginMistake, Refusal, UsageError
 from benchreg._exhibits import Details, Picture, Table
 
 if TYPE_CHECKING:
@@ -69,7 +69,10 @@ class Task:
 
     def prediction_digest(self, case_digest: str, prediction: Any) -> str:
         """The digest that binds a prediction to its case."""
-        return digest({"fixture_digest": case_digest, "prediction": prediction})
+        try:
+            return digest({"fixture_digest": case_digest, "prediction": prediction})
+        except (TypeError, ValueError):
+            raise PluginMistake("a prediction must be plain JSON data") from None
 
     def summarise(self, total: Tally, options: Options) -> dict[str, Any]:
         """A report's `metrics`, with "overall" among them, from the sum of the tallies.

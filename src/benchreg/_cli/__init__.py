@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import builtins
 import gc
+import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
 from benchreg._cli.shell import discard_output, reporting_warnings, tell, tell_failure
-from benchreg._errors import Refusal, Unavailable, UsageError, suggest
+from benchreg._errors import Refusal, Unavailable, UsageError, builtin_kind, suggest
 from benchreg._version import __version__
 
 _COMMANDS = {
@@ -83,5 +84,19 @@ def main() -> None:
     gc.set_threshold(50_000)
     try:
         commands(prog_name="benchreg")
+    except Exception as error:
+        if "--debug" in sys.argv:
+            raise
+        _tell_of_fault(error)
+        sys.exit(3)
     finally:
         gc.freeze()
+
+
+def _tell_of_fault(error: Exception) -> None:
+    """Name the place of an exception that nothing foresaw. Its message may hold source text."""
+    from traceback import extract_tb
+
+    frame = extract_tb(error.__traceback__)[-1]
+    cause = f"{builtin_kind(error)} in {frame.name}, at {frame.filename}:{frame.lineno}"
+    tell_failure("Refused: internal_error", cause, "this is a fault in benchreg or in a plugin: please report it")

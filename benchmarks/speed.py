@@ -1,0 +1,208 @@
+"""Measure speed and memory side by side, and print the table of docs/performance.md. Exit 1 if a target is missed.
+
+    BENCHREG_TEST_DATA=FOLDER python benchmarks/speed.py [--rounds N] [WORD...]
+
+FOLDER holds uw-social-history/train. With words, only the rows that mention one of them are measured.
+"""
+
+import argparse
+import compileall
+import os
+import platform
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import replay_workload
+import sdoh_workload
+
+BENCHREG = Path(sys.executable).with_name("benchreg")
+MIB = 1024 * 1024
+
+PEER = """
+import sys
+from openmed.eval.suites import sdoh_extraction as peer
+cases = peer.load_sdoh_extraction_fixtures(sys.argv[1]) if sys.argv[1:] else None
+print(peer.run_sdoh_extraction_benchmark(cases).to_json())
+"""
+CSV_READER = """
+import csv, sys
+for path in sys.argv[1:]:
+    with open(path, newline="", encoding="utf-8") as file:
+        for row in csv.reader(file):
+            pass
+"""
+BURNER = """
+import time
+def extract(text):
+    end = time.process_time() + 0.01
+    while time.process_time() < end:
+        pass
+    return []
+"""
+# A child's peak memory starts from its parent's, so a small process stands between this one and the measured one.
+MEASURER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_bytes: int = 0
+
+
+Measure = Callable[[], Cost]
+
+
+class Row(NamedTuple):
+    """`prepare` makes the inputs, and returns the measures of our side and of the other."""
+
+    work: str
+    against: str
+    prepare: Callable[[], tuple[Measure, Measure | None]]
+    faster: float | None = None
+    at_most: float | None = None
+    memory_mib: int | None = None
+
+
+def process(*command: object) -> Measure:
+    def measure() -> Cost:
+        done = subprocess.run([sys.executable, "-c", MEASURER, *map(str, command)], capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(done.stderr)
+        seconds, peak = done.stdout.split()
+        return Cost(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024))
+
+    return measure
+
+
+def call(function: Callable[[], object]) -> Measure:
+    def measure() -> Cost:
+        started = time.perf_counter()
+        function()
+        return Cost(time.perf_counter() - started)
+
+    return measure
+
+
+def rows(notes: Path) -> Iterator[Row]:
+    def run(*arguments: object) -> Measure:
+        return process(BENCHREG, "run", *arguments)
+
+    def peer(*manifest: Path) -> Measure:
+        return process(sys.executable, "-c", PEER, *manifest)
+
+    def windows(count: int) -> Measure:
+        data = sdoh_workload.write_json_lines(notes, count)
+        return run("sdoh-extraction", "--data", data, "--max-cases", count)
+
+    def same_manifest() -> tuple[Measure, Measure]:
+        manifest = sdoh_workload.write_manifest(notes, 10_000)
+        return run("sdoh-extraction", "--data", manifest), peer(manifest)
+
+    def scoring(workload: list[sdoh_workload.Window]) -> tuple[Measure, Measure]:
+        ours, theirs = sdoh_workload.ready_runs(workload)
+        return call(ours), call(theirs)
+
+    def long_window(size: int) -> Measure:
+        return run("sdoh-extraction", "--data", sdoh_workload.write_long_window(notes, size))
+
+    def replay(revisions: int) -> tuple[Measure, Measure]:
+        folder = Path(f"replay-{revisions}")
+        tables = sorted(folder.glob("*.csv")) or replay_workload.write_tables(folder, revisions)
+        reader = process(sys.executable, "-c", CSV_READER, *tables)
+        return run("event-review", "--data", folder, "--set", "days=365"), reader
+
+    def burning() -> tuple[Measure, Measure]:
+        Path("burner.py").write_text(BURNER)
+        command = ("sdoh-extraction", "--data", sdoh_workload.write_json_lines(notes, 1000))
+        two, one = (run(*command, "--extractor", "burner:extract", "--workers", count) for count in (2, 1))
+        return two, one
+
+    default = "openmed's default run"
+    yield Row("`benchreg run sdoh-extraction`", default, lambda: (run("sdoh-extraction"), peer()), faster=10)
+    yield Row("10,000 real windows, bundled rules", "openmed, same manifest", same_manifest, faster=15)
+    yield Row(
+        "Checking, scoring and digesting 10,000 windows, in process",
+        "openmed",
+        lambda: scoring(list(sdoh_workload.real_windows(notes, 10_000))),
+        faster=5,
+    )
+    yield Row(
+        "One window of 256 by 256 overlapping findings, in process",
+        "openmed",
+        lambda: scoring([sdoh_workload.crowded_window()]),
+        faster=10,
+    )
+    n2c2 = run("n2c2-sdoh", "--data", notes, "--predictions", notes)
+    yield Row("`n2c2-sdoh` on 251 real notes", default, lambda: (n2c2, peer()), faster=7)
+    yield Row(
+        "Replay of 1,000,000 revisions over 365 days",
+        "`csv.reader`, same files",
+        lambda: replay(1_000_000),
+        at_most=20,
+        memory_mib=1024,
+    )
+    yield Row("100,000 windows", "10,000", lambda: (windows(100_000), windows(10_000)), at_most=13)
+    yield Row("A window of 1 MB", "100 kB", lambda: (long_window(1_000_000), long_window(100_000)), at_most=13)
+    yield Row("1,000,000 revisions", "100,000", lambda: (replay(1_000_000)[0], replay(100_000)[0]), at_most=13)
+    yield Row("1,000 cases of 10 ms, `--workers 2`", "One worker", burning, faster=1.7)
+    yield Row("1,000,000 JSON Lines windows", "", lambda: (windows(1_000_000), None), memory_mib=500)
+
+
+def measured(row: Row, rounds: int) -> tuple[list[str], bool]:
+    """The row's cells, and whether it meets its target. The two sides take turns, and medians are compared."""
+    ours, theirs = row.prepare()
+    pairs = [(ours(), theirs()) for _ in range(rounds)] if theirs else [(ours(), Cost(0))]
+    our_time, their_time = (statistics.median(cost.seconds for cost in side) for side in zip(*pairs, strict=True))
+    peak = max(cost.peak_bytes for cost, _ in pairs) / MIB
+    findings = []
+    if row.faster:
+        ratio = their_time / our_time
+        findings.append((f"{ratio:.1f} times faster", f"{row.faster} times", ratio >= row.faster))
+    if row.at_most:
+        ratio = our_time / their_time
+        findings.append((f"{ratio:.1f} times the time", f"at most {row.at_most}", ratio <= row.at_most))
+    if row.memory_mib:
+        findings.append((f"{peak:.0f} MiB", f"under {row.memory_mib} MiB", peak < row.memory_mib))
+    results, targets, verdicts = zip(*findings, strict=True)
+    against = f"{row.against}: {their_time:.3g} s" if theirs else ""
+    target = ", ".join(targets) + ("" if all(verdicts) else " (**missed**)")
+    return [row.work, f"{our_time:.3g} s", against, ", ".join(results), target], all(verdicts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    notes = Path(os.environ.get("BENCHREG_TEST_DATA", ""), "uw-social-history", "train").absolute()
+    if not notes.is_dir():
+        sys.exit("Set BENCHREG_TEST_DATA to the folder that holds uw-social-history/train.")
+    for package in ("benchreg", "benchreg_sdoh", "benchreg_biosurveillance", "openmed"):
+        compileall.compile_dir(Path(find_spec(package).origin).parent, quiet=2)
+
+    print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
+    print("| Work | benchreg | Against | Result | Target |\n|---|---:|---|---|---|")
+    all_met = True
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for row in rows(notes):
+            if not arguments.words or any(word in row.work for word in arguments.words):
+                cells, is_met = measured(row, arguments.rounds)
+                print(f"| {' | '.join(cells)} |", flush=True)
+                all_met &= is_met
+    sys.exit(not all_met)
+
+
+if __name__ == "__main__":
+    main()
