@@ -82,6 +82,13 @@ def test_the_test_and_the_interval_agree_with_scipy_on_real_numbers(size, is_exa
     assert (found.low, found.high) == pytest.approx(tuple(ends), abs=0.04 * (ends.high - ends.low))
 
 
+def test_an_interval_that_rests_on_a_few_differences_is_not_taken_for_proof():
+    comparison = benchreg.compare(*map(made_run, discordant(5, 0)))
+    (found,) = comparison.comparisons
+    assert (found.low > 0, found.reading) == (True, "unclear")
+    assert "not ruled out: fewer than 6 notes differ" in comparison.to_markdown()
+
+
 def test_an_estimated_p_value_is_never_zero():
     found = difference(counts([0] * 60, range(1, 61)), counts(range(1, 61), range(1, 61)))
     assert (found.exact, found.p_value) == (False, 0.0001)

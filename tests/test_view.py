@@ -112,6 +112,16 @@ def test_a_picture_that_fails_is_reported_and_costs_nothing_else(caplog):
     assert "private" not in caplog.text
 
 
+def test_alarms_and_tables_that_fail_leave_the_figures_and_say_so(caplog):
+    class Clumsy(Made):
+        alarms = tables = None
+
+    page = benchreg.view(scoring(3, Clumsy()))
+    assert "alarms are unknown" in page
+    assert "<td>misses</td>" in page
+    assert "tables raised TypeError" in caplog.text
+
+
 @given(
     st.text("ab 😀\n", max_size=12),
     st.lists(st.builds(Mark, st.integers(-1, 12), st.integers(-1, 12), st.sampled_from(["miss", "extra"])), max_size=5),

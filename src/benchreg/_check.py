@@ -14,6 +14,7 @@ from benchreg._catalogue import Listing, RegistryChoice, load_catalogue
 from benchreg._errors import Refusal, Unavailable, UsageError
 from benchreg._files import write_file
 from benchreg._gates import RELATIVE_BOUNDS, GateResult, Move, hold_to_gates, moves
+from benchreg._lineup import alarms_of
 from benchreg._question import Question
 from benchreg._registry import FILE_NAME, bundled_registry, read_registry
 from benchreg._report import BenchmarkReport
@@ -135,7 +136,7 @@ def _check_suite(listing: Listing, run: Callable[[str], Run], update: bool) -> S
         _require_a_standard(listing)
         finished = run(listing.name)
         result = _judge(listing, finished.report, update)
-        return evolve(result, report=finished.report, alarms=finished.task.alarms(finished.report, finished.total))
+        return evolve(result, report=finished.report, alarms=alarms_of(finished))
     except UsageError as error:
         return SuiteCheck(suite=listing.name, status="misconfigured", messages=[str(error)])
     except Refusal as error:

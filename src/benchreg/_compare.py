@@ -8,11 +8,15 @@ from attrs import evolve
 
 from benchreg._comparison import Comparison, Difference
 from benchreg._errors import Refusal, UsageError
-from benchreg._intervals import NO_VALUE, bounds
+from benchreg._figures import headline_metrics
+from benchreg._intervals import NO_VALUE, bounds, plural
 from benchreg._lineup import Entrant, RunChoice, line_up
 from benchreg._resampling import bootstrap_difference, holm, permutation_test
 from benchreg._tally import Metric
-from benchreg._units import CannotResample, Units, headline_metrics, unit_noun
+from benchreg._units import CannotResample, Units, unit_noun
+
+#: With fewer units that differ, even the most lopsided result has p above 0.05.
+_MIN_DIFFERING = 6
 
 
 def compare(*runs: RunChoice | Iterable[RunChoice]) -> Comparison:
@@ -75,6 +79,8 @@ def _difference(metric: Metric, noun: str, first: Entrant, later: Entrant, units
         p_value, is_exact = permutation_test(sample)
     except CannotResample as error:
         return evolve(found, note=str(error))
+    if not note and 0 < (found.differing_units or 0) < _MIN_DIFFERING:
+        note = f"fewer than {_MIN_DIFFERING} {plural(noun)} differ, too few to settle it whatever the interval says"
     return evolve(found, low=low, high=high, note=note, p_value=p_value, exact=is_exact)
 
 

@@ -9,10 +9,10 @@ from attrs import asdict
 from benchreg._comparison import MISSING, Comparison, Difference, evidence, p_text, signed
 from benchreg._declarations import Card
 from benchreg._exhibits import Cell, Table
+from benchreg._figures import headline_metrics, number
 from benchreg._intervals import counted
 from benchreg._lineup import Entrant
 from benchreg._render import Block, cell_text, markdown_text, to_markdown
-from benchreg._units import headline_metrics, number
 
 _WEAKEST_SLICES = 3
 _UNSTATED = "The suite's card does not say."
@@ -116,7 +116,7 @@ def _protected(comparison: Comparison) -> list[Block]:
 def _assurance(found: Difference) -> str:
     if found.differing_units == 0:
         return f"The runs agree on every {found.unit}."
-    if found.low is None or found.high is None:
-        return "There is no interval, so a loss on other cases is not ruled out."
+    if found.note or found.low is None or found.high is None:
+        return f"A loss on other cases is not ruled out: {found.note}."
     loss = -found.low if found.better == "higher" else found.high
     return f"The interval allows a loss of {cell_text(loss)}." if loss > 0 else "The interval allows no loss."

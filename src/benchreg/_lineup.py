@@ -11,11 +11,12 @@ from typing import Any, TypeAlias
 from attrs import evolve, field, frozen
 
 from benchreg._declarations import Card
+from benchreg._errors import builtin_kind
+from benchreg._figures import number
 from benchreg._folder import open_run, read_state
 from benchreg._plan import as_path
 from benchreg._question import Question, differing, short, spelt
 from benchreg._results import Run
-from benchreg._units import number
 
 RunChoice: TypeAlias = Run | str | os.PathLike[str]
 
@@ -40,11 +41,19 @@ class Entrant:
             return [f"Missing: the run {reason}. It has no score, which is not a score of zero."]
         if self.question.version != self.run.task.version:
             return [f"It was scored by version {self.question.version} of the task, which is not the installed one."]
-        return list(self.run.task.alarms(self.run.report, self.run.total))
+        return alarms_of(self.run)
 
     def value(self, path: str) -> float | None:
         """The figure at a dotted path, if there is one."""
         return number(self.run.report.figures().get(path)) if self.run else None
+
+
+def alarms_of(run: Run) -> list[str]:
+    """The task's alarms. If it cannot give them, that is one."""
+    try:
+        return list(run.task.alarms(run.report, run.total))
+    except Exception as error:
+        return [f"The task's alarms are unknown: its code raised {builtin_kind(error)}."]
 
 
 def line_up(choices: Iterable[RunChoice | Iterable[RunChoice]]) -> list[Entrant]:

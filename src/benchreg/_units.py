@@ -12,6 +12,7 @@ from attrs import evolve
 
 from benchreg._digest import canonical_json
 from benchreg._errors import builtin_kind
+from benchreg._figures import number
 from benchreg._resampling import Floats, Sample, Weights
 from benchreg._results import Run, summarised
 from benchreg._tally import Metric, Tally
@@ -25,17 +26,6 @@ _ROUNDING = 1e-3
 
 class CannotResample(Exception):
     """A task's metric does not work on its tallies. The message is a fixed phrase for the reader."""
-
-
-def number(figure: Any) -> float | None:
-    """A report's figure if it is a number, else None."""
-    return figure if isinstance(figure, int | float) and not isinstance(figure, bool) else None
-
-
-def headline_metrics(runs: Sequence[Run]) -> list[Metric]:
-    """The task's headline metrics that any of these runs reports."""
-    reported = {path for run in runs for path in run.report.figures()}
-    return [metric for metric in runs[0].task.metrics if metric.path in reported]
 
 
 def unit_noun(run: Run, metric: Metric) -> str:
@@ -93,7 +83,7 @@ def _from_terms(metric: Metric, units: Sequence[Unit], sides: int) -> Sample:
         if tally is None or metric.terms is None:
             return 0.0, 0.0
         terms = metric.terms(Counter(tally.counts) if metric.unit == "case" else tally.rows[metric.unit][0])
-        if isinstance(terms, int | float):
+        if not isinstance(terms, Sequence):
             return float(terms), 1.0
         is_ratio = True
         numerator, denominator = terms

@@ -11,8 +11,8 @@ import click
 from benchreg._check import SuiteCheck, check
 from benchreg._cli.shell import debug_option, emit, registry_option, side_output
 from benchreg._exhibits import Cell, Table
+from benchreg._figures import number
 from benchreg._render import plain, to_terminal
-from benchreg._units import number
 
 _MOVES_SHOWN = 40
 

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
+from benchreg._figures import headline_metrics
 from benchreg._intervals import Interval, counted, intervals
 from benchreg._lineup import Entrant
 from benchreg._question import short, spelt
 from benchreg._tally import Metric
-from benchreg._units import headline_metrics
 
 #: More metrics than this do not fit across a page, so they go on in another table.
 _MAX_COLUMNS = 7

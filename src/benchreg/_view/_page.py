@@ -100,7 +100,13 @@ def _is_current(run: Run) -> bool:
 
 
 def _tables(run: Run) -> Sequence[Table]:
-    return (run.task if _is_current(run) else Task()).tables(run.report)
+    """The task's own tables or, where it cannot give them, the overall figures."""
+    try:
+        if _is_current(run):
+            return list(run.task.tables(run.report))
+    except Exception as error:
+        log.warning(f"Only the overall figures are shown: the task's tables raised {builtin_kind(error)}.")
+    return Task().tables(run.report)
 
 
 def _charts(runs: Sequence[Run], place: int) -> list[Chart]:
