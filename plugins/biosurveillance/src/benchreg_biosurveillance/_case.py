@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from itertools import repeat
+from operator import itemgetter
+from typing import Any, TypeVar
 
 from attrs import asdict, field, frozen
 
 from benchreg import digest
 from benchreg_biosurveillance._records import Event, Revision
+
+T = TypeVar("T")
 
 _ROWS_PER_DIGEST = 65_536
 
@@ -19,26 +23,19 @@ class Case:
     """A timeline that has passed every check.
 
     `columns` has the fields of `Revision`, but for optional ones that no row fills. Its rows are sorted by day, report
-    and revision. `event_of` has every report, with "" for no event. The other two maps have only filled entries.
+    and revision. `event_of` has every report, with "" for no event, and `row_events` says the same for each row.
+    The other two maps have only filled entries.
     """
 
     days: int
     columns: Mapping[str, Sequence[Any]] = field(repr=False)
     event_of: Mapping[str, str] = field(repr=False)
+    row_events: Sequence[str] = field(repr=False)
     episode_of: Mapping[str, str] = field(repr=False)
     adjudication_of: Mapping[str, str] = field(repr=False)
     events: Mapping[str, Event] = field(repr=False)
     name: str = ""
     split: str = ""
-
-    def daily_rows(self) -> Iterator[tuple[int, dict[str, int]]]:
-        """Each day of the window, with the row that became current for each report, in the order of their IDs."""
-        report_ids, available_days = self.columns["report_id"], self.columns["available_day"]
-        start = 0
-        for day in range(1, self.days + 1):
-            stop = bisect_right(available_days, day, start)
-            yield day, dict(zip(report_ids[start:stop], range(start, stop), strict=True))
-            start = stop
 
     def cell(self, name: str, row: int) -> Any:
         """One field of one revision."""
@@ -51,13 +48,66 @@ class Case:
     def digest(self) -> str:
         """The digest of the window, the revisions, the links and the events. The name and the split are left out."""
         # Every report has a revision, so links written beside the revisions are in a fixed order without a sort.
-        links = {"event_id": self.event_of, "episode_id": self.episode_of, "adjudication": self.adjudication_of}
-        report_ids = self.columns["report_id"]
-        blocks = []
-        for start in range(0, len(report_ids), _ROWS_PER_DIGEST):
-            rows = slice(start, start + _ROWS_PER_DIGEST)
-            block = {name: column[rows] for name, column in self.columns.items()}
-            block |= {name: list(map(link.get, report_ids[rows])) for name, link in links.items() if link}
-            blocks.append(digest(block))
+        columns = {**self.columns, "event_id": self.row_events}
+        for name, link in (("episode_id", self.episode_of), ("adjudication", self.adjudication_of)):
+            if link:
+                columns[name] = list(map(link.get, self.columns["report_id"], repeat("")))
+        blocks = [
+            digest({name: _packed(column[start : start + _ROWS_PER_DIGEST]) for name, column in columns.items()})
+            for start in range(0, len(self.row_events), _ROWS_PER_DIGEST)
+        ]
         events = [asdict(self.events[event_id]) for event_id in sorted(self.events)]
         return digest({"days": self.days, "revisions": blocks, "events": events})
+
+
+def picked(column: Sequence[T], rows: Sequence[int]) -> tuple[T, ...]:
+    """A column's cells at these rows. The cycle collector learns to pass over a tuple of text, and never a list."""
+    return itemgetter(*rows)(column) if len(rows) > 1 else tuple(column[row] for row in rows)
+
+
+def _packed(cells: Sequence[Any]) -> str | Sequence[Any]:
+    """Text cells as one string, which is several times quicker to encode, unless a cell holds the separator."""
+    if isinstance(cells[0], str):
+        joined = "|".join(cells)
+        if joined.count("|") == len(cells) - 1:
+            return joined
+    return cells
+
+
+class Cursor:
+    """Walks a case's days, and finds the row that is current for a report.
+
+    Most policies act on what changed today, so the index of earlier days is brought up to date only when it is needed.
+    """
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._index: dict[str, int] = {}
+        self._indexed = 0
+        #: The rows that became current today, by report and in the order of their IDs.
+        self.today: dict[str, int] = {}
+        #: How many rows are available by today.
+        self.available = 0
+
+    def days(self) -> Iterator[int]:
+        """Move to each day of the window in turn."""
+        for day in range(1, self._case.days + 1):
+            start, self.available = self.available, bisect_right(self._case.columns["available_day"], day)
+            self.today = dict(self._rows_from(start))
+            yield day
+
+    def row(self, report_id: str) -> int | None:
+        """A report's current row, or None if it has none yet."""
+        row = self.today.get(report_id)
+        return self.current().get(report_id) if row is None else row
+
+    def current(self) -> Mapping[str, int]:
+        """The current row of every report that has one."""
+        if self._indexed < self.available:
+            self._index.update(self._rows_from(self._indexed))
+            self._indexed = self.available
+        return self._index
+
+    def _rows_from(self, start: int) -> Iterator[tuple[str, int]]:
+        report_ids = self._case.columns["report_id"][start : self.available]
+        return zip(report_ids, range(start, self.available), strict=True)

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any, TypedDict
 
 from benchreg import ContractBreach, Options, digest
-from benchreg_biosurveillance._case import Case
+from benchreg_biosurveillance._case import Case, Cursor
 from benchreg_biosurveillance._proposal import Decision
 from benchreg_biosurveillance._vocabulary import NO_ACTION, REVIEW, WITHDRAWN, code
 
@@ -23,31 +23,26 @@ class Prediction(TypedDict):
 
 
 class Register:
-    """Admits one timeline's decisions, day by day, whether a policy makes them now or they were recorded."""
+    """Admits one timeline's decisions, day by day, whether a policy makes them now or they were recorded.
+
+    Its user moves `cursor` through the days.
+    """
 
     def __init__(self, case: Case, options: Options) -> None:
         self.prediction = Prediction(ordered=options.get("capacity") is not None, days=[])
+        self.cursor = Cursor(case)
         self._case = case
-        self._current: dict[str, int] = {}
         self._queued: set[str] = set()
         # A policy that cannot see states cannot be refused for citing a withdrawn report.
         self._refuses_withdrawn = options.get("evidence") != "hidden" and options.get("withdrawn_support") != "count"
-
-    def advance(self, rows: dict[str, int]) -> None:
-        """Start the next day, on which these rows become current."""
-        self._current.update(rows)
-
-    @property
-    def visible(self) -> int:
-        """How many reports are available today."""
-        return len(self._current)
 
     def admit_items(self, day: int, report_ids: list[Any]) -> bool:
         """Admit a day of plain IDs at once, if all are in order. Otherwise change nothing, and return False."""
         if set(map(type, report_ids)) != {str}:
             return False
         distinct = set(report_ids)
-        if len(distinct) < len(report_ids) or not self._current.keys() >= distinct or self._queued & distinct:
+        is_known = self.cursor.today.keys() >= distinct or self.cursor.current().keys() >= distinct
+        if not is_known or len(distinct) < len(report_ids) or self._queued & distinct:
             return False
         self._queued |= distinct
         self.prediction["days"].append((day, report_ids))
@@ -73,15 +68,15 @@ class Register:
 
     def _breach(self, decision: Decision, today: set[tuple[str, str]]) -> ContractBreach | None:
         for report_id in (decision.report_id, *decision.supporting_ids):
-            if report_id not in self._current:
+            if self.cursor.row(report_id) is None:
                 return _breach("future_citation" if report_id in self._case.event_of else "unknown_report")
         if decision.action == REVIEW and decision.report_id in self._queued:
             return _breach("repeated_alert")
         if (decision.report_id, decision.action) in today:
             return _breach("repeated_proposal")
         if decision.supporting_ids and decision.action != NO_ACTION and self._refuses_withdrawn:
-            evidence = self._case.columns["evidence"]
-            if any(evidence[self._current[report_id]] == WITHDRAWN for report_id in decision.supporting_ids):
+            evidence, current = self._case.columns["evidence"], self.cursor.current()
+            if any(evidence[current[report_id]] == WITHDRAWN for report_id in decision.supporting_ids):
                 return _breach("withdrawn_support")
         return None
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice, repeat
 from typing import Any
 
 from benchreg import ContractBreach, Options
-from benchreg_biosurveillance._case import Case
+from benchreg_biosurveillance._case import Case, picked
+from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._prediction import Prediction, Register
 from benchreg_biosurveillance._proposal import Decision, decide
 from benchreg_biosurveillance._records import Revision
@@ -33,9 +34,9 @@ def replay(policy: Callable[..., Any], case: Case, options: Options) -> Predicti
     register = Register(case, options)
     reports: History[Revision] = History(None, (), ())
     queued: History[str] = History(None, (), ())
-    for day, rows in case.daily_rows():
-        register.advance(rows)
-        changed = _revisions(case, rows, hidden)
+    for day in register.cursor.days():
+        rows = register.cursor.today
+        changed = _revisions(case, tuple(rows.values()), hidden)
         if changed:
             reports = History(reports, tuple(rows), changed)
         output = policy(View(day, Reports(reports), changed, Queued(queued)))
@@ -44,16 +45,17 @@ def replay(policy: Callable[..., Any], case: Case, options: Options) -> Predicti
     return register.prediction
 
 
-def _revisions(case: Case, rows: Mapping[str, int], hidden: tuple[str, ...]) -> tuple[Revision, ...]:
+def _revisions(case: Case, rows: Sequence[int], hidden: tuple[str, ...]) -> tuple[Revision, ...]:
     if not rows:
         return ()
     fields = [
-        map(case.columns[name].__getitem__, rows.values())
+        picked(case.columns[name], rows)
         if name in case.columns and name not in hidden
         else repeat(Revision._field_defaults.get(name), len(rows))
         for name in Revision._fields
     ]
-    return tuple(map(_new_revision, zip(*fields, strict=True)))
+    with collector_paused():
+        return tuple(map(_new_revision, zip(*fields, strict=True)))
 
 
 def _admit(register: Register, day: int, output: object) -> tuple[str, ...]:
@@ -63,7 +65,7 @@ def _admit(register: Register, day: int, output: object) -> tuple[str, ...]:
             "the policy did not return a list", "return a list of report IDs or proposals, and [] for none"
         )
     # Any more than this must hold a repeat, so an endless generator is refused as well.
-    returned = list(islice(output, register.visible * len(ACTIONS) + 1))
+    returned = list(islice(output, register.cursor.available * len(ACTIONS) + 1))
     is_set = isinstance(output, set | frozenset)
     if not returned or (not is_set and register.admit_items(day, returned)):
         return tuple(returned)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from itertools import repeat
 
 from benchreg import Source
 from benchreg_biosurveillance._case import Case
@@ -41,6 +42,7 @@ def assemble(source: Source, origin: Files | Objects, settings: Settings, taken:
         days=days,
         columns={name: column for name, column in feed.columns.items() if name not in optional or any(column)},
         event_of=links.event_of,
+        row_events=tuple(map(links.event_of.get, feed.columns["report_id"], repeat(""))),
         episode_of=links.episode_of,
         adjudication_of=links.adjudication_of,
         events=events,

@@ -11,6 +11,7 @@ from typing import Any
 from attrs import frozen
 
 from benchreg import Column
+from benchreg_biosurveillance._case import picked
 from benchreg_biosurveillance._reading._calendar import Calendar
 from benchreg_biosurveillance._reading._dates import INVALID, DateProblem
 from benchreg_biosurveillance._reading._fields import FIELD_COLUMNS, read_fields
@@ -31,7 +32,7 @@ class Feed:
     `last_copy_day` is the day of the last snapshot, which is in the data even if it changed nothing.
     """
 
-    columns: dict[str, list[Any]]
+    columns: dict[str, Sequence[Any]]
     report_ids: Sequence[str]
     last_copy_day: int = 0
 
@@ -44,7 +45,8 @@ def read_log(sheet: Rows, states: Mapping[str, str], calendar: Calendar) -> Feed
         sheet.fault(None, "table_column_missing", "the reports table does not say when rows became available", mend)
         return None
 
-    columns, faulty = read_fields(sheet, states)
+    fields, faulty = read_fields(sheet, states)
+    columns: dict[str, Sequence[Any]] = dict(fields)
     if "revision" in sheet:
         columns["revision"] = _positive(sheet, "revision", "invalid_revision", faulty)
     if is_dated and not ("available_day" in sheet and "revision" in sheet):
@@ -56,7 +58,7 @@ def read_log(sheet: Rows, states: Mapping[str, str], calendar: Calendar) -> Feed
 
     sound = [row for row in range(len(sheet)) if row not in faulty] if faulty else range(len(sheet))
     order = sorted_rows(columns, sound)
-    columns = {name: list(map(column.__getitem__, order)) for name, column in columns.items()}
+    columns = {name: picked(column, order) for name, column in columns.items()}
     if "revision" not in columns:
         columns = _numbered(sheet, columns, order)
     elif not _rises(columns):
@@ -65,7 +67,7 @@ def read_log(sheet: Rows, states: Mapping[str, str], calendar: Calendar) -> Feed
     return Feed(columns, sheet["report_id"])
 
 
-def sorted_rows(columns: Mapping[str, list[Any]], rows: Sequence[int]) -> list[int]:
+def sorted_rows(columns: Mapping[str, Sequence[Any]], rows: Sequence[int]) -> list[int]:
     """Rows by day, report and then revision or time. Sorting each day alone is much quicker than sorting all."""
     day_of, report_of = columns["available_day"].__getitem__, columns["report_id"].__getitem__
     rank = columns.get("revision") or columns.get("moment")
@@ -94,9 +96,9 @@ def _positive(sheet: Rows, name: str, failure: str, faulty: set[int]) -> list[An
     return numbers
 
 
-def _moments(sheet: Rows, calendar: Calendar, faulty: set[int]) -> list[Any]:
+def _moments(sheet: Rows, calendar: Calendar, faulty: set[int]) -> Sequence[Any]:
     """`available_at` where it is filled, and else the later of `published_at` and `ingested_at`."""
-    parsed: dict[str, list[Any]] = {
+    parsed: dict[str, Sequence[Any]] = {
         name: sheet.convert(name, lambda cell: calendar.moment(cell) if cell else None)
         for name in _TIMES
         if name in sheet
@@ -117,7 +119,7 @@ def _moments(sheet: Rows, calendar: Calendar, faulty: set[int]) -> list[Any]:
     return moments
 
 
-def _days_of_moments(sheet: Rows, moments: list[Any], calendar: Calendar, faulty: set[int]) -> list[int]:
+def _days_of_moments(sheet: Rows, moments: Sequence[Any], calendar: Calendar, faulty: set[int]) -> list[int]:
     known = [moment for moment in moments if moment is not None] if faulty else moments
     if not known:
         return [0] * len(moments)
@@ -133,7 +135,7 @@ def _days_of_moments(sheet: Rows, moments: list[Any], calendar: Calendar, faulty
     return days
 
 
-def _rises(columns: Mapping[str, list[Any]]) -> bool:
+def _rises(columns: Mapping[str, Sequence[Any]]) -> bool:
     """Whether, in sorted rows, each report's revisions rise, and its times never fall."""
     revisions, moments = columns["revision"], columns.get("moment")
     previous: dict[str, int] = {}
@@ -147,7 +149,7 @@ def _rises(columns: Mapping[str, list[Any]]) -> bool:
     return True
 
 
-def _report_disorder(sheet: Rows, columns: Mapping[str, list[Any]], order: Sequence[int]) -> None:
+def _report_disorder(sheet: Rows, columns: Mapping[str, Sequence[Any]], order: Sequence[int]) -> None:
     times = columns.get("moment") or columns["available_day"]
     histories = defaultdict(list)
     for report_id, revision, row, time in zip(columns["report_id"], columns["revision"], order, times, strict=True):
@@ -165,7 +167,7 @@ def _report_disorder(sheet: Rows, columns: Mapping[str, list[Any]], order: Seque
         sheet.fault(row, code(failure), cause, mend, report_id)
 
 
-def _numbered(sheet: Rows, columns: dict[str, list[Any]], order: Sequence[int]) -> dict[str, list[Any]]:
+def _numbered(sheet: Rows, columns: dict[str, Sequence[Any]], order: Sequence[int]) -> dict[str, Sequence[Any]]:
     """Number each report's sorted rows. Of two rows with one time, a copy is dropped, and a conflict is a fault."""
     days, moments = columns["available_day"], columns.get("moment")
     revisions: list[int] = []
@@ -186,4 +188,4 @@ def _numbered(sheet: Rows, columns: dict[str, list[Any]], order: Sequence[int]) 
     if all(revisions):
         return columns
     kept = [place for place, revision in enumerate(revisions) if revision]
-    return {name: list(map(column.__getitem__, kept)) for name, column in columns.items()}
+    return {name: picked(column, kept) for name, column in columns.items()}

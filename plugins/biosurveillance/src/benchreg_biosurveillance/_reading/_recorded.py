@@ -127,8 +127,7 @@ def _number(cell: str) -> float | str:
 
 def _admit(sheet: Sheet, case: Case, by_day: dict[int, list[tuple[int, str | Decision]]], source: Source) -> Prediction:
     register = Register(case, source.options)
-    for day, current in case.daily_rows():
-        register.advance(current)
+    for day in register.cursor.days():
         entries = [entry for _, entry in by_day.get(day, ())]
         if not register.admit_items(day, entries):
             for place, breach in register.admit(day, entries):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from benchreg import TABLE_SUFFIXES, Sheet, Source, read_table
+from benchreg_biosurveillance._case import picked
 from benchreg_biosurveillance._reading._calendar import Calendar
 from benchreg_biosurveillance._reading._dates import DateProblem, date_in_file_name
 from benchreg_biosurveillance._reading._fields import FIELD_COLUMNS, read_fields
@@ -42,8 +43,7 @@ def read_snapshots(
             log.add(max(day, 1), sheet, states)
     columns = {name: [row[place] for row in log.revisions] for place, name in enumerate(Revision._fields)}
     order = sorted_rows(columns, range(len(log.revisions)))
-    columns = {name: [column[row] for row in order] for name, column in columns.items()}
-    return Feed(columns, list(log.seen), days[-1])
+    return Feed({name: picked(column, order) for name, column in columns.items()}, list(log.seen), days[-1])
 
 
 def _dated_files(source: Source, folder: Path, calendar: Calendar) -> list[tuple[float, Path]]:

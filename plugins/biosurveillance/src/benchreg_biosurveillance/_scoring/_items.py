@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
-from attrs import Factory, define
+from attrs import frozen
 
-from benchreg_biosurveillance._case import Case
+from benchreg_biosurveillance._case import Case, Cursor
 from benchreg_biosurveillance._prediction import Prediction
 from benchreg_biosurveillance._proposal import Decision
 from benchreg_biosurveillance._vocabulary import (
@@ -40,50 +42,66 @@ class Made(NamedTuple):
     decision: Decision
 
 
-@define
+@frozen
 class Judgement:
-    """A prediction beside the reference. `last_row` has each report's revision at the end of the window."""
+    """A prediction beside the reference. `at_end` stands on the window's last day."""
 
-    items: list[Item] = Factory(list)
-    decisions: list[Made] = Factory(list)
-    last_row: dict[str, int] = Factory(dict)
-    revisions_shown: int = 0
+    items: list[Item]
+    decisions: list[Made]
+    at_end: Cursor
+    revisions_shown: int
+
+
+_new_item = partial(tuple.__new__, Item)
 
 
 def judge(case: Case, prediction: Prediction) -> Judgement:
     """Give each item its outcome, in one pass over the days."""
-    judgement = Judgement()
-    current, states = judgement.last_row, case.columns["evidence"]
+    states, row_events = case.columns["evidence"], case.row_events
+    ready_days = {event_id: event.ready_day for event_id, event in case.events.items()}
     entries_by_day = dict(prediction["days"])
+    items: list[Item] = []
+    decisions: list[Made] = []
     detected: set[str] = set()
-    for day, rows in case.daily_rows():
-        current.update(rows)
-        judgement.revisions_shown += len(rows)
+    revisions_shown = 0
+    cursor = Cursor(case)
+    for day in cursor.days():
+        today = cursor.today
+        revisions_shown += len(today)
         for entry in entries_by_day.get(day, ()):
-            if isinstance(entry, str):
-                report_id, priority = entry, 0.0
-            else:
+            report_id = entry if isinstance(entry, str) else entry[0]
+            row = today[report_id] if report_id in today else cursor.current()[report_id]
+            priority = 0.0
+            if not isinstance(entry, str):
                 decision = Decision(*entry)
-                report_id, priority = decision.report_id, decision.priority or 0.0
-                judgement.decisions.append(Made(day, current[report_id], decision))
+                decisions.append(Made(day, row, decision))
                 if decision.action != REVIEW:
                     continue
-            event_id, evidence = case.event_of[report_id], states[current[report_id]]
+                priority = decision.priority or 0.0
+            event_id, evidence = row_events[row], states[row]
             if not event_id:
                 outcome = NO_EVENT
             elif evidence != CORROBORATED:
                 outcome = NOT_CORROBORATED
-            elif day < case.events[event_id].ready_day:
+            elif day < ready_days[event_id]:
                 outcome = BEFORE_READY
             elif event_id in detected:
                 outcome = DUPLICATE
             else:
                 outcome = DETECTION
                 detected.add(event_id)
-            judgement.items.append(Item(day, report_id, event_id, evidence, outcome, priority))
-    return judgement
+            items.append(_new_item((day, report_id, event_id, evidence, outcome, priority)))
+    return Judgement(items, decisions, cursor, revisions_shown)
 
 
-def is_retracted(item: Item, case: Case, judgement: Judgement) -> bool:
-    """Whether an item's report was corroborated when it was queued, and is withdrawn on the last day."""
-    return item.evidence == CORROBORATED and case.columns["evidence"][judgement.last_row[item.report_id]] == WITHDRAWN
+def retracted(case: Case, judgement: Judgement) -> set[str]:
+    """The reports that were corroborated when they were queued, and are withdrawn on the last day."""
+    report_ids, states = (case.columns[name][: judgement.at_end.available] for name in ("report_id", "evidence"))
+    # Few reports are ever withdrawn, so only theirs are followed to the end.
+    ever_withdrawn = set(compress(report_ids, map(WITHDRAWN.__eq__, states)))
+    last_state = dict(compress(zip(report_ids, states, strict=True), map(ever_withdrawn.__contains__, report_ids)))
+    return {
+        item.report_id
+        for item in judgement.items
+        if last_state.get(item.report_id) == WITHDRAWN and item.evidence == CORROBORATED
+    }

@@ -13,7 +13,8 @@ from benchreg_biosurveillance._vocabulary import NO_LABEL, SUPPORTED_OUTCOMES
 
 def slice_rows(case: Case, judgement: Judgement, field: str) -> Iterator[dict[str, Any]]:
     """A row for each label, scored as if its reports were the whole feed. A report has its last revision's label."""
-    label_of = {report_id: case.cell(field, row) or NO_LABEL for report_id, row in judgement.last_row.items()}
+    last_rows = judgement.at_end.current()
+    label_of = {report_id: case.cell(field, row) or NO_LABEL for report_id, row in last_rows.items()}
     events = defaultdict(set)
     for report_id, label in label_of.items():
         if case.event_of[report_id]:

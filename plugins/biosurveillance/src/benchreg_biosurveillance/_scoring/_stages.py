@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from benchreg_biosurveillance._case import Case
+from benchreg_biosurveillance._case import Case, Cursor
 from benchreg_biosurveillance._scoring._items import Made
 from benchreg_biosurveillance._vocabulary import ACTIONS, WITHDRAWN
 
@@ -21,8 +21,9 @@ def retrieval_counts(case: Case, decisions: Iterable[Made]) -> Counter[str]:
         return counts
     states = case.columns["evidence"]
     standing: defaultdict[str, set[str]] = defaultdict(set)
-    for day, rows in case.daily_rows():
-        for report_id, row in rows.items():
+    cursor = Cursor(case)
+    for day in cursor.days():
+        for report_id, row in cursor.today.items():
             if states[row] == WITHDRAWN:
                 standing[case.event_of[report_id]].discard(report_id)
             else:

@@ -11,7 +11,7 @@ from benchreg import Options, Tally
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._prediction import Prediction
-from benchreg_biosurveillance._scoring._items import Item, Judgement, is_retracted, judge
+from benchreg_biosurveillance._scoring._items import Item, Judgement, judge, retracted
 from benchreg_biosurveillance._scoring._linking import Linking, link
 from benchreg_biosurveillance._scoring._queue import Reviews, review
 from benchreg_biosurveillance._scoring._slices import slice_rows
@@ -42,6 +42,7 @@ def tally(case: Case, prediction: Prediction, options: Options) -> Tally:
         "keyed_event_reports": linking.event_reports,
         "wrong_merges": linking.wrong_merges,
         "wrong_splits": linking.wrong_splits,
+        "event_reports": _event_reports(case, judgement),
         **retrieval_counts(case, judgement.decisions),
         **evidence_counts(case, judgement.decisions),
     }
@@ -70,6 +71,13 @@ def _first_days(sightings: Iterable[tuple[str, int]]) -> dict[str, int]:
     return first
 
 
+def _event_reports(case: Case, judgement: Judgement) -> int:
+    """How many of the reports in the window have an event."""
+    if judgement.at_end.available == len(case.row_events):
+        return sum(map(bool, case.event_of.values()))
+    return sum(bool(case.row_events[row]) for row in judgement.at_end.current().values())
+
+
 def _item_counts(case: Case, judgement: Judgement) -> dict[str, int]:
     items = judgement.items
     outcomes = Counter(map(attrgetter("outcome"), items))
@@ -82,8 +90,7 @@ def _item_counts(case: Case, judgement: Judgement) -> dict[str, int]:
         "duplicate_event_alerts": outcomes[DUPLICATE],
         "unsupported_items": len(unsupported),
         "unsupported_episodes": len(set(map(case.episode, unsupported))),
-        "retracted_items": sum(is_retracted(item, case, judgement) for item in items),
-        "event_reports": sum(map(bool, map(case.event_of.__getitem__, judgement.last_row))),
+        "retracted_items": len(retracted(case, judgement)),
         "revisions_shown": judgement.revisions_shown,
     }
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from benchreg import Details, Options, Table
-from benchreg_biosurveillance._case import Case
+from benchreg_biosurveillance._case import Case, Cursor
 from benchreg_biosurveillance._prediction import Prediction
-from benchreg_biosurveillance._scoring._items import Judgement, is_retracted, judge
+from benchreg_biosurveillance._scoring._items import Judgement, judge, retracted
 from benchreg_biosurveillance._scoring._linking import link
 from benchreg_biosurveillance._scoring._queue import review
 from benchreg_biosurveillance._scoring._stages import asserted_states
@@ -40,8 +40,9 @@ def explain(pairs: Sequence[tuple[Case, Prediction]], options: Options) -> Detai
 
 def _items(case: Case, judgement: Judgement, capacity: int | None) -> Iterator[list[Any]]:
     reviewed = review(judgement.items, case.days, capacity).days if capacity else None
+    taken_back = retracted(case, judgement)
     for place, item in enumerate(judgement.items):
-        later = "retracted" if is_retracted(item, case, judgement) else ""
+        later = "retracted" if item.report_id in taken_back else ""
         row = [item.day, item.report_id, item.event_id, item.outcome, later]
         yield row if reviewed is None else [*row, reviewed[place]]
 
@@ -52,12 +53,13 @@ def _misses(case: Case, judgement: Judgement) -> Iterator[list[Any]]:
         return
     states = case.columns["evidence"]
     queued = {item.event_id for item in judgement.items}
-    reported = {case.event_of[report_id] for report_id in judgement.last_row}
+    reported = {case.event_of[report_id] for report_id in judgement.at_end.current()}
     # An event could be detected if a report of it was corroborated on the ready day, or became so afterwards.
     at_ready: defaultdict[str, dict[str, str]] = defaultdict(dict)
     detectable = set()
-    for day, rows in case.daily_rows():
-        for report_id, row in rows.items():
+    cursor = Cursor(case)
+    for day in cursor.days():
+        for report_id, row in cursor.today.items():
             event_id = case.event_of[report_id]
             if event_id in missed and day <= case.events[event_id].ready_day:
                 at_ready[event_id][report_id] = states[row]
