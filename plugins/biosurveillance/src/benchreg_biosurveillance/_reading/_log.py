@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from typing import Any
 
 from attrs import frozen
@@ -23,6 +22,12 @@ LOG_COLUMNS = (*FIELD_COLUMNS, *(Column(name, required=False) for name in ("revi
 
 NO_START = ("no start is given, so day 1 is the date of the first report", "give start in the manifest or with --set")
 BEFORE_START = (code("invalid_day"), "a report is dated before day 1", "give an earlier start")
+_REPEATED = (code("repeated_revision"), "a report has one revision twice", "remove or renumber one of the rows")
+_BACKWARDS = (
+    code("availability_backwards"),
+    "a report's revision is available before the revision that it follows",
+    "correct the day or the revision",
+)
 
 
 @frozen
@@ -156,15 +161,16 @@ def _report_disorder(sheet: Rows, columns: Mapping[str, Sequence[Any]], order: S
         histories[report_id].append((revision, row, time))
     faults = []
     for report_id, history in histories.items():
-        for (earlier, _, earlier_time), (revision, row, time) in pairwise(sorted(history)):
+        (earlier, _, earlier_time), *later = sorted(history)
+        for revision, row, time in later:
             if revision == earlier:
-                words = ("repeated_revision", "a report has one revision twice", "remove or renumber one of the rows")
-                faults.append((row, report_id, words))
-            elif time < earlier_time:
-                cause = "a report's revision is available before the revision that it follows"
-                faults.append((row, report_id, ("availability_backwards", cause, "correct the day or the revision")))
-    for row, report_id, (failure, cause, mend) in sorted(faults):
-        sheet.fault(row, code(failure), cause, mend, report_id)
+                faults.append((row, report_id, _REPEATED))
+                continue
+            if time < earlier_time:
+                faults.append((row, report_id, _BACKWARDS))
+            earlier, earlier_time = revision, time
+    for row, report_id, fault in sorted(faults):
+        sheet.fault(row, *fault, report_id)
 
 
 def _numbered(sheet: Rows, columns: dict[str, Sequence[Any]], order: Sequence[int]) -> dict[str, Sequence[Any]]:
