@@ -25,7 +25,7 @@ class Column:
 
     name: str
     required: bool = True
-    aliases: tuple[str, ...] = field(default=(), converter=tuple)
+    aliases: Sequence[str] = ()
     verbatim: bool = False
 
 
