@@ -2,7 +2,8 @@
 
 import itertools
 import json
-import sys  # noqa: F401  (the extractors below are evaluated here)
+import subprocess
+import sys
 import traceback
 from types import SimpleNamespace
 
@@ -103,6 +104,8 @@ def test_a_live_extractors_quotes_are_counted_when_ambiguous_or_unfound():
     report = run(extractor=lambda text: quotes)
     assert report.metadata["counts"] == {"ambiguous_quotes": 1, "unfound_quotes": 2}
     assert report.metrics["overall"]["false_positives"] == 2
+    batched = benchreg.Extractor("batched", "sdoh", lambda texts: [quotes for _ in texts], batch_size=2)
+    assert run([CASE] * 3, batched).metadata["counts"] == {"ambiguous_quotes": 3, "unfound_quotes": 6}
 
 
 def test_a_window_may_have_256_findings_on_each_side_and_no_more():
@@ -198,3 +201,10 @@ def test_json_lines_read_however_they_were_saved(name, encoding, corpus):
 def test_a_bad_json_line_is_refused_with_its_number(line, corpus):
     path = corpus({"n.jsonl": b'{"id": "a", "text": "", "gold": []}\n' + line}) / "n.jsonl"
     assert "(line 2)" in refusal(lambda: run(path)).cause
+
+
+def test_json_lines_may_come_through_a_pipe_that_never_ends():
+    line = json.dumps({"text": NOTE, "gold": [GOOD]})
+    program = f"while True: print({line!r})"
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as writer:
+        assert refusal(lambda: run(f"/dev/fd/{writer.stdout.fileno()}")).code == "sdoh_case_limit_exceeded"

@@ -44,6 +44,8 @@ def score(corpus):
         {"p.jsonl": [{"id": "007"}, {"id": "ward/a", **FINDING}]},
         {"p.csv": "id,category,status,start,end\nward/a,tobacco,current,0,6\n007,,,,\n"},
         {"p.csv": "\ufeffNote ID;Determinant;Status;Start;End\r\nward/a;Tobacco;CURRENT ;0.0;6.0\r\n007;;;;\r\n"},
+        {"p.csv": "id,category,status,start,end,quote\nward/a,tobacco,current,NA,NA,Smokes\n007,NA,NA,NA,NA,NA\n"},
+        {"p.jsonl": json.dumps([NONE, {"id": "ward/a", "findings": [FINDING]}], indent=2)},
         {"p.tsv": f"text\tcategory\tstatus\tquote\n{TEXT}\ttobacco\tcurrent\tSmokes\nEnjoys chess.\t\t\t\n"},
     ],
 )

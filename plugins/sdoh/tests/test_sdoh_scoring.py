@@ -9,6 +9,7 @@ from scipy.optimize import linear_sum_assignment
 import benchreg
 import benchreg_sdoh
 from benchreg_sdoh import SDOHBenchmarkCase, SDOHFinding, SDOHGoldFinding, run_sdoh_extraction_benchmark
+from benchreg_sdoh._context import in_context
 from benchreg_sdoh._matching import match_overlapping
 from benchreg_sdoh._vocabulary import STATUSES
 
@@ -180,6 +181,11 @@ def test_details_show_errors_in_context_with_missed_triggers_and_confusion():
     assert missed == [["alcohol", "gin", 1]]
     assert confusion == [["tobacco", "past", "current", 1], ["alcohol", "none", "(none found)", 1]]
     assert [text[mark.start : mark.end] for mark in details.passages[0].marks] == ["cigars", "gin", "vapes"]
+
+
+def test_context_is_cut_between_words():
+    text = "afternoons " * 9 + "gin" + " afternoons" * 9
+    assert in_context(text, 99, 102) == "…afternoons afternoons afternoons «gin» afternoons afternoons afternoons…"
 
 
 def test_the_chart_has_a_point_for_each_scored_determinant():

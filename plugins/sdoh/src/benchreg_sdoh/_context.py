@@ -1,13 +1,21 @@
 """The words around a span, for error analysis."""
 
-_REACH = 30
+import re
+
+_REACH = 36
 _LONGEST_SPAN = 60
+# A word at the edge of the reach may be cut in half, so it is left out.
+_FIRST_WORD = re.compile(r"\A\S*\s+")
+_LAST_WORD = re.compile(r"\s+\S*\Z")
 
 
 def in_context(text: str, start: int, end: int) -> str:
     """One line with the span in «guillemets», between some of the text on each side."""
-    before = ("…" if start > _REACH else "") + text[max(0, start - _REACH) : start]
-    after = text[end : end + _REACH] + ("…" if end + _REACH < len(text) else "")
+    before, after = text[max(0, start - _REACH) : start], text[end : end + _REACH]
+    if start > _REACH:
+        before = "…" + _FIRST_WORD.sub("", before)
+    if end + _REACH < len(text):
+        after = _LAST_WORD.sub("", after) + "…"
     return " ".join(f"{before}«{span_text(text, start, end)}»{after}".split())
 
 

@@ -6,6 +6,7 @@ import codecs
 import os
 import stat
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from attrs import frozen
 
@@ -22,10 +23,14 @@ Fence = Callable[[str], str | None]
 
 @frozen(repr=False)
 class Files:
-    """The files that share a name, by their suffix in lower case. `name` is relative to the root, with slashes."""
+    """The files that share a name, by their suffix in lower case. `name` is relative to the root, with slashes.
+
+    Only a root that the user named may be a pipe. One that is found in a folder might never be written to.
+    """
 
     name: str
     paths: dict[str, str]
+    is_pipe: bool = False
 
 
 def find_files(root: Place, fence: Fence | None = None) -> Iterator[Files]:
@@ -72,7 +77,7 @@ def _one_file(root: Place, fence: Fence | None) -> Files:
         for half in (".txt", ".ann"):
             if half not in paths and os.path.exists(stem + half) and not _is_fenced(root.in_file(stem + half), fence):
                 paths[half] = stem + half
-    return Files(os.path.basename(stem), paths)
+    return Files(os.path.basename(stem), paths, is_pipe=fence is None and Path(root.file).is_fifo())
 
 
 def _is_fenced(place: Place, fence: Fence | None) -> bool:

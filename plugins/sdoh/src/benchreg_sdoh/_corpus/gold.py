@@ -25,7 +25,7 @@ def read_corpus(
             yield note, note.place
         for suffix in JSON_SUFFIXES:
             if suffix in files.paths:
-                yield from _unique_records(root.in_file(files.paths[suffix]))
+                yield from _with_unique_ids(read_records(root.in_file(files.paths[suffix]), is_pipe=files.is_pipe))
 
 
 def _read_pair(files: Files, root: Place, as_written: bool) -> Note | None:
@@ -47,9 +47,9 @@ def _read_pair(files: Files, root: Place, as_written: bool) -> Note | None:
     return read_brat(unicodedata.normalize("NFC", files.name), text, annotations, as_written=as_written)
 
 
-def _unique_records(file: Place) -> Iterator[tuple[Record, Place]]:
+def _with_unique_ids(records: Iterator[tuple[Record, Place]]) -> Iterator[tuple[Record, Place]]:
     seen = set()
-    for record, place in read_records(file):
+    for record, place in records:
         if type(record.get("id")) in (str, int):
             name = str(record["id"])
             if name in seen:

@@ -69,12 +69,12 @@ def read_entries(root: Place, dialect: Dialect) -> Iterator[Entry]:
             yield _brat_entry(files, root, dialect)
         for suffix in JSON_SUFFIXES:
             if suffix in files.paths:
-                yield from json_entries(root.in_file(files.paths[suffix]), dialect)
+                yield from json_entries(root.in_file(files.paths[suffix]), dialect, is_pipe=files.is_pipe)
 
 
-def json_entries(file: Place, dialect: Dialect) -> Iterator[Entry]:
+def json_entries(file: Place, dialect: Dialect, *, is_pipe: bool = False) -> Iterator[Entry]:
     """The predictions in one JSON or JSON Lines file, whatever its suffix."""
-    for record, place in read_records(file):
+    for record, place in read_records(file, is_pipe=is_pipe):
         if entry := _json_entry(record, place, dialect):
             yield entry
 

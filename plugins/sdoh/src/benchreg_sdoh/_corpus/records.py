@@ -19,10 +19,10 @@ _MANIFEST_FLAGS = {"schema_version": 1, "synthetic": True, "contains_real_phi": 
 _FINDING_KEYS = {"category", "status", "start", "end"}
 
 
-def read_records(place: Place) -> Iterator[tuple[Record, Place]]:
-    """Each object of the file, with its place. A manifest gives its cases. JSON Lines are streamed."""
-    if place.file.lower().endswith((".jsonl", ".ndjson")):
-        yield from _read_lines(place)
+def read_records(place: Place, *, is_pipe: bool = False) -> Iterator[tuple[Record, Place]]:
+    """Each object of the file, with its place. A manifest gives its cases. JSON Lines are streamed, as is a pipe."""
+    if is_pipe or (place.file.lower().endswith((".jsonl", ".ndjson")) and not opening(place).startswith("[")):
+        yield from _read_lines(place, is_pipe)
         return
     too_large = (
         "a JSON file is too large: a manifest may have 16 MiB, any other 64 MiB",
@@ -35,7 +35,7 @@ def read_records(place: Place) -> Iterator[tuple[Record, Place]]:
         document = parse_json(content)
     except ShapeError as error:
         if _has_record_on_first_line(content):
-            yield from _read_lines(place)
+            yield from _read_lines(place, is_pipe)
         else:
             place.invalid(str(error), "save the file as valid JSON in UTF-8", error.line)
         return
@@ -46,6 +46,16 @@ def read_records(place: Place) -> Iterator[tuple[Record, Place]]:
             yield from _manifest_cases(document, place)
     else:
         yield from _objects(document if type(document) is list else [document], place, "record")
+
+
+def opening(place: Place) -> str:
+    """A file's first few characters that are not blank. A file that cannot be read has none."""
+    try:
+        with open(place.file, "rb", opener=open_regular) as file:
+            head = file.read(64)
+    except OSError:
+        return ""
+    return "".join(head.decode(json.detect_encoding(head), "ignore").split())
 
 
 def record_id(value: object, place: Place) -> str | None:
@@ -67,9 +77,9 @@ def _has_record_on_first_line(content: bytes) -> bool:
     return type(record) is dict and not _is_manifest(record)
 
 
-def _read_lines(place: Place) -> Iterator[tuple[Record, Place]]:
+def _read_lines(place: Place, is_pipe: bool) -> Iterator[tuple[Record, Place]]:
     try:
-        with open(place.file, "rb", opener=open_regular) as file:
+        with open(place.file, "rb", opener=None if is_pipe else open_regular) as file:
             encoding = json.detect_encoding(file.peek(4)[:4])
             # Bad bytes become lone surrogates, which the checks of text and labels then report with their line.
             lines = io.TextIOWrapper(file, encoding, "surrogateescape")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -12,7 +11,7 @@ from typing import Any, TypeAlias
 import benchreg
 from benchreg import Options, Source
 from benchreg_sdoh._case import Row, SDOHBenchmarkCase, SDOHBenchmarkError, check_label, check_span
-from benchreg_sdoh._corpus.files import JSON_SUFFIXES, open_regular
+from benchreg_sdoh._corpus.files import JSON_SUFFIXES
 from benchreg_sdoh._corpus.note import Note
 from benchreg_sdoh._corpus.offsets import quote_fits, stale_mend
 from benchreg_sdoh._corpus.pairing import (
@@ -25,7 +24,7 @@ from benchreg_sdoh._corpus.pairing import (
     saved_lines,
 )
 from benchreg_sdoh._corpus.place import Codes, Place
-from benchreg_sdoh._corpus.records import Record, read_records
+from benchreg_sdoh._corpus.records import Record, opening, read_records
 from benchreg_sdoh._limits import MAX_FINDINGS
 from benchreg_sdoh._triggers.output import checked_rows
 from benchreg_sdoh._triggers.quotes import UNFOUND
@@ -46,6 +45,9 @@ _HEADINGS = {
     "quote": ("trigger_text",),
 }
 
+#: How R, pandas and databases write an empty cell.
+_NO_VALUE = ("", "na", "nan", "null")
+
 _Placed: TypeAlias = list[tuple[Any, Place]]
 
 
@@ -56,9 +58,10 @@ def read_predictions(
     root = Place(source, _CODES, os.fspath(path))
     dialect = Dialect(("findings", "gold"), _from_note, _from_list)
     suffix = path.suffix.lower()
+    # Saved predictions are JSON Lines under whatever name the user gave them, so the content has a say.
     if not path.is_file() or suffix == ".ann":
         entries = read_entries(root, dialect)
-    elif (suffix in JSON_SUFFIXES or _starts_like_json(root)) and not _has_a_finding_a_record(root):
+    elif (suffix in JSON_SUFFIXES or opening(root).startswith('{"')) and not _has_a_finding_a_record(root):
         entries = json_entries(root, dialect)
     else:
         entries = _table_entries(root)
@@ -74,16 +77,6 @@ def _spell(row: Row) -> Record:
     category, status, start, end = row
     where = {"unfound": True} if (start, end) == UNFOUND else {"start": start, "end": end}
     return {"category": category, "status": status, **where}
-
-
-def _starts_like_json(file: Place) -> bool:
-    """Saved predictions are JSON Lines under whatever name the user gave them."""
-    try:
-        with open(file.file, "rb", opener=open_regular) as stream:
-            head = stream.read(64)
-    except OSError:
-        return False
-    return head.decode(json.detect_encoding(head), "ignore").lstrip().startswith('{"')
 
 
 def _has_a_finding_a_record(file: Place) -> bool:
@@ -179,12 +172,17 @@ def _table_entries(file: Place) -> Iterator[Entry]:
         # What is not a whole number stays text, which the check of offsets refuses.
         numbers = zip(sheet.whole_numbers(name), sheet[name], strict=True)
         cells[name] = [cell if number is None else number for number, cell in numbers]
-    cells["quote"] = [quote if quote.strip() else "" for quote in sheet["quote"]]
+    quotes = sheet["quote"]
     cases: dict[tuple[str, str, str], tuple[Place, _Placed]] = {}
     for index, names in enumerate(zip(sheet["id"], sheet["text"], sheet["text_digest"], strict=True)):
         place = file.at(sheet.lines[index])
         _, findings = cases.setdefault(names, (place, []))
-        if finding := {name: column[index] for name, column in cells.items() if column[index] != ""}:
+        finding = {name: column[index] for name, column in cells.items() if str(column[index]).lower() not in _NO_VALUE}
+        quote = quotes[index].strip()
+        # Beside a label, "NA" may well be the note's own word.
+        if quote and (finding or quote.lower() not in _NO_VALUE):
+            finding["quote"] = quote
+        if finding:
             findings.append((finding, place))
     for (name, text, digest), (place, findings) in cases.items():
         if known_as := identify(name or None, text or None, digest or None, place):
