@@ -127,6 +127,14 @@ def test_a_metric_that_is_null_in_one_run_is_not_tested():
     assert (found.reference_value, found.difference, found.p_value, found.reading) == (None, None, None, "untested")
 
 
+def test_a_metric_that_only_one_run_reports_is_left_out_and_named():
+    first, later = (made_run(counts([1, 0]), Made(RECALL, MISSES)) for _ in range(2))
+    del first.report.metrics["overall"]["misses"]
+    comparison = benchreg.compare(first, later)
+    assert [found.label for found in comparison.comparisons] == ["Recall"]
+    assert "Misses: in only one of the two reports" in comparison.to_markdown()
+
+
 def test_holm_steps_down_and_keeps_the_order_of_p_values():
     assert holm([0.01, 0.04, 0.03, 0.005, 0.9]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.9])
     assert holm([0.6, 0.7]) == [1, 1]
@@ -178,7 +186,7 @@ def test_the_decision_record_reports_gains_losses_and_alarms_and_recommends_noth
     assert "Which to ship." in sections["Decision"]
     assert "new: Spans are wide." in sections["Evidence"]
     assert "| Recall | 0.636 | 0.970 | +0.333 |" in sections["Evidence"]
-    assert "Mean delay is behind old: +2.000" in sections["Remaining defects"]
+    assert "Mean delay: behind old, at +2.000" in sections["Remaining defects"]
     assert "| new | Recall | +0.333 | The interval allows no loss. |" in sections["Protected behaviour"]
     assert "Mean delay" not in sections["Protected behaviour"]
     assert sections["Claim limit"].strip() == "Only these notes."

@@ -37,6 +37,7 @@ def test_a_sum_has_the_interval_that_scipy_gives():
     found, gold = clustered(300)
     (interval,) = benchreg.intervals(made_run(counts(found, gold), Made(MISSES)))
     assert (interval.low, interval.high) == pytest.approx(scipy_interval((1.0 * gold - found,), np.sum, 300), abs=2)
+    assert type(interval.low) is int
 
 
 @pytest.mark.parametrize(("metric", "statistic"), [(MEAN_DELAY, np.mean), (MEDIAN_DELAY, np.median)])

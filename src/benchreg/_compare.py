@@ -20,7 +20,7 @@ _MIN_DIFFERING = 6
 
 
 def compare(*runs: RunChoice | Iterable[RunChoice]) -> Comparison:
-    """Compare each later run with the first, on every headline metric. They are `Run`s or run folders.
+    """Compare each later run with the first, on the headline metrics that both report. They are `Run`s or run folders.
 
     Runs of different tasks, task versions, options or cases are the refusal `runs_not_comparable`. A run that failed
     or is unfinished stays in the comparison, as missing.
@@ -36,7 +36,7 @@ def compare(*runs: RunChoice | Iterable[RunChoice]) -> Comparison:
     for later in others if finished else ():
         pair = [first.run, later.run] if first.run and later.run else None
         units = Units(*pair) if pair else None
-        for metric in headline_metrics(pair or finished):
+        for metric in headline_metrics(pair, in_all=True) if pair else headline_metrics(finished):
             differences.append(_difference(metric, unit_noun(finished[0], metric), first, later, units))
     return Comparison(entrants, _corrected(differences))
 
@@ -75,7 +75,7 @@ def _difference(metric: Metric, noun: str, first: Entrant, later: Entrant, units
             # Runs that agree on every unit cannot be told apart, even by a metric that has no value.
             is_same = before is None and after is None and not found.differing_units
             return evolve(found, note=NO_VALUE, p_value=1.0 if is_same else None)
-        low, high, note = bounds(sample, noun, bootstrap_difference)
+        low, high, note = bounds(sample, noun, bootstrap_difference, like=found.difference)
         p_value, is_exact = permutation_test(sample)
     except CannotResample as error:
         return evolve(found, note=str(error))

@@ -9,7 +9,8 @@ from typing import Any
 from attrs import asdict, fields_dict, frozen
 
 from benchreg._exhibits import Cell, Table
-from benchreg._lineup import Entrant
+from benchreg._figures import headline_metrics
+from benchreg._lineup import Entrant, shared_alarms
 from benchreg._render import cell_text
 
 FORMAT_VERSION = 1
@@ -125,7 +126,7 @@ def tidy_table(comparison: Comparison) -> Table:
 def evidence(comparison: Comparison) -> list[Table | str]:
     """The comparison as people read it: alarms, a table for each later run, and how to read them."""
     first, *others = comparison.systems
-    blocks: list[Table | str] = [f"{s.name}: {alarm}" for s in comparison.systems for alarm in s.alarms]
+    blocks: list[Table | str] = [f"{names}: {alarm}" for names, alarm in shared_alarms(comparison.systems)]
     if not comparison.comparisons:
         rows = [[system.name, system.state if system.run else MISSING] for system in comparison.systems]
         return [*blocks, Table("", ["System", "Score"], rows, "There is no headline metric to compare.")]
@@ -149,6 +150,10 @@ def _table(first: Entrant, later: Entrant, differences: Sequence[Difference]) ->
         rows.append([found.label, *values, signed(found.difference), interval, p_text(found.p_value), found.reading])
         if found.note:
             notes.setdefault(found.note, []).append(found.label)
+    compared = {found.metric for found in differences}
+    for metric in headline_metrics([first.run, later.run]) if first.run and later.run else ():
+        if metric.path not in compared:
+            notes.setdefault("in only one of the two reports, so left out", []).append(metric.label)
     columns = ["Metric", "First", "Later", "Difference", "95% interval", "p", "Reading"]
     note = " ".join(f"{', '.join(labels)}: {note}." for note, labels in notes.items())
     return Table(f"{later.name} (later) against {first.name} (first)", columns, rows, note)

@@ -74,7 +74,7 @@ def _regressions(differences: Sequence[Difference]) -> Iterator[str]:
     for found in differences:
         if found.gain is not None and found.gain < 0:
             p_value = p_text(found.p_value) or "untested"
-            yield f"{found.label} is behind {found.reference}: {signed(found.difference)} (p: {p_value})."
+            yield f"{found.label}: behind {found.reference}, at {signed(found.difference)} (p: {p_value})."
 
 
 def _shortfalls(system: Entrant) -> Iterator[str]:
@@ -85,7 +85,7 @@ def _shortfalls(system: Entrant) -> Iterator[str]:
     for metric in headline_metrics([system.run]):
         value = system.value(metric.path)
         if value is None:
-            yield f"{metric.label} has no value."
+            yield f"{metric.label}: no value."
             continue
         # Only a share has a known ideal at the top. Whatever should be low has one at 0.
         is_short = (isinstance(value, float) and value < 1) if metric.better == "higher" else value > 0
@@ -96,7 +96,7 @@ def _shortfalls(system: Entrant) -> Iterator[str]:
         slices = {path: number(figure) for path, figure in figures.items() if path.endswith(suffix)}
         weaker = sorted((sign * v, path) for path, v in slices.items() if v is not None and sign * v < sign * value)
         named = [f"{path.removesuffix(suffix)} {cell_text(slices[path])}" for _, path in weaker[:_WEAKEST_SLICES]]
-        yield f"{metric.label} is {cell_text(value)}." + (f" Weakest slices: {', '.join(named)}." if named else "")
+        yield f"{metric.label}: {cell_text(value)}." + (f" Weakest slices: {', '.join(named)}." if named else "")
 
 
 def _protected(comparison: Comparison) -> list[Block]:

@@ -14,7 +14,8 @@ def number(figure: Any) -> float | None:
     return figure if isinstance(figure, int | float) and not isinstance(figure, bool) else None
 
 
-def headline_metrics(runs: Sequence[Run]) -> list[Metric]:
-    """The task's headline metrics that any of these runs reports."""
-    reported = {path for run in runs for path in run.report.figures()}
-    return [metric for metric in runs[0].task.metrics if metric.path in reported]
+def headline_metrics(runs: Sequence[Run], *, in_all: bool = False) -> list[Metric]:
+    """The task's headline metrics that any of these runs reports, or that all of them do."""
+    reported = [run.report.figures() for run in runs]
+    enough = all if in_all else any
+    return [metric for metric in runs[0].task.metrics if enough(metric.path in figures for figures in reported)]

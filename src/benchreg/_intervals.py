@@ -57,7 +57,7 @@ def _interval(run: Run, metric: Metric, units: Units) -> Interval:
         if value is not None:
             sample = units.sample(metric)
             count = sample.informative
-            low, high, note = bounds(sample, noun, bootstrap_value)
+            low, high, note = bounds(sample, noun, bootstrap_value, like=value)
     except CannotResample as error:
         note = str(error)
     if low is not None and low == high:
@@ -68,15 +68,16 @@ def _interval(run: Run, metric: Metric, units: Units) -> Interval:
 
 
 def bounds(
-    sample: Sample, noun: str, bootstrap: Callable[[Sample], tuple[float, float] | None]
+    sample: Sample, noun: str, bootstrap: Callable[[Sample], tuple[float, float] | None], *, like: float
 ) -> tuple[float | None, float | None, str]:
-    """The two ends of an interval, or None twice and the reason."""
+    """The two ends of an interval, or None twice and the reason. The ends of a count, `like`, are counts."""
     if sample.informative < MIN_UNITS:
         return None, None, f"too few {plural(noun)} for an interval: {sample.informative}, and it takes {MIN_UNITS}"
     ends = bootstrap(sample)
     if ends is None:
         return None, None, "too many resamples have no value for an interval"
-    return *ends, ""
+    low, high = (int(end) if isinstance(like, int) and end.is_integer() else end for end in ends)
+    return low, high, ""
 
 
 def plural(noun: str) -> str:

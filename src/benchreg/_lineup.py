@@ -56,6 +56,15 @@ def alarms_of(run: Run) -> list[str]:
         return [f"The task's alarms are unknown: its code raised {builtin_kind(error)}."]
 
 
+def shared_alarms(entrants: Sequence[Entrant]) -> list[tuple[str, str]]:
+    """Each alarm once, after the names of the runs that raise it."""
+    raisers: dict[str, list[str]] = {}
+    for entrant in entrants:
+        for alarm in entrant.alarms:
+            raisers.setdefault(alarm, []).append(entrant.name)
+    return [(", ".join(names), alarm) for alarm, names in raisers.items()]
+
+
 def line_up(choices: Iterable[RunChoice | Iterable[RunChoice]]) -> list[Entrant]:
     """Open runs, given singly or in lists. A finished run's folder that does not verify is refused."""
     flat = [

@@ -16,7 +16,7 @@ from benchreg._errors import UsageError, builtin_kind
 from benchreg._exhibits import Table
 from benchreg._files import write_file
 from benchreg._folder import CASES_FILE, DETAILS_FILE, REPORT_FILE, STATE_FILE
-from benchreg._lineup import Entrant, RunChoice, line_up
+from benchreg._lineup import Entrant, RunChoice, line_up, shared_alarms
 from benchreg._plan import as_path, log
 from benchreg._render import cell_text, is_numeric, plain
 from benchreg._results import Run
@@ -41,7 +41,7 @@ class Section:
     title: str
     entrants: Sequence[Entrant]
     cards: Sequence[tuple[str, dict[str, str]]]
-    alarms: dict[str, list[str]]
+    alarms: Sequence[tuple[str, str]]
     leaderboard: Leaderboard
     charts: Sequence[Chart]
 
@@ -78,17 +78,13 @@ def _target(html: str | os.PathLike[str]) -> Path:
 
 def _section(entrants: Sequence[Entrant], place: int) -> Section:
     cards = dict.fromkeys((entrant.suite, entrant.card) for entrant in entrants)
-    alarms: dict[str, list[str]] = {}
-    for entrant in entrants:
-        for alarm in entrant.alarms:
-            alarms.setdefault(alarm, []).append(entrant.name)
     # A picture labels its series with the reports' names, so these must be the ones that tell the runs apart.
     named = [evolve(e.run, report=evolve(e.run.report, model_name=plain(e.name))) for e in entrants if e.run]
     return Section(
         title=", ".join(dict.fromkeys(entrant.suite for entrant in entrants)),
         entrants=entrants,
         cards=[(suite, card_fields(card)) for suite, card in cards if card_fields(card)],
-        alarms=alarms,
+        alarms=shared_alarms(entrants),
         leaderboard=leaderboard(entrants),
         charts=_charts([run for run in named if _is_current(run)], place),
     )
