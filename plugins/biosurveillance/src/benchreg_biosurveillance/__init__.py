@@ -4,9 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from benchreg_biosurveillance._linker._policy import Linker
     from benchreg_biosurveillance._policies import FirstPerLocation, corroboration_baseline, premature_candidate
     from benchreg_biosurveillance._proposal import Proposal
     from benchreg_biosurveillance._records import Event, Link, Revision, Timeline
+    from benchreg_biosurveillance._simulation._scenario import Scenario
+    from benchreg_biosurveillance._simulation._writing import write_scenario
     from benchreg_biosurveillance._view import View
 
 # Each name is imported on first use, because every benchreg command imports this package.
@@ -14,24 +17,30 @@ _HOMES = {
     "Event": "_records",
     "FirstPerLocation": "_policies",
     "Link": "_records",
+    "Linker": "_linker._policy",
     "Proposal": "_proposal",
     "Revision": "_records",
+    "Scenario": "_simulation._scenario",
     "Timeline": "_records",
     "View": "_view",
     "corroboration_baseline": "_policies",
     "premature_candidate": "_policies",
+    "write_scenario": "_simulation._writing",
 }
 
 __all__ = [
     "Event",
     "FirstPerLocation",
     "Link",
+    "Linker",
     "Proposal",
     "Revision",
+    "Scenario",
     "Timeline",
     "View",
     "corroboration_baseline",
     "premature_candidate",
+    "write_scenario",
 ]
 
 if not TYPE_CHECKING:

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from benchreg import Extractor, Suite, hookimpl
 from benchreg.llm import llm_extractor
+from benchreg_biosurveillance._linker import _declaration as linker
 from benchreg_biosurveillance._options import DATA_OPTIONS, LLM_OPTIONS
+from benchreg_biosurveillance._simulation import _declaration as simulated
 from benchreg_biosurveillance._task import EventReview
 from benchreg_biosurveillance._vocabulary import TASK
 
@@ -34,11 +36,24 @@ def describe_suites() -> list[Suite]:
             options=DATA_OPTIONS,
             formats=_FORMATS,
         ),
+        Suite(
+            simulated.SUITE,
+            TASK,
+            summary="The same replay on 40 simulated timelines, with texts, rumours and outages",
+            extractor="corroboration_baseline",
+            options=simulated.OPTIONS,
+            formats=simulated.FORMATS,
+        ),
     ]
 
 
 @hookimpl
-def provide_cases(source: Source) -> Iterable[Case]:
+def provide_cases(suite: str, source: Source) -> Iterable[Case]:
+    if suite == simulated.SUITE:
+        from benchreg_biosurveillance._simulation._suite import simulated_cases
+
+        return simulated_cases(source)
+
     from benchreg_biosurveillance._reading._timelines import read_cases
     from benchreg_biosurveillance._six_days import SIX_DAYS
 
@@ -65,6 +80,14 @@ def provide_extractor() -> list[Extractor]:
             TASK,
             "benchreg_biosurveillance:FirstPerLocation",
             summary="Queue the first corroborated report of each location",
+        ),
+        Extractor(
+            "linker",
+            TASK,
+            load="benchreg_biosurveillance._linker._policy:load",
+            summary="Group reports by place, time and text, and queue the first of each group",
+            version="1",
+            options=linker.OPTIONS,
         ),
         llm_extractor(
             TASK,
