@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from datetime import date
 from typing import Any, NamedTuple
 
 from attrs import field, frozen
@@ -73,13 +74,14 @@ class Timeline:
     """One case, made in Python: `benchreg.run("event-review", data=[timeline])` checks it as it checks tables.
 
     A row is a record, or a mapping with its table's columns. `links` may also map each report's ID to its event's ID,
-    or to None. Without `days`, the window ends on the last day in the data.
+    or to None. Without `days`, the window ends on the last report's day. `start` is the date of day 1.
     """
 
     revisions: tuple[Revision | Mapping[str, Any], ...] = field(converter=_rows, repr=False)
     links: tuple[Link | Mapping[str, Any], ...] = field(converter=_links, repr=False)
     events: tuple[Event | Mapping[str, Any], ...] = field(default=(), converter=_rows, repr=False)
     days: int | None = None
+    start: date | None = None
     event_free: bool = False
     name: str = ""
     split: str = ""

@@ -31,6 +31,7 @@ def read_cases(source: Source, *, bundled: Callable[[], Iterable[Timeline]]) -> 
 
     inventory = Inventory(source)
     cases: list[Case] = []
+    assembled = []
     zones: set[str] = set()
     event_ids: set[str] = set()
     for origin in origins:
@@ -40,12 +41,17 @@ def read_cases(source: Source, *, bundled: Callable[[], Iterable[Timeline]]) -> 
             settings = settle(source, origin.entry, origin.place)
             case = assemble(source, origin, settings, event_ids)
             inventory.note_provenance(origin.entry, settings.calendar, origin.place, is_counted=is_chosen)
-            if case is not None and len(source.faults) == faults_before:
-                cases.append(case)
+            if case is not None:
+                assembled.append((case, settings.calendar.start, origin.place))
+                if len(source.faults) == faults_before:
+                    cases.append(case)
             if is_chosen:
                 zones.add(settings.timezone)
     if source.validating:
+        from benchreg_biosurveillance._splits._crossings import check_splits
+
         inventory.show(cases)
+        check_splits(source, assembled)
 
     cases = [case for case in cases if split in (None, case.split)]
     windows = {case.days for case in cases}
@@ -68,7 +74,8 @@ def _in_python(source: Source, timelines: Iterable[Any]) -> Iterator[Objects]:
     for number, timeline in enumerate(timelines, 1):
         if isinstance(timeline, Timeline):
             name, split = str(timeline.name), str(timeline.split)
-            entry = Entry(name=name, split=split, days=timeline.days, event_free=timeline.event_free)
+            start = None if timeline.start is None else str(timeline.start)
+            entry = Entry(name=name, split=split, start=start, days=timeline.days, event_free=timeline.event_free)
             yield Objects(source, entry, name or f"timeline {number}", timeline)
         else:
             cause = f"case {number} is not a timeline"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from math import ceil, inf
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from benchreg import Run
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 #: More rows than this do not fit a printed page with their names.
 MOST_EVENTS = 70
-_PANELS_ACROSS = 4
 
 _MARKS: dict[str, dict[str, Any]] = {
     "Early warning": {"marker": "<", "color": GREEN},
@@ -30,21 +30,17 @@ _MARKS: dict[str, dict[str, Any]] = {
 def draw_events(runs: Sequence[Run], figure: Figure) -> None:
     """A panel for each run. The runs have the same events."""
     count = len(runs[0].total.rows["event"])
-    down = ceil(len(runs) / _PANELS_ACROSS)
-    across = ceil(len(runs) / down)
     is_named = count <= MOST_EVENTS
-    figure.set_size_inches(WIDTH, 0.4 + down * (1.2 + (0.125 * count if is_named else 3)))
-    panels = figure.subplots(down, across, sharey=True, squeeze=False).flatten()
+    figure.set_size_inches(WIDTH, 1.6 + (0.125 * count if is_named else 2.4))
+    panels = figure.subplots(1, len(runs), sharey=True, squeeze=False)[0]
     legend: dict[str, Any] = {}
-    for run, axes in zip(runs, panels, strict=False):
+    for run, axes in zip(runs, panels, strict=True):
         if is_named:
             legend |= _draw_named(axes, run)
         else:
-            legend |= _draw_sorted(axes, run.total.rows["event"], longest_window([run]))
-        axes.set_title(wrapped(run.report.model_name, 84 // across), fontsize="small")
+            legend |= _draw_sorted(axes, run)
+        axes.set_title(wrapped(run.report.model_name, 84 // len(runs)), fontsize="small")
         axes.spines[["top", "right"]].set_visible(False)
-    for axes in panels[len(runs) :]:
-        axes.set_visible(False)
     if not is_named:
         panels[0].set_ylabel("Events, by delay")
     figure.legend(list(legend.values()), list(legend), loc="outside upper right", ncols=len(legend), frameon=False)
@@ -80,18 +76,25 @@ def _draw_named(axes: Axes, run: Run) -> dict[str, Any]:
     }
 
 
-def _draw_sorted(axes: Axes, events: Sequence[Mapping[str, Any]], days: int) -> dict[str, Any]:
+def _draw_sorted(axes: Axes, run: Run) -> dict[str, Any]:
     """Rows that touch, as one shape, so that the page's size does not grow with the events."""
-    delays = sorted(inf if event["delay"] is None else event["delay"] for event in events)
-    starts = [place for place, delay in enumerate(delays) if not place or delay != delays[place - 1]]
-    lengths = [delays[place] for place in starts if delays[place] != inf]
-    edges = [*starts, len(delays)][: len(lengths) + 1]
+    events, days = run.total.rows["event"], longest_window([run])
+    delays, edges = _staircase(events, "delay")
     legend: dict[str, Any] = {}
-    if lengths:
-        shape = {"orientation": "horizontal", "baseline": -days / 60, "fill": True, "color": BLUE}
-        legend["Detected"] = axes.stairs(lengths, edges, **shape)  # type: ignore[arg-type]
-    if edges[-1] < len(delays):
-        legend["Missed"] = axes.axhspan(edges[-1], len(delays), facecolor="none", edgecolor=RED, hatch="xxx", lw=0)
-    axes.set(xlabel="Days after ready", xlim=(-days / 60, days), ylim=(len(delays), 0))
+    if delays:
+        legend["Detected"] = axes.stairs(delays, edges, orientation="horizontal", baseline=-1, fill=True, color=BLUE)
+    if edges[-1] < len(events):
+        legend["Missed"] = axes.axhspan(edges[-1], len(events), facecolor="none", edgecolor=RED, hatch="xxx", lw=0)
+    if run.report.metrics["overall"].get("reviewed_events"):
+        steps = _staircase(events, "review_delay")
+        legend["Reviewed"] = axes.stairs(*steps, orientation="horizontal", baseline=None, color="black")
+    axes.set(xlabel="Days after ready", xlim=(-1, days), ylim=(len(events), 0))
     axes.locator_params(integer=True)
     return legend
+
+
+def _staircase(events: Sequence[Mapping[str, Any]], name: str) -> tuple[list[int], list[int]]:
+    """The different delays in order, and the rows between which each holds."""
+    counts = Counter(event[name] for event in events if event[name] is not None)
+    delays = sorted(counts)
+    return delays, list(accumulate((counts[delay] for delay in delays), initial=0))

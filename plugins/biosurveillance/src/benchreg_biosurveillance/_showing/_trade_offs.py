@@ -12,6 +12,12 @@ from benchreg_biosurveillance._showing._style import COLOURS, MARKERS, WIDTH, sh
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+# Recall rises with work and delay falls, so notes go in the corners that a line leaves free. Lines take turns at them.
+_CORNERS: tuple[tuple[dict[str, Any], dict[str, Any]], ...] = (
+    ({"xytext": (-5, 4), "ha": "right", "va": "bottom"}, {"xytext": (5, 4), "ha": "left", "va": "bottom"}),
+    ({"xytext": (5, -4), "ha": "left", "va": "top"}, {"xytext": (-5, -4), "ha": "right", "va": "top"}),
+)
+
 
 class Point(NamedTuple):
     """A run's place in both panels. `note` is its value of the swept option."""
@@ -30,13 +36,14 @@ def draw_trade_offs(runs: Sequence[Run], figure: Figure) -> None:
     figure.set_size_inches(WIDTH, 3.2 + 0.11 * len(series))
     panels = figure.subplots(1, 2, sharex=True)
     lines = []
-    for (_, points), colour, marker in zip(series, cycle(COLOURS), cycle(MARKERS)):
+    for (_, points), colour, marker, corners in zip(series, cycle(COLOURS), cycle(MARKERS), cycle(_CORNERS)):
         work = [point.work for point in points]
-        for axes, heights in zip(panels, ([p.recall for p in points], [p.delay for p in points]), strict=True):
+        measures = [point.recall for point in points], [point.delay for point in points]
+        for axes, heights, corner in zip(panels, measures, corners, strict=True):
             # Hollow markers keep runs visible where they coincide.
             (line,) = axes.plot(work, heights, color=colour, marker=marker, markerfacecolor="none", markersize=8)
             for place, note in _notes(points, heights).items():
-                axes.annotate(note, place, xytext=(0, 7), textcoords="offset points", ha="center", fontsize=7)
+                axes.annotate(note, place, textcoords="offset points", color=colour, fontsize=7, **corner)
         lines.append(line)
 
     works = [point.work for _, points in series for point in points]
@@ -45,13 +52,13 @@ def draw_trade_offs(runs: Sequence[Run], figure: Figure) -> None:
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
             axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.set(xlabel="Items a day", ylabel=label)
+        axes.set(xlabel="Items reviewed a day", ylabel=label)
         axes.margins(0.12)
         axes.spines[["top", "right"]].set_visible(False)
     lowest, highest = panels[0].get_ylim()
     panels[0].set_yticks([tick for tick in panels[0].get_yticks() if 0 <= tick <= 1.000001])
     panels[0].set_ylim(lowest, highest)
-    labels = [short(label, 50) for label, _ in series]
+    labels = [short(label, 56) for label, _ in series]
     figure.legend(lines, labels, loc="outside lower center", ncols=2, frameon=False, fontsize="small")
 
 
@@ -80,7 +87,7 @@ def sweeps(runs: Sequence[Run]) -> list[tuple[str, list[Point]]]:
             values = [s.get(varied[0], float("inf")) for s in settings]
             ordered = sorted(zip(values, alike, strict=True), key=lambda pair: pair[0])
             points = [_point(run, f"{value:g}".replace("inf", "unset")) for value, run in ordered]
-            series.append((f"{policy}, by {varied[0]}", points))
+            series.append((f"{policy}; numbers are {varied[0]}", points))
         else:
             series += [(run.report.model_name, [_point(run, "")]) for run in alike]
     return series
