@@ -30,6 +30,10 @@ def test_a_policy_with_state_conforms_on_timelines_that_have_text():
     assert_conforms("event-review", "first_per_location", data=TIMELINES)
 
 
+def test_the_simulated_suite_keeps_its_reports_text_out_of_its_tallies():
+    assert_no_source_text("event-review-simulated")
+
+
 def test_the_text_of_a_timeline_is_found_though_its_task_has_no_given():
     def leaky(view):
         for report in view.changed:

@@ -143,7 +143,7 @@ def test_the_traceback_is_logged_only_on_request(caplog):
         ("Task.metrics = [Metric('overall.acuracy', 'A')]", "Did you mean overall.accuracy"),
         ("Task.metrics = [Metric('overall.accuracy', 'A', terms=lambda c: (c['rihgt'], 1))]", "do not add up"),
         ("Task.tables = lambda self, report: report.metrics['missing']", "`tables` raised KeyError"),
-        ("count = lambda case, prediction: Tally({'cases': 1}, {'word': [{'id': {1}}]})", "not plain JSON"),
+        ("count = lambda case, prediction: Tally({'cases': 1}, {'word': [{'id': {1}}]})", "must be JSON data"),
         (
             """
             count = lambda case, prediction: Tally({"cases": 1, "right": int(case[0] == "odd")})

@@ -65,7 +65,7 @@ def _summary_problems(run: Run) -> Iterator[str]:
 
 
 def _metric_problems(run: Run) -> Iterator[str]:
-    from benchreg._units import CannotResample, Units, headline_metrics
+    from benchreg._units import CannotResample, Units
 
     figures = run.report.figures()
     if not run.task.metrics:
@@ -73,9 +73,9 @@ def _metric_problems(run: Run) -> Iterator[str]:
     elif (path := run.task.metrics[0].path) not in figures:
         yield f"The first headline metric, {path}, is not in the report. {suggest(path, figures)}"
     units = Units(run)
-    for metric in headline_metrics([run]):
+    for metric in run.task.metrics:
         try:
-            if figures[metric.path] is not None:
+            if figures.get(metric.path) is not None:
                 units.sample(metric)
         except CannotResample as error:
             yield f"The headline metric {metric.path} can get no interval: {error}. Check its `terms` and `unit`."

@@ -133,10 +133,7 @@ def _outcome(run: Run, cases: Sequence[Any], blocked: int) -> Outcome:
     results: dict[str, set[tuple[str, str]]] = {}
     for result in run.cases:
         counts = {name: count for name, count in result.tally.counts.items() if count}
-        try:
-            scored = canonical_json([counts, result.tally.rows, result.outcomes])
-        except (TypeError, ValueError):
-            return Outcome(blocked=blocked, problem="A tally is not plain JSON data, so no run folder could hold it.")
+        scored = canonical_json([counts, result.tally.rows, result.outcomes])
         results.setdefault(result.case_digest, set()).add((result.prediction_digest, scored))
     digests = [run.task.case_digest(case) for case in cases]
     if set(digests) != results.keys():
