@@ -80,7 +80,9 @@ def test_some_reports_arrive_after_their_event_is_over(simulated):
         reports = reports_by_story(one.timeline)
         for event in one.timeline.events:
             end = date.fromisoformat(event.time_window.partition("/")[2])
-            arrivals = [one.start + timedelta(history[0].available_day - 1) for history in reports[event.event_id]]
+            arrivals = [
+                one.timeline.start + timedelta(history[0].available_day - 1) for history in reports[event.event_id]
+            ]
             late += sum(arrival > end + timedelta(4) for arrival in arrivals)
     assert late > 20
 
@@ -143,7 +145,7 @@ def test_there_are_event_free_timelines_with_reports_and_a_lull_in_every_other(s
     free = [one.timeline for one in simulated if not one.timeline.events]
     assert len(free) == 4 and all(timeline.event_free and timeline.revisions for timeline in free)
     for one in simulated:
-        onset_days = sorted((onset(event) - one.start).days + 1 for event in one.timeline.events)
+        onset_days = sorted((onset(event) - one.timeline.start).days + 1 for event in one.timeline.events)
         assert max(later - earlier for earlier, later in pairwise([0, *onset_days, 43])) > 10
 
 
@@ -239,7 +241,11 @@ def test_the_splits_share_no_event_place_or_day():
         found = list(simulate(Scenario(split=split, timelines=45)))
         events = {event.event_id for one in found for event in one.timeline.events}
         places = {revision.location for one in found for revision in one.timeline.revisions} - {""}
-        return events, places, {one.start + timedelta(day) for one in found for day in range(one.timeline.days)}
+        return (
+            events,
+            places,
+            {one.timeline.start + timedelta(day) for one in found for day in range(one.timeline.days)},
+        )
 
     (events, places, dates), (later_events, later_places, later_dates) = map(extent, ["development", "acceptance"])
     assert events.isdisjoint(later_events) and places.isdisjoint(later_places) and max(dates) < min(later_dates)

@@ -48,10 +48,9 @@ def _check_number(_: object, attribute: Attribute[int], value: int) -> None:
 
 @frozen
 class Simulated:
-    """A timeline, with what a manifest records of it."""
+    """A timeline, with the outages that a manifest records."""
 
     timeline: Timeline
-    start: date
     outages: Sequence[Outage]
 
 
@@ -118,8 +117,9 @@ def _simulate_one(scenario: Scenario, split: str, number: int, whole_map: Sequen
         event_free=is_event_free,
         name=name,
         split=split,
+        start=start,
     )
-    return Simulated(timeline, start, outages)
+    return Simulated(timeline, outages)
 
 
 def _start(split: str, number: int, days: int) -> date:

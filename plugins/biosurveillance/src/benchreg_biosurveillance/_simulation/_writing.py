@@ -102,7 +102,7 @@ def _entry(simulated: Simulated) -> Iterator[str]:
     yield f'name = "{timeline.name}"'
     yield f'split = "{timeline.split}"'
     yield f'data = "{_TIMELINES}/{timeline.name}"'
-    yield f"start = {simulated.start}"
+    yield f"start = {timeline.start}"
     if timeline.event_free:
         yield "event_free = true"
     if simulated.outages:

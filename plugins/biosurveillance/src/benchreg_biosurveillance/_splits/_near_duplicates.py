@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
 from attrs import frozen
@@ -27,11 +27,10 @@ def near_duplicates(texts: Sequence[frozenset[str]], splits: Sequence[str]) -> S
     Two near duplicates must have a word in common among the rarest quarter of each one's words, so only those are
     indexed. Candidates are taken rarest word first, up to a limit that keeps the cost linear on formulaic text.
     """
-    frequency = Counter(chain.from_iterable(texts))
-    rank = {word: place for place, word in enumerate(sorted(frequency, key=lambda word: (frequency[word], word)))}
     members = defaultdict(list)
     for place, split in enumerate(splits):
         members[split].append(place)
+    rank = _ranks([texts[place] for place in places] for places in members.values())
 
     with_word: defaultdict[str, list[int]] = defaultdict(list)
     with_words: dict[frozenset[str], int] = {}
@@ -52,6 +51,17 @@ def near_duplicates(texts: Sequence[frozenset[str]], splits: Sequence[str]) -> S
                 for word in rare_words:
                     with_word[word].append(place)
     return Search(pairs, cut_short)
+
+
+def _ranks(splits: Iterable[Iterable[frozenset[str]]]) -> dict[str, int]:
+    """The words in order of rarity: by how many pairs of texts from different splits have each in common."""
+    so_far: Counter[str] = Counter()
+    pairs: Counter[str] = Counter()
+    for texts in splits:
+        for word, count in Counter(chain.from_iterable(texts)).items():
+            pairs[word] += count * so_far[word]
+            so_far[word] += count
+    return {word: place for place, word in enumerate(sorted(pairs, key=lambda word: (pairs[word], word)))}
 
 
 def _rarest(text: frozenset[str], rank: dict[str, int]) -> list[str]:
