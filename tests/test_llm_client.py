@@ -8,6 +8,7 @@ import stat
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 from llm_server import Http, ModelServer, completion
@@ -348,3 +349,14 @@ def test_declaring_the_extractors_imports_no_client():
         "benchreg.llm",
         "benchreg.llm._declaration",
     }
+
+
+def test_the_manual_s_own_extractor_runs(cli, server, tmp_path):
+    manual = (Path(__file__).parents[1] / "docs" / "llm.md").read_text(encoding="utf-8")
+    (tmp_path / "my_llm.py").write_text(manual.split("```python")[1].split("```")[0])
+    server.script = lambda seen: {"quotes": ["smokes"] if "smokes" in seen.text else []}
+    data = write_notes(tmp_path / "notes.jsonl", NOTES)
+    settings = ["--set", "model=small", "--set", f"base_url={server.url}"]
+    result = cli("run", "sdoh-extraction", "--data", data, "--extractor", "my_llm:TOBACCO", *settings, "--json")
+    report = json.loads(result.stdout)
+    assert (report["model_name"], report["metrics"]["overall"]["exact_f1"]) == ("tobacco-llm", 1.0)
