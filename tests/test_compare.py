@@ -15,7 +15,7 @@ from scipy import stats
 
 import benchreg
 from benchreg import Card, Refusal
-from benchreg._resampling import holm, tail_share
+from benchreg._analysis.resampling import holm, tail_share
 
 HOSTILE = "=1+1 [bold]<script>\x1b[31m|"
 

@@ -1,7 +1,8 @@
 """Runs the ```console blocks of the docs, page by page, in a scratch folder that holds a copy of examples/.
 
 A line that starts with `$ ` is a shell command. The lines below it are its output, with white space folded and `...`
-for any lines; without any, the output is not checked. A last line `[exit N]` is its exit code.
+for any lines; without any, the output is not checked. A last line `[exit N]` is its exit code. The page's
+```python blocks then run there too, as one program.
 """
 
 import os
@@ -16,6 +17,9 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("plugins/*/README.md")])
 BLOCK = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PYTHON = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+TESTED_ELSEWHERE = {"plugins.md", "hooks.md"}
+SAVED = re.compile(r"Save this one as `(\S+)`:\n\n```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
 
@@ -41,9 +45,13 @@ def test_a_line_of_dots_skips_lines_and_nothing_else_does():
     assert not fits(["a", "d"], ["a", "b", "d"]) and not fits(["...", "c"], ["c", "d"])
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(read(page))], ids=name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(read(page)) or PYTHON.search(read(page))], ids=name
+)
 def test_the_commands_of_a_page_print_what_it_shows(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    for file, content in SAVED.findall(read(page)):
+        (tmp_path / file).write_text(content, encoding="utf-8")
     environment = os.environ | {"PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])}
     for command, shown in COMMAND.findall("".join(BLOCK.findall(read(page)))):
         done = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8")
@@ -51,6 +59,8 @@ def test_the_commands_of_a_page_print_what_it_shows(page, tmp_path):
         exit_code = int(expected.pop()[6:-1]) if expected and expected[-1].startswith("[exit ") else 0
         assert done.returncode == exit_code, f"$ {command}\n{done.stdout}{done.stderr}"
         assert not expected or fits(expected, folded(done.stdout)), f"$ {command}\n{done.stdout}"
+    if page.name not in TESTED_ELSEWHERE:
+        subprocess.run([sys.executable, "-c", "\n".join(PYTHON.findall(read(page)))], cwd=tmp_path, check=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
@@ -66,9 +76,3 @@ def test_the_links_of_a_page_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in read(ROOT / "README.md")] == []
-
-
-@pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "docs" / "reports.md"], ids=name)
-def test_the_python_of_a_page_runs(page, tmp_path):
-    blocks = re.findall(r"^```python\n(.*?)^```", read(page), re.MULTILINE | re.DOTALL)
-    assert blocks and subprocess.run([sys.executable, "-c", "\n".join(blocks)], cwd=tmp_path).returncode == 0

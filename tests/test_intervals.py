@@ -8,8 +8,8 @@ from scipy import stats
 
 import benchreg
 from benchreg import Metric
-from benchreg._intervals import interval_table
-from benchreg._resampling import Sample, bootstrap_value, tail_share
+from benchreg._analysis.intervals import interval_table
+from benchreg._analysis.resampling import Sample, bootstrap_value, tail_share
 
 
 def clustered(size, seed=0):

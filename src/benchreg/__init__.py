@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 from benchreg._version import __version__
 
 if TYPE_CHECKING:
-    from benchreg._check import check
-    from benchreg._compare import compare
+    from benchreg._analysis.check import check
+    from benchreg._analysis.compare import compare
+    from benchreg._analysis.intervals import intervals
     from benchreg._counting import count_outcome, count_usage
     from benchreg._declarations import Card, Extractor, Suite
     from benchreg._digest import digest, report_digest
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from benchreg._files import write_file
     from benchreg._folder import open_run
     from benchreg._hooks import hookimpl
-    from benchreg._intervals import intervals
     from benchreg._options import Option, Options
     from benchreg._report import BenchmarkReport
     from benchreg._results import CaseResult, Run
@@ -33,8 +33,8 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that a command pays only for what it needs.
 _HOMES = {
-    "_check": ["check"],
-    "_compare": ["compare"],
+    "_analysis.check": ["check"],
+    "_analysis.compare": ["compare"],
     "_counting": ["count_outcome", "count_usage"],
     "_declarations": ["Card", "Extractor", "Suite"],
     "_digest": ["digest", "report_digest"],
@@ -43,7 +43,7 @@ _HOMES = {
     "_files": ["write_file"],
     "_folder": ["open_run"],
     "_hooks": ["hookimpl"],
-    "_intervals": ["intervals"],
+    "_analysis.intervals": ["intervals"],
     "_options": ["Option", "Options"],
     "_run": ["evaluate", "run"],
     "_report": ["BenchmarkReport"],

@@ -83,6 +83,8 @@ class Engine:
         """Load the extractor, which `process` needs, and return this engine."""
         self._extractor = self.guarded(system.load)
         self._batch_size: int | None = system.setting("batch_size")
+        if self._batch_size and type(self._task).given is Task.given:
+            raise UsageError(f"The task {self._task.name} takes no batches. Declare the extractor without batch_size.")
         self._concurrency: int = system.setting("concurrency")
         return self
 

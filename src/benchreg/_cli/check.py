@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
-from benchreg._check import SuiteCheck, check
+from benchreg._analysis.check import SuiteCheck, check
+from benchreg._analysis.figures import number
 from benchreg._cli.shell import debug_option, emit, registry_option, side_output
 from benchreg._exhibits import Cell, Table
-from benchreg._figures import number
 from benchreg._render import plain, to_terminal
 
 _MOVES_SHOWN = 40

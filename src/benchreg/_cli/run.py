@@ -68,7 +68,7 @@ def command(suite: str, output_format: str, intervals: bool, **arguments: Any) -
 def _beside_the_report(run: Run, *, with_intervals: bool) -> list[Table]:
     tables = []
     if with_intervals:
-        from benchreg._intervals import interval_table, intervals
+        from benchreg._analysis.intervals import interval_table, intervals
 
         tables.append(interval_table(intervals(run)))
     if run.usage:

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
-from benchreg._figures import headline_metrics
-from benchreg._intervals import Interval, counted, intervals
-from benchreg._lineup import Entrant
-from benchreg._question import short, spelt
+from benchreg._analysis.figures import headline_metrics
+from benchreg._analysis.intervals import Interval, counted, intervals
+from benchreg._analysis.lineup import Entrant
+from benchreg._analysis.question import short, spelt
 from benchreg._tally import Metric
 
 #: More metrics than this do not fit across a page, so they go on in another table.

@@ -11,12 +11,12 @@ import jinja2
 from attrs import evolve, frozen
 from markupsafe import Markup
 
-from benchreg._decision_record import card_fields
+from benchreg._analysis.decision_record import card_fields
+from benchreg._analysis.lineup import Entrant, RunChoice, line_up, shared_alarms
 from benchreg._errors import UsageError, builtin_kind
 from benchreg._exhibits import Table
 from benchreg._files import write_file
 from benchreg._folder import CASES_FILE, DETAILS_FILE, REPORT_FILE, STATE_FILE
-from benchreg._lineup import Entrant, RunChoice, line_up, shared_alarms
 from benchreg._plan import as_path, log
 from benchreg._render import cell_text, is_numeric, plain
 from benchreg._results import Run

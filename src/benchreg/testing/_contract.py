@@ -65,7 +65,7 @@ def _summary_problems(run: Run) -> Iterator[str]:
 
 
 def _metric_problems(run: Run) -> Iterator[str]:
-    from benchreg._units import CannotResample, Units
+    from benchreg._analysis.units import CannotResample, Units
 
     figures = run.report.figures()
     if not run.task.metrics:

@@ -8,9 +8,9 @@ from typing import Any
 
 from attrs import asdict, fields_dict, frozen
 
+from benchreg._analysis.figures import headline_metrics
+from benchreg._analysis.lineup import Entrant, shared_alarms
 from benchreg._exhibits import Cell, Table
-from benchreg._figures import headline_metrics
-from benchreg._lineup import Entrant, shared_alarms
 from benchreg._render import cell_text
 
 FORMAT_VERSION = 1
@@ -98,7 +98,7 @@ class Comparison:
 
     def to_markdown(self) -> str:
         """The decision record, with the recommendation and the next experiment left for the reader."""
-        from benchreg._decision_record import decision_record
+        from benchreg._analysis.decision_record import decision_record
 
         return decision_record(self)
 

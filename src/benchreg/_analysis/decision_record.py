@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from attrs import asdict
 
-from benchreg._comparison import MISSING, Comparison, Difference, evidence, p_text, signed
+from benchreg._analysis.comparison import MISSING, Comparison, Difference, evidence, p_text, signed
+from benchreg._analysis.figures import headline_metrics, number
+from benchreg._analysis.intervals import counted
+from benchreg._analysis.lineup import Entrant
 from benchreg._declarations import Card
 from benchreg._exhibits import Cell, Table
-from benchreg._figures import headline_metrics, number
-from benchreg._intervals import counted
-from benchreg._lineup import Entrant
 from benchreg._render import Block, cell_text, markdown_text, to_markdown
 
 _WEAKEST_SLICES = 3

@@ -7,10 +7,10 @@ from typing import Any
 
 from attrs import asdict, frozen
 
+from benchreg._analysis.figures import number
+from benchreg._analysis.question import short, spelt
 from benchreg._errors import UsageError, suggest
 from benchreg._exhibits import Cell
-from benchreg._figures import number
-from benchreg._question import short, spelt
 from benchreg._registry import Gate
 from benchreg._report import BenchmarkReport
 

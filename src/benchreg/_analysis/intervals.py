@@ -8,13 +8,13 @@ from typing import Any
 
 from attrs import asdict, frozen
 
+from benchreg._analysis.figures import headline_metrics, number
+from benchreg._analysis.resampling import Sample, bootstrap_value
+from benchreg._analysis.units import CannotResample, Units, unit_noun
 from benchreg._exhibits import Table
-from benchreg._figures import headline_metrics, number
 from benchreg._folder import open_run
-from benchreg._resampling import Sample, bootstrap_value
 from benchreg._results import Run
 from benchreg._tally import Metric
-from benchreg._units import CannotResample, Units, unit_noun
 
 #: With fewer units that bear on a figure, a bootstrap interval is far narrower than the truth.
 MIN_UNITS = 10

@@ -10,12 +10,12 @@ from typing import Any, Literal
 
 from attrs import asdict, evolve, field, frozen
 
+from benchreg._analysis.gates import RELATIVE_BOUNDS, GateResult, Move, hold_to_gates, moves
+from benchreg._analysis.lineup import alarms_of
+from benchreg._analysis.question import Question
 from benchreg._catalogue import Listing, RegistryChoice, load_catalogue
 from benchreg._errors import Refusal, Unavailable, UsageError
 from benchreg._files import write_file
-from benchreg._gates import RELATIVE_BOUNDS, GateResult, Move, hold_to_gates, moves
-from benchreg._lineup import alarms_of
-from benchreg._question import Question
 from benchreg._registry import FILE_NAME, bundled_registry, read_registry
 from benchreg._report import BenchmarkReport
 from benchreg._results import Run

@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import evolve
 
+from benchreg._analysis.figures import number
+from benchreg._analysis.resampling import Floats, Sample, Weights
 from benchreg._digest import canonical_json
 from benchreg._errors import builtin_kind
-from benchreg._figures import number
-from benchreg._resampling import Floats, Sample, Weights
 from benchreg._results import Run, summarised
 from benchreg._tally import Metric, Tally
 

@@ -1,0 +1,1 @@
+"""From tallies to a decision: intervals, paired comparisons and gates."""
