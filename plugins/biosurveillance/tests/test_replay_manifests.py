@@ -135,7 +135,7 @@ def test_snapshots_become_revisions_and_oddities_are_warned_of(tmp_path):
     ]
     assert overall(folder)["days"] == 7
     warnings = validate(folder, days=7).warnings
-    assert [warning.detail for warning in warnings] == ["a", "b", "b"]
+    assert [warning.detail for warning in warnings] == ["ID a", "ID b", "ID b"]
     assert all(word in w.cause for word, w in zip(["duplicated", "vanished", "returned"], warnings, strict=True))
 
 

@@ -42,6 +42,10 @@ def test_recorded_alerts_meet_the_same_checks(tmp_path, row, code):
     assert refusal(predictions=table(tmp_path, f"report_id,day,confidence\nr-a,3,\n{row}\n")) == code
 
 
+def test_a_point_among_decimal_commas_is_not_guessed_at(tmp_path):
+    assert refusal(predictions=table(tmp_path, "report_id;day;priority\nr-a;3;1.500\nr-b;5;2,5")) == "invalid_proposal"
+
+
 def test_validate_lists_every_faulty_alert(tmp_path):
     path = table(tmp_path, "\n".join(["report_id,day,confidence", "r-a,3,", *(row for row, _ in FAULTS)]))
     found = sorted((fault.line, fault.code) for fault in validate(predictions=path).faults)

@@ -74,11 +74,11 @@ def test_validate_lists_every_fault_with_its_file_and_line(tmp_path):
         (fault.file.removeprefix(str(tmp_path))[1:], fault.line, fault.code[13:]) for fault in found.faults
     ) == [
         ("events.csv", 4, "ready_outside_window"),
-        ("links.csv", 1, "missing_link"),
         ("links.csv", 6, "link_to_unknown_report"),
         ("links.csv", 6, "unknown_event"),
         ("reports.csv", 8, "availability_backwards"),
         ("reports.csv", 9, "invalid_revision"),
+        ("reports.csv", 9, "missing_link"),
         ("reports.csv", 9, "unknown_evidence"),
     ]
     assert all(fault.mend for fault in found.faults)
@@ -88,6 +88,11 @@ def test_an_event_without_reports_is_warned_of_and_missed(tmp_path):
     folder = save(tmp_path, events=EVENTS + "event-c,1\n")
     assert [(warning.line, warning.detail) for warning in validate(folder, days=6).warnings] == [(4, "event-c")]
     assert run(folder).metrics["missed_events"] == ["event-c"]
+
+
+def test_labels_that_differ_only_in_spelling_are_warned_of(tmp_path):
+    folder = save(tmp_path, events="event_id,ready_day,severity\nevent-a,3,High\nevent-b,5,high.")
+    assert [warning.detail for warning in validate(folder, days=6).warnings] == ["High, high."]
 
 
 def test_the_window_ends_with_the_reports_unless_it_is_given(tmp_path, caplog):

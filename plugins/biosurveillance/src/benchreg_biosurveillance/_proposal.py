@@ -113,7 +113,9 @@ def _number(value: object, name: str) -> float:
             return number or 0.0  # -0.0 has a spelling of its own in JSON
     except OverflowError:
         pass
-    raise _invalid(f"a proposal's {name} is not a finite number", "give a number, or leave it out")
+    raise _invalid(
+        f"a proposal's {name} is not a finite number", "give one, with no thousands separator, or leave it out"
+    )
 
 
 def _confidence(value: object) -> float:

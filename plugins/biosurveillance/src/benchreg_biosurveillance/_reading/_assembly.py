@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from itertools import repeat
 
-from benchreg import Source
+from benchreg import Source, fold_name
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._reading._log import Feed
@@ -14,7 +14,7 @@ from benchreg_biosurveillance._reading._reference import read_events, read_links
 from benchreg_biosurveillance._reading._rows import Rows
 from benchreg_biosurveillance._reading._settings import Settings
 from benchreg_biosurveillance._records import Event, Revision
-from benchreg_biosurveillance._vocabulary import MAX_DAYS, code
+from benchreg_biosurveillance._vocabulary import EVENT_SLICES, MAX_DAYS, code
 
 
 @collector_paused()
@@ -31,12 +31,16 @@ def assemble(source: Source, origin: Files | Objects, settings: Settings, taken:
     link_rows = origin.links()
     if link_rows is None:
         return None
-    links = read_links(link_rows, None if feed is None else feed.report_ids, events)
+    links = read_links(link_rows, feed, events)
     if event_rows is None or events is None:
         return None
     _warn_of_unlinked(event_rows, events, links.event_of.values())
     if feed is None or days is None:
         return None
+    for field in EVENT_SLICES:
+        _warn_of_respellings(source, origin, field, event_rows[field])
+    for field in source.options.get("slices") or ():
+        _warn_of_respellings(source, origin, field, feed.columns.get(field, ()))
     optional = Revision._field_defaults
     return Case(
         days=days,
@@ -88,3 +92,12 @@ def _warn_of_unlinked(rows: Rows, events: Mapping[str, Event], linked: Collectio
         if event_id in unlinked:
             cause = "no report links to an event, so every policy will miss it"
             rows.warn(row, cause, "keep it if the feed truly never reported it", event_id)
+
+
+def _warn_of_respellings(source: Source, origin: Files | Objects, field: str, labels: Collection[str]) -> None:
+    first: dict[str, str] = {}
+    for label in sorted(set(labels)):
+        other = first.setdefault(fold_name(label) or label, label)
+        if other != label:
+            cause = f"two {field} labels differ only in case or punctuation, and are sliced apart"
+            source.warn(cause, "spell them alike if they are one", file=origin.place, detail=f"{other}, {label}")

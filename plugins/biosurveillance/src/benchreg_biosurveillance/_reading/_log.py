@@ -34,11 +34,13 @@ _BACKWARDS = (
 class Feed:
     """Revisions by column, sorted by day, report and revision. `report_ids` includes those of rows with a fault.
 
+    `rows` is the log that `report_ids` is a column of, where there is one.
     `last_copy_day` is the day of the last snapshot, which is in the data even if it changed nothing.
     """
 
     columns: dict[str, Sequence[Any]]
     report_ids: Sequence[str]
+    rows: Rows | None = None
     last_copy_day: int = 0
 
 
@@ -69,7 +71,7 @@ def read_log(sheet: Rows, states: Mapping[str, str], calendar: Calendar) -> Feed
     elif not _rises(columns):
         _report_disorder(sheet, columns, order)
     columns.pop("moment", None)
-    return Feed(columns, sheet["report_id"])
+    return Feed(columns, sheet["report_id"], sheet)
 
 
 def sorted_rows(columns: Mapping[str, Sequence[Any]], rows: Sequence[int]) -> list[int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,9 @@ def read_recorded(path: Path, cases: Sequence[Case], source: Source) -> list[tup
     if sheet is None:
         return []
     report_ids, days = list(map(unguarded, sheet["report_id"])), sheet.whole_numbers("day")
-    fields = {name: sheet[name] for name in _PROPOSAL_FIELDS if name in sheet}
+    fields: dict[str, Sequence[Any]] = {name: sheet[name] for name in _PROPOSAL_FIELDS if name in sheet}
+    for name in fields.keys() & {"confidence", "priority"}:
+        fields[name] = sheet.convert(name, partial(_number, beside_commas="," in "".join(sheet[name])))
     rows: list[defaultdict[int, list[tuple[int, str | Decision]]]] = [defaultdict(list) for _ in cases]
     for row, home in enumerate(_homes(sheet, report_ids, cases, is_complete)):
         report_id, day = report_ids[row], days[row]
@@ -48,7 +51,7 @@ def read_recorded(path: Path, cases: Sequence[Case], source: Source) -> list[tup
             mend = "remove it, or widen the window with --set days=N"
             sheet.fault(row, code("alert_outside_window"), "an alert is outside the window", mend, report_id)
         elif home is not None:
-            cells = {name: column[row] for name, column in fields.items() if column[row]}
+            cells = {name: column[row] for name, column in fields.items() if column[row] != ""}
             entry = _decision(sheet, row, report_id, cells, cases[home]) if cells else report_id
             if entry is not None:
                 rows[home][day].append((row, entry))
@@ -81,7 +84,7 @@ def _homes(sheet: Sheet, report_ids: list[str], cases: Sequence[Case], is_comple
         yield found[0] if len(found) == 1 else None
 
 
-def _decision(sheet: Sheet, row: int, report_id: str, cells: dict[str, str], case: Case) -> str | Decision | None:
+def _decision(sheet: Sheet, row: int, report_id: str, cells: dict[str, Any], case: Case) -> str | Decision | None:
     proposal: dict[str, Any] = {"report_id": report_id}
     for name, cell in cells.items():
         if name in ("action", "evidence"):
@@ -91,7 +94,7 @@ def _decision(sheet: Sheet, row: int, report_id: str, cells: dict[str, str], cas
         elif name == "event_key":
             proposal[name] = unguarded(cell.strip())
         else:
-            proposal[name] = _number(cell)
+            proposal[name] = cell
     try:
         return decide(proposal)
     except ContractBreach as breach:
@@ -114,9 +117,12 @@ def _id_list(cell: str, case: Case) -> Any:
     return [item.strip() for item in cell.split(separator) if item.strip()]
 
 
-def _number(cell: str) -> float | str:
-    """A number with a decimal point or comma, or a percentage. Anything else, such as 1,000, stays text."""
-    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell):
+def _number(cell: str, beside_commas: bool) -> float | str:
+    """A number with a decimal point or comma, or a percentage. Anything else stays text.
+
+    That includes 1,500, and 1.500 in a column that has commas: either may be one and a half, or fifteen hundred.
+    """
+    if beside_commas and re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", cell):
         return cell
     try:
         number = float(cell.replace(",", ".").replace("\u2212", "-").removesuffix("%"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from attrs import frozen
 
@@ -11,6 +11,7 @@ from benchreg import Column
 from benchreg_biosurveillance._reading._calendar import Calendar
 from benchreg_biosurveillance._reading._dates import DateProblem
 from benchreg_biosurveillance._reading._fields import rows_with
+from benchreg_biosurveillance._reading._log import Feed
 from benchreg_biosurveillance._reading._rows import Rows
 from benchreg_biosurveillance._records import Event
 from benchreg_biosurveillance._vocabulary import code
@@ -95,7 +96,7 @@ def _day_of_date(sheet: Rows, row: int, text: str, calendar: Calendar) -> int | 
     return None
 
 
-def read_links(sheet: Rows, report_ids: Sequence[str] | None, event_ids: Collection[str] | None) -> Links:
+def read_links(sheet: Rows, feed: Feed | None, event_ids: Collection[str] | None) -> Links:
     """The links, which must cover exactly the reports. A table that could not be read is None, and checks nothing."""
     linked, targets = sheet["report_id"], sheet["event_id"]
     if event_ids is not None:
@@ -109,15 +110,24 @@ def read_links(sheet: Rows, report_ids: Sequence[str] | None, event_ids: Collect
             if report_id and report_id in seen:
                 sheet.fault(row, code("repeated_link"), "a report has two links", "keep one", report_id)
             seen.add(report_id)
-    if report_ids is not None and event_of.keys() != (reports := set(report_ids)):
-        for report_id in sorted(reports - event_of.keys() - {""}):
-            mend = "add a row for it to the links table, with an empty event_id if it has no event"
-            sheet.fault(None, code("missing_link"), "a report has no link", mend, report_id)
-        for row, report_id in enumerate(linked):
-            if report_id and report_id not in reports:
-                cause, mend = "a link names a report that is not there", "remove it, or correct its report_id"
-                sheet.fault(row, code("link_to_unknown_report"), cause, mend, report_id)
+    if feed is not None and event_of.keys() != set(feed.report_ids):
+        _report_unpaired(sheet, feed)
     return Links(event_of, _filled(sheet, "episode_id"), _filled(sheet, "adjudication"))
+
+
+def _report_unpaired(sheet: Rows, feed: Feed) -> None:
+    accounted_for = {"", *sheet["report_id"]}
+    for row, report_id in enumerate(feed.report_ids):
+        if report_id not in accounted_for:
+            accounted_for.add(report_id)
+            table, place = (sheet, None) if feed.rows is None else (feed.rows, row)
+            mend = "add a row for it to the links table, with an empty event_id if it has no event"
+            table.fault(place, code("missing_link"), "a report has no link", mend, report_id)
+    reports = {"", *feed.report_ids}
+    for row, report_id in enumerate(sheet["report_id"]):
+        if report_id not in reports:
+            cause, mend = "a link names a report that is not there", "remove it, or correct its report_id"
+            sheet.fault(row, code("link_to_unknown_report"), cause, mend, report_id)
 
 
 def _known_events(sheet: Rows, targets: list[str], event_ids: Collection[str]) -> list[str]:

@@ -43,7 +43,7 @@ def read_snapshots(
             log.add(max(day, 1), sheet, states)
     columns = {name: [row[place] for row in log.revisions] for place, name in enumerate(Revision._fields)}
     order = sorted_rows(columns, range(len(log.revisions)))
-    return Feed({name: picked(column, order) for name, column in columns.items()}, list(log.seen), days[-1])
+    return Feed({name: picked(column, order) for name, column in columns.items()}, list(log.seen), None, days[-1])
 
 
 def _dated_files(source: Source, folder: Path, calendar: Calendar) -> list[tuple[float, Path]]:
@@ -85,13 +85,13 @@ class _Log:
             sheet.fault(None, code("renumbered_snapshot"), cause, "map report_id to a column that is stable")
         else:
             for report_id in sorted(before.keys() - listed.keys()):
-                sheet.warn(None, "an ID vanished from a snapshot, and counts as withdrawn", "", report_id)
+                sheet.warn(None, "an ID vanished from a snapshot, and counts as withdrawn", "", f"ID {report_id}")
                 if report_id in self._latest:
                     self._revise(report_id, day, (WITHDRAWN, *self._latest[report_id][-len(_CONTENT) + 1 :]))
         for report_id, content in listed.items():
             if report_id not in before and report_id in self.seen:
                 mend = "check that it is the same report"
-                sheet.warn(rows[report_id], "an ID that had vanished returned in a snapshot", mend, report_id)
+                sheet.warn(rows[report_id], "an ID that had vanished returned in a snapshot", mend, f"ID {report_id}")
             if content is not None and content != before.get(report_id):
                 self._revise(report_id, day, content)
         self.seen.update(dict.fromkeys(listed))
@@ -115,7 +115,7 @@ def _contents(sheet: Sheet, states: Mapping[str, str]) -> tuple[dict[str, Conten
         elif row in faulty or listed[report_id] is None:
             continue
         elif content == listed[report_id]:
-            sheet.warn(row, "an ID is duplicated in a snapshot, and counts once", "", report_id)
+            sheet.warn(row, "an ID is duplicated in a snapshot, and counts once", "", f"ID {report_id}")
         else:
             cause = "a snapshot has two different rows with one ID"
             sheet.fault(row, code("conflicting_rows"), cause, "keep the right one, or give each its ID", report_id)

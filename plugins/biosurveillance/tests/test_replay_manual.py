@@ -1,0 +1,36 @@
+"""The replay's pages keep up with its code."""
+
+import re
+from pathlib import Path
+
+import pytest
+from replay_making import C, U, run, script, timeline
+
+import benchreg_biosurveillance
+from benchreg_biosurveillance import Event, Proposal
+
+ROOT = Path(__file__).parents[3]
+PAGES = {page.name: page.read_text(encoding="utf-8") for page in ROOT.glob("docs/event-review*.md")}
+NAMED = set(re.findall(r"`(?:metrics\.)?(\w+)`", "".join(PAGES.values())))
+
+
+@pytest.mark.parametrize("page", ["event-review-data.md", "event-review-policies.md"])
+def test_the_python_of_a_page_runs(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    (block,) = re.findall(r"^```python\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL)
+    exec(block, {})
+
+
+def test_every_metric_is_explained():
+    case = timeline({"a": ("e", (1, U), (2, C))}, {"e": Event("e", 2, severity="s", owner="o", deadline_day=2)})
+    policy = script({2: [Proposal("a", supporting_ids=["a"], event_key=1, evidence=C)]})
+    metrics = run(case, policy, capacity=1, slices="source").metrics
+    assert {*metrics, *metrics["overall"], *metrics["by_source"]["(none)"]} - NAMED == set()
+
+
+def test_every_refusal_is_explained():
+    package = Path(benchreg_biosurveillance.__file__).parent
+    source = "".join(path.read_text(encoding="utf-8") for path in package.glob("_reading/*.py"))
+    codes = set(re.findall(r'code\("(\w+)"\)', source))
+    assert len(codes) > 20
+    assert codes - NAMED == set()
