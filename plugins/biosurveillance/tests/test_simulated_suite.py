@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -83,6 +84,15 @@ def test_no_bundled_policy_is_best_on_every_dimension(runs):
     assert best("reviewed_events", max) == "linker"
 
 
+def test_the_manual_has_the_figures_and_pins_of_today(runs):
+    page = (Path(__file__).parents[3] / "docs" / "simulated.md").read_text(encoding="utf-8").replace("**", "")
+    names = "detected_events reviewed_events deadlines_met raw_review_items unsupported_episodes early_flagged_events"
+    for policy, run in runs.items():
+        cells = [str(run.report.metrics["overall"].get(name, "n/a")) for name in [*names.split(), "wrong_merges"]]
+        assert f"| `{policy}` | {' | '.join(cells)} |" in page
+    assert all(pin[:15] in page for pin in _suite.PINS.values())
+
+
 def test_a_finite_queue_costs_the_baseline_events_and_deadlines(runs):
     overall = runs["corroboration_baseline"].report.metrics["overall"]
     assert 0 < overall["deadlines_met"] < overall["reviewed_events"] < overall["detected_events"]
@@ -159,7 +169,16 @@ def test_a_file_that_appears_while_writing_is_kept(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "flags", ["--timelines 0", "--days 13", "--scale -1", "--seed x", "--split test", "--days 30000 --scale 900"]
+    "flags",
+    [
+        "--timelines 0",
+        "--days 13",
+        "--scale -1",
+        "--seed x",
+        "--split test",
+        "--days 30000 --scale 900",
+        "--timelines 9000 --days 900",
+    ],
 )
 def test_wrong_settings_are_a_usage_error(flags, tmp_path):
     done = simulate(tmp_path / "s", *flags.split())

@@ -29,8 +29,8 @@ VERSION = 1
 
 BOTH = "both"
 _RANGES = {"seed": (0, 2**63 - 1), "timelines": (1, 20_000), "days": (14, MAX_DAYS), "scale": (1, 1_000)}
-# A timeline is made in memory. This allows one of about a million reports, and the busiest of three times that.
-_MOST_DAYS_TIMES_SCALE = 400_000
+# Past these, a timeline's reports or the manifest could be larger than the readers accept.
+_MOST_DAYS_TIMES = {"scale": 200_000, "timelines": 2_000_000}
 
 _FIRST_DATE = date(2041, 1, 7)
 _STARTING_WEEKS = 40
@@ -72,8 +72,9 @@ class Scenario:
     def __attrs_post_init__(self) -> None:
         if self.split not in (*SPLITS, BOTH):
             raise UsageError(f"A scenario's split must be {', '.join(SPLITS)} or {BOTH}.")
-        if self.days * self.scale > _MOST_DAYS_TIMES_SCALE:
-            raise UsageError(f"Days times scale must be at most {_MOST_DAYS_TIMES_SCALE:,}. Ask for more timelines.")
+        for name, limit in _MOST_DAYS_TIMES.items():
+            if self.days * getattr(self, name) > limit:
+                raise UsageError(f"A scenario's days times its {name} must be at most {limit:,}.")
 
     def __iter__(self) -> Iterator[Timeline]:
         return (simulated.timeline for simulated in simulate(self))

@@ -37,7 +37,8 @@ def write_scenario(folder: str | os.PathLike[str], scenario: Scenario | None = N
         _write(Path(os.path.realpath(named)), scenario or Scenario())
         return named / MANIFEST_NAME
     except FileExistsError:
-        refusal = Refusal("output_exists", f"{named} is there already and is no empty folder", "name a new folder")
+        cause = f"{named} is a file, or a folder that holds something (hidden files count)"
+        refusal = Refusal("output_exists", cause, "name a new or empty folder")
     except OSError as error:
         mend = "free some space or name another place, then run the same command again"
         refusal = Refusal("output_not_writable", f"cannot write {named}: {error.strerror}", mend)
