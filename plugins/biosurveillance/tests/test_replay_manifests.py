@@ -146,6 +146,15 @@ def test_the_last_snapshot_of_a_day_in_the_zone_counts(tmp_path):
     assert [row[2:4] for row in seen(folder, timezone="Asia/Tokyo")] == [(1, C), (2, W)]
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["2026-03-01T230000.123Z", "2026-03-01T23Z", "2026_03_01 23.00 UTC", "v2-20260301T18-00-00-0500", "20260302"],
+)
+def test_a_zone_in_a_snapshots_name_is_heeded(tmp_path, name):
+    folder = snapshots(tmp_path, {f"{name}.csv": [f"a,{C},"]})
+    assert seen(folder, timezone="Asia/Tokyo")[0].available_day == 2
+
+
 def numbered(places, first=0):
     return [f"{number},{C},{place}" for number, place in enumerate(places, first)]
 

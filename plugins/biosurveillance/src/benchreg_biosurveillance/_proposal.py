@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import repeat
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -13,6 +15,8 @@ from attrs import field, frozen
 from benchreg import ContractBreach
 from benchreg_biosurveillance._records import Revision
 from benchreg_biosurveillance._vocabulary import ACTIONS, EVIDENCE_STATES, REVIEW, code
+
+_NO_SUPPORT = ()
 
 
 @frozen
@@ -26,7 +30,7 @@ class Proposal:
 
     report_id: str
     action: str = REVIEW
-    supporting_ids: Iterable[str] = field(default=(), kw_only=True)
+    supporting_ids: Iterable[str] = field(default=_NO_SUPPORT, kw_only=True)
     confidence: float | None = field(default=None, kw_only=True)
     event_key: str | int | tuple[str | int, ...] | None = field(default=None, kw_only=True)
     priority: float | None = field(default=None, kw_only=True)
@@ -59,23 +63,22 @@ def decide(proposal: object) -> str | Decision:
         proposal = proposal.report_id
     if isinstance(proposal, str):
         return _exact(proposal)
+    get: Callable[[str, None], Any]
     if isinstance(proposal, Mapping):
         if not _KNOWN_KEYS.issuperset(proposal):
             raise _invalid("a proposal has an unknown key", f"use the keys {', '.join(Decision._fields)}")
-        values = list(map(proposal.get, Decision._fields))
-        other_support = map(proposal.get, SUPPORT_ALIASES)
+        get = proposal.get
     else:
-        values = [getattr(proposal, name, None) for name in Decision._fields]
-        other_support = map(lambda name: getattr(proposal, name, None), SUPPORT_ALIASES)  # noqa: C417
-    report_id, action, support, confidence, event_key, priority, evidence = values
+        get = partial(getattr, proposal)
+    report_id, action, support, confidence, event_key, priority, evidence = map(get, Decision._fields, repeat(None))
     if not isinstance(report_id, str):
         raise _invalid("the policy returned something with no report ID", "return IDs as text, or proposals")
     if support is None:
-        support = next((found for found in other_support if found is not None), None)
+        support = next((found for name in SUPPORT_ALIASES if (found := get(name, None)) is not None), None)
     decision = Decision(
         _exact(report_id),
         REVIEW if action is None else _choice(action, "action", ACTIONS),
-        () if support is None else _support(support),
+        () if support is None or support is _NO_SUPPORT else _support(support),
         None if confidence is None else _confidence(confidence),
         None if event_key is None else _event_key(event_key),
         None if priority is None else _number(priority, "priority"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import ItemsView, Iterable, Iterator, Mapping, Sequence, Set, ValuesView
+from threading import Lock
 from typing import Any, Generic, TypeVar
 
 from attrs import field, frozen
@@ -10,6 +11,9 @@ from attrs import field, frozen
 from benchreg_biosurveillance._records import Revision
 
 V = TypeVar("V")
+
+# A policy may read its view from several threads.
+_MERGING = Lock()
 
 
 @frozen
@@ -44,8 +48,13 @@ class History(Generic[V]):
 
     def merged(self) -> dict[str, V]:
         """The mapping, for use at once: a later day may take it over."""
-        if self._merged is not None:
-            return self._merged
+        merged = self._merged
+        if merged is None:
+            with _MERGING:
+                merged = self._merged = self._merge()
+        return merged
+
+    def _merge(self) -> dict[str, V]:
         pending = []
         earlier: History[V] | None = self
         while earlier is not None and earlier._merged is None:
@@ -56,20 +65,16 @@ class History(Generic[V]):
             merged, earlier._merged = earlier._merged, None
         for day in reversed(pending):
             merged.update(zip(day._keys, day._values, strict=True))
-        self._merged = merged
         return merged
 
 
-class Reports(Mapping[str, Revision]):
-    """The read-only mapping of `View.reports`."""
+class _ReportIds(Generic[V]):
+    """The IDs in a history, read-only."""
 
     __slots__ = ("_history",)
 
-    def __init__(self, history: History[Revision]) -> None:
+    def __init__(self, history: History[V]) -> None:
         self._history = history
-
-    def __getitem__(self, report_id: str) -> Revision:
-        return self._history.merged()[report_id]
 
     def __contains__(self, report_id: object) -> bool:
         return report_id in self._history.merged()
@@ -82,7 +87,16 @@ class Reports(Mapping[str, Revision]):
         return iter(tuple(self._history.merged()))
 
     def __repr__(self) -> str:
-        return f"<{len(self)} reports>"
+        return f"<{type(self).__name__}: {len(self):,}>"
+
+
+class Reports(_ReportIds[Revision], Mapping[str, Revision]):
+    """The mapping of `View.reports`."""
+
+    __slots__ = ()
+
+    def __getitem__(self, report_id: str) -> Revision:
+        return self._history.merged()[report_id]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (self._history.merged().copy(),)
@@ -110,25 +124,10 @@ class _Pairs(ItemsView[str, Revision]):
         return iter(self._mapping._history.merged().copy().items())
 
 
-class Queued(Set[str]):
-    """The read-only set of `View.queued`, in the order of queuing."""
+class Queued(_ReportIds[str], Set[str]):
+    """The set of `View.queued`, in the order of queuing."""
 
-    __slots__ = ("_history",)
-
-    def __init__(self, history: History[Any]) -> None:
-        self._history = history
-
-    def __contains__(self, report_id: object) -> bool:
-        return report_id in self._history.merged()
-
-    def __len__(self) -> int:
-        return len(self._history.merged())
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(tuple(self._history.merged()))
-
-    def __repr__(self) -> str:
-        return f"<{len(self)} queued>"
+    __slots__ = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return frozenset, (tuple(self),)

@@ -51,7 +51,9 @@ _THREE_PARTS = re.compile(rf"{_PART}[-/.,\s]+{_PART}[-/.,\s]+{_PART}\.?", re.IGN
 
 _IN_FILE_NAME = re.compile(
     r"(?<!\d)(?P<date>\d{4}[-_.]\d\d?[-_.]\d\d?|\d\d?[-_.]\d\d?[-_.]\d{4}|\d{8})"
-    r"(?:[T _-]?(?P<hour>\d\d)[-_.:]?(?P<minute>\d\d)(?:[-_.:]?(?P<second>\d\d))?(?P<zone>Z|[+-]\d\d:?\d\d)?)?(?!\d)"
+    r"(?:[T _-]?(?P<hour>\d\d)(?:[-_.:]?(?P<minute>\d\d)|(?=Z\b))(?:[-_.:]?(?P<second>\d\d(?:\.\d{1,9})?))?"
+    r"(?:(?P<utc>Z|[ _-]?UTC)(?![a-z]))?(?P<offset>[+-]\d\d:?\d\d)?)?(?!\d)",
+    re.IGNORECASE,
 )
 
 
@@ -73,7 +75,8 @@ def date_in_file_name(name: str) -> str | None:
     date = match["date"].replace("_", "-")
     if match["hour"] is None:
         return date
-    return f"{date}T{match['hour']}:{match['minute']}:{match['second'] or '00'}{match['zone'] or ''}"
+    zone = match["offset"] or ("Z" if match["utc"] else "")
+    return f"{date}T{match['hour']}:{match['minute'] or '00'}:{match['second'] or '00'}{zone}"
 
 
 def _parse_free_form(text: str, order: str | None) -> datetime | DateProblem:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from attrs import frozen
@@ -105,10 +106,10 @@ def _positive(sheet: Rows, name: str, failure: str, faulty: set[int]) -> list[An
 
 def _moments(sheet: Rows, calendar: Calendar, faulty: set[int]) -> Sequence[Any]:
     """`available_at` where it is filled, and else the later of `published_at` and `ingested_at`."""
+    # Dates repeat and timestamps hardly do, so only the latest are remembered.
+    moment = lru_cache(maxsize=4096)(calendar.moment)
     parsed: dict[str, Sequence[Any]] = {
-        name: sheet.convert(name, lambda cell: calendar.moment(cell) if cell else None)
-        for name in _TIMES
-        if name in sheet
+        name: [moment(cell) if cell else None for cell in sheet[name]] for name in _TIMES if name in sheet
     }
     if "available_at" in parsed and set(map(type, parsed["available_at"])) <= {float}:
         return parsed["available_at"]
