@@ -160,3 +160,36 @@ def test_any_values_in_a_prediction_give_a_result_or_a_fault(corpus, record, fin
     for suite in ("sdoh-extraction", "n2c2-sdoh"):
         found = benchreg.validate(suite, data=corpus(GOLD), predictions=path)
         assert found.case_count == 2 and all(fault.code.endswith("_predictions_invalid") for fault in found.faults)
+
+
+@pytest.mark.parametrize(
+    ("names", "mend"),
+    [
+        (["ward/a", 7], "leading zeros"),
+        (["ward/a", "7.0"], "leading zeros"),
+        (["ward/a.txt", "007"], "but for the suffix"),
+        (["a", "007"], "but for the folder"),
+        (["ward\\a", "007"], "but for the folder"),
+        (["Ward/A", "007"], "but for capitals"),
+        (["ward/a", "007", "7"], "remove it"),
+    ],
+)
+def test_an_id_that_nearly_fits_is_refused_with_the_difference(names, mend, score):
+    with pytest.raises(SDOHBenchmarkError) as caught:
+        score({"p.jsonl": [{"id": name, "findings": []} for name in names]}, missing="empty")
+    assert mend in caught.value.mend
+
+
+def test_gold_whose_files_each_number_their_records_scores_one_as_its_own_prediction(corpus):
+    later = LABEL | {"start": 4, "end": 10}
+    train, test = {"id": 1, "text": TEXT, "gold": [FINDING]}, {"id": 1, "text": "She smokes.", "gold": [later]}
+    gold = corpus({"train.jsonl": [train], "test.jsonl": [test]})
+    assert benchreg.run("sdoh-extraction", data=gold, predictions=gold).metrics["overall"]["exact_matches"] == 2
+    found = benchreg.validate("sdoh-extraction", data=gold, predictions=corpus({"p.jsonl": [NONE | {"id": 1}]}))
+    assert [fault.cause for fault in found.faults] == ["a prediction's id fits more than one case"]
+
+
+def test_a_folder_with_no_predictions_in_it_gets_a_warning(corpus):
+    folder = corpus({"p.csv": "id,category,status,quote\n"})
+    found = benchreg.validate("sdoh-extraction", data=corpus(GOLD), predictions=folder, options={"missing": "empty"})
+    assert [warning.cause for warning in found.warnings] == ["the predictions' path holds no predictions"]

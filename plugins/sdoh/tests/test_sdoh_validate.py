@@ -104,3 +104,25 @@ def test_near_duplicates_are_found_among_many_notes_from_one_template(corpus):
     folder = corpus({name: [{"text": text, "gold": []} for text in own] for name, own in splits.items()})
     warnings = benchreg.validate("sdoh-extraction", data=folder).warnings
     assert [(w.line, int(w.detail.rpartition(":")[2])) for w in warnings] == [(n + 1, 20 * n + 1) for n in range(25)]
+
+
+@pytest.mark.parametrize("suite", ["sdoh-extraction", "shac-sdoh-extraction", "n2c2-sdoh"])
+def test_note_text_in_the_place_of_an_id_or_a_type_is_not_shown(suite, corpus, cli):
+    entity = {"id": "Zebulon", "label": "Tobacco", "start": 21, "end": 27}
+    entities = [entity, entity, entity | {"id": "café owner", "end": 99}]
+    events = [
+        {"id": "Smokes a pipe", "type": "Tobacco", "trigger": "Zebulon"},
+        {"id": "E2", "type": "Tobacco", "trigger": "Smokes"},
+        {"id": "E3", "type": "owner.\nSmokes", "trigger": "Zebulon"},
+    ]
+    gold = corpus({"n.jsonl": [{"id": "Zebulon, café", "text": TEXT, "entities": entities, "events": events}]})
+    strays = [{"id": name, "findings": [], "events": []} for name in (TEXT, "Zebulon", "Zebulon")]
+    result = cli("validate", suite, "--data", gold, "--predictions", corpus({"p.jsonl": strays}))
+    assert "has no prediction (case 1)" in result.output and "the same id" in result.output
+    assert not any(word in result.output for word in ("Zebulon", "café", "owner", "Smokes", "pipe"))
+
+
+def test_ordinary_ids_and_types_are_shown(corpus):
+    gold = corpus({"ward 1/a.txt": TEXT, "ward 1/a.ann": "T12345\tInsurance 0 7\tZebulon\nE1\tInsurance:T12345\n"})
+    found = benchreg.validate("sdoh-extraction", data=gold, predictions=corpus({"note-12.ann": ""}))
+    assert [fault.detail for fault in found.faults] == ["E1, Insurance", "note-12", "id ward 1/a"]

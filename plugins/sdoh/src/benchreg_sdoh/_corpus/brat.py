@@ -31,6 +31,7 @@ def read_brat(note_id: str | None, text: str, place: Place, *, as_written: bool 
     content = read_text(place, MAX_ANN_BYTES, "an .ann file")
     if content is None:
         return None
+    place = place.about(text)
     faults_before = len(place.source.faults)
     written, events, attributes, defined = _parse(content, place)
     stored, habits, stale = fit_offsets(text, written)
@@ -41,8 +42,8 @@ def read_brat(note_id: str | None, text: str, place: Place, *, as_written: bool 
     for entity in stored.values():
         if entity.end > len(text):
             mend = stale_mend(text, (entity.start, entity.end), entity.quote, search=len(stale) < 100)
-            detail = f"{entity.id} ends at {entity.end}, the note at {len(text)}"
-            place.invalid("a span ends past the end of the note", mend, entity.line, detail)
+            detail = f"the span ends at {entity.end}, the note at {len(text)}"
+            place.invalid("a span ends past the end of the note", mend, entity.line, entity.id, detail=detail)
             del entities[entity.id]
     counted_text = as_counted(text, habits) if as_written else text
     faulty = {name for name in defined.difference(entities, [event[0] for event in events]) if name[0] in "TE"}

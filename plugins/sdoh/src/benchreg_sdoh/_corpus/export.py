@@ -28,6 +28,7 @@ def read_export(record: Record, place: Place) -> Note | None:
     except SDOHBenchmarkError as error:
         place.refuse(error)
         return None
+    place = place.about(text)
     if language is not None and type(language) is not str:
         place.invalid("a record's language is not a string", 'write it as "en", or leave it out')
         language = None
@@ -38,7 +39,7 @@ def read_export(record: Record, place: Place) -> Note | None:
 
     def is_new(name: str) -> bool:
         if name in defined:
-            place.invalid("an ID is defined twice", "give each entity and event an ID of its own", detail=name)
+            place.invalid("an ID is defined twice", "give each entity and event an ID of its own", name=name)
             return False
         defined.add(name)
         return True
@@ -87,12 +88,12 @@ def _entity(item: Record, name: str, label: str, text: str, place: Place) -> Ent
     try:
         check_span(start, end, len(text))
     except SDOHBenchmarkError as error:
-        place.refuse(error, detail=name)
+        place.refuse(error, name)
         return None
     subtype, given, quote = item.get("subtype"), item.get("attributes") or {}, item.get("text")
     if type(given) is not dict or not (subtype is None or type(subtype) is str):
         mend = "give subtype as a string, and attributes as an object of names and values"
-        place.invalid("an entity's subtype or attributes are malformed", mend, detail=name)
+        place.invalid("an entity's subtype or attributes are malformed", mend, name=name)
         return None
     pairs = [(f"{label}Val", subtype or None), *((key, _label(value)) for key, value in given.items())]
     attributes = [(key, value) for key, value in pairs if value is not None]

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 
 from attrs import field, frozen
 
 from benchreg import Refusal, Source
+
+_TOO_SHORT_TO_TELL = re.compile(r"\w{1,3}|[A-Z]?[0-9]{1,6}")
 
 
 @frozen
@@ -27,7 +30,8 @@ class Codes:
 class Place:
     """A file and perhaps a line. Each fault refuses a run at once; under `validate` it returns.
 
-    `record` names a record that has no line of its own, such as the third of a JSON list.
+    `record` names a record that has no line of its own, such as the third of a JSON list. `text` is the note's, once it
+    is known. A fault's `detail` is the reader's own words. Its `name` is an ID from the file, and passes `shown`.
     """
 
     source: Source = field(repr=False)
@@ -35,6 +39,7 @@ class Place:
     file: str = field(repr=False)
     line: int | None = None
     record: str = field(default="", repr=False)
+    text: str | None = field(default=None, repr=False)
 
     def in_file(self, file: str | os.PathLike[str]) -> Place:
         """The start of another file."""
@@ -44,33 +49,51 @@ class Place:
         """Another line or record of this file."""
         return Place(self.source, self.codes, self.file, line, record)
 
-    def invalid(self, cause: str, mend: str, line: int | None = None, detail: str = "") -> None:
-        """The file is malformed, or contradicts itself."""
-        self._fault(self.codes.invalid, cause, mend, line, detail)
+    def about(self, text: str) -> Place:
+        """The same place, knowing the text of its note."""
+        return Place(self.source, self.codes, self.file, self.line, self.record, text)
 
-    def unsupported(self, cause: str, mend: str, line: int | None = None, detail: str = "") -> None:
+    def shown(self, name: str) -> str:
+        """An ID or a type for `validate` to print, or "" if it may be note text that was put in the wrong field."""
+        if _TOO_SHORT_TO_TELL.fullmatch(name):
+            return name
+        if len(name) > 100 or not name.isprintable():
+            return ""
+        if self.text is None:
+            looks_like_id = " " not in name and re.search(r"[0-9_/]", name) is not None
+        else:
+            looks_like_id = name.count(" ") < 3 and name not in self.text
+        return name if looks_like_id else ""
+
+    def invalid(self, cause: str, mend: str, line: int | None = None, name: str = "", *, detail: str = "") -> None:
+        """The file is malformed, or contradicts itself."""
+        self._fault(self.codes.invalid, cause, mend, line, self._detail(name, detail))
+
+    def unsupported(self, cause: str, mend: str, line: int | None = None, name: str = "", *, detail: str = "") -> None:
         """The file is well formed, but scoring it would take a guess."""
-        self._fault(self.codes.unsupported, cause, mend, line, detail)
+        self._fault(self.codes.unsupported, cause, mend, line, self._detail(name, detail))
 
     def too_large(self, cause: str, mend: str, line: int | None = None) -> None:
         """A limit is exceeded."""
-        self._fault(self.codes.too_large, cause, mend, line, "")
+        self._fault(self.codes.too_large, cause, mend, line, self.record)
 
     def unreadable(self, cause: str, mend: str = "check the path and its permissions") -> None:
         """The file or folder cannot be read, or may not be."""
-        self._fault(self.codes.unreadable, cause, mend, None, "")
+        self._fault(self.codes.unreadable, cause, mend, None, self.record)
 
-    def refuse(self, error: Refusal, line: int | None = None, detail: str = "") -> None:
+    def refuse(self, error: Refusal, name: str = "", *, detail: str = "") -> None:
         """Report the refusal of a check that knows nothing of files."""
         code = self.codes.too_large if error.code == "sdoh_limit_exceeded" else self.codes.invalid
-        self._fault(code, error.cause, error.mend, line, detail)
+        self._fault(code, error.cause, error.mend, None, self._detail(name, detail))
 
-    def warn(self, cause: str, mend: str = "", line: int | None = None, detail: str = "") -> None:
+    def warn(self, cause: str, mend: str = "", line: int | None = None, name: str = "", *, detail: str = "") -> None:
         """Something is doubtful, but the score does not depend on a guess."""
-        self.source.warn(cause, mend, file=self.file, line=line or self.line, detail=self._detail(detail))
+        self.source.warn(cause, mend, file=self.file, line=line or self.line, detail=self._detail(name, detail))
 
     def _fault(self, code: str, cause: str, mend: str, line: int | None, detail: str) -> None:
-        self.source.fault(code, cause, mend, file=self.file, line=line or self.line, detail=self._detail(detail))
+        self.source.fault(code, cause, mend, file=self.file, line=line or self.line, detail=detail)
 
-    def _detail(self, detail: str) -> str:
-        return ", ".join(part for part in (self.record, detail[:1000]) if part)
+    def _detail(self, name: str, detail: str) -> str:
+        if not self.source.validating:
+            return ""
+        return ", ".join(part for part in (self.record, self.shown(name), detail) if part)

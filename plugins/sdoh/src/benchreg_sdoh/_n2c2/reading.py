@@ -10,11 +10,12 @@ from typing import Any
 
 from benchreg import Options, Source, Table, Unavailable, UsageError
 from benchreg_sdoh._case import SDOHBenchmarkError
+from benchreg_sdoh._corpus.entries import Dialect, read_entries, saved_lines
 from benchreg_sdoh._corpus.export import read_export
 from benchreg_sdoh._corpus.gold import read_corpus
 from benchreg_sdoh._corpus.note import Entity, Note
 from benchreg_sdoh._corpus.offsets import quote_fits, stale_mend
-from benchreg_sdoh._corpus.pairing import Dialect, pair_with_cases, read_entries, saved_lines
+from benchreg_sdoh._corpus.pairing import pair_with_cases
 from benchreg_sdoh._corpus.place import Codes, Place
 from benchreg_sdoh._corpus.records import Record
 from benchreg_sdoh._limits import MAX_ARGUMENTS, MAX_FINDINGS, MAX_LABEL_LENGTH

@@ -11,18 +11,11 @@ from typing import Any, TypeAlias
 import benchreg
 from benchreg import Options, Source
 from benchreg_sdoh._case import Row, SDOHBenchmarkCase, SDOHBenchmarkError, check_label, check_span
+from benchreg_sdoh._corpus.entries import Dialect, identify, json_entries, read_entries, saved_lines
 from benchreg_sdoh._corpus.files import JSON_SUFFIXES
 from benchreg_sdoh._corpus.note import Note
 from benchreg_sdoh._corpus.offsets import quote_fits, stale_mend
-from benchreg_sdoh._corpus.pairing import (
-    Dialect,
-    Entry,
-    identify,
-    json_entries,
-    pair_with_cases,
-    read_entries,
-    saved_lines,
-)
+from benchreg_sdoh._corpus.pairing import Entry, pair_with_cases
 from benchreg_sdoh._corpus.place import Codes, Place
 from benchreg_sdoh._corpus.records import Record, opening, read_records
 from benchreg_sdoh._limits import MAX_FINDINGS

@@ -47,7 +47,8 @@ def note_rows(note: Note, *, is_shac: bool = False) -> tuple[list[Row], int]:
                 "an event's type is not one of the determinants",
                 "name those to score, as in --set categories=tobacco,alcohol,drug, and other events are skipped",
                 event.line,
-                f"{event.id} is {event.type}",
+                event.id,
+                detail=place.shown(event.type),
             )
     return rows, len(note.events) - len(scored)
 
@@ -61,12 +62,12 @@ def _check_quotes(note: Note, triggers: Collection[str]) -> None:
             mend = stale_mend(
                 note.text, (entity.start, entity.end), entity.quote, search=is_scored or len(note.stale) < 100
             )
-            detail = f"{entity.id} at {entity.start}-{entity.end}"
+            detail = f"at {entity.start}-{entity.end}"
             if is_scored:
-                note.place.invalid("a trigger's quoted text is not at its offsets", mend, entity.line, detail)
+                report, cause = note.place.invalid, "a trigger's quoted text is not at its offsets"
             else:
-                cause = "stale quoted text on a span that is not scored"
-                note.place.warn(cause, mend, entity.line, detail)
+                report, cause = note.place.warn, "stale quoted text on a span that is not scored"
+            report(cause, mend, entity.line, entity.id, detail=detail)
 
 
 def _lone_triggers(note: Note, kinds: Collection[str]) -> list[Entity]:
