@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 import benchreg
 from benchreg_sdoh import SDOH_GOLD_PATH, SDOHBenchmarkCase, SDOHBenchmarkError, SDOHGoldFinding
+from benchreg_sdoh._triggers.output import quoted_rows
 from benchreg_sdoh._triggers.quotes import align_quotes
 
 TEXT = "Smokes a pipe."
@@ -46,6 +48,8 @@ def score(corpus):
         {"p.csv": "\ufeffNote ID;Determinant;Status;Start;End\r\nward/a;Tobacco;CURRENT ;0.0;6.0\r\n007;;;;\r\n"},
         {"p.csv": "id,category,status,start,end,quote\nward/a,tobacco,current,NA,NA,Smokes\n007,NA,NA,NA,NA,NA\n"},
         {"p.jsonl": json.dumps([NONE, {"id": "ward/a", "findings": [FINDING]}], indent=2)},
+        {"p.csv": "id,category,status,start,end,quote\nward/a,tobacco,current,0,6,NA\n007,NA,NA,NA,NA,NA\n"},
+        {"p.csv": f"id,text,category,status,quote\nward/a,{TEXT},tobacco,current,Smokes\n007,Enjoys chess.,,,\n"},
         {"p.tsv": f"text\tcategory\tstatus\tquote\n{TEXT}\ttobacco\tcurrent\tSmokes\nEnjoys chess.\t\t\t\n"},
     ],
 )
@@ -82,6 +86,8 @@ def test_a_workbook_is_a_table_too(score, tmp_path):
         ({"p.jsonl": [NONE, {"id": "ward/a", "findings": [FINDING] * 257}]}, "more than 256"),
         ({"p.csv": "id,category,status,start,end\nward/a,tobacco,current,0,6.5\n"}, "whole number (line 2)"),
         ({"p.csv": "id,category,status,start,end\nward/a,,current,0,6\n"}, "category"),
+        ({"p.csv": "id,text,category,status,start,end\nward/a,pipe,tobacco,current,0,6\n"}, "text differs"),
+        ({"p.csv": "id,text,category,status,quote\n007,Enjoys go.,,,\n"}, "text differs"),
         ({"p.csv": "id,category,status\nward/a,tobacco,current\n"}, "neither start and end nor quote"),
         ({"p.csv": "category,status,quote\ntobacco,current,Smokes\n"}, "no column id"),
     ],
@@ -110,12 +116,46 @@ def test_gold_in_a_manifest_scores_one_as_its_own_prediction():
         ("nonsmoker", ["smoker"], [(3, 9)], []),
         ("1.5(ppd) 105", ["(ppd)", "1.5"], [(3, 8), (0, 3)], []),
         ("street\r\n drugs", [" street drugs "], [(0, 14)], []),
+        ("a  rose\u0301  b", ["rosé"], [(3, 8)], []),
         ("Gin", ["gin", " "], [(-1, -1), (-1, -1)], ["unfound_quotes"] * 2),
     ],
 )
 def test_quotes_align_to_successive_occurrences_and_prefer_whole_words(text, quotes, spans, counts):
     counted = []
-    assert (align_quotes(text, quotes, counted.append), counted) == (spans, counts)
+    rows = quoted_rows(text, [("drug", "none", quote) for quote in quotes], None, counted.append)
+    assert ([row[2:] for row in rows], counted) == (spans, counts)
+
+
+def plain_occurrences(text, quote):
+    anywhere = r"\s+".join(map(re.escape, quote.split()))
+    quote = quote.strip()
+    whole = (r"(?<!\w)" if quote[0].isalpha() else "") + anywhere + (r"(?!\w)" if quote[-1].isalpha() else "")
+    return [match.span() for match in list(re.finditer(whole, text)) or re.finditer(anywhere, text)]
+
+
+@given(st.text("ab. \r\n", max_size=30), st.text("ab. \n", min_size=1, max_size=4).filter(str.strip))
+def test_quotes_align_where_a_plain_search_finds_them(text, quote):
+    found = plain_occurrences(text, quote) or [(-1, -1)]
+    assert align_quotes(text, [quote] * len(found)) == [(span, len(found) > 1) for span in found]
+
+
+def test_unfound_quotes_are_pointed_out_and_only_those_that_are_scored_are_counted(corpus):
+    rows = ["tobacco,current,smokes", "tobacco,past,cigar", "drug,none,absent", "drug,none,e"]
+    table = "id,category,status,quote\n" + "".join(f"ward/a,{row}\n" for row in rows) + "007,,,\n"
+    given = {"data": corpus(GOLD), "predictions": corpus({"p.csv": table}) / "p.csv"}
+    given["options"] = {"categories": "tobacco"}
+    assert [(warning.line, warning.cause) for warning in benchreg.validate("sdoh-extraction", **given).warnings] == [
+        (2, "a quote differs from its note in capitals, so it is a false positive"),
+        (3, "a quote is not in its note, so it is a false positive"),
+    ]
+    counts = benchreg.run("sdoh-extraction", **given).metadata["counts"]
+    assert counts == {"ambiguous_quotes": 0, "unfound_quotes": 2, "skipped_events": 0, "skipped_predictions": 2}
+
+
+def test_a_tables_text_may_hold_the_words_of_each_span(score):
+    table = "id,category,status,start,end,text\nward/a,tobacco,current,0,6,Smokes\nward/a,tobacco,past,9,13,pipe\n"
+    overall = score({"p.csv": table + "007,,,,,\n"}).metrics["overall"]
+    assert (overall["prediction_count"], overall["exact_matches"]) == (2, 1)
 
 
 def test_the_real_golds_quotes_align_to_nearly_all_of_its_offsets(real_notes, corpus):

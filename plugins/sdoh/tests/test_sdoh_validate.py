@@ -126,3 +126,23 @@ def test_ordinary_ids_and_types_are_shown(corpus):
     gold = corpus({"ward 1/a.txt": TEXT, "ward 1/a.ann": "T12345\tInsurance 0 7\tZebulon\nE1\tInsurance:T12345\n"})
     found = benchreg.validate("sdoh-extraction", data=gold, predictions=corpus({"note-12.ann": ""}))
     assert [fault.detail for fault in found.faults] == ["E1, Insurance", "note-12", "id ward 1/a"]
+
+
+def test_a_finding_with_a_bad_label_and_a_bad_span_has_both_listed(corpus):
+    finding = {"category": "drug", "status": "daily", "start": 0, "end": 99}
+    path = corpus({"n.jsonl": [{"id": "a", "text": TEXT, "gold": [finding]}]}) / "n.jsonl"
+    causes = [fault.cause for fault in benchreg.validate("sdoh-extraction", data=path, predictions=path).faults]
+    assert ["status" in cause for cause in causes] == [True, False] * 2 and "past the end" in causes[1]
+
+
+def test_inclusive_ends_are_noticed_in_exports_and_in_predictions(corpus):
+    span = {"start": 21, "end": 26}
+    entities = [{"id": "T1", "label": "Drug", **span}, {"id": "T2", "label": "StatusTime", "subtype": "past", **span}]
+    event = {"id": "E1", "type": "Drug", "trigger": "T1", "arguments": [{"role": "Status", "target": "T2"}]}
+    gold = corpus({"n.json": {"id": "a", "text": TEXT, "entities": entities, "events": [event]}})
+    table = corpus({"p.csv": "id,category,status,start,end\na,drug,past,21,26\na,drug,past,21,27\n"}) / "p.csv"
+    warnings = benchreg.validate("sdoh-extraction", data=gold, predictions=table).warnings
+    assert [(warning.detail, warning.line, "inclusive" in warning.mend) for warning in warnings] == [
+        ("record 1, T1", None, True),
+        ("", 2, True),
+    ]

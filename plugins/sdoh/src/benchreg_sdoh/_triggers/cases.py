@@ -8,13 +8,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from benchreg import Source, Table
-from benchreg_sdoh._case import SDOHBenchmarkCase, SDOHBenchmarkError, SDOHGoldFinding, check_span
+from benchreg_sdoh._case import SDOHBenchmarkCase, SDOHBenchmarkError, SDOHGoldFinding
 from benchreg_sdoh._corpus.files import Fence
 from benchreg_sdoh._corpus.gold import read_corpus
 from benchreg_sdoh._corpus.note import Note
 from benchreg_sdoh._corpus.place import Codes, Place
 from benchreg_sdoh._corpus.records import Record, record_id
 from benchreg_sdoh._paths import SDOH_GOLD_PATH
+from benchreg_sdoh._triggers.findings import finding_fields, has_label, has_span, warn_of_cut_word
 from benchreg_sdoh._vocabulary import STATUSES
 
 _WINDOW_CODES = Codes("sdoh_gold_invalid", "sdoh_gold_invalid", "sdoh_limit_exceeded", "sdoh_data_unreadable")
@@ -95,35 +96,29 @@ def _window(record: Record, place: Place) -> SDOHBenchmarkCase | None:
     if type(text) is not str or type(findings) is not list:
         place.invalid(
             "a record lacks its text or its list of gold",
-            'write it as {"id": ..., "text": ..., "gold": [...]}, with [] where there is no finding',
+            'write it as {"id": ..., "text": ..., "gold": [...]}, with [] where there is no finding; '
+            "move JSON that is not notes out of the folder",
         )
         return None
     gold = []
     for index, finding in enumerate(findings):
-        fields: Any = finding if type(finding) is dict else {}
+        category, status, start, end = finding_fields(finding)
         try:
-            one = SDOHGoldFinding(fields.get("category"), fields.get("status"), fields.get("start"), fields.get("end"))
-            if one.end > len(text):
-                check_span(one.start, one.end, len(text))
-        except SDOHBenchmarkError as error:
-            place.refuse(error, detail=f"gold[{index}]")
+            one = SDOHGoldFinding(category, status, start, end)
+        except SDOHBenchmarkError:
+            one = None
+        if one is None or end > len(text):
+            has_label(category, status, place, f"gold[{index}]")
+            has_span(start, end, text, place, f"gold[{index}]")
             continue
         gold.append(one)
         if place.source.validating:
-            _warn_of_cut_word(text, one, place, index)
+            warn_of_cut_word(text, end, place, detail=f"gold[{index}]")
     try:
         return SDOHBenchmarkCase(text, gold, id=record_id(record.get("id"), place))
     except SDOHBenchmarkError as error:
         place.refuse(error)
         return None
-
-
-def _warn_of_cut_word(text: str, finding: SDOHGoldFinding, place: Place, index: int) -> None:
-    """These records quote nothing, so a word that lacks only its last letter is the one sign of inclusive ends."""
-    around = text[finding.end - 1 : finding.end + 2]
-    if len(around) > 1 and around[:2].isalpha() and not around[2:].isalpha():
-        mend = "the end is one short: are the offsets inclusive?"
-        place.warn("a span stops one letter before the end of a word", mend, detail=f"gold[{index}]")
 
 
 def _adopt(case: Any, place: Place) -> SDOHBenchmarkCase | None:

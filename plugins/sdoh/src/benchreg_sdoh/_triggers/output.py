@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from benchreg_sdoh._case import Row, SDOHBenchmarkError, check_label, check_span
 from benchreg_sdoh._limits import MAX_FINDINGS
-from benchreg_sdoh._triggers.quotes import align_quotes
+from benchreg_sdoh._triggers.quotes import UNFOUND, align_quotes
 from benchreg_sdoh._vocabulary import LABELS
 
 _SHAPES = "return a list of SDOHFinding, or of mappings with category, status, start and end"
@@ -46,11 +46,27 @@ def checked_rows(
             check_span(start, end, length)
         quoted.append((category, status, str(quote)))
     if quoted:
-        spans = align_quotes(text, [quote for _, _, quote in quoted], count)
-        rows += [(category, status, *span) for (category, status, _), span in zip(quoted, spans, strict=True)]
+        rows += [row for row in quoted_rows(text, quoted, categories, count) if row]
     if categories:
         rows = [row for row in rows if row[0] in categories]
     rows.sort()
+    return rows
+
+
+def quoted_rows(
+    text: str, quoted: Sequence[tuple[str, str, str]], categories: Collection[str] | None, count: Callable[[str], None]
+) -> list[Row | None]:
+    """The row of each (category, status, quote), or None where the category is not scored.
+
+    All quotes are aligned, so that `categories` moves no span. Those that are scored and doubtful go to `count`.
+    """
+    rows: list[Row | None] = []
+    aligned = align_quotes(text, [quote for _, _, quote in quoted])
+    for (category, status, _), (span, is_ambiguous) in zip(quoted, aligned, strict=True):
+        is_scored = not categories or category in categories
+        if is_scored and (is_ambiguous or span == UNFOUND):
+            count("ambiguous_quotes" if is_ambiguous else "unfound_quotes")
+        rows.append((category, status, *span) if is_scored else None)
     return rows
 
 

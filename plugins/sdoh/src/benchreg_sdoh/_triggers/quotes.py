@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+import unicodedata
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from benchreg_sdoh._matching import Span
@@ -12,35 +14,49 @@ from benchreg_sdoh._matching import Span
 #: The offsets of a quote that is not in the text. They overlap nothing, so the finding is a false positive.
 UNFOUND = (-1, -1)
 
+_WORD_BREAK = re.compile(r"(?<!\w)|(?!\w)")
+_RUN_OF_BLANKS = re.compile(r"\s{2,}")
+_BLANK = re.compile(r"[^\S ]")
 
-def align_quotes(text: str, quotes: Sequence[str], count: Callable[[str], None]) -> list[Span]:
-    """The span of each quote. A quote that is repeated takes successive occurrences, and then stays on the last.
 
-    `count` is called with "ambiguous_quotes" for each that occurs more than once, and "unfound_quotes" for each that
-    does not occur.
+def align_quotes(text: str, quotes: Sequence[str]) -> list[tuple[Span, bool]]:
+    """The span of each quote, and whether the quote occurs more than once.
+
+    A quote that is repeated takes successive occurrences, and then stays on the last. A blank in a quote stands for any
+    run of white space, and its accents may be composed otherwise than the text's.
     """
-    quotes = [quote.strip() for quote in quotes]
-    places = {quote: _occurrences(text, quote, times + 1) for quote, times in Counter(quotes).items()}
+    quotes = [" ".join(quote.split()) for quote in quotes]
+    folded = _BLANK.sub(" ", _RUN_OF_BLANKS.sub(" ", text))
+    thresholds, shifts = [], [0]
+    for run in _RUN_OF_BLANKS.finditer(text):
+        shifts.append(shifts[-1] + len(run[0]) - 1)
+        thresholds.append(run.end() - shifts[-1])
+    places = {quote: _occurrences(folded, quote, times + 1) for quote, times in Counter(quotes).items()}
     seen: Counter[str] = Counter()
-    spans = []
+    aligned = []
     for quote in quotes:
-        found = places[quote]
-        if len(found) != 1:
-            count("ambiguous_quotes" if found else "unfound_quotes")
-        spans.append(found[min(seen[quote], len(found) - 1)] if found else UNFOUND)
+        found = places[quote] or [UNFOUND]
+        start, end = (at + shifts[bisect_right(thresholds, at)] for at in found[min(seen[quote], len(found) - 1)])
+        aligned.append(((start, end), len(found) > 1))
         seen[quote] += 1
-    return spans
+    return aligned
 
 
 def _occurrences(text: str, quote: str, limit: int) -> list[Span]:
-    """Whole words where there are any, else substrings. A blank in the quote stands for any run of white space."""
-    words = quote.split()
-    if not words or len(quote) > len(text) or max(words, key=len) not in text:
-        return []
-    anywhere = r"\s+".join(map(re.escape, words))
-    before = r"(?<!\w)" if re.match(r"\w", quote[0]) else ""
-    after = r"(?!\w)" if re.match(r"\w", quote[-1]) else ""
-    for pattern in (before + anywhere + after, anywhere):
-        if found := [match.span() for match in islice(re.finditer(pattern, text), limit)]:
-            return found
+    """Whole words where there are any, else substrings."""
+    for form in dict.fromkeys([quote, unicodedata.normalize("NFC", quote), unicodedata.normalize("NFD", quote)]):
+        if form and form in text:
+            whole = list(islice(_search(text, form, whole_words=True), limit))
+            return whole or list(islice(_search(text, form, whole_words=False), limit))
     return []
+
+
+def _search(text: str, quote: str, *, whole_words: bool) -> Iterator[Span]:
+    start = text.find(quote)
+    while start >= 0:
+        end = start + len(quote)
+        if not whole_words or (_WORD_BREAK.match(text, start) and _WORD_BREAK.match(text, end)):
+            yield start, end
+            start = text.find(quote, end)
+        else:
+            start = text.find(quote, start + 1)

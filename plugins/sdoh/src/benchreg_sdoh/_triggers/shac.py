@@ -9,6 +9,7 @@ from benchreg_sdoh._case import Row
 from benchreg_sdoh._corpus.note import Entity, Event, Note
 from benchreg_sdoh._corpus.offsets import stale_mend
 from benchreg_sdoh._limits import MAX_FINDINGS
+from benchreg_sdoh._triggers.findings import warn_of_cut_word
 from benchreg_sdoh._vocabulary import NATIVE_LIVING_TYPES, NATIVE_STATUSES, SHAC_EVENTS, TEAM_EVENTS
 
 _ENGLISH = re.compile(r"(?:en|eng|english)(?:[-_]\w+)*", re.IGNORECASE)
@@ -36,10 +37,12 @@ def note_rows(note: Note, *, is_shac: bool = False) -> tuple[list[Row], int]:
     rows = []
     for event in scored:
         category = schema[event.type]
+        if event.trigger.quote is None:
+            warn_of_cut_word(note.text, event.trigger.end, place, event.trigger.id)
         has_trigger = _has_plain_trigger(note, event)
         if (status := _status(note, event, category)) and has_trigger:
             rows.append((category, status, event.trigger.start, event.trigger.end))
-    if note.language is not None and not _ENGLISH.fullmatch(note.language.strip()):
+    if (language := (note.language or "").strip()) and not _ENGLISH.fullmatch(language):
         place.unsupported("a record is marked as not English", "leave it out: the labels are defined for English")
     for event in note.events:
         if not categories and event.type not in schema:
