@@ -153,3 +153,17 @@ def test_the_longest_common_run_equals_difflibs(left, right):
     from difflib import SequenceMatcher
 
     assert longest_common_run(left, right) == SequenceMatcher(None, left, right, False).find_longest_match().size
+
+
+def test_a_span_that_runs_over_the_end_counts_as_written_but_one_beyond_it_is_refused(corpus, tmp_path, caplog):
+    gold = corpus({"n.txt": TEXT, "n.ann": "T1\tTobacco 9 14\tpipe.\nE1\tTobacco:T1\n"})
+    over, beyond = (corpus({"n.ann": f"T1\tTobacco {start} 16\tpipe.\nE1\tTobacco:T1\n"}) for start in (9, 14))
+    saved = tmp_path / "saved.jsonl"
+    first = benchreg.run("n2c2-sdoh", data=gold, predictions=over, save_predictions=saved)
+    assert counts(first) == [1, 1, 1] and "runs past the end" in caplog.text
+    again = benchreg.run("n2c2-sdoh", data=gold, predictions=saved)
+    assert again.metadata["prediction_digest"] == first.metadata["prediction_digest"]
+    assert counts(benchreg.run("n2c2-sdoh", data=gold, predictions=over, options={"score_trig": "exact"})) == [1, 1, 0]
+    for faulty in (beyond, corpus({"p.jsonl": [{"id": "n", "events": [EVENT | {"start": 14, "end": 16}]}]})):
+        with pytest.raises(SDOHBenchmarkError, match="predictions_invalid"):
+            benchreg.run("n2c2-sdoh", data=gold, predictions=faulty)

@@ -235,3 +235,24 @@ def test_a_huge_file_is_refused_without_being_read_whole(name, corpus):
         file.truncate(8 * 1024**3)
     with pytest.raises(SDOHBenchmarkError, match="sdoh_limit_exceeded"):
         load_sdoh_extraction_fixtures(folder)
+
+
+def test_a_trigger_wrapped_over_a_blank_line_may_have_an_empty_fragment(corpus):
+    ann = ANN.replace("Tobacco 0 6\tSmokes", "Tobacco 0 6;7 7;8 12\tSmokes  pipe")
+    assert findings(corpus({"n.txt": "Smokes\n\npipe.", "n.ann": ann})) == [("tobacco", "current", 0, 12)]
+
+
+def test_an_export_may_number_entities_and_events_alike_and_leave_its_language_blank(corpus):
+    entities = [
+        {"id": 1, "label": "Tobacco", "start": 9, "end": 13},
+        {"id": 2, "label": "StatusTime", "start": 0, "end": 6, "subtype": "current"},
+    ]
+    event = {"id": 2, "type": "Tobacco", "trigger": 1, "arguments": [{"role": "Status", "target": 2}]}
+    record = {"id": 1, "language": "", "text": TEXT, "entities": entities, "events": [event]}
+    assert findings(corpus({"n.json": record})) == [("tobacco", "current", 9, 13)]
+
+
+@pytest.mark.parametrize("suite", ["sdoh-extraction", "shac-sdoh-extraction", "n2c2-sdoh"])
+def test_other_json_in_a_corpus_is_refused_as_such(suite, corpus):
+    (fault,) = benchreg.validate(suite, data=corpus({"n.txt": TEXT, "n.ann": ANN, "about.json": {"year": 2022}})).faults
+    assert fault.file.endswith("about.json") and "JSON that is not notes" in fault.mend

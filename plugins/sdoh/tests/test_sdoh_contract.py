@@ -208,3 +208,11 @@ def test_json_lines_may_come_through_a_pipe_that_never_ends():
     program = f"while True: print({line!r})"
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as writer:
         assert refusal(lambda: run(f"/dev/fd/{writer.stdout.fileno()}")).code == "sdoh_case_limit_exceeded"
+
+
+def test_a_generator_that_raises_the_suites_own_error_does_not_get_its_words_shown():
+    def extract(text):
+        yield GOOD
+        raise SDOHBenchmarkError(text, text, text)
+
+    assert refusal(lambda: run(extractor=extract)).code == "sdoh_extractor_contract_failed"

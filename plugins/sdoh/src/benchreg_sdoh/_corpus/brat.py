@@ -6,7 +6,7 @@ import re
 
 from benchreg_sdoh._corpus.files import read_text
 from benchreg_sdoh._corpus.note import Attribute, Entity, EventReferences, Note, link_events
-from benchreg_sdoh._corpus.offsets import as_counted, fit_offsets, stale_mend
+from benchreg_sdoh._corpus.offsets import RUNS_OVER, as_counted, fit_offsets, stale_mend
 from benchreg_sdoh._corpus.place import Place
 from benchreg_sdoh._limits import MAX_ANN_BYTES
 
@@ -40,7 +40,10 @@ def read_brat(note_id: str | None, text: str, place: Place, *, as_written: bool 
         place.warn(f"a note's offsets fit only if they {' and '.join(habits)}, and {outcome}")
     entities = dict(written if as_written else stored)
     for entity in stored.values():
-        if entity.end > len(text):
+        if as_written and entity.start < len(text) < entity.end:
+            place.warn(RUNS_OVER, "", entity.line, entity.id)
+            stale.discard(entity.id)
+        elif entity.end > len(text):
             mend = stale_mend(text, (entity.start, entity.end), entity.quote, search=len(stale) < 100)
             detail = f"the span ends at {entity.end}, the note at {len(text)}"
             place.invalid("a span ends past the end of the note", mend, entity.line, entity.id, detail=detail)
@@ -72,7 +75,9 @@ def _parse(content: str, place: Place) -> tuple[dict[str, Entity], list[EventRef
             continue
         defined.add(name)
         if kind == "T" and (entity := _entity(name, body, number)):
-            if all(start < end for start, end in entity.fragments):
+            # A blank line inside a wrapped span can leave an empty fragment.
+            sizes = [end - start for start, end in entity.fragments]
+            if min(sizes) >= 0 and max(sizes) > 0:
                 entities[name] = entity
             else:
                 mend = "the end is the first offset after the span: are the offsets inclusive, or swapped?"

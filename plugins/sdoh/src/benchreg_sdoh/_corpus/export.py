@@ -23,6 +23,10 @@ def read_export(record: Record, place: Place) -> Note | None:
     """The note in a record, or None if it has no usable text."""
     text: Any = record.get("text")
     language = record.get("language")
+    if text is None:
+        mend = "give it id, text, entities and events, or move JSON that is not notes out of the folder"
+        place.invalid("a JSON record has no text", mend)
+        return None
     try:
         check_text(text)
     except SDOHBenchmarkError as error:
@@ -35,9 +39,11 @@ def read_export(record: Record, place: Place) -> Note | None:
     if record.get("id") is None:
         place.invalid("a record has no id", "give each record an id")
     faults_before = len(place.source.faults)
-    defined: set[str] = set()
+    # Entities and events are separate lists, so each may be numbered from 1.
+    entity_ids: set[str] = set()
+    event_ids: set[str] = set()
 
-    def is_new(name: str) -> bool:
+    def is_new(name: str, defined: set[str]) -> bool:
         if name in defined:
             place.invalid("an ID is defined twice", "give each entity and event an ID of its own", name=name)
             return False
@@ -46,21 +52,20 @@ def read_export(record: Record, place: Place) -> Note | None:
 
     entities = {}
     for item, (name, label) in _items(record, "entities", ("id", "label"), place):
-        if is_new(name) and (entity := _entity(item, name, label, text, place)):
+        if is_new(name, entity_ids) and (entity := _entity(item, name, label, text, place)):
             entities[name] = entity
     events: list[EventReferences] = []
     for item, (name, kind, trigger) in _items(record, "events", ("id", "type", "trigger"), place):
         arguments = _items(item, "arguments", ("role", "target"), place, optional=True)
         references = [(role, target) for _, (role, target) in arguments]
-        if is_new(name):
+        if is_new(name, event_ids):
             events.append((name, kind, trigger, references, None))
     attributes: list[Attribute] = [
         (name, target, _label(item.get("value")), None)
         for item, (name, target) in _items(record, "attributes", ("name", "target"), place, optional=True)
     ]
     stale = {e.id for e in entities.values() if e.quote is not None and not quote_fits(text, (e.start, e.end), e.quote)}
-    faulty = defined.difference(entities, [event[0] for event in events])
-    linked = link_events(entities, events, attributes, defined, faulty, place)
+    linked = link_events(entities, events, attributes, entity_ids | event_ids, entity_ids - entities.keys(), place)
     is_whole = len(place.source.faults) == faults_before
     return Note(record_id(record.get("id"), place), text, text, entities, linked, stale, place, is_whole, language)
 

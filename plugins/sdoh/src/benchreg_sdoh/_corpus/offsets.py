@@ -16,6 +16,7 @@ from benchreg_sdoh._matching import Span
 CRLF = "count CRLF as one character"
 MARK = "do not count the byte order mark"
 UTF16 = "count UTF-16 units"
+RUNS_OVER = "a span runs past the end of the note, and counts as written"
 
 # For each habit of counting: the stored characters that it counts differently, and how many units it gives them.
 _HABITS = {CRLF: ("\r\n", 1), MARK: (r"\A\ufeff", 0), UTF16: ("[\U00010000-\U0010ffff]", 2)}

@@ -67,7 +67,7 @@ def checked_events(output: Any, length: int) -> list[Event]:
     return [checked_event(event, length) for event in listed(output, MAX_FINDINGS, "events")]
 
 
-def checked_event(event: Any, length: int) -> Event:
+def checked_event(event: Any, length: int | None) -> Event:
     """One event, from a mapping or from any object with the same fields."""
     trigger = _typed_span(event, length)
     given = _field(event, "arguments")
@@ -88,7 +88,7 @@ def listed(items: Any, limit: int, noun: str) -> list[Any]:
     return taken
 
 
-def _typed_span(item: Any, length: int) -> tuple[str, str, int, int]:
+def _typed_span(item: Any, length: int | None) -> tuple[str, str, int, int]:
     kind, value, start, end = (_field(item, name) for name in ("type", "value", "start", "end"))
     if not is_label(kind) or not (value is None or is_label(value)):
         raise SDOHBenchmarkError(

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from benchreg import Options, Source, Table, Unavailable, UsageError
-from benchreg_sdoh._case import SDOHBenchmarkError
+from benchreg_sdoh._case import SDOHBenchmarkError, check_span
 from benchreg_sdoh._corpus.entries import Dialect, read_entries, saved_lines
 from benchreg_sdoh._corpus.export import read_export
 from benchreg_sdoh._corpus.gold import read_corpus
 from benchreg_sdoh._corpus.note import Entity, Note
-from benchreg_sdoh._corpus.offsets import quote_fits, stale_mend
+from benchreg_sdoh._corpus.offsets import RUNS_OVER, quote_fits, stale_mend
 from benchreg_sdoh._corpus.pairing import pair_with_cases
 from benchreg_sdoh._corpus.place import Codes, Place
 from benchreg_sdoh._corpus.records import Record
@@ -89,14 +89,21 @@ def _from_list(items: list[Any], place: Place, case: EventCase) -> list[Event]:
     if len(items) > MAX_FINDINGS:
         place.too_large(f"a note has more than {MAX_FINDINGS} predicted events", "give each event once")
         return []
-    # Saved offsets are as they were written, so they may count UTF-16 units.
+    # Saved offsets are as a BRAT file had them, so they may count UTF-16 units or run over the end.
     length = len(case.text.encode("utf-16-le")) // 2
     events = []
     for number, item in enumerate(items, 1):
         try:
-            events.append(checked_event(item, length))
+            event = checked_event(item, None)
+            for start, end in [(event.start, event.end), *((one.start, one.end) for one in event.arguments)]:
+                if start >= length:
+                    check_span(start, end, length)
+                elif end > length:
+                    place.warn(RUNS_OVER, detail=f"event {number}")
         except SDOHBenchmarkError as error:
             place.refuse(error, detail=f"event {number}")
+        else:
+            events.append(event)
     return _chosen(events, place.source, "skipped_predictions")
 
 

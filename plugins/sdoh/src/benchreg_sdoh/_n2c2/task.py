@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from benchreg import ContractBreach, Metric, Option, Tally, Task, digest
+from benchreg import Metric, Option, Tally, Task, digest
+from benchreg_sdoh._breach import checked_output
 from benchreg_sdoh._case import SDOHBenchmarkError, text_digest
 from benchreg_sdoh._corpus import MISSING_OPTION
 from benchreg_sdoh._n2c2.events import Event, EventCase, checked_events, restored
@@ -69,14 +70,9 @@ class N2C2Task(Task):
         return case.counted_text
 
     def check(self, case: EventCase, output: Any, options: Options) -> list[Event]:
-        try:
-            events = checked_events(output, len(case.counted_text))
-        except SDOHBenchmarkError as error:
-            breach = ContractBreach(error.cause or "the extractor raised a refusal", error.mend)
-        else:
-            kinds = options.get("event_types")
-            return [event for event in events if not kinds or event.type in kinds]
-        raise breach
+        events = checked_output(output, partial(checked_events, length=len(case.counted_text)))
+        kinds = options.get("event_types")
+        return [event for event in events if not kinds or event.type in kinds]
 
     def score(self, case: EventCase, prediction: Any, options: Options) -> Tally:
         """The tally of one note."""

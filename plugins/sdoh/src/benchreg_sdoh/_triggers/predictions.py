@@ -96,8 +96,11 @@ def _from_findings(placed: _Placed, case: SDOHBenchmarkCase) -> list[Row]:
     categories = source.options.get("categories")
     rows: list[Row] = []
     quoted, places = [], []
+    sound = len(placed)
     for finding, place in placed:
         match _sound(finding, place, case.text):
+            case None:
+                sound -= 1
             case category, status, str(quote):
                 quoted.append((category, status, quote))
                 places.append(place)
@@ -111,8 +114,8 @@ def _from_findings(placed: _Placed, case: SDOHBenchmarkCase) -> list[Row]:
         for (_, _, quote), place, row in zip(quoted, places, aligned, strict=True):
             if quote and row and row[2:] == UNFOUND:
                 _warn_of_unfound(case.text, quote, place)
-    if categories and len(rows) < len(placed):
-        source.count("skipped_predictions", len(placed) - len(rows))
+    if len(rows) < sound:
+        source.count("skipped_predictions", sound - len(rows))
     return sorted(rows)
 
 

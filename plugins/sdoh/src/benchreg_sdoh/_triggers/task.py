@@ -8,7 +8,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from benchreg import ContractBreach, Metric, Option, Tally, Task, count_outcome
+from benchreg import Metric, Option, Tally, Task, count_outcome
+from benchreg_sdoh._breach import checked_output
 from benchreg_sdoh._case import Row, SDOHBenchmarkCase, SDOHBenchmarkError, text_digest
 from benchreg_sdoh._corpus import MISSING_OPTION
 from benchreg_sdoh._triggers.output import checked_rows
@@ -71,11 +72,8 @@ class SDOHTask(Task):
         return case.text
 
     def check(self, case: SDOHBenchmarkCase, output: Any, options: Options) -> list[Row]:
-        try:
-            return checked_rows(case.text, output, options.get("categories"), count_outcome)
-        except SDOHBenchmarkError as error:
-            breach = ContractBreach(error.cause or "the extractor raised a refusal", error.mend)
-        raise breach
+        categories = options.get("categories")
+        return checked_output(output, lambda findings: checked_rows(case.text, findings, categories, count_outcome))
 
     def score(self, case: SDOHBenchmarkCase, prediction: Sequence[Row], options: Options) -> Tally:
         """The tally of one window."""
