@@ -233,3 +233,10 @@ def test_a_folder_with_no_predictions_in_it_gets_a_warning(corpus):
     folder = corpus({"p.csv": "id,category,status,quote\n"})
     found = benchreg.validate("sdoh-extraction", data=corpus(GOLD), predictions=folder, options={"missing": "empty"})
     assert [warning.cause for warning in found.warnings] == ["the predictions' path holds no predictions"]
+
+
+def test_a_table_where_none_is_read_is_named_as_the_cause(corpus):
+    table = corpus({"p.csv": "id,text\n1,Enjoys chess.\n"}) / "p.csv"
+    as_gold = benchreg.validate("sdoh-extraction", data=table)
+    as_events = benchreg.validate("n2c2-sdoh", data=corpus(GOLD), predictions=table)
+    assert as_gold.faults[0].cause == as_events.faults[0].cause == "a table is not read here"

@@ -36,6 +36,9 @@ def read_records(place: Place, *, is_pipe: bool = False) -> Iterator[tuple[Recor
     except ShapeError as error:
         if _has_record_on_first_line(content):
             yield from _read_lines(place, is_pipe)
+        elif place.file.lower().endswith((".csv", ".tsv", ".xlsx")):
+            mend = "give JSON Lines or a BRAT folder: a table can hold only predicted findings, not notes or events"
+            place.invalid("a table is not read here", mend)
         else:
             place.invalid(str(error), "save the file as valid JSON in UTF-8", error.line)
         return
