@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install -qq --editable
 
 .PHONY: run test lint check benchmark clean
 
@@ -26,12 +27,14 @@ clean:
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "benchreg needs Python 3.11 or later. Try: make PYTHON=python3.11")'
-	$(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.base: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@echo "Installing benchreg into $(VENV)." >&2
+	@$(INSTALL) .
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	@echo "Installing benchreg and its development packages into $(VENV). This takes a minute or two." >&2
+	@$(INSTALL) ".[dev]"
 	@touch $@ $(VENV)/.base
