@@ -7,7 +7,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable
-from typing import TextIO, TypeAlias
+from typing import Literal, TextIO, TypeAlias
 
 from benchreg._exhibits import Cell, Table
 
@@ -47,6 +47,8 @@ def to_terminal(blocks: Iterable[Block], stream: TextIO | None = None) -> str:
     from rich.table import Table as Grid
     from rich.text import Text
 
+    from benchreg._columns import fit_columns
+
     stream = stream or sys.stdout
     is_terminal = stream.isatty()
     width = shutil.get_terminal_size().columns if is_terminal else _FILE_WIDTH
@@ -59,17 +61,23 @@ def to_terminal(blocks: Iterable[Block], stream: TextIO | None = None) -> str:
         if isinstance(block, str):
             parts.append(plain(block))
             continue
-        grid = Grid(box=rule, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-        for column, name in enumerate(block.columns):
-            is_number = is_numeric(block, column)
-            grid.add_column(Text(plain(name)), justify="right" if is_number else "left", overflow="fold")
-        for row in block.rows:
-            grid.add_row(*(Text(cell_text(cell)) for cell in row))
+        names = [plain(name) for name in block.columns]
+        rows = [[cell_text(cell) for cell in row] for row in block.rows]
         page = io.StringIO()
         console = Console(file=page, width=width, force_terminal=is_terminal, force_jupyter=False)
         if block.title:
             console.print(Text(plain(block.title), style="bold"))
-        console.print(grid if block.rows else Text("None."))
+        if not rows:
+            console.print(Text("None."))
+        for number, widths in enumerate(fit_columns(names, rows, width) if rows else ()):
+            grid = Grid(box=rule, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+            for column, cells in widths.items():
+                justify: Literal["left", "right"] = "right" if is_numeric(block, column) else "left"
+                grid.add_column(Text(names[column]), justify=justify, overflow="fold", width=cells)
+            for row in rows:
+                grid.add_row(*(Text(row[column]) for column in widths))
+            console.line(min(number, 1))
+            console.print(grid)
         if block.note:
             console.print(Text(plain(block.note)), width=min(width, 100))
         parts.append("\n".join(line.rstrip() for line in page.getvalue().rstrip("\n").split("\n")))
