@@ -72,6 +72,16 @@ def test_the_guard_and_the_timeout_hold_and_the_workers_stay_connected(cli, clus
     assert not any(map(is_running, dict(calls()))) and len(cluster.client.nthreads()) == 2
 
 
+def test_a_client_that_is_killed_frees_the_cluster_of_its_hung_extractor(cluster):
+    command = write_cases(4)
+    Path("on case 0").write_text("time.sleep(600)")
+    process = start(*command, "--scheduler", cluster.address)
+    wait_until(lambda: "case 0" in [text for _, text in calls()])
+    process.kill()
+    process.communicate()
+    wait_until(lambda: not any(map(is_running, dict(calls()))))
+
+
 def test_a_worker_killed_mid_run_changes_no_byte(cli, cluster):
     command = write_cases(400)
     process = start(*command, "--scheduler", cluster.address)

@@ -1,5 +1,6 @@
 import os
 import pty
+import signal
 import socket
 import threading
 from contextlib import suppress
@@ -85,6 +86,20 @@ def test_a_failing_worker_gives_a_fixed_code_keeps_the_work_and_leaves_no_proces
     Path("on case 30").unlink()
     resumed = cli(*command)
     assert "Resumed" in resumed.stderr and resumed.stdout == cli(*command[:-2]).stdout
+
+
+@pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("start_up", ["", "import threading; threading.Thread(target=time.sleep, args=[600]).start()"])
+def test_a_killed_run_takes_its_extractors_subprocesses_with_it(sent, start_up):
+    command = write_cases(4)
+    # A thread in the parent makes the workers start afresh instead of being forked.
+    Path("logged.py").write_text(Path("logged.py").read_text() + start_up)
+    Path("on case 0").write_text(HOLDS_THE_PIPE + "time.sleep(600)")
+    process = start(*command, "--workers", "2")
+    wait_until(lambda: Path("child").exists() and Path("child").read_text())
+    process.send_signal(sent)
+    process.communicate(timeout=60)
+    wait_until(lambda: not any(map(is_running, [*dict(calls()), Path("child").read_text()])))
 
 
 def test_the_guard_holds_inside_workers():

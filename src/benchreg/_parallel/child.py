@@ -87,6 +87,13 @@ def send(pipe: IO[bytes], message: object) -> None:
     pipe.flush()
 
 
+def flush_streams() -> None:
+    """Write out what was printed, whatever the extractor has done to the streams."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(Exception):
+            stream.flush()
+
+
 def serve(inbox: IO[bytes], outbox: IO[bytes], parent: int, start: Starter) -> NoReturn:
     """Load the extractor and say so, then answer each batch until the parent closes the pipe."""
     try:
@@ -103,9 +110,7 @@ def serve(inbox: IO[bytes], outbox: IO[bytes], parent: int, start: Starter) -> N
             except (Refusal, Unavailable, UsageError) as failure:
                 reply.failure = failure
             reply.seconds = time.monotonic() - started
-            for stream in (sys.stdout, sys.stderr):
-                with suppress(Exception):
-                    stream.flush()
+            flush_streams()
             send(outbox, reply)
             notes.clear()
             if engine is None:

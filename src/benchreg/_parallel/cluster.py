@@ -25,7 +25,7 @@ from benchreg._parallel.worker import DIED, Worker
 
 _CONNECT_SECONDS = 10
 _NO_WORKERS_SECONDS = 30
-_IDLE_SECONDS = 120
+_WATCH_SECONDS = 1.0
 _ATTEMPTS = 3
 
 
@@ -46,7 +46,8 @@ class ClusterPool:
         self._distributed = import_extra("distributed", "dask")
         self._job = job
         self._timeout = timeout
-        self._run = os.urandom(8).hex()
+        self._run = f"benchreg-{os.urandom(8).hex()}"
+        self._lease: Any = None
         self._futures: set[Any] = set()
         self._worker_count = 0
         self._looked = 0.0
@@ -109,6 +110,8 @@ class ClusterPool:
             found = {"": {}}
         for its_versions in found.values():
             check_versions(self._job.versions, its_versions)
+        # The scheduler forgets this key when the client goes, however it goes. The workers watch for that.
+        self._lease = self._client.submit(int, key=self._run)
 
     def _reply(self, future: Any) -> Reply:
         self._futures.discard(future)
@@ -129,41 +132,47 @@ class _Resident:
     """A run's child process on this Dask worker.
 
     One thread owns it, as a child dies with the thread that started it, and so batches take turns. If the client
-    vanishes without releasing it, it ends after standing idle.
+    vanishes without releasing it, it ends within seconds, even in the middle of a case.
     """
 
     def __init__(self, run: str) -> None:
         self._run = run
         self._owner = ThreadPoolExecutor(1)
         self._worker: Worker | None = None
-        self._idle: threading.Timer | None = None
-        self._is_released = False
+        self._released = threading.Event()
+        distributed = import_extra("distributed", "dask")
+        threading.Thread(target=self._watch, args=[distributed, distributed.get_worker()], daemon=True).start()
 
     def process(self, parcel: _Parcel) -> Reply:
         return self._owner.submit(self._process, parcel).result()
 
     def release(self) -> None:
-        self._is_released = True
+        self._released.set()
         self._end_worker()
         self._owner.shutdown(wait=False)
 
     def _process(self, parcel: _Parcel) -> Reply:
-        if self._idle:
-            self._idle.cancel()
         reply = Reply()
         for _ in range(_ATTEMPTS):
-            if self._is_released:
+            if self._released.is_set():
                 return reply
             worker = self._worker = self._worker or Worker.spawn(parcel.job).watch()
-            reply = worker.process(parcel.items, parcel.timeout)
-            if reply.failure:
+            if not self._released.is_set():
+                reply = worker.process(parcel.items, parcel.timeout)
+            if reply.failure or self._released.is_set():
                 self._end_worker()
             if getattr(reply.failure, "code", None) != DIED:
                 break
-        self._idle = threading.Timer(_IDLE_SECONDS, _release, [self._run])
-        self._idle.daemon = True
-        self._idle.start()
         return reply
+
+    def _watch(self, distributed: Any, host: Any) -> None:
+        while not self._released.wait(_WATCH_SECONDS):
+            # A Dask worker that has lost its scheduler ends by itself, and its child with it.
+            with suppress(Exception):
+                ask = host.scheduler.get_task_status
+                states = distributed.utils.sync(host.loop, ask, keys=[self._run], callback_timeout=_CONNECT_SECONDS)
+                if states[self._run] is None:
+                    _release(self._run)
 
     def _end_worker(self) -> None:
         worker, self._worker = self._worker, None
@@ -172,10 +181,13 @@ class _Resident:
 
 
 _residents: dict[str, _Resident] = {}
+_moving_in = threading.Lock()
 
 
 def _process(parcel: _Parcel) -> Reply:
-    return _residents.setdefault(parcel.run, _Resident(parcel.run)).process(parcel)
+    with _moving_in:
+        resident = _residents[parcel.run] = _residents.get(parcel.run) or _Resident(parcel.run)
+    return resident.process(parcel)
 
 
 def _release(run: str) -> None:

@@ -14,7 +14,7 @@ from typing import IO
 
 from benchreg._engine import Item
 from benchreg._errors import Refusal
-from benchreg._parallel.child import Job, Reply, Starter, send, serve
+from benchreg._parallel.child import Job, Reply, Starter, flush_streams, send, serve
 
 DIED = "worker_died"
 TIMED_OUT = "extractor_timed_out"
@@ -25,11 +25,15 @@ _BOOT = "import sys; sys.path[:] = sys.argv[1:]; from benchreg._parallel.child i
 class Worker:
     """A process that loads the extractor once and then takes batches, from one thread at a time.
 
-    It leads a process group, so ending it also ends whatever the extractor started.
+    It leads a process group, so ending it also ends whatever the extractor started. `lifeline` is a pipe of which it
+    has inherited the reading end.
     """
 
-    def __init__(self, pid: int, inbox: IO[bytes], outbox: IO[bytes], wait: Callable[[], object]) -> None:
+    def __init__(
+        self, pid: int, inbox: IO[bytes], outbox: IO[bytes], lifeline: tuple[int, int], wait: Callable[[], object]
+    ) -> None:
         self._pid = pid
+        self._lifeline = _tie(pid, lifeline)
         self._inbox = inbox
         self._outbox = outbox
         self._wait = wait
@@ -43,14 +47,17 @@ class Worker:
         """A copy of this process, which starts at once and shares what is loaded. See `can_fork`."""
         parent = os.getpid()
         (child_reads, parent_writes), (parent_reads, child_writes) = os.pipe(), os.pipe()
-        sys.stdout.flush()
-        sys.stderr.flush()
+        lifeline = os.pipe()
+        flush_streams()
         pid = os.fork()
         if pid == 0:
             try:
                 os.setpgid(0, 0)
-                os.close(parent_writes)
-                os.close(parent_reads)
+                for descriptor in (parent_writes, parent_reads, lifeline[1]):
+                    os.close(descriptor)
+                # Outside the terminal's own process group, reading it would stop the worker for ever.
+                if os.isatty(0):
+                    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
                 serve(os.fdopen(child_reads, "rb"), os.fdopen(child_writes, "wb"), parent, start)
             finally:
                 os._exit(0)
@@ -58,21 +65,24 @@ class Worker:
             os.setpgid(pid, pid)
         os.close(child_reads)
         os.close(child_writes)
-        return cls(pid, os.fdopen(parent_writes, "wb"), os.fdopen(parent_reads, "rb"), lambda: os.waitpid(pid, 0))
+        inbox, outbox = os.fdopen(parent_writes, "wb"), os.fdopen(parent_reads, "rb")
+        return cls(pid, inbox, outbox, lifeline, lambda: os.waitpid(pid, 0))
 
     @classmethod
     def spawn(cls, job: Job) -> Worker:
         """A fresh interpreter with this one's import path. It does not import the caller's main module."""
+        lifeline = os.pipe()
         process = subprocess.Popen(
             [sys.executable, "-c", _BOOT, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
+            pass_fds=lifeline[:1] if os.name == "posix" else (),
         )
         assert process.stdin is not None and process.stdout is not None
         with suppress(OSError):
             send(process.stdin, (os.getpid(), job))
-        return cls(process.pid, process.stdin, process.stdout, process.wait)
+        return cls(process.pid, process.stdin, process.stdout, lifeline, process.wait)
 
     def watch(self) -> Worker:
         """Start the thread that notices the process's end, once no more workers are to be forked."""
@@ -101,7 +111,7 @@ class Worker:
         finally:
             timer.cancel()
         if self._has_timed_out:
-            cause = f"the extractor took more than {timeout:g} seconds over case {items[0][0] + 1}, and was ended"
+            cause = f"the extractor took more than {timeout:g} s over case {items[0][0] + 1}, and was ended"
             return Reply(failure=Refusal(TIMED_OUT, cause, "mend the extractor, or raise --timeout"))
         cause = "a worker process ended without an answer: it crashed, was killed or ran out of memory"
         return Reply(failure=Refusal(DIED, cause, "run the same command again; with --out, finished work is kept"))
@@ -114,7 +124,7 @@ class Worker:
             self._reap()
         else:
             self._reaper.join()
-        for pipe in (self._inbox, self._outbox):
+        for pipe in (self._inbox, self._outbox, self._lifeline):
             with suppress(OSError):
                 pipe.close()
 
@@ -136,6 +146,23 @@ class Worker:
                 os.kill(self._pid, signal.SIGTERM)
             else:
                 os.killpg(self._pid, signal.SIGKILL)
+
+
+def _tie(group: int, lifeline: tuple[int, int]) -> IO[bytes]:
+    """The parent's end of a pipe, on whose closing at either end Linux kills the process group.
+
+    A parent that is killed outright can end nobody, and a worker's own death would leave its subprocesses running.
+    """
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            for end in lifeline:
+                fcntl.fcntl(end, fcntl.F_SETOWN, -group)
+                fcntl.fcntl(end, fcntl.F_SETSIG, signal.SIGKILL)
+                fcntl.fcntl(end, fcntl.F_SETFL, os.O_ASYNC)
+    os.close(lifeline[0])
+    return os.fdopen(lifeline[1], "wb")
 
 
 def can_fork() -> bool:
