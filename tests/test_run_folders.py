@@ -90,6 +90,7 @@ def test_details_come_after_a_warning_in_a_private_file_and_can_be_added_later(c
         ("cases.jsonl", lambda text: text[:-9], "malformed"),
         ("report.json", lambda text: text.replace('"right": 2', '"right": 3'), "report_digest"),
         ("run.json", lambda text: text.replace('"task_version": 1', '"task_version": 0'), "different runs"),
+        ("run.json", lambda text: text.replace('"counter"', '"another"'), "different runs"),
         ("run.json", lambda text: text.replace('"format_version": 1', '"format_version": 2'), "format version"),
     ],
 )
@@ -227,3 +228,55 @@ def test_a_closed_output_pipe_prints_no_traceback():
     assert (process.stderr.read(), process.wait()) == ("", 141)
     process.stderr.close()
     assert benchreg.verify("run") == []
+
+
+def test_two_closures_of_one_module_never_share_results(cli, write):
+    write("made.py", "def make(answer): return lambda text: answer\neven, odd = make('even'), make('odd')")
+    cli("run", "toy", "--extractor", "made:even", "--out", "run")
+    assert "run_folder_taken" in cli("run", "toy", "--extractor", "made:odd", "--out", "run").stderr
+
+
+@pytest.mark.parametrize("damage", [os.remove, lambda path: os.truncate(path, 40)], ids=["lost", "torn"])
+@pytest.mark.parametrize(("name", "repeated"), [("report.json", 0), ("cases.jsonl", 6)])
+def test_the_same_command_restores_a_damaged_folder_and_other_data_does_not(cli, damage, name, repeated):
+    write_cases(7, "other.txt")
+    command = [*write_cases(6), "--out", "run"]
+    cli(*command)
+    before = contents("run")
+    damage(Path("run", name))
+    assert cli("verify", "run").exit_code == 1
+    assert cli(*command).exit_code == 0
+    assert contents("run") == before and len(calls()) == 6 + repeated
+    damage(Path("run", name))
+    assert "run_folder_taken" in cli(*command, "--data", "other.txt").stderr
+    assert Path("run/run.json").read_bytes() == before["run.json"]
+
+
+@pytest.mark.parametrize("damage", [os.remove, lambda path: os.truncate(path, 40)], ids=["lost", "torn"])
+def test_a_journal_outlives_its_state(cli, failed, damage):
+    damage("run/run.json")
+    assert cli(*failed).exit_code == 0 and len(calls()) == 5
+
+
+def test_a_system_that_cannot_be_imported_is_missing_from_a_comparison_until_mended(cli, write):
+    write("mine.py", "import absent_library")
+    command = ["run", "toy", "--extractor", "mine:extract", "--label", "mine", "--out", "mine"]
+    assert (cli("run", "toy", "--out", "first").exit_code, cli(*command).exit_code) == (0, 3)
+    assert [system.state for system in benchreg.compare("first", "mine").systems] == ["finished", "failed"]
+    write("mine.py", "def extract(text): return 'odd'")
+    assert cli(*command).exit_code == 0 and benchreg.verify("mine") == []
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda text: text[:200], lambda text: text.replace("{", '{"device": "gpu",', 1)], ids=["cut", "repeated"]
+)
+def test_a_report_edited_into_bad_json_fails_verification(cli, write, edit):
+    write("report.json", edit(benchreg.run("toy").to_json()))
+    assert cli("verify", "report.json").exit_code == 1
+
+
+def test_a_report_in_memory_is_verified_and_is_no_run():
+    report = benchreg.run("toy")
+    assert benchreg.verify(report) == [] and benchreg.verify(report.to_dict() | {"fixture_count": 9})
+    with pytest.raises(benchreg.UsageError, match="evaluate"):
+        benchreg.compare(report, report)

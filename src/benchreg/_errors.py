@@ -75,8 +75,10 @@ def suggest(name: str, known: Iterable[str]) -> str:
     import difflib
 
     names = sorted(known)
-    nearest = difflib.get_close_matches(name.lower()[:200], names, n=3, cutoff=0.6)
-    nearest = nearest or [candidate for candidate in names if name and name.lower() in candidate][:3]
+    typed = str(name).lower()[:200]
+    completions = [candidate for candidate in names if typed and candidate.startswith(typed)]
+    nearest = [*dict.fromkeys([*completions[:2], *difflib.get_close_matches(typed, names, n=3, cutoff=0.6)])][:3]
+    nearest = nearest or [candidate for candidate in names if typed and typed in candidate][:3]
     if nearest:
         return f"Did you mean {' or '.join(nearest)}?"
     if not names:
@@ -89,4 +91,4 @@ def builtin_kind(error: BaseException) -> str:
     import builtins
 
     kinds = [kind for kind in type(error).__mro__ if getattr(builtins, kind.__name__, None) is kind]
-    return kinds[0].__name__
+    return str(kinds[0].__name__)

@@ -105,9 +105,10 @@ def open_run(folder: str | os.PathLike[str]) -> Run:
         outcomes.update(state.data_counts)
         # Another version of the task may count otherwise, so only the digests can vouch for its runs.
         is_current = task.version == state.task_version
+        named = (state.suite, state.model_name, state.task, state.task_version, state.options)
+        reported = (report.suite, report.model_name, *map(metadata.get, ("task", "task_version", "options")))
         checks = {
-            f"{STATE_FILE} and the report are of different runs": (state.suite, state.task, state.task_version)
-            == (report.suite, metadata.get("task"), metadata.get("task_version")),
+            f"{STATE_FILE} and the report are of different runs": named == reported,
             "its cases are not those of its report": (len(cases), *cases.digests())
             == (report.fixture_count, metadata["fixture_digest"], metadata["prediction_digest"]),
             "its tallies do not add up to its report": dict(outcomes) == metadata.get("counts", {})
@@ -126,6 +127,8 @@ def open_run(folder: str | os.PathLike[str]) -> Run:
 def folder_problems(folder: Path) -> list[str]:
     """Why a run folder does not verify."""
     if not (folder / STATE_FILE).is_file():
+        if (folder / CASES_FILE).is_file():
+            return [f"{folder} has lost its {STATE_FILE}"]
         read_state(folder)
     try:
         open_run(folder)

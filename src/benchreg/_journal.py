@@ -68,8 +68,7 @@ class Journal:
             record["usage"] = scored.usage
         if self._with_predictions:
             record["prediction"] = scored.prediction
-        content = canonical_json(record).encode("ascii")
-        self._write(b"%s %s\n" % (_checksum(content), content))
+        self._write(journal_line(canonical_json(record).encode("ascii")))
 
     def close(self) -> None:
         """Close the file, and keep it."""
@@ -86,6 +85,11 @@ class Journal:
                 self._synced = time.monotonic()
         except OSError as error:
             raise not_writable(self._path, error) from None
+
+
+def journal_line(record: bytes) -> bytes:
+    """The line for a case's JSON record."""
+    return b"%s %s\n" % (_checksum(record), record)
 
 
 def _checksum(content: bytes) -> bytes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -19,7 +20,7 @@ from benchreg._errors import PluginMistake, Refusal, UsageError
 from benchreg._files import write_file
 from benchreg._guard import is_loopback, permitted_address
 from benchreg._options import recorded_options, settle_options
-from benchreg._plan import as_path, given_options, log, open_source, read_cases, reading
+from benchreg._plan import RECORDED_NAME, anchored, as_path, given_options, log, open_source, read_cases, reading
 from benchreg._plugins import installed
 from benchreg._report import SCHEMA_VERSION, BenchmarkReport
 from benchreg._request import Request
@@ -31,8 +32,6 @@ if TYPE_CHECKING:
     from benchreg._folder import State
     from benchreg._journal import Journal
     from benchreg._out import OutFolder
-
-RECORDED_NAME = "recorded-predictions"
 
 _BATCH = 256
 
@@ -47,6 +46,11 @@ class Pipeline:
         self._recorded = listing.predictions if request.extractor is None else None
         if request.predictions is not None:
             self._recorded = as_path(request.predictions, "--predictions")
+        data = anchored(request.data, "--data") if isinstance(request.data, str | os.PathLike) else request.data
+        self._out = None if request.out is None else anchored(request.out, "--out")
+        self._save_path = None
+        if request.save_predictions is not None:
+            self._save_path = anchored(request.save_predictions, "--save-predictions")
 
         self._system: System | None = None
         if self._recorded:
@@ -62,9 +66,10 @@ class Pipeline:
             self._system = system.with_options(given)
             self._about_system = self._system.recorded()
         self._name = request.label or (self._system.declared.name if self._system else RECORDED_NAME)
-        self._source = open_source(listing, request.data, given)
+        self._source = open_source(listing, data, given)
         self._terms = self._settle_terms()
-        self._save_path = self._settle_save_path()
+        if self._save_path:
+            self._check_save_path(self._save_path)
         for failure in installed().failures:
             if failure.clash in (listing.name, self._system and self._system.declared.name):
                 log.warning(f"The plugin {failure.plugin}: {failure.cause}")
@@ -81,15 +86,14 @@ class Pipeline:
         if self._request.keeps_predictions:
             log.warning("Details and saved predictions hold source text or offsets. Keep them as you keep the data.")
         items, held = self._open_items()
-        if self._request.out is None:
+        if self._out is None:
             self._score(items)
             return self._finish()
 
         from benchreg._out import out_folder
 
         state, resumes = self._folder_state()
-        path = as_path(self._request.out, "--out")
-        with out_folder(path, state, resumes=resumes, with_predictions=self._request.keeps_predictions) as folder:
+        with out_folder(self._out, state, resumes=resumes, with_predictions=self._request.keeps_predictions) as folder:
             self._journal = folder.journal
             finished = self._already_finished(folder, items, held)
             if finished is None:
@@ -128,11 +132,8 @@ class Pipeline:
             debug=request.debug,
         )
 
-    def _settle_save_path(self) -> Path | None:
+    def _check_save_path(self, path: Path) -> None:
         """Check now what would otherwise fail, or do harm, only after all the work."""
-        if self._request.save_predictions is None:
-            return None
-        path = as_path(self._request.save_predictions, "--save-predictions")
         if type(self._task).write_predictions is Task.write_predictions:
             self._task.write_predictions(path, [])
         if path.is_dir():
@@ -140,7 +141,6 @@ class Pipeline:
         for read in filter(None, (self._source.path, self._recorded)):
             if path.exists() and path.resolve().is_relative_to(read.resolve()):
                 raise UsageError("--save-predictions would replace a file that this run reads. Name another.")
-        return path
 
     def _open_items(self) -> tuple[Iterator[Item], list[Item] | None]:
         """The cases, and a list of them too if they fit the task's own limit. Beyond that they stream.

@@ -13,11 +13,14 @@ from benchreg._catalogue import Listing
 from benchreg._engine import plugin_failure
 from benchreg._errors import Refusal, Unavailable, UsageError, builtin_kind, suggest
 from benchreg._options import Option, Options, settle_options
+from benchreg._report import BenchmarkReport
 from benchreg._source import Source
 from benchreg._task import Task
 
 PathChoice: TypeAlias = str | os.PathLike[str]
 DataChoice: TypeAlias = PathChoice | Iterable[Any]
+
+RECORDED_NAME = "recorded-predictions"
 
 log = logging.getLogger("benchreg")
 
@@ -50,9 +53,16 @@ def open_source(listing: Listing, data: DataChoice | None, options: Options, *, 
 
 def as_path(choice: PathChoice, flag: str) -> Path:
     """A path from the caller. An empty one, as an unset shell variable gives, would mean the working directory."""
-    if not os.fspath(choice) or "\0" in os.fspath(choice):
+    if isinstance(choice, BenchmarkReport):
+        raise UsageError("A report has no results by case. Give a run folder, or what benchreg.evaluate returns.")
+    if not isinstance(choice, str | os.PathLike) or not os.fspath(choice) or "\0" in os.fspath(choice):
         raise UsageError(f"{flag} needs a path, and was given none that can be used.")
     return Path(os.path.expanduser(choice))
+
+
+def anchored(choice: PathChoice, flag: str) -> Path:
+    """A path from the caller that keeps its meaning if the extractor changes the working directory."""
+    return as_path(choice, flag).absolute()
 
 
 def read_cases(listing: Listing, source: Source, max_cases: int | None, *, debug: bool = False) -> Iterator[Any]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from benchreg._catalogue import RegistryChoice, load_catalogue
 from benchreg._errors import Refusal, Unavailable
@@ -63,12 +65,33 @@ def evaluate(
     )
     listing = load_catalogue(registry).listing(suite)
     try:
-        return Pipeline(listing, request).run()
+        with _returning_to_working_directory():
+            return Pipeline(listing, request).run()
     except Refusal as error:
         failure: Exception = listing.task.refusal(error.code, error.cause, error.mend)
     except Unavailable as error:
         failure = Unavailable(error.reason, error.cause, error.mend, listing.name)
+    if out is not None and isinstance(failure, Refusal) and _is_the_systems(failure, request):
+        from benchreg._out import leave_failure
+
+        leave_failure(listing, request, failure.code)
     raise failure
+
+
+def _is_the_systems(refusal: Refusal, request: Request) -> bool:
+    return request.predictions is not None or refusal.code.endswith("_extractor_contract_failed")
+
+
+@contextmanager
+def _returning_to_working_directory() -> Iterator[None]:
+    """Scripts often move to their own folder when they are imported."""
+    start = os.getcwd()
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            if os.getcwd() != start:
+                os.chdir(start)
 
 
 def run(

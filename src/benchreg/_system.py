@@ -71,7 +71,9 @@ class System:
         name = target if isinstance(target, str) else getattr(target, "__qualname__", "")
         is_plain = isinstance(target, FunctionType) and not target.__closure__ and "<" not in name
         if self.plugin or self.declared.version or (sources and (self.module or is_plain)):
-            return [name, sources, self.plugin and self.plugin.version]
+            # Closures, partials and instances from one module share a name, so the user's name for it tells them apart.
+            named = self.choice.rpartition(":")[2] if self.module and isinstance(self.choice, str) else name
+            return [named, sources, self.plugin and self.plugin.version]
         return None
 
 

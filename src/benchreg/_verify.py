@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +15,33 @@ from benchreg._strict import ShapeError, parse_json, structure
 MAX_BYTES = 256 * 1024 * 1024
 
 
-def verify(path: str | os.PathLike[str]) -> list[str]:
-    """What is wrong with a report file or a run folder, in sentences. Nothing, if it verifies.
+def verify(path: str | os.PathLike[str] | BenchmarkReport | dict[str, Any]) -> list[str]:
+    """What is wrong with a report, its file or a run folder, in sentences. Nothing, if it verifies.
 
-    A file that cannot be read as JSON is the refusal `report_unreadable`.
+    A file that is neither JSON nor the remains of a report is the refusal `report_unreadable`.
     """
+    if isinstance(path, BenchmarkReport | dict):
+        return _report_problems(path if isinstance(path, dict) else path.to_dict())
     if Path(path).is_dir():
         from benchreg._folder import folder_problems
 
         return folder_problems(Path(path))
-    return _report_problems(read_json(Path(path), "report_unreadable"))
+    try:
+        return _report_problems(read_json(Path(path), "report_unreadable"))
+    except Refusal as refusal:
+        if not begins_like_a_report(Path(path)):
+            raise
+        return [f"The report was changed or cut short after it was written: {refusal.cause}"]
+
+
+def begins_like_a_report(path: Path) -> bool:
+    """Whether a file is a report, or was one before it was damaged."""
+    with suppress(OSError):
+        if path.is_file() and path.stat().st_size <= MAX_BYTES:
+            with path.open("rb") as file:
+                start = file.read(1 << 16).replace(b"\0", b"")
+            return b'"device"' in start or b'"fixture_count"' in start
+    return False
 
 
 def read_report(path: str | os.PathLike[str]) -> BenchmarkReport:

@@ -20,7 +20,7 @@ from benchreg._registry import FILE_NAME, bundled_registry, read_registry
 from benchreg._report import BenchmarkReport
 from benchreg._results import Run
 from benchreg._run import evaluate
-from benchreg._verify import read_report
+from benchreg._verify import begins_like_a_report, read_report
 
 FORMAT_VERSION = 1
 
@@ -223,13 +223,13 @@ def _write_baseline(path: Path, report: BenchmarkReport) -> None:
 
 
 def _is_another_file(path: Path) -> bool:
-    """Whether a slip in registry.toml may have named somebody's data. A damaged report still begins like one."""
+    """Whether a slip in registry.toml may have named somebody's data."""
     try:
         with path.open("rb") as file:
-            start = file.read(1 << 16).replace(b"\0", b"")
+            start = file.read(1 << 16)
     except OSError:
         return False
-    return bool(start.strip(b"{} \r\n")) and b'"device"' not in start and b'"fixture_count"' not in start
+    return bool(start.strip(b"{} \r\n\0")) and not begins_like_a_report(path)
 
 
 def _shown(path: Path) -> Path:

@@ -13,6 +13,7 @@ from benchreg._analysis.resampling import Sample, bootstrap_value
 from benchreg._analysis.units import CannotResample, Units, unit_noun
 from benchreg._exhibits import Table
 from benchreg._folder import open_run
+from benchreg._plan import as_path
 from benchreg._results import Run
 from benchreg._tally import Metric
 
@@ -44,7 +45,7 @@ class Interval:
 
 def intervals(run: Run | str | os.PathLike[str]) -> list[Interval]:
     """Seeded 95% bootstrap intervals for the headline metrics of a run, or of a run folder."""
-    run = run if isinstance(run, Run) else open_run(run)
+    run = run if isinstance(run, Run) else open_run(as_path(run, "A run"))
     units = Units(run)
     return [_interval(run, metric, units) for metric in headline_metrics([run])]
 

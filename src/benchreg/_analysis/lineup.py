@@ -67,9 +67,7 @@ def shared_alarms(entrants: Sequence[Entrant]) -> list[tuple[str, str]]:
 
 def line_up(choices: Iterable[RunChoice | Iterable[RunChoice]]) -> list[Entrant]:
     """Open runs, given singly or in lists. A finished run's folder that does not verify is refused."""
-    flat = [
-        each for choice in choices for each in ([choice] if isinstance(choice, Run | str | os.PathLike) else choice)
-    ]
+    flat = [each for choice in choices for each in _one_or_many(choice)]
     entrants = [_open(choice) for choice in flat]
     names = [entrant.name for entrant in entrants]
 
@@ -85,6 +83,10 @@ def line_up(choices: Iterable[RunChoice | Iterable[RunChoice]]) -> list[Entrant]
     while len(set(names)) < len(names):
         names = _qualified(names, [f"run {place}" for place in range(1, len(names) + 1)])
     return [evolve(entrant, name=name) for entrant, name in zip(entrants, names, strict=True)]
+
+
+def _one_or_many(choice: RunChoice | Iterable[RunChoice]) -> Iterable[RunChoice]:
+    return choice if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
 
 
 def _open(choice: RunChoice) -> Entrant:
