@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
+import os
+import re
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from itertools import islice
 from queue import SimpleQueue
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -16,6 +19,7 @@ from attrs import frozen
 from benchreg._counting import Ledger, current_ledger
 from benchreg._errors import ContractBreach, PluginMistake, Refusal, Unavailable, UsageError, builtin_kind
 from benchreg._guard import Address, Guard
+from benchreg._hush import hushed
 from benchreg._options import Options
 from benchreg._plugins import installed
 from benchreg._system import System
@@ -30,6 +34,7 @@ Item: TypeAlias = tuple[int, Any, str]
 Checked: TypeAlias = tuple[Any, Ledger]
 
 DEBUG_HINT = "--debug shows the traceback, which may hold source text"
+_LOADING = "while it was being loaded"
 
 
 class Scored(NamedTuple):
@@ -67,6 +72,7 @@ class Engine:
         self._note = note
         self._guard = Guard(terms.endpoint, lifted=terms.lifts_guard)
         self._has_told_of_guard = False
+        self._hushed: set[str] = set()
 
     def guarded(self, action: Callable[[], T]) -> T:
         """Run code that belongs to the extractor, such as its import, offline and with its failures masked."""
@@ -76,7 +82,7 @@ class Engine:
         except UsageError as error:
             failure: BaseException = UsageError(str(error))
         except BaseException as error:
-            failure = self._masked(error, "while it was being loaded")
+            failure = self._masked(error, _LOADING)
         raise failure
 
     def load(self, system: System) -> Engine:
@@ -92,7 +98,7 @@ class Engine:
         """Finish the items, or stop starting them after `seconds`. Each result is emitted as soon as it exists."""
         deadline = time.monotonic() + seconds
         steps = chunks(items, self._batch_size or 1)
-        with self._guard:
+        with self._guard, nullcontext() if self._terms.debug else hushed(self._tell_once):
             if self._concurrency > 1:
                 self._process_on_threads(steps, emit, deadline)
             else:
@@ -118,6 +124,11 @@ class Engine:
             kept = prediction if self._terms.keeps_predictions else None
             return Scored(place, case_digest, prediction_digest, tally, ledger.outcomes, ledger.usage, kept)
         raise failure
+
+    def _tell_once(self, deed: str) -> None:
+        if deed not in self._hushed:
+            self._hushed.add(deed)
+            self._note(f"The extractor {deed}. --debug shows the message, which may hold source text.")
 
     def _finish(self, step: list[Item], checked: list[Checked], emit: Callable[[Scored], None]) -> None:
         for item, (prediction, ledger) in zip(step, checked, strict=True):
@@ -186,15 +197,26 @@ class Engine:
         if self._terms.debug:
             self._note(_traceback())
         code = self._task.code("extractor_contract_failed")
-        if isinstance(error, Unavailable):
+        if isinstance(error, Unavailable) and re.fullmatch("[a-z][a-z0-9_]*", str(error.reason)):
             return Unavailable(error.reason, error.cause, error.mend)
         if isinstance(error, ContractBreach):
             return Refusal(error.code or code, f"{error.cause} ({where})", error.mend)
         if self._guard.blocked and not self._has_told_of_guard:
             mend = "extraction runs offline: declare its endpoint or, if the data may leave, add --allow-network"
             return Refusal(code, f"the extractor tried to use the network ({where})", mend)
+        if where == _LOADING and (slip := _import_slip(error)):
+            return Refusal(code, *slip)
         deed = "called sys.exit" if isinstance(error, SystemExit) else f"raised {builtin_kind(error)}"
         return Refusal(code, f"the extractor {deed} ({where})", f"mend the extractor; {DEBUG_HINT}")
+
+
+def _import_slip(error: BaseException) -> tuple[str, str] | None:
+    """The cause and mend of the commonest failures to load. No case has reached the extractor, so names are safe."""
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return f"the extractor imports {error.name}, which is not installed", f"install it for {sys.executable}"
+    if isinstance(error, SyntaxError) and error.filename and error.filename.endswith(".py"):
+        return f"{os.path.basename(error.filename)} has a SyntaxError on line {error.lineno}", "mend the extractor"
+    return None
 
 
 def plugin_failure(task: Task, failure: str, error: BaseException, note: Callable[[str], None] | None) -> Refusal:

@@ -14,8 +14,7 @@ from typing import Any
 
 from benchreg._digest import digest
 from benchreg._errors import UsageError, suggest
-
-_imported_content: dict[str, bytes] = {}
+from benchreg._user_modules import import_afresh
 
 
 def import_reference(reference: str) -> Any:
@@ -34,9 +33,7 @@ def import_users_reference(reference: str, home: Path) -> tuple[Any, ModuleType]
         home, module_name = (home / module_name).parent, Path(module_name).stem
     if not all(module_name.split(".")) or not name:
         raise UsageError(f"{reference!r} is not of the form MODULE:CALLABLE, such as my_rules:extract.")
-    if sys.path[:1] != [str(home)]:
-        sys.path.insert(0, str(home))
-    found: Any = _import_afresh(module_name, home)
+    found: Any = import_afresh(module_name, home)
     module = found
     for part in name.split("."):
         if not hasattr(found, part):
@@ -44,34 +41,6 @@ def import_users_reference(reference: str, home: Path) -> tuple[Any, ModuleType]
             raise UsageError(f"The module {module_name} has no {name!r}. {suggest(part, known)}")
         found = getattr(found, part)
     return found, module
-
-
-def _import_afresh(name: str, home: Path) -> ModuleType:
-    if name in sys.modules and name in _imported_content and _content(sys.modules[name]) != _imported_content[name]:
-        del sys.modules[name]
-    importlib.invalidate_caches()
-    # Cached bytecode is trusted by size and by the second, so it can hide a quick edit.
-    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    try:
-        module = importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        if not f"{name}.".startswith(f"{error.name}."):
-            raise
-    else:
-        _imported_content[name] = _content(module)
-        return module
-    finally:
-        sys.dont_write_bytecode = before
-    nearby = [path.stem for path in home.glob("*.py")]
-    hint = suggest(name, nearby) if nearby else "Run from the folder that holds it, or install it."
-    raise UsageError(f"There is no module {name!r} in the working directory or installed. {hint}")
-
-
-def _content(module: ModuleType) -> bytes:
-    try:
-        return Path(module.__file__ or "").read_bytes()
-    except (AttributeError, OSError):
-        return b""
 
 
 def source_digest(module_name: str) -> str | None:

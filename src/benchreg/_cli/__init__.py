@@ -10,7 +10,14 @@ from typing import Any
 
 import click
 
-from benchreg._cli.shell import discard_output, reporting_warnings, tell, tell_failure
+from benchreg._cli.shell import (
+    discard_output,
+    open_missing_streams,
+    reporting_warnings,
+    seal_output,
+    tell,
+    tell_failure,
+)
 from benchreg._errors import Refusal, Unavailable, UsageError, builtin_kind, suggest
 from benchreg._version import __version__
 
@@ -82,6 +89,7 @@ def main() -> None:
     """The `benchreg` program."""
     # Imports and cases make many objects that live to the end. The collector would walk them often, and again on exit.
     gc.set_threshold(50_000)
+    open_missing_streams()
     try:
         commands(prog_name="benchreg")
     except Exception as error:
@@ -90,6 +98,7 @@ def main() -> None:
         _tell_of_fault(error)
         sys.exit(3)
     finally:
+        seal_output()
         gc.freeze()
 
 
@@ -97,6 +106,14 @@ def _tell_of_fault(error: Exception) -> None:
     """Name the place of an exception that nothing foresaw. Its message may hold source text."""
     from traceback import extract_tb
 
+    from benchreg._files import not_writable
+
     frame = extract_tb(error.__traceback__)[-1]
+    if isinstance(error, OSError) and frame.name == "echo":
+        # Click writes help and the version itself.
+        discard_output()
+        refusal = not_writable("standard output", error)
+        tell_failure(f"Refused: {refusal.code}", refusal.cause, refusal.mend)
+        return
     cause = f"{builtin_kind(error)} in {frame.name}, at {frame.filename}:{frame.lineno}"
     tell_failure("Refused: internal_error", cause, "this is a fault in benchreg or in a plugin: please report it")

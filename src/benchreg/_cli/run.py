@@ -6,6 +6,7 @@ import json
 import sys
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -62,7 +63,8 @@ def command(suite: str, output_format: str, intervals: bool, **arguments: Any) -
     # Standard output is the report alone. Details that have a file are not also left in a log.
     aside: list[Block] = [*alarms, *extras, *([] if arguments["out"] else details)]
     if aside:
-        click.echo(to_terminal(aside, sys.stderr), err=True)
+        with suppress(OSError):
+            click.echo(to_terminal(aside, sys.stderr), err=True)
 
 
 def _beside_the_report(run: Run, *, with_intervals: bool) -> list[Table]:

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 import click
 
@@ -84,11 +84,34 @@ def discard_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def open_missing_streams() -> None:
+    """Put the null device where a standard stream is closed, before a file of the run can take its number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+
+
+def seal_output() -> None:
+    """End standard output at the result. What extractors print on Python's way out goes to standard error."""
+    if not _flush_quietly(sys.stderr):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    _flush_quietly(sys.stdout)
+    with suppress(OSError):
+        os.dup2(2, 1)
+
+
+def _flush_quietly(stream: TextIO) -> bool:
+    with suppress(OSError, ValueError):
+        stream.flush()
+        return True
+    return False
+
+
 def tell(text: str) -> None:
     """Write lines for the person, and not for the pipe, to standard error."""
     from benchreg._render import plain
 
-    with suppress(OSError):
+    with suppress(OSError, ValueError):
         print("\n".join(map(plain, text.split("\n"))), file=sys.stderr, flush=True)
 
 
@@ -130,6 +153,7 @@ def side_output() -> Iterator[None]:
     """Send what extractors print to standard error, so that standard output holds the result alone."""
     with ExitStack() as stack:
         # Native code and subprocesses write to the descriptor, and not to sys.stdout.
+        aside = sys.stderr
         with suppress(OSError, ValueError):
             sys.stdout.flush()
             out, err = sys.stdout.fileno(), sys.stderr.fileno()
@@ -138,5 +162,8 @@ def side_output() -> Iterator[None]:
             stack.callback(os.dup2, kept, out)
             stack.callback(sys.stdout.flush)
             os.dup2(err, out)
-        with redirect_stdout(sys.stderr):
+            # Its own stream, since a script that closes or wraps sys.stdout would otherwise silence every message.
+            aside = open(err, "w", 1, aside.encoding, "backslashreplace", closefd=False)  # noqa: SIM115
+            stack.callback(_flush_quietly, aside)
+        with redirect_stdout(aside):
             yield

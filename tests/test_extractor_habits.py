@@ -1,0 +1,130 @@
+"""What ordinary scripts do, by the way, that must not change a result or let text out."""
+
+import json
+import os
+import sys
+import warnings
+from pathlib import Path
+
+import pytest
+from processes import finish, write_cases
+
+import benchreg
+
+pytestmark = pytest.mark.usefixtures("toy")
+
+MODES = pytest.mark.parametrize("mode", [[], ["--workers", "2"]], ids=["alone", "workers"])
+
+
+@pytest.fixture(autouse=True)
+def forget_modules(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    for name in ("mine", "helper"):
+        sys.modules.pop(name, None)
+
+
+def right(extractor):
+    """The bundled toy cases have one even answer and two odd ones."""
+    return benchreg.run("toy", extractor=extractor).metrics["overall"]["right"]
+
+
+@MODES
+@pytest.mark.parametrize(
+    ("deed", "told"),
+    [
+        ("import warnings; warnings.warn(text)", "warned with UserWarning"),
+        ("import threading as t; h = t.Thread(target=int, args=[text]); h.start(); h.join()", "raised ValueError in"),
+        ("import functools; type('A', (), {'__del__': functools.partial(int, text)})()", "raised ValueError in"),
+    ],
+    ids=["warning", "thread", "finaliser"],
+)
+def test_what_python_prints_by_itself_is_told_once_without_its_message(deed, told, mode):
+    command = [*write_cases(4), *mode]
+    for number in range(4):
+        Path(f"on case {number}").write_text(deed)
+    result = finish(*command)
+    assert result.returncode == 0 and result.stderr.count(told) == 1 and "case" not in result.stderr
+    assert "case 1" in finish(*command, "--debug").stderr
+
+
+def test_the_callers_own_warnings_are_shown_again_after_a_run():
+    with warnings.catch_warnings(record=True) as shown:
+        warnings.simplefilter("always")
+        right(lambda text: warnings.warn(text, stacklevel=1) or "odd")
+        warnings.warn("mine", stacklevel=1)
+    assert [str(warning.message) for warning in shown] == ["mine"]
+
+
+def test_an_unavailable_whose_reason_is_no_code_is_masked():
+    def extract(text):
+        raise benchreg.Unavailable(text)
+
+    with pytest.raises(benchreg.Refusal, match="contract_failed"):
+        right(extract)
+
+
+def test_an_extractor_that_changes_directory_moves_nothing(cli, write, tmp_path):
+    write("sub/mine.py", "import os\nos.chdir(os.path.dirname(__file__))\ndef extract(text): return 'odd'")
+    result = cli(*write_cases(4), "--extractor", "sub/mine.py:extract", "--out", "run", "--save-predictions", "p.json")
+    assert result.exit_code == 0 and Path.cwd() == tmp_path
+    assert benchreg.verify("run") == [] and len(json.loads(Path("p.json").read_text())) == 4
+
+
+def test_two_folders_modules_of_one_name_are_two_extractors(write):
+    for answer in ("even", "odd"):
+        write(f"{answer}/mine.py", "from helper import ANSWER\ndef extract(text): return ANSWER")
+        write(f"{answer}/helper.py", f"ANSWER = {answer!r}")
+    assert [right(f"{answer}/mine.py:extract") for answer in ("even", "odd", "even")] == [1, 2, 1]
+
+
+@pytest.mark.parametrize(
+    "source", ["import helper\ndef extract(text): return helper.A", "extract = lambda text: __import__('helper').A"]
+)
+def test_a_helper_that_is_edited_between_runs_of_one_process_is_read_again(write, source):
+    write("mine.py", source)
+    write("helper.py", "A = 'even'")
+    assert right("mine:extract") == 1
+    module = sys.modules["mine"]
+    assert right("mine:extract") == 1 and sys.modules["mine"] is module
+    write("helper.py", "A = 'odd'")
+    assert right("mine:extract") == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "code", "words"),
+    [
+        ("mine", "import absent_library", 3, "imports absent_library, which is not installed"),
+        ("mine", "\n#\ndef (", 3, "mine.py has a SyntaxError on line 2"),
+        ("queue", "def extract(text): return 'odd'", 2, "name of one of Python's own"),
+    ],
+)
+def test_a_module_that_cannot_be_imported_is_told_why(cli, write, name, source, code, words):
+    write(f"{name}.py", source)
+    result = cli("run", "toy", "--extractor", f"{name}:extract")
+    assert result.exit_code == code and words in result.stderr
+
+
+@pytest.mark.parametrize(
+    "habit",
+    ["sys.stdout = io.TextIOWrapper(sys.stdout.buffer)", "sys.stdout.close()", "atexit.register(print, 'goodbye')"],
+)
+def test_meddling_with_standard_output_spoils_neither_report_nor_refusal(write, habit):
+    write("mine.py", f"import atexit, io, sys\n{habit}\nsound = lambda text: 'odd'\nbroken = lambda text: None")
+    assert json.loads(finish("run", "toy", "--json", "--extractor", "mine:sound").stdout)["fixture_count"] == 3
+    refused = finish("run", "toy", "--extractor", "mine:broken", "--workers", "2")
+    assert refused.returncode == 3 and "contract_failed" in refused.stderr
+
+
+@pytest.mark.parametrize("descriptor", [0, 1, 2])
+def test_a_run_with_a_closed_standard_stream_still_fills_its_folder(descriptor):
+    assert finish("run", "toy", "--out", "run", preexec_fn=lambda: os.close(descriptor)).returncode == 0
+    assert benchreg.verify("run") == []
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("arguments", [["--help"], ["run", "toy"]])
+def test_a_full_standard_output_is_a_refusal(arguments):
+    with open("/dev/full", "w") as full:
+        result = finish(*arguments, stdout=full)
+    assert result.returncode == 3 and "output_not_writable" in result.stderr
