@@ -69,3 +69,10 @@ def test_a_faulty_registry_is_refused_with_its_place_and_mend(cli, write, conten
     write("registry.toml", content)
     result = cli("list")
     assert result.exit_code == 3 and "registry_invalid" in result.stderr and problem in result.stderr
+
+
+def test_a_suite_added_to_a_copy_of_the_projects_own_file_is_listed(cli, write):
+    own = (Path(__file__).parent.parent / "registry.toml").read_text(encoding="utf-8")
+    write("team/registry.toml", own + '\n[suites.added]\nextends = "event-review"\n')
+    for arguments in (["list", "--registry", "team"], ["--registry", "team", "list"]):
+        assert "Extends event-review" in cli(*arguments).stdout

@@ -237,3 +237,19 @@ def test_a_missing_extra_is_unavailable_with_its_install_command(cli, write):
     result = cli("run", "toy", "--extractor", "heavy:extract", "--json")
     assert result.exit_code == 4 and 'pip install ".[spacy]"' in result.stderr
     assert json.loads(result.stdout) == {"suite": "toy", "availability": "unavailable", "reason": "spacy_not_installed"}
+
+
+def test_predictions_that_could_not_be_saved_are_refused_before_the_work(write):
+    write("file", "")
+    assert refusal(extractor=raising(KeyError), save_predictions="file/saved.json").code == "output_not_writable"
+
+
+def test_validate_prints_a_files_faults_by_line(cli, monkeypatch):
+    def provide_cases(suite, source):
+        for file, line in (("b", 8), ("a", 3), ("b", 1)):
+            source.fault("toy_gold_invalid", "wrong", "", file=file, line=line)
+        return []
+
+    cli("list")
+    monkeypatch.setattr("benchreg._plugins.Plugin.bind", lambda *_: provide_cases)
+    assert [line[:3] for line in cli("validate", "toy").stdout.split("\n")[:3]] == ["b:1", "b:8", "a:3"]

@@ -78,7 +78,8 @@ def load_catalogue(registry: RegistryChoice = None) -> Catalogue:
     if registry is not False:
         path = Path(registry) / FILE_NAME if Path(registry).is_dir() else Path(registry)
         team = read_registry(path)
-        for name in () if team.bundled else team.suites:
+        # A team's file may have begun as a copy of the project's own, whose entries extend nothing.
+        for name in [name for name, entry in team.suites.items() if entry.extends or not team.bundled]:
             if name in plugins.suites:
                 refuse_registry(path, f"suites.{name} reuses the name of a suite. Name it anew, and use `extends`.")
             _add_team_suite(catalogue, name, team.suites, path, ())

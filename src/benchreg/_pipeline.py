@@ -17,7 +17,7 @@ from benchreg._declarations import Card
 from benchreg._digest import PREFIX, digest, digest_of_digests, report_digest
 from benchreg._engine import Engine, Item, Scored, Terms, chunks, plugin_failure
 from benchreg._errors import PluginMistake, Refusal, UsageError
-from benchreg._files import write_file
+from benchreg._files import not_writable, write_file
 from benchreg._guard import is_loopback, permitted_address
 from benchreg._options import recorded_options, settle_options
 from benchreg._plan import RECORDED_NAME, anchored, as_path, given_options, log, open_source, read_cases, reading
@@ -138,6 +138,9 @@ class Pipeline:
             self._task.write_predictions(path, [])
         if path.is_dir():
             raise UsageError("--save-predictions takes a file, and was given a folder.")
+        folder = next(parent for parent in path.parents if os.path.exists(parent))
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise not_writable(path, OSError(0, f"{folder} is not a folder that you can write to"))
         for read in filter(None, (self._source.path, self._recorded)):
             if path.exists() and path.resolve().is_relative_to(read.resolve()):
                 raise UsageError("--save-predictions would replace a file that this run reads. Name another.")

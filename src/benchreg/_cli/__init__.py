@@ -81,8 +81,12 @@ class _Commands(click.Group):
     epilog="Exit codes: 0 done, 1 a gate or a verification failed, 2 wrong usage, 3 refused, 4 unavailable.",
 )
 @click.version_option(__version__, prog_name="benchreg", message="%(prog)s %(version)s")
-def commands() -> None:
+@click.option("--registry", hidden=True)
+@click.pass_context
+def commands(ctx: click.Context, registry: str | None) -> None:
     """Benchmark clinical and public-health extractors on data that stays where it is."""
+    # The flag belongs to the commands, and is also understood before one.
+    ctx.default_map = {name: {"registry": registry} for name in _COMMANDS if registry is not None}
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -31,7 +32,8 @@ def command(ctx: click.Context, /, suite: str, as_json: bool, **arguments: Any) 
     if as_json:
         shell.emit(json.dumps(asdict(found), indent=2))
     else:
-        parts = ["\n".join(map(_described, faults)) for faults in (found.warnings, found.faults) if faults]
+        lists = [_in_reading_order(faults) for faults in (found.warnings, found.faults) if faults]
+        parts = ["\n".join(map(_described, faults)) for faults in lists]
         if found.tables:
             parts.insert(0, to_terminal(found.tables))
         verdict = f"Not valid: {_counted(len(found.faults), 'fault')}"
@@ -40,6 +42,12 @@ def command(ctx: click.Context, /, suite: str, as_json: bool, **arguments: Any) 
         shell.emit("\n\n".join([*parts, f"{verdict}, {_counted(len(found.warnings), 'warning')}."]))
     if found.faults:
         ctx.exit(3)
+
+
+def _in_reading_order(faults: Sequence[Fault]) -> list[Fault]:
+    """File by file as they were met, and then by line."""
+    files = {file: place for place, file in enumerate(dict.fromkeys(fault.file for fault in faults))}
+    return sorted(faults, key=lambda fault: (files[fault.file], fault.line or 0))
 
 
 def _described(fault: Fault) -> str:
