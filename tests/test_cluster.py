@@ -109,3 +109,15 @@ def test_a_scheduler_elsewhere_is_refused_before_any_connection(cli, monkeypatch
     monkeypatch.setattr(distributed, "Client", None)
     result = cli("run", "toy", "--scheduler", "tcp://cluster.invalid:8786")
     assert result.exit_code == 3 and "network_not_allowed" in result.stderr
+
+
+def test_a_scheduler_that_dies_mid_run_is_a_refusal_with_no_traceback(cluster):
+    """It comes last, as it ends the cluster."""
+    command = write_cases(4)
+    Path("on case 0").write_text("time.sleep(600)")
+    process = start(*command, "--scheduler", cluster.address)
+    wait_until(lambda: "case 0" in [text for _, text in calls()])
+    cluster.client.close()
+    cluster.processes[0].kill()
+    stderr = process.communicate(timeout=120)[1]
+    assert process.returncode == 3 and "scheduler_unreachable" in stderr and "Traceback" not in stderr

@@ -53,9 +53,9 @@ class ClusterPool:
         self._looked = 0.0
         self._had_workers = time.monotonic()
         # Its failures are reported as refusals, and would otherwise be printed with tracebacks as well.
-        self._log = logging.getLogger("distributed")
-        self._log_level = self._log.level
-        self._log.setLevel(logging.CRITICAL)
+        self._log_levels = {log: log.level for log in map(logging.getLogger, ("distributed", "distributed.client"))}
+        for log in self._log_levels:
+            log.setLevel(logging.CRITICAL)
         self._client: Any = None
         try:
             self._connect(address)
@@ -96,7 +96,8 @@ class ClusterPool:
                     self._client.run(_release, self._run, on_error="ignore", callback_timeout=_CONNECT_SECONDS)
             with suppress(Exception):
                 self._client.close(timeout=2)
-        self._log.setLevel(self._log_level)
+        for log, level in self._log_levels.items():
+            log.setLevel(level)
 
     def _connect(self, address: str) -> None:
         try:
