@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from processes import calls, finish, is_running, start, wait_until, write_cases
+from processes import LOGGING_EXTRACTOR, calls, finish, is_running, start, wait_until, write_cases
 
 import benchreg
 from benchreg import Extractor, Refusal, UsageError
@@ -133,3 +133,9 @@ def test_a_long_run_shows_progress_on_a_terminal(mode):
         stdout = process.communicate(timeout=60)[0]
         os.close(screen)
     assert stdout.startswith("{")
+
+
+def test_no_more_workers_start_than_there_are_cases():
+    command = write_cases(1)
+    Path("logged.py").write_text(LOGGING_EXTRACTOR + "os.register_at_fork(before=lambda: print('forked', flush=True))")
+    assert finish(*command, "--workers", "4").stderr.count("forked") == 1

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from queue import Empty, SimpleQueue
 from typing import Protocol
 
@@ -42,7 +42,10 @@ def dispatch(
     pool: _Pool
     if request.scheduler is None:
         job = partial(_job, terms, system)
-        pool = LocalPool(request.workers, lambda note: Engine(terms, note).load(system), job, request.timeout)
+        # A worker with no case to do would load a model for nothing.
+        first = list(islice(items, request.workers))
+        items = chain(first, items)
+        pool = LocalPool(len(first), lambda note: Engine(terms, note).load(system), job, request.timeout)
     else:
         from benchreg._parallel.cluster import ClusterPool
 
