@@ -1,5 +1,6 @@
 """What ordinary scripts do, by the way, that must not change a result or let text out."""
 
+import importlib
 import json
 import os
 import sys
@@ -128,3 +129,21 @@ def test_a_full_standard_output_is_a_refusal(arguments):
     with open("/dev/full", "w") as full:
         result = finish(*arguments, stdout=full)
     assert result.returncode == 3 and "output_not_writable" in result.stderr
+
+
+def test_results_of_a_function_that_was_not_reloaded_are_not_given_to_its_edited_self(write, monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(tmp_path)
+    write("mine.py", "A = 'even'\ndef extract(text): return A")
+    module = importlib.import_module("mine")
+    benchreg.run("toy", extractor=module.extract)
+    write("mine.py", "A = 'odd'\ndef extract(text): return A")
+    benchreg.run("toy", extractor=module.extract, out="run")
+    with pytest.raises(benchreg.Refusal, match="run_folder_taken"):
+        benchreg.run("toy", extractor=importlib.reload(module).extract, out="run")
+
+
+@pytest.mark.parametrize(("file", "words"), [("sub/min.py", "Did you mean mine.py"), ("sub/mine.v2.py", "has a dot")])
+def test_a_file_that_cannot_be_a_module_is_told_why(cli, write, file, words):
+    write("sub/mine.py", "")
+    write("sub/mine.v2.py", "")
+    assert words in cli("run", "toy", "--extractor", f"{file}:extract").stderr

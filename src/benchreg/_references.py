@@ -30,7 +30,13 @@ def import_users_reference(reference: str, home: Path) -> tuple[Any, ModuleType]
     """The object and the module that a user names as MODULE:NAME or FILE.py:NAME, looked for in `home` first."""
     module_name, _, name = reference.rpartition(":")
     if module_name.endswith(".py"):
-        home, module_name = (home / module_name).parent, Path(module_name).stem
+        file = home / os.path.expanduser(module_name)
+        if not os.path.isfile(file):
+            nearby = [path.name for path in file.parent.glob("*.py")]
+            raise UsageError(f"There is no file {module_name}. {suggest(file.name, nearby)}")
+        if "." in file.stem:
+            raise UsageError(f"Python cannot import {file.name}, which has a dot in its name. Rename it.")
+        home, module_name = file.parent, file.stem
     if not all(module_name.split(".")) or not name:
         raise UsageError(f"{reference!r} is not of the form MODULE:CALLABLE, such as my_rules:extract.")
     found: Any = import_afresh(module_name, home)

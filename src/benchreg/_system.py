@@ -16,6 +16,7 @@ from benchreg._options import Options, recorded_options, settle_options
 from benchreg._plugins import Plugin, installed
 from benchreg._references import import_reference, import_users_reference, source_digest
 from benchreg._task import Task
+from benchreg._user_modules import is_behind_its_file, note_file
 
 ExtractorChoice: TypeAlias = str | Extractor | Callable[..., Any]
 
@@ -70,6 +71,7 @@ class System:
         sources = sorted(filter(None, (source_digest(module) for module in modules if module)))
         name = target if isinstance(target, str) else getattr(target, "__qualname__", "")
         is_plain = isinstance(target, FunctionType) and not target.__closure__ and "<" not in name
+        is_plain = is_plain and not is_behind_its_file(target)
         if self.plugin or self.declared.version or (sources and (self.module or is_plain)):
             # Closures, partials and instances from one module share a name, so the user's name for it tells them apart.
             named = self.choice.rpartition(":")[2] if self.module and isinstance(self.choice, str) else name
@@ -102,6 +104,7 @@ def find_system(task: Task, choice: ExtractorChoice, home: Path) -> System:
     for declared, plugin in registered.values():
         if _already_imported(declared.call) is found:
             return System(choice, home, declared, plugin, module)
+    note_file(found)
     return System(choice, home, Extractor(task.unnamed_extractor, task.name, found), module=module)
 
 

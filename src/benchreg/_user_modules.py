@@ -11,13 +11,15 @@ import os
 import sys
 import time
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
+from weakref import WeakKeyDictionary
 
 from benchreg._errors import UsageError, suggest
 
 #: The folders that modules were imported from, each with the time from which that has been so.
 _homes: dict[Path, float] = {}
 _imported_content: dict[Path, bytes] = {}
+_content_when_first_run: WeakKeyDictionary[FunctionType, bytes] = WeakKeyDictionary()
 
 
 def import_afresh(name: str, home: Path) -> ModuleType:
@@ -43,6 +45,19 @@ def import_afresh(name: str, home: Path) -> ModuleType:
     nearby = [path.stem for path in home.glob("*.py")]
     hint = suggest(name, nearby) if nearby else "Run from the folder that holds it, or install it."
     raise UsageError(f"There is no module {name!r} in the working directory or installed. {hint}")
+
+
+def note_file(function: object) -> None:
+    """Remember what a function's file holds, the first time that the function is given."""
+    if isinstance(function, FunctionType) and function not in _content_when_first_run:
+        _content_when_first_run[function] = _content(Path(function.__code__.co_filename))
+
+
+def is_behind_its_file(function: object) -> bool:
+    """Whether a function's file has been edited since, so that the file no longer says what the function does."""
+    if not isinstance(function, FunctionType) or function not in _content_when_first_run:
+        return False
+    return _content_when_first_run[function] != _content(Path(function.__code__.co_filename))
 
 
 def _forget_outdated(home: Path) -> None:
