@@ -24,13 +24,15 @@ class Case:
 
     `columns` has the fields of `Revision`, but for optional ones that no row fills. Its rows are sorted by day, report
     and revision. `event_of` has every report, with "" for no event, and `row_events` says the same for each row.
-    The other two maps have only filled entries.
+    The other two maps have only filled entries. `row_reports` has a number for each row's report, which is quicker to
+    follow than its ID. The numbers come from the order of the file, so no result may depend on them.
     """
 
     days: int
     columns: Mapping[str, Sequence[Any]] = field(repr=False)
     event_of: Mapping[str, str] = field(repr=False)
     row_events: Sequence[str] = field(repr=False)
+    row_reports: Sequence[int] = field(repr=False, eq=False)
     episode_of: Mapping[str, str] = field(repr=False)
     adjudication_of: Mapping[str, str] = field(repr=False)
     events: Mapping[str, Event] = field(repr=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice, repeat
 from typing import Any
@@ -36,26 +36,30 @@ def replay(policy: Callable[..., Any], case: Case, options: Options) -> Predicti
     queued: History[str] = History(None, (), ())
     for day in register.cursor.days():
         rows = register.cursor.today
-        changed = _revisions(case, tuple(rows.values()), hidden)
-        if changed:
-            reports = History(reports, tuple(rows), changed)
+        changed: tuple[Revision, ...] = ()
+        if rows:
+            todays = _Revisions(case, tuple(rows.values()), hidden)
+            reports = History(reports, tuple(rows), todays)
+            with collector_paused():
+                changed = tuple(todays)
         output = policy(View(day, Reports(reports), changed, Queued(queued)))
         if items := _admit(register, day, output):
             queued = History(queued, items, items)
     return register.prediction
 
 
-def _revisions(case: Case, rows: Sequence[int], hidden: tuple[str, ...]) -> tuple[Revision, ...]:
-    if not rows:
-        return ()
-    fields = [
-        picked(case.columns[name], rows)
-        if name in case.columns and name not in hidden
-        else repeat(Revision._field_defaults.get(name), len(rows))
-        for name in Revision._fields
-    ]
-    with collector_paused():
-        return tuple(map(_new_revision, zip(*fields, strict=True)))
+class _Revisions:
+    """One day's revisions, kept by column. A million records that stayed alive would keep the cycle collector busy."""
+
+    __slots__ = ("_fields",)
+
+    def __init__(self, case: Case, rows: Sequence[int], hidden: tuple[str, ...]) -> None:
+        shown = case.columns.keys() - hidden
+        self._fields = {name: picked(case.columns[name], rows) for name in Revision._fields if name in shown}
+
+    def __iter__(self) -> Iterator[Revision]:
+        fields = [self._fields.get(name) or repeat(Revision._field_defaults.get(name)) for name in Revision._fields]
+        return map(_new_revision, zip(*fields, strict=False))
 
 
 def _admit(register: Register, day: int, output: object) -> tuple[str, ...]:

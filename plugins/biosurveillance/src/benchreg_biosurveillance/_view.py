@@ -40,7 +40,7 @@ class History(Generic[V]):
 
     __slots__ = ("_before", "_keys", "_merged", "_values")
 
-    def __init__(self, before: History[V] | None, keys: tuple[str, ...], values: tuple[V, ...]) -> None:
+    def __init__(self, before: History[V] | None, keys: Sequence[str], values: Iterable[V]) -> None:
         self._before = before
         self._keys = keys
         self._values = values

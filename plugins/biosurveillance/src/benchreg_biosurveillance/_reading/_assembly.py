@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from itertools import repeat
 
 from benchreg import Source, fold_name
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
-from benchreg_biosurveillance._reading._log import Feed
+from benchreg_biosurveillance._reading._feed import Feed
 from benchreg_biosurveillance._reading._origins import Files, Objects
 from benchreg_biosurveillance._reading._reference import read_events, read_links
 from benchreg_biosurveillance._reading._rows import Rows
@@ -46,7 +45,8 @@ def assemble(source: Source, origin: Files | Objects, settings: Settings, taken:
         days=days,
         columns={name: column for name, column in feed.columns.items() if name not in optional or any(column)},
         event_of=links.event_of,
-        row_events=tuple(map(links.event_of.get, feed.columns["report_id"], repeat(""))),
+        row_events=links.row_events,
+        row_reports=feed.row_reports,
         episode_of=links.episode_of,
         adjudication_of=links.adjudication_of,
         events=events,
@@ -60,7 +60,7 @@ def _inferred_window(source: Source, origin: Files | Objects, feed: Feed | None)
     if feed is None:
         return None
     mend = "give days in the manifest, or with --set days=N"
-    if not feed.report_ids:
+    if not feed.number_of:
         source.fault(code("missing_window"), "there are no reports, so the window is unknown", mend, file=origin.place)
     if not feed.columns["available_day"]:
         return None

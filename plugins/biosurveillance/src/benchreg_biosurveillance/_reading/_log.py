@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from attrs import frozen
-
 from benchreg import Column
 from benchreg_biosurveillance._case import picked
 from benchreg_biosurveillance._reading._calendar import Calendar
 from benchreg_biosurveillance._reading._dates import INVALID, DateProblem
+from benchreg_biosurveillance._reading._feed import Feed, number_reports, sort_rows
 from benchreg_biosurveillance._reading._fields import FIELD_COLUMNS, read_fields
 from benchreg_biosurveillance._reading._rows import Rows
 from benchreg_biosurveillance._vocabulary import code
@@ -29,20 +28,6 @@ _BACKWARDS = (
     "a report's revision is available before the revision that it follows",
     "correct the day or the revision",
 )
-
-
-@frozen
-class Feed:
-    """Revisions by column, sorted by day, report and revision. `report_ids` includes those of rows with a fault.
-
-    `rows` is the log that `report_ids` is a column of, where there is one.
-    `last_copy_day` is the day of the last snapshot, which is in the data even if it changed nothing.
-    """
-
-    columns: dict[str, Sequence[Any]]
-    report_ids: Sequence[str]
-    rows: Rows | None = None
-    last_copy_day: int = 0
 
 
 def read_log(sheet: Rows, states: Mapping[str, str], calendar: Calendar) -> Feed | None:
@@ -65,31 +50,16 @@ def read_log(sheet: Rows, states: Mapping[str, str], calendar: Calendar) -> Feed
         columns["available_day"] = _positive(sheet, "available_day", "invalid_day", faulty)
 
     sound = [row for row in range(len(sheet)) if row not in faulty] if faulty else range(len(sheet))
-    order = sorted_rows(columns, sound)
-    columns = {name: picked(column, order) for name, column in columns.items()}
+    number_of, numbers = number_reports(sheet["report_id"])
+    columns, order = sort_rows(columns, sound)
+    columns["report"] = array("I", map(numbers.__getitem__, order))
     if "revision" not in columns:
-        columns = _numbered(sheet, columns, order)
-    elif not _rises(columns):
+        columns = _with_revisions(sheet, columns, order)
+    elif not _rises(columns, "revision", len(sheet), strictly=True) or not _rises(columns, "moment", len(sheet)):
         _report_disorder(sheet, columns, order)
     columns.pop("moment", None)
-    return Feed(columns, sheet["report_id"], sheet)
-
-
-def sorted_rows(columns: Mapping[str, Sequence[Any]], rows: Sequence[int]) -> list[int]:
-    """Rows by day, report and then revision or time. Sorting each day alone is much quicker than sorting all."""
-    day_of, report_of = columns["available_day"].__getitem__, columns["report_id"].__getitem__
-    rank = columns.get("revision") or columns.get("moment")
-    order = sorted(rows, key=day_of)
-    start = 0
-    while start < len(order):
-        stop = bisect_right(order, day_of(order[start]), start, key=day_of)
-        one_day = order[start:stop]
-        if rank:
-            one_day.sort(key=rank.__getitem__)
-        one_day.sort(key=report_of)
-        order[start:stop] = one_day
-        start = stop
-    return order
+    row_reports = columns.pop("report")
+    return Feed(columns=columns, number_of=number_of, row_reports=row_reports, log=sheet)
 
 
 def _positive(sheet: Rows, name: str, failure: str, faulty: set[int]) -> list[Any]:
@@ -143,17 +113,14 @@ def _days_of_moments(sheet: Rows, moments: Sequence[Any], calendar: Calendar, fa
     return days
 
 
-def _rises(columns: Mapping[str, Sequence[Any]]) -> bool:
-    """Whether, in sorted rows, each report's revisions rise, and its times never fall."""
-    revisions, moments = columns["revision"], columns.get("moment")
-    previous: dict[str, int] = {}
-    for place, report_id in enumerate(columns["report_id"]):
-        before = previous.get(report_id)
-        if before is not None and (
-            revisions[before] >= revisions[place] or (moments and moments[before] > moments[place])
-        ):
+def _rises(columns: Mapping[str, Sequence[Any]], name: str, reports: int, *, strictly: bool = False) -> bool:
+    """Whether, in sorted rows, a column never falls within a report, if the table has it."""
+    latest: list[Any] = [None] * reports
+    for report, value in zip(columns["report"], columns.get(name, ()), strict=False):
+        before = latest[report]
+        if before is not None and (value <= before if strictly else value < before):
             return False
-        previous[report_id] = place
+        latest[report] = value
     return True
 
 
@@ -176,18 +143,19 @@ def _report_disorder(sheet: Rows, columns: Mapping[str, Sequence[Any]], order: S
         sheet.fault(row, *fault, report_id)
 
 
-def _numbered(sheet: Rows, columns: dict[str, Sequence[Any]], order: Sequence[int]) -> dict[str, Sequence[Any]]:
+def _with_revisions(sheet: Rows, columns: dict[str, Sequence[Any]], order: Sequence[int]) -> dict[str, Sequence[Any]]:
     """Number each report's sorted rows. Of two rows with one time, a copy is dropped, and a conflict is a fault."""
     days, moments = columns["available_day"], columns.get("moment")
     revisions: list[int] = []
-    previous: dict[str, int] = {}
-    for place, report_id in enumerate(columns["report_id"]):
-        before = previous.get(report_id)
-        if before is None or days[before] != days[place] or (moments and moments[before] != moments[place]):
-            revisions.append(1 if before is None else revisions[before] + 1)
-            previous[report_id] = place
+    previous = array("i", [-1]) * len(sheet)
+    for place, report in enumerate(columns["report"]):
+        before = previous[report]
+        if before < 0 or days[before] != days[place] or (moments and moments[before] != moments[place]):
+            revisions.append(1 if before < 0 else revisions[before] + 1)
+            previous[report] = place
             continue
         revisions.append(0)
+        report_id = columns["report_id"][place]
         if all(column[before] == column[place] for column in columns.values()):
             sheet.warn(order[place], "a row of the reports table is there twice, and counts once", "", report_id)
         else:

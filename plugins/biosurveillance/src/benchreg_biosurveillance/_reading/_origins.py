@@ -9,7 +9,8 @@ from attrs import frozen
 
 from benchreg import TABLE_SUFFIXES, Column, Source, read_table
 from benchreg_biosurveillance._reading._calendar import Calendar
-from benchreg_biosurveillance._reading._log import LOG_COLUMNS, Feed, read_log
+from benchreg_biosurveillance._reading._feed import Feed
+from benchreg_biosurveillance._reading._log import LOG_COLUMNS, read_log
 from benchreg_biosurveillance._reading._manifest import Entry
 from benchreg_biosurveillance._reading._reference import EVENT_COLUMNS, LINK_COLUMNS
 from benchreg_biosurveillance._reading._rows import ObjectRows, Rows

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from attrs import frozen
 
 from benchreg import Column
 from benchreg_biosurveillance._reading._calendar import Calendar
 from benchreg_biosurveillance._reading._dates import DateProblem
+from benchreg_biosurveillance._reading._feed import Feed
 from benchreg_biosurveillance._reading._fields import rows_with
-from benchreg_biosurveillance._reading._log import Feed
 from benchreg_biosurveillance._reading._rows import Rows
 from benchreg_biosurveillance._records import Event
 from benchreg_biosurveillance._vocabulary import code
@@ -37,9 +37,10 @@ _LAST_DEADLINE = 40_000
 
 @frozen
 class Links:
-    """The maps of `Case`."""
+    """The links, as `Case` holds them."""
 
     event_of: dict[str, str]
+    row_events: Sequence[str]
     episode_of: dict[str, str]
     adjudication_of: dict[str, str]
 
@@ -110,24 +111,34 @@ def read_links(sheet: Rows, feed: Feed | None, event_ids: Collection[str] | None
             if report_id and report_id in seen:
                 sheet.fault(row, code("repeated_link"), "a report has two links", "keep one", report_id)
             seen.add(report_id)
-    if feed is not None and event_of.keys() != set(feed.report_ids):
-        _report_unpaired(sheet, feed)
-    return Links(event_of, _filled(sheet, "episode_id"), _filled(sheet, "adjudication"))
+    row_events: Sequence[str] = ()
+    if feed is not None:
+        numbers = list(map(feed.number_of.get, linked))
+        if None in numbers or len(event_of) != len(feed.number_of):
+            _report_unpaired(sheet, feed)
+        row_events = _row_events(feed, numbers, targets)
+    return Links(event_of, row_events, _filled(sheet, "episode_id"), _filled(sheet, "adjudication"))
+
+
+def _row_events(feed: Feed, numbers: Sequence[int | None], targets: Sequence[str]) -> Sequence[str]:
+    by_number = [""] * (max(feed.number_of.values(), default=0) + 1)
+    for number, event_id in zip(numbers, targets, strict=True):
+        if number is not None:
+            by_number[number] = event_id
+    return tuple(map(by_number.__getitem__, feed.row_reports))
 
 
 def _report_unpaired(sheet: Rows, feed: Feed) -> None:
-    accounted_for = {"", *sheet["report_id"]}
-    for row, report_id in enumerate(feed.report_ids):
-        if report_id not in accounted_for:
-            accounted_for.add(report_id)
-            table, place = (sheet, None) if feed.rows is None else (feed.rows, row)
+    linked = set(sheet["report_id"])
+    for report_id, first_row in feed.number_of.items():
+        if report_id and report_id not in linked:
+            table, row = (sheet, None) if feed.log is None else (feed.log, first_row)
             mend = "add a row for it to the links table, with an empty event_id if it has no event"
-            table.fault(place, code("missing_link"), "a report has no link", mend, report_id)
-    reports = {"", *feed.report_ids}
-    for row, report_id in enumerate(sheet["report_id"]):
-        if report_id not in reports:
+            table.fault(row, code("missing_link"), "a report has no link", mend, report_id)
+    for link_row, report_id in enumerate(sheet["report_id"]):
+        if report_id and report_id not in feed.number_of:
             cause, mend = "a link names a report that is not there", "remove it, or correct its report_id"
-            sheet.fault(row, code("link_to_unknown_report"), cause, mend, report_id)
+            sheet.fault(link_row, code("link_to_unknown_report"), cause, mend, report_id)
 
 
 def _known_events(sheet: Rows, targets: list[str], event_ids: Collection[str]) -> list[str]:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from benchreg import TABLE_SUFFIXES, Sheet, Source, read_table
-from benchreg_biosurveillance._case import picked
 from benchreg_biosurveillance._reading._calendar import Calendar
 from benchreg_biosurveillance._reading._dates import DateProblem, date_in_file_name
+from benchreg_biosurveillance._reading._feed import Feed, number_reports, sort_rows
 from benchreg_biosurveillance._reading._fields import FIELD_COLUMNS, read_fields
-from benchreg_biosurveillance._reading._log import BEFORE_START, NO_START, Feed, sorted_rows
+from benchreg_biosurveillance._reading._log import BEFORE_START, NO_START
 from benchreg_biosurveillance._records import Revision
 from benchreg_biosurveillance._vocabulary import WITHDRAWN, code
 
@@ -42,8 +42,10 @@ def read_snapshots(
         if (sheet := read_table(source, path, FIELD_COLUMNS, mapping=headings)) is not None:
             log.add(max(day, 1), sheet, states)
     columns = {name: [row[place] for row in log.revisions] for place, name in enumerate(Revision._fields)}
-    order = sorted_rows(columns, range(len(log.revisions)))
-    return Feed({name: picked(column, order) for name, column in columns.items()}, list(log.seen), None, days[-1])
+    in_order, _ = sort_rows(columns, range(len(log.revisions)))
+    number_of, _ = number_reports(log.seen)
+    row_reports = [number_of[report_id] for report_id in in_order["report_id"]]
+    return Feed(columns=in_order, number_of=number_of, row_reports=row_reports, last_copy_day=days[-1])
 
 
 def _dated_files(source: Source, folder: Path, calendar: Calendar) -> list[tuple[float, Path]]:

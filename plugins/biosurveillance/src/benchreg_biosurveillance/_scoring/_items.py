@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from itertools import compress
 from typing import NamedTuple
 
 from attrs import frozen
@@ -24,7 +23,7 @@ from benchreg_biosurveillance._vocabulary import (
 
 
 class Item(NamedTuple):
-    """A queued report. `evidence` is its state on that day, and `event_id` is "" where it has no event."""
+    """A queued report. `row` and `evidence` are those of that day, and `event_id` is "" where it has no event."""
 
     day: int
     report_id: str
@@ -32,6 +31,7 @@ class Item(NamedTuple):
     evidence: str
     outcome: str
     priority: float
+    row: int
 
 
 class Made(NamedTuple):
@@ -90,18 +90,18 @@ def judge(case: Case, prediction: Prediction) -> Judgement:
             else:
                 outcome = DETECTION
                 detected.add(event_id)
-            items.append(_new_item((day, report_id, event_id, evidence, outcome, priority)))
+            items.append(_new_item((day, report_id, event_id, evidence, outcome, priority, row)))
     return Judgement(items, decisions, cursor, revisions_shown)
 
 
 def retracted(case: Case, judgement: Judgement) -> set[str]:
     """The reports that were corroborated when they were queued, and are withdrawn on the last day."""
-    report_ids, states = (case.columns[name][: judgement.at_end.available] for name in ("report_id", "evidence"))
-    # Few reports are ever withdrawn, so only theirs are followed to the end.
-    ever_withdrawn = set(compress(report_ids, map(WITHDRAWN.__eq__, states)))
-    last_state = dict(compress(zip(report_ids, states, strict=True), map(ever_withdrawn.__contains__, report_ids)))
+    reports = case.row_reports
+    last_state = [""] * (max(reports, default=0) + 1)
+    for report, state in zip(reports[: judgement.at_end.available], case.columns["evidence"], strict=False):
+        last_state[report] = state
     return {
         item.report_id
         for item in judgement.items
-        if last_state.get(item.report_id) == WITHDRAWN and item.evidence == CORROBORATED
+        if last_state[reports[item.row]] == WITHDRAWN and item.evidence == CORROBORATED
     }
