@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from replay_making import STATES, C, U, W, oracle, overall, refusal, run, script, seen, timeline, timelines
 
+import benchreg
 from benchreg_biosurveillance import Event, Proposal, Revision, corroboration_baseline, premature_candidate
 
 
@@ -225,3 +226,37 @@ def test_hidden_evidence_leaves_the_text_and_takes_all_that_marks_the_state():
     views = []
     run(case, lambda view: views.append(view) or [], evidence="hidden")
     assert not set(STATES) & {thing for thing in reachable(views) if isinstance(thing, str)}
+
+
+@pytest.mark.parametrize(
+    ("policy", "cause"),
+    [
+        (script({4: None}), "on day 4, the policy returned None"),
+        (script({3: Proposal("r-a")}), "on day 3, the policy returned one thing, not a list"),
+        (script({4: ["r-b"]}), "on day 4, a report was cited before it was available"),
+        (script({4: [{"supporting_ids": ["r-a", "r-a-copy"]}]}), "cites several reports and has no report_id"),
+        (type("Policy", (), {}), "has no __call__"),
+    ],
+)
+def test_a_refusal_says_what_went_wrong_and_on_which_day(policy, cause):
+    with pytest.raises(benchreg.Refusal) as caught:
+        run(policy=policy)
+    assert cause in caught.value.cause
+
+
+def test_a_proposal_that_cites_one_report_is_about_it():
+    short, full = (script({3: [{"supporting": ["r-a"], **more}]}) for more in ({}, {"report_id": "r-a"}))
+    assert run(policy=short).to_json() == run(policy=full).to_json()
+    assert overall(policy=short)["detected_events"] == 1
+
+
+def test_a_view_has_the_reading_methods_of_a_set_and_a_dict():
+    views = []
+    run(policy=lambda view: views.append(view) or (["r-a"] if view.day == 3 else []))
+    view = views[3]
+    assert view.queued.union(["x"]) == {"r-a", "x"}
+    assert view.queued.issuperset(["r-a"])
+    assert not hasattr(view.queued, "add")
+    view.reports.copy().clear()
+    assert len(view.reports) == 3
+    assert view.changed[0]._replace(spans=((0, 1),)).supporting_spans == ((0, 1),)

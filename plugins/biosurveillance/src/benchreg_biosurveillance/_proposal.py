@@ -50,7 +50,7 @@ class Decision(NamedTuple):
 
 
 #: Other names for `supporting_ids`, in mappings, objects and tables.
-SUPPORT_ALIASES = ("supporting_report_ids", "supporting_reports")
+SUPPORT_ALIASES = ("supporting_report_ids", "supporting_reports", "supporting")
 # A proposal may carry these, and they are ignored: the replay stamps the day itself.
 _IGNORED_KEYS = ("day", "reason", "rationale")
 _KNOWN_KEYS = frozenset((*Decision._fields, *SUPPORT_ALIASES, *_IGNORED_KEYS))
@@ -71,14 +71,20 @@ def decide(proposal: object) -> str | Decision:
     else:
         get = partial(getattr, proposal)
     report_id, action, support, confidence, event_key, priority, evidence = map(get, Decision._fields, repeat(None))
-    if not isinstance(report_id, str):
-        raise _invalid("the policy returned something with no report ID", "return IDs as text, or proposals")
     if support is None:
         support = next((found for name in SUPPORT_ALIASES if (found := get(name, None)) is not None), None)
+    cited = () if support is None or support is _NO_SUPPORT else _support(support)
+    if report_id is None and len(cited) > 1:
+        raise _invalid("a proposal cites several reports and has no report_id", "name the one that it is about")
+    if report_id is None and cited:
+        report_id = cited[0]
+    if not isinstance(report_id, str):
+        mend = 'return IDs as text, or proposals such as {"report_id": ..., "action": "review"}'
+        raise _invalid("the policy returned something with no report ID", mend)
     decision = Decision(
         _exact(report_id),
         REVIEW if action is None else _choice(action, "action", ACTIONS),
-        () if support is None or support is _NO_SUPPORT else _support(support),
+        cited,
         None if confidence is None else _confidence(confidence),
         None if event_key is None else _event_key(event_key),
         None if priority is None else _number(priority, "priority"),

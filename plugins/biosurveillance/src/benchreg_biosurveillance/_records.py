@@ -28,6 +28,11 @@ class Revision(NamedTuple):
     spans: tuple[tuple[int, int], ...] = ()
     ambiguous: bool = False
 
+    @property
+    def supporting_spans(self) -> tuple[tuple[int, int], ...]:
+        """`spans`, under the other name that their column may have."""
+        return self.spans
+
     def __repr__(self) -> str:
         return (
             f"Revision(report_id={self.report_id!r}, revision={self.revision!r}, "
@@ -74,7 +79,7 @@ class Timeline:
     """One case, made in Python: `benchreg.run("event-review", data=[timeline])` checks it as it checks tables.
 
     A row is a record, or a mapping with its table's columns. `links` may also map each report's ID to its event's ID,
-    or to None. Without `days`, the window ends on the last report's day. `start` is the date of day 1.
+    or to None. Without `days`, the window ends on the last day in the data. `start` is the date of day 1.
     """
 
     revisions: tuple[Revision | Mapping[str, Any], ...] = field(converter=_rows, repr=False)

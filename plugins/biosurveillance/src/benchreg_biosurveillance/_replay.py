@@ -11,7 +11,7 @@ from benchreg import ContractBreach, Options
 from benchreg_biosurveillance._case import Case, picked
 from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._prediction import Prediction, Register
-from benchreg_biosurveillance._proposal import Decision, decide
+from benchreg_biosurveillance._proposal import Decision, Proposal, decide
 from benchreg_biosurveillance._records import Revision
 from benchreg_biosurveillance._view import History, Queued, Reports, View
 from benchreg_biosurveillance._vocabulary import ACTIONS, REVIEW
@@ -30,6 +30,8 @@ def replay(policy: Callable[..., Any], case: Case, options: Options) -> Predicti
     """
     if isinstance(policy.func if isinstance(policy, partial) else policy, type):
         policy = policy()
+        if not callable(policy):
+            raise ContractBreach("the policy's class has no __call__ method", "give it __call__(self, view)")
     hidden = _HIDDEN_FIELDS if options.get("evidence") == "hidden" else ()
     register = Register(case, options)
     reports: History[Revision] = History(None, (), ())
@@ -43,7 +45,11 @@ def replay(policy: Callable[..., Any], case: Case, options: Options) -> Predicti
             with collector_paused():
                 changed = tuple(todays)
         output = policy(View(day, Reports(reports), changed, Queued(queued)))
-        if items := _admit(register, day, output):
+        try:
+            items = _admit(register, day, output)
+        except ContractBreach as breach:
+            raise ContractBreach(f"on day {day}, {breach.cause}", breach.mend, code=breach.code) from None
+        if items:
             queued = History(queued, items, items)
     return register.prediction
 
@@ -64,10 +70,12 @@ class _Revisions:
 
 def _admit(register: Register, day: int, output: object) -> tuple[str, ...]:
     """Check one day's output, and return the IDs that it queues."""
-    if not isinstance(output, Iterable) or isinstance(output, str | bytes | Mapping | Revision):
-        raise ContractBreach(
-            "the policy did not return a list", "return a list of report IDs or proposals, and [] for none"
-        )
+    if output is None:
+        raise ContractBreach("the policy returned None", "return [] on a day with nothing to propose")
+    if isinstance(output, str | Mapping | Revision | Proposal):
+        raise ContractBreach("the policy returned one thing, not a list", "put each ID or proposal in a list")
+    if not isinstance(output, Iterable) or isinstance(output, bytes):
+        raise ContractBreach("the policy did not return a list", "return a list of report IDs or proposals")
     # Any more than this must hold a repeat, so an endless generator is refused as well.
     returned = list(islice(output, register.cursor.available * len(ACTIONS) + 1))
     is_set = isinstance(output, set | frozenset)

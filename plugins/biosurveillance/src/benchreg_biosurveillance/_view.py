@@ -77,7 +77,8 @@ class _ReportIds(Generic[V]):
         self._history = history
 
     def __contains__(self, report_id: object) -> bool:
-        return report_id in self._history.merged()
+        # Policies ask this for every revision, so a day that is merged already is read without a call.
+        return report_id in (self._history._merged or self._history.merged())
 
     def __len__(self) -> int:
         return len(self._history.merged())
@@ -99,7 +100,11 @@ class Reports(_ReportIds[Revision], Mapping[str, Revision]):
         return self._history.merged()[report_id]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (self._history.merged().copy(),)
+        return dict, (self.copy(),)
+
+    def copy(self) -> dict[str, Revision]:
+        """A dict that is the policy's own."""
+        return self._history.merged().copy()
 
     def values(self) -> ValuesView[Revision]:
         return _Revisions(self)
@@ -121,7 +126,7 @@ class _Pairs(ItemsView[str, Revision]):
     _mapping: Reports
 
     def __iter__(self) -> Iterator[tuple[str, Revision]]:
-        return iter(self._mapping._history.merged().copy().items())
+        return iter(self._mapping.copy().items())
 
 
 class Queued(_ReportIds[str], Set[str]):
@@ -135,3 +140,9 @@ class Queued(_ReportIds[str], Set[str]):
     @classmethod
     def _from_iterable(cls, report_ids: Iterable[Any]) -> frozenset[Any]:
         return frozenset(report_ids)
+
+    def __getattr__(self, name: str) -> Any:
+        """The methods of a frozenset that `Set` lacks, such as `union` and `issuperset`."""
+        if name.startswith("_") or not hasattr(frozenset, name):
+            raise AttributeError(f"view.queued is a read-only set, and has no attribute {name!r}")
+        return getattr(frozenset(self), name)
