@@ -118,3 +118,10 @@ def test_dated_events_beside_numbered_reports_need_a_start(tmp_path):
     assert refusal(folder) == "missing_start"
     assert run(folder, start="2026-03-01").metrics["detection_delay_days"] == {"e": 1}
     assert refusal(folder, start="2026-03-03") == "ready_outside_window"
+
+
+def test_without_a_start_an_event_that_is_ready_before_any_report_is_day_one(tmp_path, caplog):
+    folder = dated(tmp_path, ["corroborated;2026-03-04"], events="ready_at\ne,2026-03-02", manifest=None)
+    metrics = run(folder).metrics
+    assert (metrics["overall"]["days"], metrics["detection_delay_days"]) == (3, {"e": 2})
+    assert "day 1 is the date of the first event's ready_at" in caplog.text

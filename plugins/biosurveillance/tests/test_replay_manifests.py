@@ -184,3 +184,56 @@ def test_snapshots_that_cannot_be_trusted_are_refused(tmp_path, copies, code):
 def test_respelling_every_place_is_no_renumbering(tmp_path):
     copies = {1: numbered(RUNS_OF_PLACES), 2: numbered(place.upper() for place in RUNS_OF_PLACES)}
     assert len(seen(snapshots(tmp_path, copies))) == 400
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["4 March 2026", "list_04Mar2026_final", "Cases March 4, 2026", "2026-mar-04", "2026 03 04", "4-mar-2026 0930"],
+)
+def test_a_snapshots_name_may_spell_its_month(tmp_path, name):
+    assert seen(snapshots(tmp_path, {f"{name}.csv": [f"a,{C},x"]}))[0].available_day == 4
+
+
+def test_a_snapshot_that_pandas_saved_keeps_its_ids(tmp_path):
+    folder = snapshots(tmp_path, {1: [f"1,{U},x", f"2,{U},y"]})
+    (folder / "copies" / "2026-03-02.csv").write_text(f"report_id,evidence,location\n1.0,{C},x\n,,\n2.0,{U},y")
+    assert [row[:4] for row in seen(folder)] == [("1", 1, 1, U), ("2", 1, 1, U), ("1", 2, 2, C)]
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        'timelines = ["north"]',
+        '[timelines.north]\ndata = "north"',
+        'reports = "north/reports.csv"\nlinks = "north/links.csv"\nevents = "north/events.csv"',
+        '[[timelines]]\nreports = "north/reports.csv"\nlinks = "north/links.csv"\nevents = "north/events.csv"',
+    ],
+)
+def test_a_manifest_has_short_forms(tmp_path, manifest):
+    save(tmp_path / "north")
+    assert run(save(tmp_path, None, None, None, manifest)).to_json() == run().to_json()
+
+
+def test_an_ingestion_failure_may_be_a_day_a_date_or_a_note(tmp_path):
+    failures = '[2, 2026-03-03, "The wire was down.", { day = 4, reason = "Strike" }, { date = 2026-03-05 }]'
+    found = validate(save(tmp_path, manifest=f"start = 2026-03-01\ningestion_failures = {failures}"))
+    (table,) = (table for table in found.tables if table.title == "Known ingestion failures")
+    assert [row[2:] for row in table.rows] == [
+        (2, 2, ""),
+        (3, 3, ""),
+        (None, None, "The wire was down."),
+        (4, 4, "Strike"),
+        (5, 5, ""),
+    ]
+
+
+def test_the_real_snapshots_add_to_its_tables_only_changes_of_source(outside_data):
+    feed = outside_data / "mpox-2022"
+    tabled = {(row.report_id, *row[2:]) for row in seen(feed / "tables", days=49)}
+    latest, added = {}, []
+    for row in seen(feed / "replay.toml"):
+        if (row.report_id, *row[2:]) not in tabled:
+            before = latest[row.report_id]
+            added.append((before.evidence, before.location, before.source) == (row.evidence, row.location, ""))
+        latest[row.report_id] = row
+    assert (len(tabled), added) == (8363, [True] * 14)

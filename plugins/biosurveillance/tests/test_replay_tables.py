@@ -201,3 +201,49 @@ def test_data_frames_records_make_a_timeline(tmp_path):
 )
 def test_python_timelines_meet_the_same_checks(case, code):
     assert refusal([case]) == code
+
+
+def test_without_days_the_window_reaches_the_last_ready_day(tmp_path, caplog):
+    metrics = run(save(tmp_path, events=EVENTS + "event-c,9\n")).metrics
+    assert (metrics["overall"]["days"], metrics["missed_events"]) == (9, ["event-c"])
+    assert "ends on day 9, when an event is ready" in caplog.text
+    assert refusal(save(tmp_path, events=EVENTS + "event-c,20260304\n")) == "ready_outside_window"
+
+
+@pytest.mark.parametrize("floats", [("reports",), ("links",), ("events",), ("reports", "links", "events")])
+def test_ids_that_pandas_wrote_as_floats_are_the_same_ids(tmp_path, floats):
+    tables = {
+        "reports": "report_id,available_day,evidence\n1#,1,corroborated\n2#,1,corroborated",
+        "links": "report_id,event_id,episode_id\n1#,7#,\n2#,,3#",
+        "events": "event_id,ready_day\n7#,1",
+    }
+    plain = save(tmp_path / "plain", **{name: text.replace("#", "") for name, text in tables.items()})
+    saved = save(tmp_path, **{name: text.replace("#", ".0" * (name in floats)) for name, text in tables.items()})
+    assert run(saved).to_json() == run(plain).to_json()
+    (tmp_path / "alerts.csv").write_text("report_id,day\n1.0,1")
+    assert run(saved, predictions=tmp_path / "alerts.csv").metrics["detection_delay_days"] == {"7": 0}
+
+
+def test_an_id_with_a_point_stays_text_beside_other_ids(tmp_path):
+    reports = 'report_id,available_day,evidence\n1.0,1,corroborated\n1,1,corroborated\n"a\nb",1,unverified'
+    folder = save(tmp_path, reports, 'report_id,event_id\n1,\n1.0,event-a\n"a\nb",')
+    assert [row.report_id for row in seen(folder)] == ["1", "1.0", "a\nb"]
+    (tmp_path / "alerts.csv").write_text("report_id,day\n1.0,3")
+    assert overall(folder, predictions=tmp_path / "alerts.csv")["detected_events"] == 1
+
+
+def test_validate_names_an_unknown_state_but_never_a_sentence(tmp_path):
+    reports = REPORTS + "r-b,2,5,Probable\nr-b,3,5,Nine pupils of one school fell ill\n"
+    assert [fault.detail for fault in validate(save(tmp_path, reports)).faults] == ["r-b: 'Probable'", "r-b"]
+
+
+def test_validate_checks_what_it_can_of_alerts_on_a_faulty_timeline(tmp_path):
+    folder = save(tmp_path, links=LINKS + "r-z,\n", manifest="days = 6")
+    (folder / "alerts.csv").write_text("report_id,day,action\nr-a,2,no action\nr-a,3,\nr-a,4,Review\nr-b,7,")
+    found = validate(folder, folder / "alerts.csv")
+    assert sorted((fault.line, fault.code.removeprefix("event_review_")) for fault in found.faults) == [
+        (4, "repeated_alert"),
+        (5, "alert_outside_window"),
+        (6, "link_to_unknown_report"),
+    ]
+    assert ["not checked" in warning.cause for warning in found.warnings] == [True]

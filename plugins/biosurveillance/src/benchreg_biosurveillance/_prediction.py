@@ -81,7 +81,7 @@ class Register:
         return None
 
 
-_BREACHES = {
+BREACHES = {
     "future_citation": ("a report was cited before it was available", "cite only reports known by that day"),
     "unknown_report": ("a cited report is not in the timeline", "cite IDs exactly as the reports table has them"),
     "repeated_alert": ("a report was queued twice", "queue each report once; a policy finds its own in view.queued"),
@@ -94,7 +94,7 @@ _BREACHES = {
 
 
 def _breach(failure: str) -> ContractBreach:
-    return ContractBreach(*_BREACHES[failure], code=code(failure))
+    return ContractBreach(*BREACHES[failure], code=code(failure))
 
 
 def stamped(prediction: Prediction) -> Iterator[tuple[int, Decision]]:

@@ -8,8 +8,9 @@ from benchreg import Source, fold_name
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._reading._feed import Feed
+from benchreg_biosurveillance._reading._fields import read_ids
 from benchreg_biosurveillance._reading._origins import Files, Objects
-from benchreg_biosurveillance._reading._reference import read_events, read_links
+from benchreg_biosurveillance._reading._reference import first_ready_moment, read_events, read_links
 from benchreg_biosurveillance._reading._rows import Rows
 from benchreg_biosurveillance._reading._settings import Settings
 from benchreg_biosurveillance._records import Event, Revision
@@ -19,14 +20,16 @@ from benchreg_biosurveillance._vocabulary import EVENT_SLICES, MAX_DAYS, code
 @collector_paused()
 def assemble(source: Source, origin: Files | Objects, settings: Settings, taken: set[str]) -> Case | None:
     """The case, or None if a table is unusable. `taken` holds the event IDs of other timelines, and gains these."""
-    feed = origin.feed(settings.calendar)
-    days = settings.days or _inferred_window(source, origin, feed)
     event_rows = origin.events(is_needed=not settings.event_free)
+    if event_rows is not None and settings.calendar.start is None:
+        settings.calendar.first_ready = first_ready_moment(event_rows, settings.calendar)
+    feed = origin.feed(settings.calendar)
     events = None
     if event_rows is not None:
-        events = read_events(event_rows, days, settings.calendar)
+        events = read_events(event_rows, settings.days, settings.calendar)
         _check_reference(event_rows, settings.event_free, taken)
         taken.update(events)
+    days = settings.days or _inferred_window(source, origin, feed, events or {})
     link_rows = origin.links()
     if link_rows is None:
         return None
@@ -55,8 +58,10 @@ def assemble(source: Source, origin: Files | Objects, settings: Settings, taken:
     )
 
 
-def _inferred_window(source: Source, origin: Files | Objects, feed: Feed | None) -> int | None:
-    """The feed's last day. The reference has no say, as a policy can tell how many days it is called for."""
+def _inferred_window(
+    source: Source, origin: Files | Objects, feed: Feed | None, events: Mapping[str, Event]
+) -> int | None:
+    """The last day in the data: that of a report, of a snapshot, or on which an event is ready."""
     if feed is None:
         return None
     mend = "give days in the manifest, or with --set days=N"
@@ -69,8 +74,13 @@ def _inferred_window(source: Source, origin: Files | Objects, feed: Feed | None)
         cause = f"the reports span more than {MAX_DAYS:,} days"
         source.fault(code("window_too_long"), cause, f"correct the latest day, or {mend}", file=origin.place)
         return None
-    source.warn(f"no window is given, so it ends on day {days}, the last in the reports", mend, file=origin.place)
-    return days
+    last_ready = max((event.ready_day for event in events.values()), default=0)
+    if last_ready > days:
+        cause = f"no window is given, so it ends on day {last_ready}, when an event is ready, after the last report"
+    else:
+        cause = f"no window is given, so it ends on day {days}, the last in the reports"
+    source.warn(cause, mend, file=origin.place)
+    return max(days, last_ready)
 
 
 def _check_reference(rows: Rows, event_free: bool, taken: set[str]) -> None:
@@ -80,7 +90,7 @@ def _check_reference(rows: Rows, event_free: bool, taken: set[str]) -> None:
     if len(rows) and event_free:
         cause = "a timeline that is declared event-free has events"
         rows.fault(None, code("not_event_free"), cause, "remove event_free, or the events")
-    for row, event_id in enumerate(rows["event_id"]):
+    for row, event_id in enumerate(read_ids(rows, "event_id")):
         if event_id in taken:
             mend = "keep all of an event in one timeline, or give distinct events distinct IDs"
             rows.fault(row, code("event_in_two_timelines"), "an event ID is in two timelines", mend, event_id)
@@ -88,7 +98,7 @@ def _check_reference(rows: Rows, event_free: bool, taken: set[str]) -> None:
 
 def _warn_of_unlinked(rows: Rows, events: Mapping[str, Event], linked: Collection[str]) -> None:
     unlinked = events.keys() - set(linked)
-    for row, event_id in enumerate(rows["event_id"]):
+    for row, event_id in enumerate(read_ids(rows, "event_id")):
         if event_id in unlinked:
             cause = "no report links to an event, so every policy will miss it"
             rows.warn(row, cause, "keep it if the feed truly never reported it", event_id)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, tzinfo
+from math import inf
 
 from attrs import define
 
@@ -17,6 +18,8 @@ class Calendar:
     zone: tzinfo = UTC
     start: date | None = None
     date_order: str | None = None
+    #: The earliest moment at which an event is ready. A start that is not given is no later than this.
+    first_ready: float = inf
 
     def moment(self, text: str) -> float | DateProblem:
         """The moment that a cell spells. A date alone is its first moment."""
@@ -25,9 +28,14 @@ class Calendar:
             return parsed
         return (parsed if parsed.tzinfo else parsed.replace(tzinfo=self.zone)).timestamp()
 
-    def date_of(self, moment: float) -> date:
-        """The date in the zone at a moment."""
-        return datetime.fromtimestamp(moment, self.zone).date()
+    def begin(self, first_report: float) -> tuple[str, str]:
+        """Start on the first date in the data. Returns the cause and the mend of a warning that says so."""
+        self.start = datetime.fromtimestamp(min(first_report, self.first_ready), self.zone).date()
+        first = "report" if first_report <= self.first_ready else "event's ready_at"
+        return (
+            f"no start is given, so day 1 is the date of the first {first}",
+            "give start in the manifest or with --set",
+        )
 
     def days(self, moments: Sequence[float]) -> list[int]:
         """The day of each moment, which is under 1 before the start. There must be a start."""

@@ -49,8 +49,11 @@ _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", re.IGNO
 _PART = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
 _THREE_PARTS = re.compile(rf"{_PART}[-/.,\s]+{_PART}[-/.,\s]+{_PART}\.?", re.IGNORECASE)
 
+_MONTH = f"(?:{'|'.join(_MONTHS)})"
 _IN_FILE_NAME = re.compile(
-    r"(?<!\d)(?P<date>\d{4}[-_.]\d\d?[-_.]\d\d?|\d\d?[-_.]\d\d?[-_.]\d{4}|\d{8})"
+    r"(?<!\d)(?P<date>\d{4}[-_. ]\d\d?[-_. ]\d\d?|\d\d?[-_.]\d\d?[-_.]\d{4}|\d{8}"
+    rf"|\d\d?[-_. ]?{_MONTH}[-_. ]?\d{{4}}|(?<![a-z]){_MONTH}[-_. ]\d\d?,?[-_. ]\d{{4}}"
+    rf"|\d{{4}}[-_. ]{_MONTH}[-_. ]\d\d?)"
     r"(?:[T _-]?(?P<hour>\d\d)(?:[-_.:]?(?P<minute>\d\d)|(?=Z\b))(?:[-_.:]?(?P<second>\d\d(?:\.\d{1,9})?))?"
     r"(?:(?P<utc>Z|[ _-]?UTC)(?![a-z]))?(?P<offset>[+-]\d\d:?\d\d)?)?(?!\d)",
     re.IGNORECASE,
@@ -72,7 +75,7 @@ def date_in_file_name(name: str) -> str | None:
     if len(found) != 1:
         return None
     match = found[0]
-    date = match["date"].replace("_", "-")
+    date = "-".join(re.findall(r"\d+|[A-Za-z]+", match["date"]))
     if match["hour"] is None:
         return date
     zone = match["offset"] or ("Z" if match["utc"] else "")

@@ -19,13 +19,14 @@ FIELD_COLUMNS = (
     Column("text", required=False, verbatim=True),
     Column("language", required=False),
     Column("spans", required=False, aliases=("supporting_spans",)),
-    Column("ambiguous", required=False, aliases=("ambiguity", "ambiguity_flag")),
+    Column("ambiguous", required=False, aliases=("ambiguity", "ambiguity_flag", "is_ambiguous")),
 )
 
 _FLAGS = {
     **dict.fromkeys(("true", "yes", "y", "t", "x", "1", "1.0"), True),
     **dict.fromkeys(("false", "no", "n", "f", "", "0", "0.0"), False),
 }
+_LONGEST_WORD = 24
 _OFFSETS = re.compile(r"(?:\d{1,9}+|start|end|[-\u2013:;,|\s()\[\]{}\"'])*+")
 
 
@@ -34,9 +35,22 @@ def rows_with(column: Sequence[Any], value: Any) -> Iterator[int]:
     return (row for row, cell in enumerate(column) if cell == value) if value in column else iter(())
 
 
+def without_point(name: str) -> str:
+    """An ID such as 7.0 as 7, and any other as it is."""
+    return name[:-2] if name.endswith(".0") and name[:-2].isdecimal() else name
+
+
+def read_ids(sheet: Rows, name: str) -> list[str]:
+    """A column of IDs. pandas writes numbers as 1.0, 2.0 once a cell is blank, so a column of only those is 1, 2."""
+    cells = sheet[name]
+    if any(cell and without_point(cell) == cell for cell in cells):
+        return cells
+    return list(map(without_point, cells))
+
+
 def read_fields(sheet: Rows, states: Mapping[str, str]) -> tuple[dict[str, list[Any]], set[int]]:
     """The fields that the sheet has, by column, and the rows with a fault. `states` maps a feed's own words."""
-    fields: dict[str, list[Any]] = {"report_id": sheet["report_id"], "evidence": _evidence(sheet, states)}
+    fields: dict[str, list[Any]] = {"report_id": read_ids(sheet, "report_id"), "evidence": _evidence(sheet, states)}
     fields |= {name: sheet[name] for name in ("source", "location", "language") if name in sheet}
     if "ambiguous" in sheet:
         fields["ambiguous"] = sheet.convert("ambiguous", lambda cell: _FLAGS.get(cell.lower()))
@@ -59,9 +73,14 @@ def read_fields(sheet: Rows, states: Mapping[str, str]) -> tuple[dict[str, list[
     )
     for name, bad, failure, cause, mend in checks:
         for row in rows_with(fields.get(name, ()), bad):
-            sheet.fault(row, code(failure), cause, mend, fields["report_id"][row])
+            sheet.fault(row, code(failure), cause, mend, _detail(fields["report_id"][row], sheet[name][row]))
             faulty.add(row)
     return fields, faulty
+
+
+def _detail(report_id: str, word: str) -> str:
+    """The report, and the word that is not known. A longer cell may be a report's text in the wrong column."""
+    return f"{report_id}: {word!r}" if 0 < len(word) <= _LONGEST_WORD else report_id
 
 
 def _evidence(sheet: Rows, states: Mapping[str, str]) -> list[str | None]:

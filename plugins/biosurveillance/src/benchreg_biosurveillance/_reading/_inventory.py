@@ -18,16 +18,16 @@ class Inventory:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._failures: list[tuple[str, str, int, int, str]] = []
+        self._failures: list[tuple[str, str, int | None, int | None, str]] = []
         self._versions: list[tuple[str, str, str]] = []
 
     def note_provenance(self, entry: Entry, calendar: Calendar, place: str | Path, *, is_counted: bool) -> None:
         """Check and keep a timeline's ingestion failures and source versions."""
         self._versions += [(entry.name, name, str(version)) for name, version in entry.source_versions.items()]
         for failure in entry.ingestion_failures:
-            first = _day(failure.first_day, calendar)
+            first = None if failure.first_day is None else _day(failure.first_day, calendar)
             last = first if failure.last_day is None else _day(failure.last_day, calendar)
-            if not 1 <= first <= last:
+            if last is not None and not 1 <= (first or 0) <= last:
                 cause = "an ingestion failure's days are not valid"
                 mend = "give first_day and last_day in order, as days from 1, or as dates with a start"
                 self._source.fault(code("invalid_manifest"), cause, mend, file=place, detail=entry.name)

@@ -20,7 +20,6 @@ from benchreg_biosurveillance._vocabulary import code
 _TIMES = ("available_at", "published_at", "ingested_at")
 LOG_COLUMNS = (*FIELD_COLUMNS, *(Column(name, required=False) for name in ("revision", "available_day", *_TIMES)))
 
-NO_START = ("no start is given, so day 1 is the date of the first report", "give start in the manifest or with --set")
 BEFORE_START = (code("invalid_day"), "a report is dated before day 1", "give an earlier start")
 _REPEATED = (code("repeated_revision"), "a report has one revision twice", "remove or renumber one of the rows")
 _BACKWARDS = (
@@ -50,7 +49,7 @@ def read_log(sheet: Rows, states: Mapping[str, str], calendar: Calendar) -> Feed
         columns["available_day"] = _positive(sheet, "available_day", "invalid_day", faulty)
 
     sound = [row for row in range(len(sheet)) if row not in faulty] if faulty else range(len(sheet))
-    number_of, numbers = number_reports(sheet["report_id"])
+    number_of, numbers = number_reports(fields["report_id"])
     columns, order = sort_rows(columns, sound)
     columns["report"] = array("I", map(numbers.__getitem__, order))
     if "revision" not in columns:
@@ -102,8 +101,7 @@ def _days_of_moments(sheet: Rows, moments: Sequence[Any], calendar: Calendar, fa
     if not known:
         return [0] * len(moments)
     if calendar.start is None:
-        calendar.start = calendar.date_of(min(known))
-        sheet.warn(None, *NO_START)
+        sheet.warn(None, *calendar.begin(min(known)))
     days = calendar.days([known[0] if moment is None else moment for moment in moments] if faulty else moments)
     if min(days) < 1:
         for row, day in enumerate(days):

@@ -11,10 +11,12 @@ from typing import Any, Literal
 from attrs import Factory, frozen
 
 from benchreg import ShapeError, Source, structure
+from benchreg_biosurveillance._reading._dates import INVALID, parse_date
 from benchreg_biosurveillance._vocabulary import code
 
 MANIFEST_NAME = "replay.toml"
 _MAX_BYTES = 16 * 2**20
+_FAILURE_KEYS = {"day": "first_day", "date": "first_day", "reason": "note"}
 _NOT_INHERITED = ("version", "timelines", "name")
 
 
@@ -40,9 +42,9 @@ class Reference:
 
 @frozen(kw_only=True)
 class IngestionFailure:
-    """Days on which a source is known not to have been read. Each is a day's number or a date."""
+    """Days on which a source is known not to have been read. Each is a day's number or a date, if it is known."""
 
-    first_day: int | str
+    first_day: int | str | None = None
     last_day: int | str | None = None
     source: str = ""
     note: str = ""
@@ -75,7 +77,7 @@ class _Manifest(Entry):
 def read_manifest(source: Source, path: Path) -> list[Entry]:
     """The manifest's timelines. Where it lists several, its top level gives their defaults."""
     try:
-        content = _without_dates(_parse(path))
+        content = _in_full(_without_dates(_parse(path)))
         manifest = structure(content, _Manifest, name_keys=True)
         if "timelines" not in content:
             return [manifest]
@@ -115,6 +117,36 @@ def _without_dates(value: Any, depth: int = 8) -> Any:
     if isinstance(value, list) and depth:
         return [_without_dates(inner, depth - 1) for inner in value]
     return value.isoformat() if isinstance(value, date | time) else value
+
+
+def _in_full(entry: dict[str, Any]) -> dict[str, Any]:
+    """The top level, or a timeline, with its short forms written out. What is malformed is left for `structure`."""
+    entry = dict(entry)
+    if isinstance(entry.get("reports"), str):
+        entry["reports"] = {"table": entry["reports"]}
+    for table in ("links", "events"):
+        reference = entry.get("reference", {})
+        if table in entry and isinstance(reference, dict) and table not in reference:
+            entry["reference"] = {**reference, table: entry.pop(table)}
+    if isinstance(entry.get("ingestion_failures"), list):
+        entry["ingestion_failures"] = list(map(_failure_in_full, entry["ingestion_failures"]))
+    if isinstance(entry.get("timelines"), dict):
+        named = entry["timelines"].items()
+        entry["timelines"] = [{"name": name, **own} if isinstance(own, dict) else None for name, own in named]
+    if isinstance(entry.get("timelines"), list):
+        listed = [{"name": own, "data": own} if isinstance(own, str) else own for own in entry["timelines"]]
+        entry["timelines"] = [
+            _in_full(own) if isinstance(own, dict) and "timelines" not in own else own for own in listed
+        ]
+    return entry
+
+
+def _failure_in_full(failure: Any) -> Any:
+    if isinstance(failure, dict):
+        renamed = {_FAILURE_KEYS.get(key, key): value for key, value in failure.items()}
+        return renamed if len(renamed) == len(failure) else failure
+    is_note = isinstance(failure, str) and parse_date(failure, None) is INVALID
+    return {"note" if is_note else "first_day": failure}
 
 
 def _inherit(defaults: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,11 @@ from typing import Any
 from benchreg import Column, ContractBreach, ShapeError, Sheet, Source, fold_name, parse_json, read_table
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
-from benchreg_biosurveillance._prediction import Prediction, Register
+from benchreg_biosurveillance._prediction import BREACHES, Prediction, Register
 from benchreg_biosurveillance._proposal import SUPPORT_ALIASES, Decision, decide
+from benchreg_biosurveillance._reading._fields import without_point
 from benchreg_biosurveillance._saving import unguarded
-from benchreg_biosurveillance._vocabulary import code
+from benchreg_biosurveillance._vocabulary import MAX_DAYS, REVIEW, code
 
 _PROPOSAL_FIELDS = Decision._fields[1:]
 _COLUMNS = (
@@ -37,25 +38,51 @@ def read_recorded(path: Path, cases: Sequence[Case], source: Source) -> list[tup
     if sheet is None:
         return []
     report_ids, days = list(map(unguarded, sheet["report_id"])), sheet.whole_numbers("day")
+    if any(without_point(report_id) != report_id for report_id in report_ids):
+        known = {report_id for case in cases for report_id in case.event_of}
+        report_ids = [_as_in_the_data(report_id, known) for report_id in report_ids]
     fields: dict[str, Sequence[Any]] = {name: sheet[name] for name in _PROPOSAL_FIELDS if name in sheet}
     for name in fields.keys() & {"confidence", "priority"}:
         fields[name] = sheet.convert(name, partial(_number, beside_commas="," in "".join(sheet[name])))
     rows: list[defaultdict[int, list[tuple[int, str | Decision]]]] = [defaultdict(list) for _ in cases]
+    homeless: list[int] = []
     for row, home in enumerate(_homes(sheet, report_ids, cases, is_complete)):
         report_id, day = report_ids[row], days[row]
+        window = (source.options.get("days") or MAX_DAYS) if home is None else cases[home].days
         if not report_id:
             sheet.fault(row, code("blank_id"), "an alert has a blank report_id", "give each row its report's ID")
         elif day is None:
             sheet.fault(row, code("invalid_day"), "an alert's day is not a whole number", "count from 1", report_id)
-        elif home is not None and not 1 <= day <= cases[home].days:
-            mend = "remove it, or widen the window with --set days=N"
+        elif not 1 <= day <= window:
+            mend = "count days from 1" if day < 1 else "remove it, or widen the window with --set days=N"
             sheet.fault(row, code("alert_outside_window"), "an alert is outside the window", mend, report_id)
-        elif home is not None:
+        elif home is None:
+            homeless.append(row)
+        else:
             cells = {name: column[row] for name, column in fields.items() if column[row] != ""}
             entry = _decision(sheet, row, report_id, cells, cases[home]) if cells else report_id
             if entry is not None:
                 rows[home][day].append((row, entry))
+    if homeless and not is_complete:
+        _check_without_timeline(sheet, homeless)
     return [(case, _admit(sheet, case, by_day, source)) for case, by_day in zip(cases, rows, strict=True)]
+
+
+def _check_without_timeline(sheet: Sheet, rows: Sequence[int]) -> None:
+    """What can be said of alerts whose timeline has faults."""
+    report_ids, timelines, actions = sheet["report_id"], sheet["timeline"], sheet.convert("action", fold_name)
+    queued = set()
+    for row in rows:
+        if actions[row] in ("", REVIEW):
+            if (timelines[row], report_ids[row]) in queued:
+                sheet.fault(row, code("repeated_alert"), *BREACHES["repeated_alert"], report_ids[row])
+            queued.add((timelines[row], report_ids[row]))
+    sheet.warn(None, "alerts were not checked against reports that have faults", "mend those, and validate again")
+
+
+def _as_in_the_data(report_id: str, known: Container[str]) -> str:
+    """An ID that was saved as 7.0 means the report 7, unless a report has that very ID."""
+    return report_id if report_id in known else without_point(report_id)
 
 
 def _homes(sheet: Sheet, report_ids: list[str], cases: Sequence[Case], is_complete: bool) -> Iterator[int | None]:
@@ -105,8 +132,8 @@ def _decision(sheet: Sheet, row: int, report_id: str, cells: dict[str, Any], cas
 
 def _id_list(cell: str, case: Case) -> Any:
     """One ID, a list as JSON or Python writes it, or IDs with semicolons, bars, commas or spaces between them."""
-    if cell in case.event_of:
-        return [cell]
+    if (one := _as_in_the_data(cell, case.event_of)) in case.event_of:
+        return [one]
     if cell.startswith("["):
         try:
             listed = parse_json(cell)

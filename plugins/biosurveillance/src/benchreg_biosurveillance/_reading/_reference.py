@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
+from math import inf
 
 from attrs import frozen
 
@@ -11,10 +11,10 @@ from benchreg import Column
 from benchreg_biosurveillance._reading._calendar import Calendar
 from benchreg_biosurveillance._reading._dates import DateProblem
 from benchreg_biosurveillance._reading._feed import Feed
-from benchreg_biosurveillance._reading._fields import rows_with
+from benchreg_biosurveillance._reading._fields import read_ids, rows_with, without_point
 from benchreg_biosurveillance._reading._rows import Rows
 from benchreg_biosurveillance._records import Event
-from benchreg_biosurveillance._vocabulary import code
+from benchreg_biosurveillance._vocabulary import MAX_DAYS, code
 
 _LABELS = ("location", "severity", "owner", "time_window", "inclusion_rule")
 EVENT_COLUMNS = (
@@ -45,8 +45,17 @@ class Links:
     adjudication_of: dict[str, str]
 
 
+def first_ready_moment(sheet: Rows, calendar: Calendar) -> float:
+    """The earliest `ready_at` that can be read, or infinity."""
+    moments = [] if "ready_day" in sheet else sheet.convert("ready_at", calendar.moment)
+    return min((moment for moment in moments if isinstance(moment, float)), default=inf)
+
+
 def read_events(sheet: Rows, days: int | None, calendar: Calendar) -> dict[str, Event]:
-    """The events by ID. After a fault an event is kept with a day of 0, so that links to it raise no more faults."""
+    """The events by ID, in a window of `days`, or of any length that is allowed.
+
+    After a fault an event is kept, if need be with a day of 0, so that links to it raise no more faults.
+    """
     has_days = "ready_day" in sheet
     is_readable = has_days or "ready_at" in sheet
     if len(sheet) and not is_readable:
@@ -56,7 +65,7 @@ def read_events(sheet: Rows, days: int | None, calendar: Calendar) -> dict[str, 
     deadline_days, deadlines = sheet.whole_numbers("deadline"), sheet["deadline"]
     labels = {name: sheet[name] for name in _LABELS}
     events: dict[str, Event] = {}
-    for row, event_id in enumerate(sheet["event_id"]):
+    for row, event_id in enumerate(read_ids(sheet, "event_id")):
         ready = ready_days[row]
         if has_days and (ready is None or ready < 1):
             cause = "an event's ready_day is not a positive integer"
@@ -64,9 +73,10 @@ def read_events(sheet: Rows, days: int | None, calendar: Calendar) -> dict[str, 
             ready = None
         elif is_readable and not has_days:
             ready = _day_of_date(sheet, row, ready_dates[row], calendar)
-        if ready is not None and (ready < 1 or (days is not None and ready > days)):
+        if ready is not None and not 1 <= ready <= (days or MAX_DAYS):
             mend = "correct it, or widen the window with days or start, in the manifest or with --set"
             sheet.fault(row, code("ready_outside_window"), "an event is ready outside the window", mend, event_id)
+            ready = None
 
         deadline = deadline_days[row]
         if deadlines[row] and (deadline is None or deadline > _LAST_DEADLINE):
@@ -99,7 +109,7 @@ def _day_of_date(sheet: Rows, row: int, text: str, calendar: Calendar) -> int | 
 
 def read_links(sheet: Rows, feed: Feed | None, event_ids: Collection[str] | None) -> Links:
     """The links, which must cover exactly the reports. A table that could not be read is None, and checks nothing."""
-    linked, targets = sheet["report_id"], sheet["event_id"]
+    linked, targets = read_ids(sheet, "report_id"), sheet["event_id"]
     if event_ids is not None:
         targets = _known_events(sheet, targets, event_ids)
     event_of = dict(zip(linked, targets, strict=True))
@@ -115,9 +125,9 @@ def read_links(sheet: Rows, feed: Feed | None, event_ids: Collection[str] | None
     if feed is not None:
         numbers = list(map(feed.number_of.get, linked))
         if None in numbers or len(event_of) != len(feed.number_of):
-            _report_unpaired(sheet, feed)
+            _report_unpaired(sheet, linked, feed)
         row_events = _row_events(feed, numbers, targets)
-    return Links(event_of, row_events, _filled(sheet, "episode_id"), _filled(sheet, "adjudication"))
+    return Links(event_of, row_events, _filled(sheet, linked, "episode_id"), _filled(sheet, linked, "adjudication"))
 
 
 def _row_events(feed: Feed, numbers: Sequence[int | None], targets: Sequence[str]) -> Sequence[str]:
@@ -128,14 +138,14 @@ def _row_events(feed: Feed, numbers: Sequence[int | None], targets: Sequence[str
     return tuple(map(by_number.__getitem__, feed.row_reports))
 
 
-def _report_unpaired(sheet: Rows, feed: Feed) -> None:
-    linked = set(sheet["report_id"])
+def _report_unpaired(sheet: Rows, linked: Sequence[str], feed: Feed) -> None:
+    with_link = set(linked)
     for report_id, first_row in feed.number_of.items():
-        if report_id and report_id not in linked:
+        if report_id and report_id not in with_link:
             table, row = (sheet, None) if feed.log is None else (feed.log, first_row)
             mend = "add a row for it to the links table, with an empty event_id if it has no event"
             table.fault(row, code("missing_link"), "a report has no link", mend, report_id)
-    for link_row, report_id in enumerate(sheet["report_id"]):
+    for link_row, report_id in enumerate(linked):
         if report_id and report_id not in feed.number_of:
             cause, mend = "a link names a report that is not there", "remove it, or correct its report_id"
             sheet.fault(link_row, code("link_to_unknown_report"), cause, mend, report_id)
@@ -145,8 +155,7 @@ def _known_events(sheet: Rows, targets: list[str], event_ids: Collection[str]) -
     unknown = set(targets).difference(event_ids, [""])
     if not unknown:
         return targets
-    # pandas writes a column of numbers that has blanks as 1.0, 2.0.
-    renamed = {name: name[:-2] for name in unknown if re.fullmatch(r"\d+\.0", name) and name[:-2] in event_ids}
+    renamed = {name: without_point(name) for name in unknown if without_point(name) in event_ids}
     for row, event_id in enumerate(targets):
         if event_id in unknown and event_id not in renamed:
             mend = "add it to the events table, or leave event_id empty for no event"
@@ -154,7 +163,7 @@ def _known_events(sheet: Rows, targets: list[str], event_ids: Collection[str]) -
     return [renamed.get(event_id, event_id) for event_id in targets]
 
 
-def _filled(sheet: Rows, name: str) -> dict[str, str]:
+def _filled(sheet: Rows, linked: Sequence[str], name: str) -> dict[str, str]:
     if name not in sheet:
         return {}
-    return {report_id: cell for report_id, cell in zip(sheet["report_id"], sheet[name], strict=True) if cell}
+    return {report_id: cell for report_id, cell in zip(linked, read_ids(sheet, name), strict=True) if cell}

@@ -12,7 +12,7 @@ from benchreg_biosurveillance._reading._calendar import Calendar
 from benchreg_biosurveillance._reading._dates import DateProblem, date_in_file_name
 from benchreg_biosurveillance._reading._feed import Feed, number_reports, sort_rows
 from benchreg_biosurveillance._reading._fields import FIELD_COLUMNS, read_fields
-from benchreg_biosurveillance._reading._log import BEFORE_START, NO_START
+from benchreg_biosurveillance._reading._log import BEFORE_START
 from benchreg_biosurveillance._records import Revision
 from benchreg_biosurveillance._vocabulary import WITHDRAWN, code
 
@@ -32,8 +32,7 @@ def read_snapshots(
     if not files:
         return None
     if calendar.start is None:
-        calendar.start = calendar.date_of(files[0][0])
-        source.warn(*NO_START, file=folder)
+        source.warn(*calendar.begin(files[0][0]), file=folder)
     log = _Log()
     days = calendar.days([moment for moment, _ in files])
     for day, (_, path) in zip(days, files, strict=True):

@@ -33,6 +33,7 @@ def read_cases(source: Source, *, bundled: Callable[[], Iterable[Timeline]]) -> 
     cases: list[Case] = []
     assembled = []
     zones: set[str] = set()
+    windows: set[int | None] = set()
     event_ids: set[str] = set()
     for origin in origins:
         is_chosen = split in (None, origin.entry.split)
@@ -47,6 +48,7 @@ def read_cases(source: Source, *, bundled: Callable[[], Iterable[Timeline]]) -> 
                     cases.append(case)
             if is_chosen:
                 zones.add(settings.timezone)
+                windows.add(settings.days if case is None else case.days)
     if source.validating:
         from benchreg_biosurveillance._splits._crossings import check_splits
 
@@ -54,7 +56,6 @@ def read_cases(source: Source, *, bundled: Callable[[], Iterable[Timeline]]) -> 
         check_splits(source, assembled)
 
     cases = [case for case in cases if split in (None, case.split)]
-    windows = {case.days for case in cases}
     source.settle(timezone=",".join(sorted(zones)), days=windows.pop() if len(windows) == 1 else None)
     return cases
 
