@@ -69,11 +69,12 @@ HOLDS_THE_PIPE = "child = os.fork() or time.sleep(600); (HERE / 'child').write_t
     [
         ("raise ValueError(text)", ["--workers", "2"], "parity_extractor_contract_failed"),
         ("os._exit(0)", ["--workers", "2"], "worker_died"),
+        ("os._exit(0)", [], "worker_died"),
         (HOLDS_THE_PIPE + "os.kill(os.getpid(), 9)", ["--workers", "2"], "worker_died"),
         (HOLDS_THE_PIPE + "time.sleep(600)", ["--timeout", "2"], "extractor_timed_out"),
         ("import re; re.match('(a+)+$', 'a' * 99 + '!')", ["--timeout", "2", "--workers", "2"], "extractor_timed_out"),
     ],
-    ids=["raises", "exits", "is killed", "sleeps", "spins"],
+    ids=["raises", "exits", "exits alone", "is killed", "sleeps", "spins"],
 )
 def test_a_failing_worker_gives_a_fixed_code_keeps_the_work_and_leaves_no_process(cli, deed, mode, code):
     command = [*write_cases(40), "--out", "run"]

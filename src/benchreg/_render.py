@@ -16,7 +16,8 @@ Block: TypeAlias = Table | str
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[\s#=-])")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
-_FILE_WIDTH = 160
+# In a file or a pipe, a row stays on one line, where it can be searched for.
+_FILE_WIDTH = 10_000
 
 
 def plain(text: str) -> str:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import builtins
 import gc
+import os
 import sys
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -94,6 +95,7 @@ def main() -> None:
     # Imports and cases make many objects that live to the end. The collector would walk them often, and again on exit.
     gc.set_threshold(50_000)
     open_missing_streams()
+    _refuse_sudden_exits()
     try:
         commands(prog_name="benchreg")
     except Exception as error:
@@ -104,6 +106,19 @@ def main() -> None:
     finally:
         seal_output()
         gc.freeze()
+
+
+def _refuse_sudden_exits() -> None:
+    """`os._exit(0)` in an extractor cannot be caught, and would pass for a run, or a check, that succeeded."""
+    end, program = os._exit, os.getpid()
+
+    def refuse(status: int) -> NoReturn:
+        if os.getpid() == program:
+            tell_failure("Refused: worker_died", "the extractor called os._exit", "mend the extractor")
+            end(3)
+        end(status)
+
+    os._exit = refuse
 
 
 def _tell_of_fault(error: Exception) -> None:
