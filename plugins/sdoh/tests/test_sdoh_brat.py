@@ -256,3 +256,11 @@ def test_an_export_may_number_entities_and_events_alike_and_leave_its_language_b
 def test_other_json_in_a_corpus_is_refused_as_such(suite, corpus):
     (fault,) = benchreg.validate(suite, data=corpus({"n.txt": TEXT, "n.ann": ANN, "about.json": {"year": 2022}})).faults
     assert fault.file.endswith("about.json") and "JSON that is not notes" in fault.mend
+
+
+@pytest.mark.parametrize("out", ["notes", "notes/run"])
+def test_a_run_kept_beside_the_notes_is_not_read_as_notes(cli, write, out):
+    write("notes/a.txt", "Nothing of note.")
+    write("notes/a.ann", "")
+    first, again = (cli("run", "sdoh-extraction", "--data", "notes", "--out", out, "--json") for _ in range(2))
+    assert (again.exit_code, again.stdout) == (0, first.stdout)

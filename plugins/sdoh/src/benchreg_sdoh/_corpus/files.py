@@ -14,6 +14,8 @@ from benchreg_sdoh._corpus.place import Place
 from benchreg_sdoh._limits import MIB
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+# What --out writes, which may be beside the notes.
+_RUN_FILES = ("run.json", "report.json", "cases.jsonl", "details.json")
 _SUFFIXES = (".txt", ".ann", *JSON_SUFFIXES)
 _UTF16_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
@@ -97,7 +99,10 @@ def _entries(folder: Place) -> list[os.DirEntry[str]]:
     for entry in entries:
         if entry.name.startswith(".") and entry.name.endswith(".ann") and not entry.name.startswith("._"):
             folder.in_file(entry.path).warn("a hidden .ann file was left out", "rename it, if it is part of the corpus")
-    return [entry for entry in entries if not entry.name.startswith(".") and entry.name != "__MACOSX"]
+    names = {entry.name for entry in entries}
+    holds_a_run = "run.json" in names and (".lock" in names or {"report.json", "cases.jsonl"} <= names)
+    left_out = {"__MACOSX", *(_RUN_FILES if holds_a_run else ())}
+    return [entry for entry in entries if not entry.name.startswith(".") and entry.name not in left_out]
 
 
 def open_regular(path: str, flags: int) -> int:
