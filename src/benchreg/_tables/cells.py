@@ -9,6 +9,7 @@ import unicodedata
 
 # Copying from a web page, joining files and fixed-width exports leave these at the edges of a cell.
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060\0"
+_ASCII_PADDING = [mark for mark in map(chr, range(128)) if mark.isspace() or mark in _INVISIBLE]
 _EXACT_FLOATS = 2**53
 
 _WHOLE = r"([+-]?(?:\d{1,18}|\d{1,3}(?:\s\d{3}){1,5}))(?:[.,]0*)?"
@@ -19,6 +20,9 @@ _EXPONENT = r"[+-]?\d(?:[.,]\d{1,20})?[eE]\+?0{0,2}[0-5]"
 
 def tidy(cells: list[str]) -> list[str]:
     """Cells without padding, with composed accents, plain spaces and plain line ends."""
+    joined = "".join(cells)
+    if joined.isascii() and not any(mark in joined for mark in _ASCII_PADDING):
+        return cells
     cells = list(map(str.strip, cells))
     joined = "".join(cells)
     if "\r" in joined:

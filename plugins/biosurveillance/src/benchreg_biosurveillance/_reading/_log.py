@@ -63,7 +63,7 @@ def read_log(sheet: Rows, states: Mapping[str, str], calendar: Calendar) -> Feed
 
 def _positive(sheet: Rows, name: str, failure: str, faulty: set[int]) -> list[Any]:
     numbers: list[Any] = sheet.whole_numbers(name)
-    if not all(numbers) or min(numbers, default=1) < 1:
+    if any(number is None or number < 1 for number in set(numbers)):
         report_ids = sheet["report_id"]
         mend = "count from 1" + ("; dates go in a column named available_at" if name == "available_day" else "")
         for row, number in enumerate(numbers):
@@ -113,8 +113,10 @@ def _days_of_moments(sheet: Rows, moments: Sequence[Any], calendar: Calendar, fa
 
 def _rises(columns: Mapping[str, Sequence[Any]], name: str, reports: int, *, strictly: bool = False) -> bool:
     """Whether, in sorted rows, a column never falls within a report, if the table has it."""
+    if name not in columns:
+        return True
     latest: list[Any] = [None] * reports
-    for report, value in zip(columns["report"], columns.get(name, ()), strict=False):
+    for report, value in zip(columns["report"], columns[name], strict=True):
         before = latest[report]
         if before is not None and (value <= before if strictly else value < before):
             return False

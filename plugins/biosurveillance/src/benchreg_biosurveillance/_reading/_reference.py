@@ -131,7 +131,7 @@ def read_links(sheet: Rows, feed: Feed | None, event_ids: Collection[str] | None
 
 
 def _row_events(feed: Feed, numbers: Sequence[int | None], targets: Sequence[str]) -> Sequence[str]:
-    by_number = [""] * (max(feed.number_of.values(), default=0) + 1)
+    by_number = [""] * len(feed.number_of if feed.log is None else feed.log)
     for number, event_id in zip(numbers, targets, strict=True):
         if number is not None:
             by_number[number] = event_id

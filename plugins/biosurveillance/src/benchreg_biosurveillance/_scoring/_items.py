@@ -97,11 +97,9 @@ def judge(case: Case, prediction: Prediction) -> Judgement:
 def retracted(case: Case, judgement: Judgement) -> set[str]:
     """The reports that were corroborated when they were queued, and are withdrawn on the last day."""
     reports = case.row_reports
-    last_state = [""] * (max(reports, default=0) + 1)
+    is_withdrawn = bytearray(max(reports, default=0) + 1)
     for report, state in zip(reports[: judgement.at_end.available], case.columns["evidence"], strict=False):
-        last_state[report] = state
+        is_withdrawn[report] = state == WITHDRAWN
     return {
-        item.report_id
-        for item in judgement.items
-        if last_state[reports[item.row]] == WITHDRAWN and item.evidence == CORROBORATED
+        item.report_id for item in judgement.items if is_withdrawn[reports[item.row]] and item.evidence == CORROBORATED
     }
