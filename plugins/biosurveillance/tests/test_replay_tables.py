@@ -211,14 +211,16 @@ def test_without_days_the_window_reaches_the_last_ready_day(tmp_path, caplog):
 
 
 @pytest.mark.parametrize("floats", [("reports",), ("links",), ("events",), ("reports", "links", "events")])
-def test_ids_that_pandas_wrote_as_floats_are_the_same_ids(tmp_path, floats):
+@pytest.mark.parametrize("point", [".0", ",0"])
+def test_ids_that_pandas_wrote_as_floats_are_the_same_ids(tmp_path, floats, point):
     tables = {
         "reports": "report_id,available_day,evidence\n1#,1,corroborated\n2#,1,corroborated",
         "links": "report_id,event_id,episode_id\n1#,7#,\n2#,,3#",
         "events": "event_id,ready_day\n7#,1",
     }
     plain = save(tmp_path / "plain", **{name: text.replace("#", "") for name, text in tables.items()})
-    saved = save(tmp_path, **{name: text.replace("#", ".0" * (name in floats)) for name, text in tables.items()})
+    tables = {name: text.replace(",", ";").replace("#", point * (name in floats)) for name, text in tables.items()}
+    saved = save(tmp_path, **tables)
     assert run(saved).to_json() == run(plain).to_json()
     (tmp_path / "alerts.csv").write_text("report_id,day\n1.0,1")
     assert run(saved, predictions=tmp_path / "alerts.csv").metrics["detection_delay_days"] == {"7": 0}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, tzinfo
+from functools import lru_cache
 from math import inf
 
 from attrs import define
@@ -44,6 +45,8 @@ class Calendar:
         return [datetime.fromtimestamp(moment, zone).toordinal() - day_zero for moment in moments]
 
 
+# Listing the zones reads the disk, and a manifest may ask once for each of its timelines.
+@lru_cache(maxsize=64)
 def find_zone(name: str) -> tuple[str, tzinfo] | None:
     """A zone of the IANA database under its proper name, whatever the case. None if there is no such zone."""
     if name.strip().upper() in ("UTC", "Z"):

@@ -36,8 +36,8 @@ def rows_with(column: Sequence[Any], value: Any) -> Iterator[int]:
 
 
 def without_point(name: str) -> str:
-    """An ID such as 7.0 as 7, and any other as it is."""
-    return name[:-2] if name.endswith(".0") and name[:-2].isdecimal() else name
+    """An ID such as 7.0 or 7,0 as 7, and any other as it is."""
+    return name[:-2] if name.endswith((".0", ",0")) and name[:-2].isdecimal() else name
 
 
 def read_ids(sheet: Rows, name: str) -> list[str]:

@@ -132,7 +132,9 @@ def _decision(sheet: Sheet, row: int, report_id: str, cells: dict[str, Any], cas
 
 def _id_list(cell: str, case: Case) -> Any:
     """One ID, a list as JSON or Python writes it, or IDs with semicolons, bars, commas or spaces between them."""
-    if (one := _as_in_the_data(cell, case.event_of)) in case.event_of:
+    # A comma may stand between two IDs here, so 7,0 is not taken for 7.
+    one = cell if "," in cell else _as_in_the_data(cell, case.event_of)
+    if one in case.event_of:
         return [one]
     if cell.startswith("["):
         try:
