@@ -14,9 +14,9 @@ PREAMBLE = "from benchreg import *\n"
 
 @pytest.fixture
 def install(toy, write, monkeypatch, tmp_path):
-    def install(name, source):
+    def install(name, source, entry_point=None):
         write(f"site/{name}-1.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
-        write(f"site/{name}-1.dist-info/entry_points.txt", f"[benchreg]\n{name} = {name}\n")
+        write(f"site/{name}-1.dist-info/entry_points.txt", f"[benchreg]\n{entry_point or name} = {name}\n")
         write(f"site/{name}.py", PREAMBLE + source)
         monkeypatch.syspath_prepend(tmp_path / "site")
         monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
@@ -33,6 +33,7 @@ def providing(declaration, hook="provide_extractor"):
     [
         ("import no_such_package", "ModuleNotFoundError: No module named 'no_such_package'"),
         ("raise SystemExit(1)", "SystemExit"),
+        ("import asyncio\nraise asyncio.CancelledError", "CancelledError"),
         ("def (:", "SyntaxError"),
         (providing("[]", "provide_extractors"), "Did you mean provide_extractor"),
         ("def provide_extractor(): ...", "@benchreg.hookimpl"),
@@ -68,6 +69,18 @@ def test_a_stranger_cannot_take_a_bundled_name(cli, install):
     install("aardvark", providing("Extractor('extract_sdoh', 'sdoh', len)"))
     result = cli("run", "sdoh-extraction")
     assert result.exit_code == 0 and "aardvark" in result.stderr
+
+
+@pytest.mark.parametrize(("taken", "owner"), [("sdoh", "benchreg"), ("original", "original")])
+def test_an_entry_point_with_a_taken_name_is_named_and_both_plugins_work(cli, install, taken, owner):
+    install("original", providing("Extractor('evens', 'parity', lambda text: 'even')"))
+    install("a_copy", providing("Extractor('odds', 'parity', lambda text: 'odd')"), entry_point=taken)
+    listed = json.loads(cli("list", "--json").stdout)
+    [failure] = listed["failures"]
+    assert failure["plugin"] == f"{taken} (a_copy)" and f"the package {owner} has" in failure["cause"]
+    plugins = {extractor["name"]: extractor["plugin"] for extractor in listed["extractors"]}
+    assert (plugins["extract_sdoh"], plugins["evens"], plugins["odds"]) == ("sdoh", "original", failure["plugin"])
+    assert cli("run", "toy", "--extractor", "odds").exit_code == 0
 
 
 def test_a_plugin_can_add_a_suite_and_an_extractor_to_anothers_task(cli, install):

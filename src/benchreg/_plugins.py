@@ -29,15 +29,11 @@ class _Rejected(Exception):
 
 @frozen(slots=False, eq=False)
 class Plugin:
-    """A loaded plugin and its hook implementations."""
+    """A loaded plugin and its hook implementations. `name` is its entry point's, with its package if that was taken."""
 
+    name: str
     entry_point: EntryPoint
     hooks: dict[str, pluggy.HookImpl]
-
-    @property
-    def name(self) -> str:
-        """The name of its entry point."""
-        return self.entry_point.name
 
     @cached_property
     def version(self) -> str:
@@ -55,7 +51,7 @@ class Plugin:
 
 @frozen
 class Failure:
-    """A plugin, or one of its declarations, that was left out. `clash` is a name that another plugin had taken."""
+    """What is wrong with a plugin. `clash` is the name of a declaration that was left out, as another had taken it."""
 
     plugin: str
     cause: str
@@ -93,41 +89,55 @@ def installed() -> Installed:
 @lru_cache(maxsize=1)
 def _discover(import_path: tuple[str, ...]) -> Installed:
     found = Installed()
-    # The first to declare a name keeps it, and the plugins that come with the host go first.
-    for entry_point in sorted(entry_points(group=_GROUP), key=lambda e: (not _is_bundled(e), e.name, e.value)):
+    packages: dict[str, str] = {}
+    for entry_point in sorted(entry_points(group=_GROUP), key=_precedence):
+        name = entry_point.name
+        if name in packages:
+            cause = f"its entry point's name clashes: the package {packages[name]} has one of that name. Rename it."
+            name = f"{name} ({_package(entry_point)})"
+            found.failures.append(Failure(name, cause))
+        packages[name] = _package(entry_point)
         try:
             with redirect_stdout(sys.stderr):
-                _add(found, _load(entry_point))
+                _add(found, _load(name, entry_point))
         except (_Rejected, UsageError) as error:
-            found.failures.append(Failure(entry_point.name, str(error)))
-        except (Exception, SystemExit) as error:
-            found.failures.append(Failure(entry_point.name, f"it failed to load: {type(error).__name__}: {error}"))
+            found.failures.append(Failure(name, str(error)))
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            found.failures.append(Failure(name, f"it failed to load: {type(error).__name__}: {error}"))
     _drop_orphans(found)
     return found
 
 
-def _is_bundled(entry_point: EntryPoint) -> bool:
-    return entry_point.dist is not None and entry_point.dist.name == "benchreg"
+def _package(entry_point: EntryPoint) -> str:
+    return entry_point.dist.name if entry_point.dist else entry_point.module
 
 
-def _load(entry_point: EntryPoint) -> Plugin:
+def _precedence(entry_point: EntryPoint) -> tuple[bool, str, bool, str]:
+    """The first to declare a name keeps it. The host's own plugins go first, and a package before a copy of it."""
+    package = _package(entry_point)
+    return package != "benchreg", entry_point.name, package != entry_point.name, entry_point.value
+
+
+def _load(name: str, entry_point: EntryPoint) -> Plugin:
     module = entry_point.load()
     manager = pluggy.PluginManager(_GROUP)
     manager.add_hookspecs(_hooks)
     try:
-        manager.register(module, entry_point.name)
+        manager.register(module, name)
     except pluggy.PluginValidationError as error:
         raise _Rejected(" ".join(str(error).split())) from None
     hooks = {caller.name: caller.get_hookimpls()[0] for caller in manager.get_hookcallers(module) or []}
-    for name, implementation in hooks.items():
-        if name not in _HOOKS and not implementation.optionalhook:
-            raise _Rejected(f"it implements {name}, which is not a hook. {suggest(name, _HOOKS)}")
-    for name in _HOOKS:
-        if name not in hooks and getattr(getattr(module, name, None), "__module__", None) == entry_point.module:
-            raise _Rejected(f"its {name} is not marked with @benchreg.hookimpl")
+    for hook, implementation in hooks.items():
+        if hook not in _HOOKS and not implementation.optionalhook:
+            raise _Rejected(f"it implements {hook}, which is not a hook. {suggest(hook, _HOOKS)}")
+    for hook in _HOOKS:
+        if hook not in hooks and getattr(getattr(module, hook, None), "__module__", None) == entry_point.module:
+            raise _Rejected(f"its {hook} is not marked with @benchreg.hookimpl")
     if not hooks:
         raise _Rejected(f"it implements no hook. Mark one of {', '.join(_HOOKS)} with @benchreg.hookimpl.")
-    return Plugin(entry_point, hooks)
+    return Plugin(name, entry_point, hooks)
 
 
 def _declared(plugin: Plugin, hook: str, kind: type[T]) -> list[T]:

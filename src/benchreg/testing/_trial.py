@@ -90,7 +90,8 @@ def observe(trial: Trial, *, reordered: bool = False, out: PathChoice | None = N
         with guard:
             listing = load_catalogue().listing(trial.suite)
             limit = listing.max_cases or listing.task.max_cases
-            tap = _Tapped(listing.plugin.entry_point, listing.plugin.hooks, limit if reordered else None)
+            plugin = listing.plugin
+            tap = _Tapped(plugin.name, plugin.entry_point, plugin.hooks, limit if reordered else None)
             run = Pipeline(evolve(listing, plugin=tap), _request(trial, reordered, out)).run()
     except UsageError as error:
         problem = str(error)
