@@ -11,11 +11,12 @@ from attrs import Factory, frozen
 
 @frozen
 class Http:
-    """A whole response. A `status` of None hangs up without one."""
+    """A whole response. A `status` of None hangs up without one. For `stall` seconds, only blanks are sent."""
 
     status: int | None
     body: str = "{}"
     headers: dict = Factory(dict)
+    stall: float = 0
 
 
 @frozen
@@ -40,7 +41,7 @@ def completion(content, finish_reason="stop", **message):
 class ModelServer:
     """Answers each request with `script(seen)`: an `Http`, or data to send as the model's JSON."""
 
-    def __init__(self, script=None):
+    def __init__(self, script=None, tls=None):
         self.script = script
         self.seen = []
         owner = self
@@ -58,17 +59,23 @@ class ModelServer:
 
             def send(self, answer):
                 self.send_response(answer.status)
-                fixed = {"Content-Type": "application/json", "Content-Length": str(len(answer.body.encode()))}
+                blanks = round(answer.stall * 100)
+                fixed = {"Content-Type": "application/json", "Content-Length": str(blanks + len(answer.body.encode()))}
                 for name, value in {**fixed, **answer.headers}.items():
                     self.send_header(name, value)
                 self.end_headers()
+                for _ in range(blanks):
+                    self.wfile.write(b" ")
+                    time.sleep(0.01)
                 self.wfile.write(answer.body.encode())
 
             def log_message(self, *arguments):
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}/v1"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()

@@ -4,6 +4,8 @@ import itertools
 import json
 import logging
 import os
+import shutil
+import ssl
 import stat
 import subprocess
 import sys
@@ -11,6 +13,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from attrs import evolve
 from llm_server import Http, ModelServer, completion
 
 import benchreg
@@ -208,6 +211,35 @@ def test_a_silent_server_times_out(run, server):
     released.set()
 
 
+def test_a_server_that_keeps_sending_blanks_times_out_and_is_tried_again(run, server):
+    answer = completion('{"findings": []}')
+    server.script = lambda seen: evolve(answer, stall=20)
+    assert "in time" in refusal_of(run, request_timeout=0.1).cause
+    server.seen.clear()
+    server.script = lambda seen: evolve(answer, stall=20 if len(server.seen) == 1 else 0.02)
+    assert outcomes(run(NOTES[:1], request_timeout=0.5, retries=3))["llm_answered"] == 1
+    assert len(server.seen) > 1
+
+
+@pytest.mark.parametrize(("ending", "query"), [("/", ""), ("/chat/completions", ""), ("?version=1", "?version=1")])
+def test_an_address_may_be_pasted_with_its_whole_path_or_a_query(run, server, ending, query):
+    run(base_url=server.url + ending)
+    assert {seen.path for seen in server.seen} == {f"/v1/chat/completions{query}"}
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is needed to make a certificate")
+def test_a_site_s_own_certificate_is_named_as_the_cause_until_it_is_trusted(run, tmp_path, monkeypatch):
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out site.pem -subj /CN=site -addext"
+    subprocess.run([*make.split(), "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "site.pem", tmp_path / "key.pem")
+    with ModelServer(careful_model, tls) as secure:
+        assert "SSL_CERT_FILE" in refusal_of(run, base_url=secure.url).mend
+        assert not secure.seen
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "site.pem"))
+        assert outcomes(run(base_url=secure.url))["llm_answered"] == len(NOTES)
+
+
 def test_concurrency_is_reached_and_never_passed(run, server):
     together = threading.Barrier(3, timeout=30)
     places = threading.BoundedSemaphore(3)
@@ -252,6 +284,23 @@ def test_the_key_is_sent_and_never_written_or_printed_even_if_echoed(command, se
     assert "[key]" in written
     for secret in (KEY, server.url):
         assert secret not in result.stdout + result.stderr + written
+
+
+def test_an_echo_of_the_key_is_blanked_however_its_json_is_escaped(run, server, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "first/second+third")
+    echoes = r'"id": "first\/second\u002Bthird", "note": "first\\\/second\\u002bthird"'
+    server.script = lambda seen: Http(200, completion('{"findings": []}').body[:-1] + f", {echoes}}}")
+    assert outcomes(run(NOTES[:1], responses=tmp_path / "saved"))["llm_answered"] == 1
+    [saved] = [path.read_text() for path in (tmp_path / "saved").glob("*.json")]
+    assert saved.count("[key]") == 2 and "third" not in saved
+
+
+def test_a_placeholder_key_that_is_a_word_of_the_note_changes_no_score(run, server, monkeypatch):
+    server.script = lambda seen: {"findings": [{**SMOKES, "quote": "smokes anything"}]}
+    without_key = run(["He smokes anything."]).report
+    monkeypatch.setenv("OPENAI_API_KEY", "anything")
+    assert run(["He smokes anything."]).report.to_json() == without_key.to_json()
+    assert without_key.metrics["overall"]["overlap_matches"] == 1
 
 
 def test_a_key_that_cannot_be_sent_is_not_shown(command, monkeypatch):
@@ -331,8 +380,14 @@ def test_a_damaged_or_misplaced_saved_response_is_refused(run, tmp_path):
 
 
 def test_a_place_that_cannot_hold_responses_is_refused_before_any_request(run, server, tmp_path):
-    assert refusal_of(run, responses=tmp_path / "notes.jsonl").code == "output_not_writable"
+    for place in ("notes.jsonl", "notes.jsonl/saved"):
+        assert refusal_of(run, responses=tmp_path / place).code == "output_not_writable"
+    assert "names a file" in refusal_of(run, responses=tmp_path / "notes.jsonl").cause
     assert not server.seen
+
+
+def test_a_mistyped_folder_is_not_blamed_on_the_model_or_its_settings(run, tmp_path):
+    assert "names no folder" in refusal_of(run, base_url=None, responses=tmp_path / "svaed").cause
 
 
 def test_without_the_extra_the_message_gives_the_install_command(run, monkeypatch):

@@ -159,6 +159,15 @@ def test_a_report_queued_at_the_same_place_is_shown_with_its_event_key(run, serv
     assert [(report["report_id"], report["event_key"]) for report in shown(server)[-1]["earlier"]] == [("a", "fever")]
 
 
+def test_half_of_an_emoji_in_an_event_key_does_not_end_the_replay(run, server):
+    def script(seen):
+        return {"proposals": [{**each, "event_key": "flu \ud83e"} for each in careful_model(seen)["proposals"]]}
+
+    server.script = script
+    assert nonzero(run())["llm_answered"] == 5
+    assert {report["event_key"] for day in shown(server) for report in day["earlier"]} == {"flu \ufffd"}
+
+
 def test_watching_an_earlier_report_in_two_requests_of_a_day_breaks_no_rule(run, server):
     server.script = lambda seen: {"proposals": [proposal("r000", "corroborated", action="needs_verification")]}
     assert nonzero(run([one_day(3)], reports_per_request=1))["llm_answered"] == 3

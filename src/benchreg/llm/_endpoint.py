@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
-import ssl
+import re
 import weakref
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
+from benchreg._digest import canonical_json
 from benchreg._errors import UsageError, import_extra
 from benchreg._options import Options
 from benchreg.llm._declaration import KEY_VARIABLE
-from benchreg.llm._outcomes import TIMED_OUT, UNREACHABLE
+from benchreg.llm._outcomes import TIMED_OUT, UNREACHABLE, UNTRUSTED
 from benchreg.llm._reply import Reply
+from benchreg.llm._transport import http_client, is_untrusted
 
 # A shorter key is a placeholder such as "x", and blanking that out would damage answers.
 _SHORTEST_SECRET = 8
@@ -24,12 +27,16 @@ class Endpoint:
         self._openai = openai = import_extra("openai", "llm")
         self._key = _read_key(options["api_key_env"])
         self._headers = {} if self._key else {"Authorization": openai.Omit()}
+        url = urlsplit(options["base_url"])
+        # The client appends its path to the whole URL, so a query, or that path itself, must come off first.
+        base = url._replace(path=url.path.rstrip("/").removesuffix("/chat/completions"), query="", fragment="")
         self._client = openai.OpenAI(
-            base_url=options["base_url"],
+            base_url=base.geturl(),
+            default_query=dict(parse_qsl(url.query, keep_blank_values=True)),
             api_key=self._key or "unused",
             timeout=options["request_timeout"],
             max_retries=options["retries"],
-            http_client=openai.DefaultHttpxClient(trust_env=False, follow_redirects=False, verify=_trust()),
+            http_client=http_client(openai, options["request_timeout"]),
         )
         self._create = self._client.chat.completions.with_raw_response.create
         weakref.finalize(self, self._client.close)
@@ -46,10 +53,24 @@ class Endpoint:
             return Reply(error=error.status_code)
         except self._openai.APITimeoutError:
             return Reply(error=TIMED_OUT)
-        except self._openai.APIError:
-            return Reply(error=UNREACHABLE)
+        except self._openai.APIError as error:
+            return Reply(error=UNTRUSTED if is_untrusted(error) else UNREACHABLE)
         body = response.content.decode("utf-8", "replace")
-        return Reply(body.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else body)
+        # A placeholder such as "anything" may be a word of the note, and then the model's quote of it is no echo.
+        if len(self._key) >= _SHORTEST_SECRET and self._key not in canonical_json(request):
+            body = _spellings(self._key).sub("[key]", body)
+        return Reply(body)
+
+
+def _spellings(key: str) -> re.Pattern[str]:
+    """The key with any of its characters escaped, as servers do in JSON, and twice over in the JSON of an answer."""
+    return re.compile("".join(rf"(?:{_escaped(character)}|{re.escape(character)})" for character in key))
+
+
+def _escaped(character: str) -> str:
+    backslashes = r"\\{1,3}"
+    code = f"u(?i:{ord(character):04x})"
+    return f"{backslashes}(?:{code}|{re.escape(character)})" if character in '/"\\' else backslashes + code
 
 
 def _read_key(variable: str) -> str:
@@ -60,10 +81,3 @@ def _read_key(variable: str) -> str:
     if not (key.isascii() and key.isprintable()):
         raise UsageError("The API key holds a character that cannot be sent. Set its environment variable again.")
     return key
-
-
-def _trust() -> ssl.SSLContext | bool:
-    """Ignoring the environment's proxies must not also ignore a site's own certificate authority."""
-    if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
-        return ssl.create_default_context()
-    return True

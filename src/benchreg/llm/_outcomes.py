@@ -33,7 +33,7 @@ UNPARSEABLE = Failure(
 #: Every request ends as exactly one of these.
 REQUEST_OUTCOMES = (ANSWERED, PROVIDER_ERROR, MISSING.outcome, CUT_OFF.outcome, UNPARSEABLE.outcome)
 
-TIMED_OUT, UNREACHABLE = "timed_out", "unreachable"
+TIMED_OUT, UNREACHABLE, UNTRUSTED = "timed_out", "unreachable", "untrusted"
 
 _BAD_REQUEST = "see the server's log: the input may be too long, or it may need another response_format or extra_body"
 _BAD_KEY = "put a valid key in OPENAI_API_KEY, or in the variable that api_key_env names"
@@ -47,12 +47,15 @@ _STATUS_CLASS_MENDS = {3: "redirects are never followed, so give the final addre
 
 
 def provider_failure(error: int | str) -> Failure:
-    """The failure for an HTTP status, `TIMED_OUT` or `UNREACHABLE`. A server's own words may echo text or the key."""
+    """The failure for an HTTP status or a connection's word. A server's own words may echo text or the key."""
     if isinstance(error, int):
         mend = _STATUS_MENDS.get(error) or _STATUS_CLASS_MENDS.get(error // 100, "see the server's log")
         return Failure(PROVIDER_ERROR, f"the server answered with HTTP status {error}", mend)
     if error == TIMED_OUT:
         mend = "raise --set request_timeout, or lower --set concurrency"
         return Failure(PROVIDER_ERROR, "the server did not answer in time", mend)
-    mend = "check that it is running at base_url and, for https, that its certificate is trusted"
+    if error == UNTRUSTED:
+        mend = "set SSL_CERT_FILE to the PEM file of its authority, and use the host name that the certificate has"
+        return Failure(PROVIDER_ERROR, "the server's certificate is not trusted", mend)
+    mend = "check that it is running at base_url, and whether it speaks http or https"
     return Failure(PROVIDER_ERROR, "the connection to the server failed", mend)

@@ -49,6 +49,8 @@ def request_body(prompt: Prompt, options: Options, text: str) -> dict[str, Any]:
         "json_object": {"type": "json_object"},
         "none": None,
     }
+    # Half of a surrogate pair, as in an emoji that was cut in two, cannot be sent as UTF-8.
+    text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     body = {
         "model": options["model"],
         "messages": [{"role": "system", "content": prompt.instructions}, {"role": "user", "content": text}],

@@ -31,6 +31,8 @@ class _Record:
 
 def begin_run(folder: str) -> None:
     """Make the folder, before anything is paid for, and leave a mark by which a run's workers know its records."""
+    if os.path.isfile(folder):
+        raise Refusal("output_not_writable", "the option responses names a file", "name a folder, new or not")
     with suppress(OSError):
         Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
     write_file(Path(folder, _MARK), _new_mark().encode(), private=True)
@@ -54,7 +56,9 @@ class SavedResponses:
         record = self._read(request)
         if record is None:
             raise ContractBreach(
-                "no response is saved for this model, prompt, settings and input",
+                "no response is saved for this model, prompt, settings and input"
+                if os.path.isdir(self._folder)
+                else "the option responses names no folder",
                 "give the folder and options with which they were saved, or add --set base_url=URL to ask",
                 code="llm_response_not_saved",
             )
