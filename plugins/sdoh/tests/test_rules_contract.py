@@ -115,6 +115,10 @@ def lines_run(text):
         "alcoholism in father ",
         "beer. ",
         "[ ] x\n",
+        "denies:\ntobacco\n",
+        "-tob, ",
+        "no work or ",
+        "son lives with her ",
     ],
 )
 def test_ten_times_a_hostile_text_runs_about_ten_times_the_lines(unit):

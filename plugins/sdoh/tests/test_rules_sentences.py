@@ -62,3 +62,17 @@ def test_a_long_line_that_is_wrapped_stays_one_sentence():
         "[drugs|drug|none]."
     )
     assert extracted(text) == expected
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "The patient quit\n[smoking|tobacco|past] in 1990.",
+        "She does not use\n[tobacco|tobacco|none] or [alcohol|alcohol|none].",
+        "Her husband\nsmokes.",
+        "He is [retired|employment|retired]\nHe [smokes|tobacco|current].",
+    ],
+)
+def test_a_short_line_of_prose_goes_on_until_a_new_sentence_opens(marked):
+    text, expected = unmark(marked)
+    assert extracted(text) == expected

@@ -8,6 +8,7 @@ from benchreg_sdoh._limits import MAX_FINDINGS
 from benchreg_sdoh._rules._clauses import clauses
 from benchreg_sdoh._rules._employment import employment
 from benchreg_sdoh._rules._habits import habits
+from benchreg_sdoh._rules._lists import share_denials
 from benchreg_sdoh._rules._living import living
 from benchreg_sdoh._rules._mention import ASIDE, HABITS, Mention
 from benchreg_sdoh._rules._people import People
@@ -36,6 +37,8 @@ def _read(text: str) -> Iterator[Mention]:
         if categories == _NO_TOPIC and not previous:
             continue
         parts = clauses(terms)
+        if "employment" in categories or "living_status" in categories:
+            share_denials(parts)
         if previous or not categories.isdisjoint(HABITS):
             latest = habits(parts, previous)
             yield from previous

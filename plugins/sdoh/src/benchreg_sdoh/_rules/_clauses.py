@@ -117,7 +117,13 @@ def _next_clause_start(clause: Clause, ahead: list[Term]) -> int:
 
 
 def _is_label(clause: Clause, colon: Term) -> bool:
-    return "question" in colon.tags or colon.first - clause.topics[-1].after <= _LABEL_TAIL_WORDS
+    if "question" in colon.tags:
+        return True
+    topic = clause.topics[-1]
+    if "colon" in clause.link and "minor" in topic.tags and clause.terms[-1].after < colon.first:
+        # In "Tobacco: 1 ppd  Exercise: none" the second colon belongs to a field that is no determinant.
+        return False
+    return colon.first - topic.after <= _LABEL_TAIL_WORDS
 
 
 def _last_topic_run(clause: Clause) -> int:

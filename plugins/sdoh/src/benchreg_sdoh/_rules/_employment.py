@@ -29,16 +29,23 @@ def employment(clauses: list[Clause]) -> list[Mention]:
 def _topic(clause: Clause) -> Term | None:
     """Return the term that decides the status: in "retired nurse" and "works as a homemaker" it is not the job."""
     for topic in clause.topics:
-        if not topic.tags.isdisjoint(_OUT_OF_WORK):
+        if not topic.tags.isdisjoint(_OUT_OF_WORK) and _is_own_status(clause, topic):
             return topic
     if clause.label:
         return clause.topics[0]
     for index, term in enumerate(clause.terms):
-        if term.category == "employment" and _is_meant(
-            clause, term, clause.terms[max(0, index - _TITLE_WORDS) : index]
-        ):
+        is_job = term.category == "employment" and term.tags.isdisjoint(_OUT_OF_WORK)
+        if is_job and _is_meant(clause, term, clause.terms[max(0, index - _TITLE_WORDS) : index]):
             return term
     return None
+
+
+def _is_own_status(clause: Clause, topic: Term) -> bool:
+    """Tell the patient's status from the words in "works with disabled veterans" and "a hearing disability"."""
+    if "vague" in topic.tags:
+        return clause.word_count == 1
+    job = clause.topics[0]
+    return "employed" not in job.tags or topic.first - job.after != 1 or clause.tags.isdisjoint(("with", "locates"))
 
 
 def _is_meant(clause: Clause, topic: Term, before: list[Term]) -> bool:

@@ -7,6 +7,7 @@ from benchreg_sdoh._rules._revisions import merged, revise
 
 _ANSWERS = (OWN_STANCE | {"negation", "product", "misuse", "lapsed"}) - {"subject"}
 _PRESENT = frozenset({"now", "finite", "resumed", "recent"})
+_ENDED = frozenset({"never", "quit", "lapsed", "was"})
 _SUPPORT = frozenset({"use", "misuse", "negation", "quit", "hardship"})
 
 
@@ -59,12 +60,20 @@ def _status(clause: Clause, carried: str | None) -> str:
     denied = is_denied(clause)
     if "enough" in clause.topics[0].tags:
         return _food_status(clause, denied or carried == "none")
+    if denied and _denies_only_degree(clause):
+        return "current"
     if denied:
         ended = "quit" in tags or "lapsed" in tags or (clause.label and "now" in tags)
         return "past" if ended and "never" not in tags else "none"
     if carried in ("none", "unknown", ASIDE):
         return carried
     return _time(tags) or carried or "current"
+
+
+def _denies_only_degree(clause: Clause) -> bool:
+    """Recognise "does not drink much"."""
+    degree = clause.first_with("degree")
+    return degree is not None and degree.first == clause.topics[-1].after and clause.tags.isdisjoint(_ENDED)
 
 
 def _time(tags: set[str]) -> str | None:

@@ -3,12 +3,16 @@
 import functools
 import itertools
 import re
+from collections.abc import Iterator
 
 from benchreg_sdoh._rules._vocabulary import phrases, vocabulary
 
 _BOX = re.compile(r"(\[ ?x? ?\]|[☐☑☒])")
 _TICKED = re.compile(r"x|[☑☒]")
 _NEW_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)] |[\w /]{1,40}[:?])")
+_SIGN = re.compile(r"(?<![\w-])[+-](?=[a-z]+(?:[,;./]|\s[+-]|\s?$))")
+_LETTERS = re.compile(r"[a-z]+")
+_ITEM_WORDS = 4
 _LONG_LINE_WORDS = 10
 _NARROWEST_MARGIN = 36
 
@@ -29,14 +33,46 @@ def fold(text: str) -> str:
     text = text.lower().replace("\r\n", " \n").replace("\r", "\n")
     if "[" in text or "☐" in text:
         text = "\n".join(map(_without_unticked, text.split("\n")))
+    if "-" in text and _SIGN.search(text):
+        text = "\n".join(map(_with_minus_as_zero, text.split("\n")))
     if "\n" not in text:
         return text
     lines = text.split("\n")
     # Prose ends with a full stop and a list does not, so only prose is taken to have been wrapped at a margin.
     is_prose = text.rstrip().endswith(".")
     margin = max(_NARROWEST_MARGIN, *(len(line.rstrip()) for line in lines)) if is_prose else len(text)
-    ends = [" " if _is_wrapped(line, following, margin) else "\n" for line, following in itertools.pairwise(lines)]
+    ends = _line_ends(lines, margin, is_prose)
     return "".join(line + end for line, end in zip(lines, [*ends, ""], strict=True))
+
+
+def _line_ends(lines: list[str], margin: int, is_prose: bool) -> Iterator[str]:
+    """Yield what each line end stands for: a comma in a denied list, a blank in a wrapped sentence, or itself."""
+    in_denied_list = False
+    for line, following in itertools.pairwise(lines):
+        in_denied_list = (in_denied_list or _is_denying_heading(line)) and _is_bare_item(following)
+        if in_denied_list:
+            yield " " if line.rstrip().endswith(":") else ","
+        elif _is_wrapped(line, following, margin, is_prose):
+            yield " "
+        else:
+            yield "\n"
+
+
+def _is_denying_heading(line: str) -> bool:
+    if not line.rstrip().endswith(":"):
+        return False
+    return not _line_words("denying").isdisjoint(_LETTERS.findall(line))
+
+
+def _is_bare_item(line: str) -> bool:
+    return 0 < len(line.split()) <= _ITEM_WORDS and ":" not in line
+
+
+def _with_minus_as_zero(line: str) -> str:
+    """Turn the signs of "+tob, -etoh" into denials. One alone on its line is a bullet."""
+    if len(_SIGN.findall(line)) <= 1:
+        return line
+    return _SIGN.sub(lambda sign: sign[0].replace("-", "0"), line)
 
 
 def _without_unticked(line: str) -> str:
@@ -52,7 +88,7 @@ def _without_unticked(line: str) -> str:
     return "".join(parts)
 
 
-def _is_wrapped(line: str, following: str, margin: int) -> bool:
+def _is_wrapped(line: str, following: str, margin: int, is_prose: bool) -> bool:
     if not line.strip() or not following.strip() or _NEW_ITEM.match(following):
         return False
     words, next_word = line.split(), following.split(maxsplit=1)[0]
@@ -61,6 +97,10 @@ def _is_wrapped(line: str, following: str, margin: int) -> bool:
     # "Tobacco: no" is complete, although "no" leaves other lines open.
     if len(words) > 1 and words[-2][-1] in ":?-":
         return False
+    if len(words) > 1 and words[-2] in _line_words("label") and words[-1] in _line_words("answer"):
+        return False
+    if is_prose and words[0] in _line_words("opening") and next_word not in _line_words("opening"):
+        return True
     return words[-1] in _line_words("dangling") or next_word in _line_words("continuing")
 
 

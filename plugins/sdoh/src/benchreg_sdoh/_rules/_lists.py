@@ -1,7 +1,7 @@
 """How far a status reaches along a list of habits."""
 
 from benchreg_sdoh._rules._clauses import Clause
-from benchreg_sdoh._rules._mention import ASIDE, HABITS
+from benchreg_sdoh._rules._mention import ASIDE, HABITS, is_denied
 
 _NEW_STATEMENT = frozenset({"subject", "finite", "affirms", "article", "resumed"})
 
@@ -18,7 +18,23 @@ def opens_list(clause: Clause) -> bool:
     if clause.label:
         return False
     negation = clause.first_with("negation") if "negation" in clause.tags else None
-    return negation is None or ("prefix" not in negation.tags and negation.first < clause.topics[0].first)
+    return negation is None or ("prefix" not in negation.tags and clause.leads_with("negation"))
+
+
+def share_denials(clauses: list[Clause]) -> None:
+    """Read "or" as "nor" in a denied list that mixes habits with work or housing: "does not work or smoke"."""
+    denied = False
+    items: list[Clause] = []
+    for clause in clauses:
+        is_bare = not clause.label and clause.tags.isdisjoint(OWN_STANCE) and "negation" not in clause.tags
+        if denied and is_bare and not clause.link.isdisjoint(("comma", "or")):
+            items.append(clause)
+            if "or" in clause.link:
+                for item in items:
+                    item.link |= {"nor"}
+                items = []
+        else:
+            denied, items = is_denied(clause) and opens_list(clause), []
 
 
 def status_to_carry(clause: Clause) -> str | None:

@@ -1,5 +1,7 @@
 """Living status."""
 
+import itertools
+
 from benchreg_sdoh._rules._clauses import Clause
 from benchreg_sdoh._rules._mention import Mention, is_aside, is_denied, trigger_of
 from benchreg_sdoh._rules._terms import Term
@@ -41,6 +43,9 @@ def _scope(clauses: list[Clause], index: int) -> list[Clause]:
 def _home(scope: list[Clause]) -> tuple[str, Term] | None:
     named: dict[str, Term] = {}
     company = scope[0].label
+    if scope[0].leads_with("person") and _is_with_patient(scope[0]):
+        # In "her son lives with her" the company comes first.
+        company = scope[0].topics[0]
     for clause in scope:
         for term in clause.terms:
             tags = term.tags
@@ -55,6 +60,10 @@ def _home(scope: list[Clause]) -> tuple[str, Term] | None:
                 (arrangement,) = tags & _NAMED
                 named.setdefault(arrangement, term)
     return next(((name, named[name]) for name in _ARRANGEMENTS if name in named), None)
+
+
+def _is_with_patient(clause: Clause) -> bool:
+    return any("with" in link.tags and "object" in term.tags for link, term in itertools.pairwise(clause.terms))
 
 
 def _status(clause: Clause, arrangement: str | None) -> str | None:

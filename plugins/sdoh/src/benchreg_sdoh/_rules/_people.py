@@ -9,7 +9,9 @@ _ABOUT_PEOPLE = frozenset(
 )
 _GENDERS = frozenset({"male", "female"})
 _SUBSTANCES = frozenset({"tobacco", "alcohol", "drug"})
+_DESCRIPTIONS = frozenset({"stance", "homeless", "unemployed", "retired", "disabled"})
 _NEARBY_WORDS = 3
+_SUBJECT_TERMS = 5
 
 
 @attrs.define
@@ -39,7 +41,9 @@ class People:
                     subject = tags if other else frozenset()
                 elif "person" in tags:
                     self.other_genders |= tags & _GENDERS
-                    if _is_subject(sentence, index):
+                    if not other and _is_described(sentence, index):
+                        kept.pop()
+                    elif _is_subject(sentence, index) and not _lives_with_patient(sentence, index):
                         other, subject = True, tags
                     elif not other and _is_located(sentence, index):
                         _drop_clause(kept)
@@ -104,6 +108,27 @@ def _is_subject(sentence: list[Term], index: int) -> bool:
             return _has_predicate(person, following) and not _is_joint_subject(sentence, index)
         if "governs" in tags or "locates" in tags or earlier.category:
             return "with" not in tags and _has_habit(sentence, index)
+    return False
+
+
+def _is_described(sentence: list[Term], index: int) -> bool:
+    """Recognise "with an alcoholic father" and "her disabled son", where the topic belongs to the person."""
+    topic = sentence[index - 1]
+    if topic.after != sentence[index].first or topic.tags.isdisjoint(_DESCRIPTIONS):
+        return False
+    before = sentence[index - 2]
+    return topic.first - before.after <= 1 and not before.tags.isdisjoint(("governs", "possessive"))
+
+
+def _lives_with_patient(sentence: list[Term], index: int) -> bool:
+    """Tell "her son lives with her" from "her son lives with her sister"."""
+    for position in range(index + 1, min(index + 1 + _SUBJECT_TERMS, len(sentence) - 3)):
+        if sentence[position].category:
+            verb, link, company, following = sentence[position : position + 4]
+            if verb.category != "living_status" or "with" not in link.tags or "object" not in company.tags:
+                return False
+            ends = following.first == company.after and not following.tags.isdisjoint(("stop", "break", "locates"))
+            return ends or "possessive" not in company.tags
     return False
 
 

@@ -11,6 +11,9 @@ def revise(mention: Mention, clause: Clause, *, same_sentence: bool) -> None:
     tags = clause.tags
     if "resumed" in tags:
         status = None if mention.status == "none" else "current"
+    elif "scale" in tags:
+        # "Never true" answers a screening statement, however long that is.
+        status = "none" if mention.category == "food_insecurity" else None
     elif "quit" in tags:
         about_habit = same_sentence or "loose" not in tags or "past" in tags or "dated" in tags
         status = "past" if about_habit and "never" not in tags else None
