@@ -83,6 +83,22 @@ def test_an_entry_point_with_a_taken_name_is_named_and_both_plugins_work(cli, in
     assert cli("run", "toy", "--extractor", "odds").exit_code == 0
 
 
+def test_a_task_with_a_taken_name_takes_its_suites_and_extractors_with_it(cli, install):
+    task = "class Mine(Task):\n    name = 'parity'\n    given = check = case_digest = summarise = len\n"
+    install(
+        "zealous",
+        task
+        + providing("[Suite('one', Mine()), Suite('two', Mine())]", "describe_suites")
+        + providing("[]", "provide_cases")
+        + providing("None", "score")
+        + providing("Extractor('mine', 'parity', len)"),
+    )
+    listed = json.loads(cli("list", "--json").stdout)
+    left_out = [failure["cause"].partition(" is left out")[0] for failure in listed["failures"]]
+    assert left_out == ["its task parity", "its suite one", "its suite two", "its extractor mine"]
+    assert "zealous" not in {each["plugin"] for each in listed["suites"] + listed["extractors"]}
+
+
 def test_a_plugin_can_add_a_suite_and_an_extractor_to_anothers_task(cli, install):
     install(
         "guest",

@@ -158,17 +158,27 @@ def _add(found: Installed, plugin: Plugin) -> None:
 
     def claim(names: dict[Any, Any], key: Any, noun: str, declared: Suite | Task | Extractor) -> bool:
         holder, owner = names.setdefault(key, (declared, plugin))
-        if holder is declared or (noun == "task" and owner is plugin):
+        if holder is declared:
             return True
         cause = f"its {noun} {declared.name} is left out: the plugin {owner.name} has one of that name. Rename it."
         found.failures.append(Failure(plugin.name, cause, declared.name))
         return False
 
+    tasks_by_name = {task.name: task for task in reversed(tasks)}
+    lost = {name for name, task in tasks_by_name.items() if not claim(found.tasks, name, "task", task)}
+
+    def has_task(noun: str, name: str, task: str) -> bool:
+        """What was written for a task that is left out must not run on another plugin's task of that name."""
+        if task in lost:
+            found.failures.append(Failure(plugin.name, f"its {noun} {name} is left out with its task {task}.", name))
+        return task not in lost
+
     for suite in suites:
-        if isinstance(suite.task, str) or claim(found.tasks, suite.task.name, "task", suite.task):
+        if has_task("suite", suite.name, suite.task if isinstance(suite.task, str) else suite.task.name):
             claim(found.suites, suite.name, "suite", suite)
     for extractor in extractors:
-        claim(found.extractors, (extractor.task, extractor.name), "extractor", extractor)
+        if has_task("extractor", extractor.name, extractor.task):
+            claim(found.extractors, (extractor.task, extractor.name), "extractor", extractor)
 
 
 def _drop_orphans(found: Installed) -> None:
