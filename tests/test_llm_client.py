@@ -125,6 +125,7 @@ def test_extra_fields_are_added_to_the_request_or_removed_from_it(run, server):
         ({"model": None}, "--set model="),
         ({"base_url": None}, "no default endpoint"),
         ({"base_url": "127.0.0.1"}, "http or https"),
+        ({"base_url": "http://127.0.0.1/v 1"}, "http or https"),
         ({"extra_body": "top_p=1"}, "JSON object"),
         ({"extra_body": '{"model": "other"}'}, "cannot set"),
         ({"api_key_env": KEY}, "name of an environment variable"),
@@ -221,7 +222,7 @@ def test_a_server_that_keeps_sending_blanks_times_out_and_is_tried_again(run, se
     assert len(server.seen) > 1
 
 
-@pytest.mark.parametrize(("ending", "query"), [("/", ""), ("/chat/completions", ""), ("?version=1", "?version=1")])
+@pytest.mark.parametrize(("ending", "query"), [("/ ", ""), ("/chat/completions", ""), ("?version=1", "?version=1")])
 def test_an_address_may_be_pasted_with_its_whole_path_or_a_query(run, server, ending, query):
     run(base_url=server.url + ending)
     assert {seen.path for seen in server.seen} == {f"/v1/chat/completions{query}"}

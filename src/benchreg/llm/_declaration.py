@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from operator import itemgetter
@@ -11,6 +12,8 @@ from benchreg._errors import UsageError
 from benchreg._options import Option, Options
 
 KEY_VARIABLE = "OPENAI_API_KEY"
+
+_URL = r"(?i)https?://[^\x00-\x20\x7f]+\s*"
 
 _operational = partial(Option, affects_result=False)
 
@@ -91,5 +94,5 @@ def _check(options: Options) -> None:
             raise UsageError(
                 "There is no default endpoint: add --set base_url=URL, or --set responses=FOLDER to replay saved ones."
             )
-    elif not options["base_url"].lower().startswith(("http://", "https://")):
+    elif not re.fullmatch(_URL, options["base_url"]):
         raise UsageError("The option base_url takes an http or https URL, such as http://127.0.0.1:8080/v1.")

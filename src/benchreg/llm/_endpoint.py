@@ -27,7 +27,7 @@ class Endpoint:
         self._openai = openai = import_extra("openai", "llm")
         self._key = _read_key(options["api_key_env"])
         self._headers = {} if self._key else {"Authorization": openai.Omit()}
-        url = urlsplit(options["base_url"])
+        url = urlsplit(options["base_url"].strip())
         # The client appends its path to the whole URL, so a query, or that path itself, must come off first.
         base = url._replace(path=url.path.rstrip("/").removesuffix("/chat/completions"), query="", fragment="")
         self._client = openai.OpenAI(
