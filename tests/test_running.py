@@ -129,6 +129,7 @@ def test_run_stops_at_the_first_fault_and_validate_lists_them_all(cli, write):
         (["run", "tyo"], "Did you mean toy?"),
         (["rnu", "toy"], "Did you mean run?"),
         (["run", "toy", "--extractor", "countr"], "Did you mean counter?"),
+        (["run", "toy", "--extractor", "extract_sdoh"], "is for the task sdoh"),
         (["run", "toy", "--policy", "rules:extrct"], "Did you mean extract?"),
         (["run", "toy", "--extractor", "rule:extract"], "Did you mean rules?"),
         (["run", "toy", "--extractor", "rules:NUMBER"], "not callable"),

@@ -88,6 +88,11 @@ def find_system(task: Task, choice: ExtractorChoice, home: Path) -> System:
     if isinstance(choice, str):
         if choice in registered:
             return System(choice, home, *registered[choice])
+        if others := sorted(its_task for its_task, name in plugins.extractors if name == choice):
+            raise UsageError(
+                f"The extractor {choice} is for the task {' or '.join(others)}, and this suite's is {task.name}."
+                f" {suggest('', registered)}"
+            )
         if ":" not in choice:
             raise UsageError(
                 f"There is no extractor {choice!r} for the task {task.name}. {suggest(choice, registered)}"
