@@ -34,6 +34,8 @@ def wheel(checkout, folder):
 
 
 def git_url(checkout, folder):
+    if not shutil.which("git"):
+        pytest.skip("needs git")
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
     for arguments in (["init"], ["add", "."], [*identity, "commit", "-m", "Test"]):
         call("git", *arguments, cwd=checkout)
