@@ -1,4 +1,5 @@
 import io
+import re
 
 import pytest
 
@@ -31,3 +32,14 @@ def test_a_narrow_terminal_breaks_no_figure_and_no_word(monkeypatch, width):
 def test_any_width_gives_a_table(monkeypatch, width):
     monkeypatch.setenv("COLUMNS", str(width))
     assert to_terminal([Table("", COLUMNS, ROWS)], Terminal())
+
+
+@pytest.mark.parametrize("rows", [[], [*ROWS, ["板姜", "e\u0301", None, 1.5, 2, ""]]])
+def test_a_pipe_gets_what_a_wide_terminal_shows_without_its_styles(monkeypatch, rows):
+    monkeypatch.setenv("COLUMNS", "200")
+    monkeypatch.setenv("TERM", "xterm")
+    blocks = ["A paragraph.", Table("Title", COLUMNS, rows, "A note that runs on. " * 9)]
+    pipe = Terminal()
+    pipe.isatty = lambda: False
+    unstyled = re.sub("\x1b\\[[0-9;]*m", "", to_terminal(blocks, Terminal()))
+    assert to_terminal(blocks, pipe).split("\n") == [line.rstrip() for line in unstyled.split("\n")]

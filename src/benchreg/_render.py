@@ -6,6 +6,7 @@ import io
 import re
 import shutil
 import sys
+import textwrap
 from collections.abc import Iterable
 from typing import Literal, TextIO, TypeAlias
 
@@ -16,8 +17,8 @@ Block: TypeAlias = Table | str
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[\s#=-])")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
-# In a file or a pipe, a row stays on one line, where it can be searched for.
-_FILE_WIDTH = 10_000
+_NOTE_WIDTH = 100
+_NO_ROWS = "None."
 
 
 def plain(text: str) -> str:
@@ -43,46 +44,62 @@ def is_numeric(table: Table, column: int) -> bool:
 
 def to_terminal(blocks: Iterable[Block], stream: TextIO | None = None) -> str:
     """The blocks for `stream`, by default standard output: styled and fitted if it is a terminal."""
-    from rich import box
+    stream = stream or sys.stdout
+    draw = _fitted if stream.isatty() else _unwrapped
+    rule = "─" if "utf" in (stream.encoding or "").lower() else "-"
+    parts = (plain(block) if isinstance(block, str) else draw(block, rule) for block in blocks)
+    return "\n".join(line.rstrip() for line in "\n\n".join(parts).split("\n"))
+
+
+def _texts(table: Table) -> tuple[list[str], list[list[str]]]:
+    return [plain(name) for name in table.columns], [[cell_text(cell) for cell in row] for row in table.rows]
+
+
+def _unwrapped(table: Table, rule: str) -> str:
+    """For a file or a pipe. A row stays on one line, where it can be searched for, so there is nothing to lay out."""
+    from rich.cells import cell_len
+
+    names, rows = _texts(table)
+    columns = []
+    for place, cells in enumerate(zip(names, *rows, strict=True)):
+        width = max(1, *map(cell_len, cells))
+        pad = str.rjust if is_numeric(table, place) else str.ljust
+        columns.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
+    lines = ["  ".join(cells) for cells in zip(*columns, strict=True)]
+    body = [lines[0], rule * cell_len(lines[0]), *lines[1:]] if rows else [_NO_ROWS]
+    title = [plain(table.title)] if table.title else []
+    return "\n".join([*title, *body, *textwrap.wrap(plain(table.note), _NOTE_WIDTH, break_on_hyphens=False)])
+
+
+def _fitted(table: Table, rule: str) -> str:
+    from rich.box import Box
     from rich.console import Console
     from rich.table import Table as Grid
     from rich.text import Text
 
     from benchreg._columns import fit_columns
 
-    stream = stream or sys.stdout
-    is_terminal = stream.isatty()
-    width = shutil.get_terminal_size().columns if is_terminal else _FILE_WIDTH
-    is_unicode = "utf" in (stream.encoding or "").lower()
-    rule = (
-        box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True) if not is_unicode else box.SIMPLE_HEAD
-    )
-    parts = []
-    for block in blocks:
-        if isinstance(block, str):
-            parts.append(plain(block))
-            continue
-        names = [plain(name) for name in block.columns]
-        rows = [[cell_text(cell) for cell in row] for row in block.rows]
-        page = io.StringIO()
-        console = Console(file=page, width=width, force_terminal=is_terminal, force_jupyter=False)
-        if block.title:
-            console.print(Text(plain(block.title), style="bold"))
-        if not rows:
-            console.print(Text("None."))
-        for number, widths in enumerate(fit_columns(names, rows, width) if rows else ()):
-            grid = Grid(box=rule, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-            for column, cells in widths.items():
-                justify: Literal["left", "right"] = "right" if is_numeric(block, column) else "left"
-                grid.add_column(Text(names[column]), justify=justify, overflow="fold", width=cells)
-            for row in rows:
-                grid.add_row(*(Text(row[column]) for column in widths))
-            console.line(min(number, 1))
-            console.print(grid)
-        if block.note:
-            console.print(Text(plain(block.note)), width=min(width, 100))
-        parts.append("\n".join(line.rstrip() for line in page.getvalue().rstrip("\n").split("\n")))
-    return "\n\n".join(parts)
+    width = shutil.get_terminal_size().columns
+    names, rows = _texts(table)
+    head_only = Box("\n".join(["    ", "    ", f" {rule * 2} ", *["    "] * 5]))
+    page = io.StringIO()
+    console = Console(file=page, width=width, force_terminal=True, force_jupyter=False)
+    if table.title:
+        console.print(Text(plain(table.title), style="bold"))
+    if not rows:
+        console.print(Text(_NO_ROWS))
+    for number, widths in enumerate(fit_columns(names, rows, width) if rows else ()):
+        grid = Grid(box=head_only, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for column, cells in widths.items():
+            justify: Literal["left", "right"] = "right" if is_numeric(table, column) else "left"
+            grid.add_column(Text(names[column]), justify=justify, overflow="fold", width=cells)
+        for row in rows:
+            grid.add_row(*(Text(row[column]) for column in widths))
+        console.line(min(number, 1))
+        console.print(grid)
+    if table.note:
+        console.print(Text(plain(table.note)), width=min(width, _NOTE_WIDTH))
+    return page.getvalue().rstrip("\n")
 
 
 def markdown_text(text: str) -> str:
