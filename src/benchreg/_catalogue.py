@@ -53,6 +53,10 @@ class Listing:
         """The options that change the question."""
         return [*self.task.options, *self.suite.options]
 
+    def card_for(self, data: object) -> Card:
+        """The card of a run on the caller's `data`, or with None on the suite's own."""
+        return self.card if data is None else self.card_with_data
+
 
 @frozen
 class Catalogue:

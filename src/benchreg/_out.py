@@ -151,7 +151,7 @@ def leave_failure(listing: Listing, request: Request, code: str) -> None:
         task=listing.task.name,
         task_version=listing.task.version,
         options=recorded_options(listing.declared_options, values),
-        card=listing.card if request.data is None else listing.card_with_data,
+        card=listing.card_for(request.data),
         setup="",
         key="",
     )

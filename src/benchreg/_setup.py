@@ -105,7 +105,7 @@ class Setup:
     @property
     def card(self) -> Card:
         """The card, as it reads for this data."""
-        return self._listing.card if self._request.data is None else self._listing.card_with_data
+        return self._listing.card_for(self._request.data)
 
     @property
     def suite_options(self) -> dict[str, Any]:

@@ -54,9 +54,13 @@ class System:
         entries = {"extractor_version": self.setting("version"), "extractor_options": options}
         return {key: value for key, value in entries.items() if value}
 
+    @property
+    def _target(self) -> Callable[..., Any] | str | None:
+        return self.declared.call if self.declared.load is None else self.declared.load
+
     def load(self) -> Callable[..., Any]:
         """The callable itself."""
-        target = self.declared.call if self.declared.load is None else self.declared.load
+        target = self._target
         found: Any = import_reference(target) if isinstance(target, str) else target
         loaded: Callable[..., Any] = found if self.declared.load is None else found(self.options)
         if not callable(loaded):
@@ -65,7 +69,7 @@ class System:
 
     def fingerprint(self) -> list[Any] | None:
         """What changes when the system's code does. None where that cannot be told, as for a closure."""
-        target = self.declared.call if self.declared.load is None else self.declared.load
+        target = self._target
         defined_in = target.partition(":")[0] if isinstance(target, str) else getattr(target, "__module__", None)
         modules = {self.module, defined_in, self.plugin and self.plugin.entry_point.module}
         sources = sorted(filter(None, (source_digest(module) for module in modules if module)))

@@ -8,12 +8,13 @@ from attrs import evolve
 
 from benchreg._analysis.comparison import Comparison, Difference
 from benchreg._analysis.figures import headline_metrics
-from benchreg._analysis.intervals import NO_VALUE, bounds, plural
+from benchreg._analysis.intervals import NO_VALUE, bounds
 from benchreg._analysis.lineup import Entrant, RunChoice, line_up
 from benchreg._analysis.resampling import bootstrap_difference, holm, permutation_test
 from benchreg._analysis.units import CannotResample, Units, unit_noun
 from benchreg._errors import Refusal, UsageError
 from benchreg._tally import Metric
+from benchreg._wording import plural
 
 #: With fewer units that differ, even the most lopsided result has p above 0.05.
 _MIN_DIFFERING = 6

@@ -8,11 +8,11 @@ from attrs import asdict
 
 from benchreg._analysis.comparison import MISSING, Comparison, Difference, evidence, p_text, signed
 from benchreg._analysis.figures import headline_metrics, number
-from benchreg._analysis.intervals import counted
 from benchreg._analysis.lineup import Entrant
 from benchreg._declarations import Card
 from benchreg._exhibits import Cell, Table
 from benchreg._render import Block, cell_text, markdown_text, to_markdown
+from benchreg._wording import counted
 
 _WEAKEST_SLICES = 3
 _UNSTATED = "The suite's card does not say."

@@ -8,11 +8,12 @@ from typing import Any
 from attrs import asdict, frozen
 
 from benchreg._analysis.figures import number
-from benchreg._analysis.question import short, spelt
+from benchreg._analysis.question import short
 from benchreg._errors import UsageError, suggest
 from benchreg._exhibits import Cell
 from benchreg._registry import Gate
 from benchreg._report import BenchmarkReport
+from benchreg._wording import spelt
 
 RELATIVE_BOUNDS = ("max_drop", "max_rise")
 #: 0.86 - 0.85 is a little over 0.01 in floating point. A figure on its gate's edge passes.

@@ -16,6 +16,7 @@ from benchreg._folder import open_run
 from benchreg._plan import as_path
 from benchreg._results import Run
 from benchreg._tally import Metric
+from benchreg._wording import counted, plural
 
 #: With fewer units that bear on a figure, a bootstrap interval is far narrower than the truth.
 MIN_UNITS = 10
@@ -79,18 +80,6 @@ def bounds(
         return None, None, "too many resamples have no value for an interval"
     low, high = (int(end) if isinstance(like, int) and end.is_integer() else end for end in ends)
     return low, high, ""
-
-
-def plural(noun: str) -> str:
-    """The plural of a unit's name."""
-    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
-        return noun[:-1] + "ies"
-    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
-
-
-def counted(count: int, noun: str) -> str:
-    """A number with its noun, such as "1 window" or "1,200 windows"."""
-    return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
 def interval_table(found: Sequence[Interval]) -> Table:

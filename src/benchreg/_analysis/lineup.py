@@ -11,12 +11,13 @@ from typing import Any, TypeAlias
 from attrs import evolve, field, frozen
 
 from benchreg._analysis.figures import number
-from benchreg._analysis.question import Question, differing, short, spelt
+from benchreg._analysis.question import Question, differing, short
 from benchreg._declarations import Card
 from benchreg._errors import builtin_kind
 from benchreg._folder import open_run, read_state
 from benchreg._plan import as_path
 from benchreg._results import Run
+from benchreg._wording import spelt
 
 RunChoice: TypeAlias = Run | str | os.PathLike[str]
 

@@ -8,6 +8,7 @@ from typing import Any
 from attrs import frozen
 
 from benchreg._report import BenchmarkReport
+from benchreg._wording import spelt
 
 
 @frozen
@@ -47,13 +48,6 @@ def differing(settings: list[Mapping[str, Any]]) -> list[str]:
     """The names that do not have one value in all of these mappings."""
     names = sorted({name for setting in settings for name in setting})
     return [name for name in names if any(setting.get(name) != settings[0].get(name) for setting in settings)]
-
-
-def spelt(value: Any) -> str:
-    """An option's value as `--set` takes it."""
-    if isinstance(value, list | tuple):
-        return ",".join(map(str, value))
-    return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def short(digest: str) -> str:

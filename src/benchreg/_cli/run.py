@@ -18,6 +18,7 @@ from benchreg._exhibits import Table
 from benchreg._render import Block, markdown_text, plain, to_csv, to_markdown, to_terminal
 from benchreg._results import Run
 from benchreg._run import evaluate
+from benchreg._wording import counted
 
 
 @click.command("run")
@@ -80,8 +81,7 @@ def _beside_the_report(run: Run, *, with_intervals: bool) -> list[Table]:
 
 def _for_people(run: Run, alarms: Sequence[str], extras: Sequence[Table], output_format: str) -> str:
     report = run.report
-    count = report.fixture_count
-    heading = f"{report.suite}: {report.model_name} on {count:,} {run.task.case_noun}{'s' * (count != 1)}"
+    heading = f"{report.suite}: {report.model_name} on {counted(report.fixture_count, run.task.case_noun)}"
     counts = sorted((name, number) for name, number in report.metadata.get("counts", {}).items())
     tables: list[Block] = [*run.task.tables(report)]
     if any(number for _, number in counts):
@@ -96,5 +96,7 @@ def _for_people(run: Run, alarms: Sequence[str], extras: Sequence[Table], output
 
 
 def _csv_table(run: Run) -> Table:
+    if own := run.task.csv_table(run.report):
+        return own
     rows = run.report.to_rows()
-    return run.task.csv_table(run.report) or Table("", [*rows[0]] if rows else [], [[*row.values()] for row in rows])
+    return Table("", [*rows[0]] if rows else [], [[*row.values()] for row in rows])

@@ -12,6 +12,7 @@ from benchreg._cli import shell
 from benchreg._exhibits import Table
 from benchreg._options import Option, Options
 from benchreg._render import Block, to_terminal
+from benchreg._wording import spelt
 
 
 @click.command("show")
@@ -45,11 +46,8 @@ def _options(title: str, options: Iterable[Option], registered: Options) -> Tabl
     rows = []
     for option in options:
         default = option.default if option.kind == "secret" else registered.get(option.name, option.default)
-        if isinstance(default, list | tuple):
-            default = ",".join(map(str, default))
-        spelt = "not set" if default is None else str(default).lower() if isinstance(default, bool) else str(default)
         choices = (
             f" {'Any' if option.kind == 'list' else 'One'} of: {', '.join(option.choices)}." if option.choices else ""
         )
-        rows.append((option.name, spelt, option.help + choices))
+        rows.append((option.name, "not set" if default is None else spelt(default), option.help + choices))
     return Table(title, ["Option", "Default", "Meaning"], rows)

@@ -13,6 +13,7 @@ from benchreg._cli import shell
 from benchreg._render import plain, to_terminal
 from benchreg._source import Fault
 from benchreg._validate import validate
+from benchreg._wording import counted
 
 
 @click.command("validate")
@@ -36,10 +37,10 @@ def command(ctx: click.Context, /, suite: str, as_json: bool, **arguments: Any) 
         parts = ["\n".join(map(_described, faults)) for faults in lists]
         if found.tables:
             parts.insert(0, to_terminal(found.tables))
-        verdict = f"Not valid: {_counted(len(found.faults), 'fault')}"
+        verdict = f"Not valid: {counted(len(found.faults), 'fault')}"
         if not found.faults:
-            verdict = f"Valid: {_counted(found.case_count, 'case')}"
-        shell.emit("\n\n".join([*parts, f"{verdict}, {_counted(len(found.warnings), 'warning')}."]))
+            verdict = f"Valid: {counted(found.case_count, 'case')}"
+        shell.emit("\n\n".join([*parts, f"{verdict}, {counted(len(found.warnings), 'warning')}."]))
     if found.faults:
         ctx.exit(3)
 
@@ -55,7 +56,3 @@ def _described(fault: Fault) -> str:
     cause = f"{fault.cause} ({fault.detail})" if fault.detail else fault.cause
     line = plain(": ".join(filter(None, (place, fault.code or "warning", cause))))
     return f"{line}\n    Mend: {plain(fault.mend)}" if fault.mend else line
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

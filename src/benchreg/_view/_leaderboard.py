@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from benchreg._analysis.figures import headline_metrics
-from benchreg._analysis.intervals import Interval, counted, intervals
+from benchreg._analysis.intervals import Interval, intervals
 from benchreg._analysis.lineup import Entrant
-from benchreg._analysis.question import short, spelt
+from benchreg._analysis.question import short
 from benchreg._tally import Metric
+from benchreg._wording import counted, spelt
 
 #: More metrics than this do not fit across a page, so they go on in another table.
 _MAX_COLUMNS = 7

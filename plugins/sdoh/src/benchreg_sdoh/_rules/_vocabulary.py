@@ -7,11 +7,11 @@ import re
 import tomllib
 from typing import Any
 
-Meaning = tuple[str, frozenset[str]]
-"""A phrase's category (empty for a cue) and its tags."""
-
 Tree = dict[str, Any]
-"""Maps a word to the tree of what may follow it, and `MEANING` to the meaning of the phrase that ends there."""
+"""Maps a word to the tree of what may follow it, and `MEANING` to the meaning of the phrase that ends there.
+
+A meaning is the phrase's category (empty for a cue) and its tags.
+"""
 
 MEANING = ""
 
