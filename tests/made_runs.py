@@ -3,7 +3,7 @@
 import statistics
 
 from benchreg import BenchmarkReport, Card, Metric, Run, Tally, Task, digest
-from benchreg._results import ResultSet, summarised
+from benchreg._contract.results import ResultSet, summarised
 
 RECALL = Metric("overall.recall", "Recall", terms=lambda counts: (counts["found"], counts["gold"]))
 RECALL_WITHOUT_TERMS = Metric("overall.recall", "Recall")

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from benchreg import Table
-from benchreg._render import to_terminal
+from benchreg._render.formats import to_terminal
 
 COLUMNS = ["Determinant", "Status", "Gold", "Precision", "Status F1", "95% interval"]
 ROWS = [["food_insecurity", status, 123456, 0.125, 0.875, "-0.278 to -0.059"] for status in ("current", "none")]

@@ -8,14 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from made_runs import MEAN_DELAY, MEDIAN_DELAY, MISSES, RECALL, RECALL_WITHOUT_TERMS, Made, counts, events, made_run
 from scipy import stats
 
 import benchreg
 from benchreg import Card, Refusal
-from benchreg._analysis.resampling import holm, tail_share
+from benchreg._stats.resampling import holm, tail_share
 
 HOSTILE = "=1+1 [bold]<script>\x1b[31m|"
 

@@ -11,7 +11,7 @@ import pytest
 
 import benchreg
 from benchreg import Extractor, Refusal
-from benchreg._guard import Guard, NetworkBlocked, is_loopback, permitted_address
+from benchreg._execution.guard import Guard, NetworkBlocked, is_loopback, permitted_address
 
 pytestmark = pytest.mark.usefixtures("toy")
 

@@ -8,8 +8,8 @@ from scipy import stats
 
 import benchreg
 from benchreg import Metric
-from benchreg._analysis.intervals import interval_table
-from benchreg._analysis.resampling import Sample, bootstrap_value, tail_share
+from benchreg._stats.intervals import interval_table
+from benchreg._stats.resampling import Sample, bootstrap_value, tail_share
 
 
 def clustered(size, seed=0):

@@ -269,7 +269,7 @@ def test_the_environment_s_proxy_and_a_redirect_get_nothing(run, server, monkeyp
 
 
 def test_an_endpoint_that_is_not_loopback_needs_permission(run, server, monkeypatch):
-    monkeypatch.setattr("benchreg._guard.is_loopback", lambda host: False)
+    monkeypatch.setattr("benchreg._execution.guard.is_loopback", lambda host: False)
     assert refusal_of(run).code == "network_not_allowed" and not server.seen
     assert outcomes(run(host={"allow_network": True}))["llm_answered"] == 3
 

@@ -3,11 +3,10 @@ import json
 
 import pandas
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import benchreg
-from benchreg._digest import digest_of_digests
+from benchreg._io.digest import digest_of_digests
 
 pytestmark = pytest.mark.usefixtures("toy")
 

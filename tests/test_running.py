@@ -252,5 +252,5 @@ def test_validate_prints_a_files_faults_by_line(cli, monkeypatch):
         return []
 
     cli("list")
-    monkeypatch.setattr("benchreg._plugins.Plugin.bind", lambda *_: provide_cases)
+    monkeypatch.setattr("benchreg._discovery.plugins.Plugin.bind", lambda *_: provide_cases)
     assert [line[:3] for line in cli("validate", "toy").stdout.split("\n")[:3]] == ["b:1", "b:8", "a:3"]

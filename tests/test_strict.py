@@ -2,8 +2,7 @@ from typing import Literal
 
 import attrs
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from benchreg import ShapeError, parse_json, structure
 

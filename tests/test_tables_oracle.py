@@ -5,8 +5,7 @@ import io
 from unittest import mock
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from benchreg import Column, Source, read_table
 from benchreg._tables import delimited

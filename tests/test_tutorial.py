@@ -22,7 +22,7 @@ import pytest
 from test_docs import COMMAND, fits, folded
 
 import benchreg
-from benchreg import _hooks
+from benchreg._contract import hooks as _hooks
 
 DOCS = Path(__file__).parent.parent / "docs"
 REFERENCE = (DOCS / "hooks.md").read_text(encoding="utf-8")

@@ -9,13 +9,12 @@ from pathlib import Path
 
 import matplotlib
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from made_runs import MISSES, RECALL, Made, counts, made_run
 
 import benchreg
 from benchreg import Card, Details, Mark, Passage, Picture, Refusal, Table
-from benchreg._view._error_listing import pieces
+from benchreg._html.error_listing import pieces
 
 HOSTILE = '</style></svg><script>document.title="run"</script><img src=x>"\'=1+1 [bold] $x^$ {{7*7}} \x1b[31m 東京'
 AS_TEXT = HOSTILE.replace("\x1b", "\\x1b")

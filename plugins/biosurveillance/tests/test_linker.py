@@ -6,8 +6,8 @@ import pytest
 
 import benchreg
 from benchreg_biosurveillance import Event, Linker, Revision, Scenario, Timeline
-from benchreg_biosurveillance._linker import _groups
-from benchreg_biosurveillance._linker._cues import stated_evidence
+from benchreg_biosurveillance._linker import groups as _groups
+from benchreg_biosurveillance._linker.cues import stated_evidence
 
 SCHOOL = "Twelve cases of fever at the Dvorax school in Klumbeth."
 SCHULE = "Zwölf Fälle von Fieber an der Schule Dvorax in Klumbeth."

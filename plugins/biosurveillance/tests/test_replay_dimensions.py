@@ -4,8 +4,7 @@ from statistics import fmean
 
 import pytest
 from attrs import evolve
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from replay_making import C, U, W, overall, run, script, timeline, timelines
 
 from benchreg_biosurveillance import Event, Link, Proposal

@@ -10,8 +10,7 @@ from types import FunctionType, ModuleType, SimpleNamespace
 
 import pytest
 from attrs import evolve
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from replay_making import STATES, C, U, W, oracle, overall, refusal, run, script, seen, timeline, timelines
 
 import benchreg

@@ -5,8 +5,7 @@ from importlib.resources import files
 
 import pytest
 from attrs import asdict, evolve
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from replay_making import C, U, W, oracle, overall, run, save, script, timeline, timelines, workload
 
 import benchreg

@@ -9,8 +9,8 @@ from attrs import evolve
 
 import benchreg
 from benchreg_biosurveillance import Scenario
-from benchreg_biosurveillance._simulation._dice import Dice
-from benchreg_biosurveillance._simulation._scenario import simulate
+from benchreg_biosurveillance._simulation.dice import Dice
+from benchreg_biosurveillance._simulation.scenario import simulate
 
 
 @pytest.fixture(scope="module", params=["development", "acceptance"])

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 import benchreg
 from benchreg_biosurveillance import Scenario, write_scenario
 from benchreg_biosurveillance.__main__ import commands
-from benchreg_biosurveillance._simulation import _suite, _wording, _writing
+from benchreg_biosurveillance._simulation import suite as _suite, wording as _wording, writing as _writing
 
 SUITE = "event-review-simulated"
 POLICIES = ("corroboration_baseline", "premature_candidate", "first_per_location", "linker")

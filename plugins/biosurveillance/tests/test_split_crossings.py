@@ -3,13 +3,12 @@
 from itertools import product
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import benchreg
 from benchreg_biosurveillance import Event, Revision, Timeline
-from benchreg_biosurveillance._splits import _near_duplicates
-from benchreg_biosurveillance._splits._near_duplicates import MOST_COMPARISONS, near_duplicates
+from benchreg_biosurveillance._splits import near_duplicates as _near_duplicates
+from benchreg_biosurveillance._splits.near_duplicates import MOST_COMPARISONS, near_duplicates
 
 STORY = "Twelve pupils at the Dvorax school in Klumbeth stayed home with a high fever"
 OTHER = "The harbour clinic saw nine dock workers with a skin rash on Monday"

@@ -3,13 +3,12 @@
 import sys
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import benchreg
 from benchreg_sdoh._rules import extract_events, extract_sdoh
-from benchreg_sdoh._rules._layout import fold
-from benchreg_sdoh._rules._vocabulary import phrases, vocabulary
+from benchreg_sdoh._rules.layout import fold
+from benchreg_sdoh._rules.vocabulary import phrases, vocabulary
 from benchreg_sdoh._vocabulary import STATUSES
 
 TABLES = {"": vocabulary()["cues"], **vocabulary()["topics"]}

@@ -6,8 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import benchreg
 from benchreg_sdoh import SDOHBenchmarkError, load_sdoh_extraction_fixtures, load_shac, run_shac_sdoh_benchmark

@@ -6,8 +6,7 @@ import json
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import benchreg
 from benchreg_sdoh import SDOH_GOLD_PATH, SDOHBenchmarkCase, SDOHBenchmarkError, SDOHGoldFinding

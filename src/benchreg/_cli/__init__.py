@@ -125,7 +125,7 @@ def _tell_of_fault(error: Exception) -> None:
     """Name the place of an exception that nothing foresaw. Its message may hold source text."""
     from traceback import extract_tb
 
-    from benchreg._files import not_writable
+    from benchreg._io.files import not_writable
 
     frame = extract_tb(error.__traceback__)[-1]
     if isinstance(error, OSError) and frame.name == "echo":

@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
-from benchreg._analysis.check import SuiteCheck, check
-from benchreg._analysis.figures import number
+from benchreg._check.check import SuiteCheck, check
 from benchreg._cli.shell import debug_option, emit, registry_option, side_output
-from benchreg._exhibits import Cell, Table
-from benchreg._render import plain, to_terminal
+from benchreg._contract.display import Cell, Table
+from benchreg._render.formats import plain, to_terminal
+from benchreg._stats.figures import number
 
 _MOVES_SHOWN = 40
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import click
 
-from benchreg._analysis.compare import compare
-from benchreg._analysis.comparison import evidence, tidy_table
 from benchreg._cli.shell import emit, format_options, tell
-from benchreg._render import plain, to_csv, to_terminal
+from benchreg._compare.compare import compare
+from benchreg._compare.comparison import evidence, tidy_table
+from benchreg._render.formats import plain, to_csv, to_terminal
 
 
 @click.command("compare")

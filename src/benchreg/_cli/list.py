@@ -6,10 +6,10 @@ import json
 
 import click
 
-from benchreg._catalogue import load_catalogue
 from benchreg._cli import shell
-from benchreg._exhibits import Table
-from benchreg._render import to_terminal
+from benchreg._contract.display import Table
+from benchreg._discovery.catalogue import load_catalogue
+from benchreg._render.formats import to_terminal
 
 
 @click.command("list")

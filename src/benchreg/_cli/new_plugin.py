@@ -8,8 +8,8 @@ import shlex
 import click
 
 from benchreg._cli.shell import emit
-from benchreg._registry import bundled_registry
-from benchreg._render import plain
+from benchreg._discovery.registry import bundled_registry
+from benchreg._render.formats import plain
 from benchreg._scaffold import new_plugin
 
 _TEMPLATES = bundled_registry().templates

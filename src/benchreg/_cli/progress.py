@@ -31,7 +31,7 @@ def progress_bar(title: str, *, forks: bool) -> Iterator[Callable[[int, int | No
         from rich import progress
         from rich.console import Console
 
-        from benchreg._render import plain
+        from benchreg._render.formats import plain
 
         columns = (
             progress.TextColumn("{task.description}", markup=False),

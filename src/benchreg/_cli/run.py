@@ -13,12 +13,12 @@ import click
 
 from benchreg._cli import shell
 from benchreg._cli.progress import progress_bar
+from benchreg._contract.display import Table
+from benchreg._contract.results import Run
 from benchreg._errors import Unavailable
-from benchreg._exhibits import Table
-from benchreg._render import Block, markdown_text, plain, to_csv, to_markdown, to_terminal
-from benchreg._results import Run
-from benchreg._run import evaluate
-from benchreg._wording import counted
+from benchreg._render.formats import Block, markdown_text, plain, to_csv, to_markdown, to_terminal
+from benchreg._render.wording import counted
+from benchreg._runner.api import evaluate
 
 
 @click.command("run")
@@ -71,7 +71,7 @@ def command(suite: str, output_format: str, intervals: bool, **arguments: Any) -
 def _beside_the_report(run: Run, *, with_intervals: bool) -> list[Table]:
     tables = []
     if with_intervals:
-        from benchreg._analysis.intervals import interval_table, intervals
+        from benchreg._stats.intervals import interval_table, intervals
 
         tables.append(interval_table(intervals(run)))
     if run.usage:

@@ -73,7 +73,7 @@ def emit(text: str) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
-        from benchreg._files import not_writable
+        from benchreg._io.files import not_writable
 
         discard_output()
         raise not_writable("standard output", error) from None
@@ -109,7 +109,7 @@ def _flush_quietly(stream: TextIO) -> bool:
 
 def tell(text: str) -> None:
     """Write lines for the person, and not for the pipe, to standard error."""
-    from benchreg._render import plain
+    from benchreg._render.formats import plain
 
     with suppress(OSError, ValueError):
         print("\n".join(map(plain, text.split("\n"))), file=sys.stderr, flush=True)
@@ -117,7 +117,7 @@ def tell(text: str) -> None:
 
 def tell_failure(heading: str, cause: str, mend: str) -> None:
     """Say why there is no result, and what to do next."""
-    from benchreg._render import plain
+    from benchreg._render.formats import plain
 
     lines = [heading]
     if cause:

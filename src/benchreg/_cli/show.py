@@ -7,12 +7,12 @@ from collections.abc import Iterable
 import click
 from attrs import asdict
 
-from benchreg._catalogue import load_catalogue
 from benchreg._cli import shell
-from benchreg._exhibits import Table
-from benchreg._options import Option, Options
-from benchreg._render import Block, to_terminal
-from benchreg._wording import spelt
+from benchreg._contract.display import Table
+from benchreg._contract.options import Option, Options
+from benchreg._discovery.catalogue import load_catalogue
+from benchreg._render.formats import Block, to_terminal
+from benchreg._render.wording import spelt
 
 
 @click.command("show")

@@ -10,10 +10,10 @@ import click
 from attrs import asdict
 
 from benchreg._cli import shell
-from benchreg._render import plain, to_terminal
-from benchreg._source import Fault
-from benchreg._validate import validate
-from benchreg._wording import counted
+from benchreg._contract.source import Fault
+from benchreg._render.formats import plain, to_terminal
+from benchreg._render.wording import counted
+from benchreg._runner.validate import validate
 
 
 @click.command("validate")

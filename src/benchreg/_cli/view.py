@@ -5,8 +5,8 @@ from __future__ import annotations
 import click
 
 from benchreg._cli.shell import side_output, tell
-from benchreg._render import plain
-from benchreg._view import view
+from benchreg._html import view
+from benchreg._render.formats import plain
 
 
 @click.command("view")

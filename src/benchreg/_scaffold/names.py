@@ -10,8 +10,8 @@ import unicodedata
 from importlib import metadata
 from importlib.util import find_spec
 
+from benchreg._discovery.plugins import installed
 from benchreg._errors import UsageError
-from benchreg._plugins import installed
 
 MAX_LENGTH = 40
 

@@ -7,11 +7,11 @@ import shutil
 from pathlib import Path
 from string import Template
 
-from benchreg._catalogue import resource_path
+from benchreg._discovery.catalogue import resource_path
+from benchreg._discovery.registry import bundled_registry
 from benchreg._errors import UsageError, suggest
-from benchreg._files import not_writable
-from benchreg._plan import PathChoice, as_path
-from benchreg._registry import bundled_registry
+from benchreg._io.files import not_writable
+from benchreg._runner.cases import PathChoice, as_path
 from benchreg._scaffold.names import check_name, package_name
 
 #: Keeps linters, pytest and packaging tools from taking a template for the project's own file.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from benchreg._source import Source
+from benchreg._contract.source import Source
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_UNPACKED_BYTES = 2**30

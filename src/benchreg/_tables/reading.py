@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from benchreg._source import Source
+from benchreg._contract.source import Source
 from benchreg._tables import problems
 from benchreg._tables.columns import Column, Wanted
 from benchreg._tables.problems import Reporter, Unreadable

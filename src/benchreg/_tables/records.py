@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from benchreg._strict import ShapeError, parse_json
+from benchreg._io.strict import ShapeError, parse_json
 from benchreg._tables import problems
 from benchreg._tables.cells import spell
 from benchreg._tables.columns import Header, Wanted

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from attrs import field, frozen
 
-from benchreg._source import Source
+from benchreg._contract.source import Source
 from benchreg._tables import problems
 from benchreg._tables.cells import tidy, whole_number
 from benchreg._tables.columns import Header, Wanted, fold_name

@@ -6,10 +6,10 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from benchreg._counting import count_outcome, count_usage
+from benchreg._contract.counting import count_outcome, count_usage
+from benchreg._contract.options import Options
 from benchreg._errors import ContractBreach
-from benchreg._options import Options
-from benchreg._strict import ShapeError, parse_json
+from benchreg._io.strict import ShapeError, parse_json
 from benchreg.llm._endpoint import Endpoint
 from benchreg.llm._outcomes import ANSWERED, REQUEST_OUTCOMES, UNPARSEABLE, Failure
 from benchreg.llm._reply import Reply

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from functools import partial
 from operator import itemgetter
 
-from benchreg._declarations import Extractor
+from benchreg._contract.declarations import Extractor
+from benchreg._contract.options import Option, Options
 from benchreg._errors import UsageError
-from benchreg._options import Option, Options
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 
@@ -79,7 +79,7 @@ def _endpoint(options: Options) -> str | None:
 
 
 def _identity(prompt: str, options: Options) -> Options:
-    from benchreg._references import import_reference
+    from benchreg._discovery.references import import_reference
     from benchreg.llm._request import identity
 
     _check(options)

@@ -8,9 +8,9 @@ import weakref
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from benchreg._digest import canonical_json
+from benchreg._contract.options import Options
 from benchreg._errors import UsageError, import_extra
-from benchreg._options import Options
+from benchreg._io.digest import canonical_json
 from benchreg.llm._declaration import KEY_VARIABLE
 from benchreg.llm._outcomes import TIMED_OUT, UNREACHABLE, UNTRUSTED
 from benchreg.llm._reply import Reply

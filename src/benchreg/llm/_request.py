@@ -8,10 +8,10 @@ from typing import Any
 
 from attrs import field, frozen
 
-from benchreg._digest import PREFIX, canonical_json, digest
+from benchreg._contract.options import Options
 from benchreg._errors import UsageError
-from benchreg._options import Options
-from benchreg._strict import ShapeError, parse_json
+from benchreg._io.digest import PREFIX, canonical_json, digest
+from benchreg._io.strict import ShapeError, parse_json
 
 _DECODING_OPTIONS = ("temperature", "max_tokens", "seed")
 _FIXED_FIELDS = ("model", "messages", "stream", "n")

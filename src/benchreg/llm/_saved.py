@@ -11,10 +11,10 @@ from typing import Any, Literal
 from attrs import asdict, frozen
 from filelock import FileLock
 
-from benchreg._digest import PREFIX, digest
 from benchreg._errors import ContractBreach, Refusal
-from benchreg._files import not_writable, write_file
-from benchreg._strict import ShapeError, parse_json, structure
+from benchreg._io.digest import PREFIX, digest
+from benchreg._io.files import not_writable, write_file
+from benchreg._io.strict import ShapeError, parse_json, structure
 from benchreg.llm._outcomes import PROVIDER_ERROR, Failure
 from benchreg.llm._reply import Reply
 

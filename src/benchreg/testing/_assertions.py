@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from benchreg._options import Options
-from benchreg._plan import DataChoice
-from benchreg._system import ExtractorChoice
+from benchreg._contract.options import Options
+from benchreg._discovery.system import ExtractorChoice
+from benchreg._runner.cases import DataChoice
 from benchreg.testing import _checks
 from benchreg.testing._subject import Subject
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from benchreg.testing._contract import contract_problems
 from benchreg.testing._leaks import Corpus, leak_problems
-from benchreg.testing._spelling import fixed_strings
+from benchreg.testing._literals import fixed_strings
 from benchreg.testing._subject import Subject
 from benchreg.testing._trial import Outcome, observe
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from benchreg._guard import Guard
+from benchreg._execution.guard import Guard
 from benchreg.testing._trial import observe
 
 

@@ -10,11 +10,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from benchreg._contract.results import Run, summarised
+from benchreg._contract.tally import Tally
+from benchreg._contract.task import Task
 from benchreg._errors import builtin_kind, suggest
-from benchreg._results import Run, summarised
-from benchreg._tally import Tally
-from benchreg._task import Task
-from benchreg._verify import verify
+from benchreg._store.verify import verify
 
 #: How many cases are each summarised alone.
 _MOST_ALONE = 200
@@ -65,7 +65,7 @@ def _summary_problems(run: Run) -> Iterator[str]:
 
 
 def _metric_problems(run: Run) -> Iterator[str]:
-    from benchreg._analysis.units import CannotResample, Units
+    from benchreg._stats.units import CannotResample, Units
 
     figures = run.report.figures()
     if not run.task.metrics:

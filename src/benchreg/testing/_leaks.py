@@ -13,7 +13,7 @@ from enum import Enum
 from types import ModuleType
 from typing import Any
 
-from benchreg._results import Run
+from benchreg._contract.results import Run
 from benchreg.testing._contract import given_to_extractor
 
 _WORD = re.compile(r"[^\W_]+")

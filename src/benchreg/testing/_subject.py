@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 
 import cloudpickle
 
-from benchreg._options import Options
-from benchreg._plan import DataChoice
-from benchreg._system import ExtractorChoice
+from benchreg._contract.options import Options
+from benchreg._discovery.system import ExtractorChoice
+from benchreg._runner.cases import DataChoice
 from benchreg.testing._trial import Observation, Outcome, Trial, observe
 
 #: An iterator of cases is read once, and no further than this, which is past any task's own limit.

@@ -10,18 +10,18 @@ from typing import Any
 
 from attrs import Factory, evolve, field, frozen
 
-from benchreg._catalogue import Listing, load_catalogue
-from benchreg._digest import canonical_json
+from benchreg._contract.options import Options
+from benchreg._contract.results import Run
+from benchreg._contract.source import Source
+from benchreg._discovery.catalogue import Listing, load_catalogue
+from benchreg._discovery.plugins import Plugin
+from benchreg._discovery.system import ExtractorChoice
 from benchreg._errors import Refusal, Unavailable, UsageError
-from benchreg._guard import Guard
-from benchreg._options import Options
-from benchreg._pipeline import Pipeline
-from benchreg._plan import DataChoice, PathChoice
-from benchreg._plugins import Plugin
-from benchreg._request import Request
-from benchreg._results import Run
-from benchreg._source import Source
-from benchreg._system import ExtractorChoice
+from benchreg._execution.guard import Guard
+from benchreg._io.digest import canonical_json
+from benchreg._runner.cases import DataChoice, PathChoice
+from benchreg._runner.evaluate import Pipeline
+from benchreg._runner.request import Request
 
 
 @frozen

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from benchreg import Refusal, UsageError
-from benchreg_biosurveillance._simulation._declaration import SPLITS, SUITE
-from benchreg_biosurveillance._simulation._scenario import BOTH, Scenario
-from benchreg_biosurveillance._simulation._writing import write_scenario
+from benchreg_biosurveillance._simulation.declaration import SPLITS, SUITE
+from benchreg_biosurveillance._simulation.scenario import BOTH, Scenario
+from benchreg_biosurveillance._simulation.writing import write_scenario
 
 _USUAL = Scenario()
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from benchreg import Extractor, Suite, hookimpl
 from benchreg.llm import llm_extractor
-from benchreg_biosurveillance._linker import _declaration as linker
+from benchreg_biosurveillance._linker import declaration as linker
 from benchreg_biosurveillance._options import DATA_OPTIONS, LLM_OPTIONS
-from benchreg_biosurveillance._simulation import _declaration as simulated
+from benchreg_biosurveillance._simulation import declaration as simulated
 from benchreg_biosurveillance._task import EventReview
 from benchreg_biosurveillance._vocabulary import TASK
 
@@ -50,11 +50,11 @@ def describe_suites() -> list[Suite]:
 @hookimpl
 def provide_cases(suite: str, source: Source) -> Iterable[Case]:
     if suite == simulated.SUITE:
-        from benchreg_biosurveillance._simulation._suite import simulated_cases
+        from benchreg_biosurveillance._simulation.suite import simulated_cases
 
         return simulated_cases(source)
 
-    from benchreg_biosurveillance._reading._timelines import read_cases
+    from benchreg_biosurveillance._reading.timelines import read_cases
     from benchreg_biosurveillance._six_days import SIX_DAYS
 
     return read_cases(source, bundled=lambda: [SIX_DAYS])
@@ -84,7 +84,7 @@ def provide_extractor() -> list[Extractor]:
         Extractor(
             "linker",
             TASK,
-            load="benchreg_biosurveillance._linker._policy:load",
+            load="benchreg_biosurveillance._linker.policy:load",
             summary="Group reports by place, time and text, and queue the first of each group",
             version="1",
             options=linker.OPTIONS,
@@ -101,6 +101,6 @@ def provide_extractor() -> list[Extractor]:
 
 @hookimpl
 def score(case: Case, prediction: Prediction, options: Options) -> Tally:
-    from benchreg_biosurveillance._scoring._tally import tally
+    from benchreg_biosurveillance._scoring.tally import tally
 
     return tally(case, prediction, options)

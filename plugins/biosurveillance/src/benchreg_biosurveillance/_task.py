@@ -40,14 +40,14 @@ class EventReview(Task):
         return prediction_digest(case_digest, prediction)
 
     def summarise(self, total: Tally, options: Options) -> dict[str, Any]:
-        from benchreg_biosurveillance._scoring._summary import summarise
+        from benchreg_biosurveillance._scoring.summary import summarise
 
         return summarise(total, options)
 
     def read_predictions(
         self, path: Path, cases: Iterator[Case], source: Source, options: Options
     ) -> Iterable[tuple[Case, Prediction]]:
-        from benchreg_biosurveillance._reading._recorded import read_recorded
+        from benchreg_biosurveillance._reading.recorded import read_recorded
 
         return read_recorded(path, list(cases), source)
 
@@ -57,21 +57,21 @@ class EventReview(Task):
         return saved_predictions(path, pairs)
 
     def tables(self, report: BenchmarkReport) -> Sequence[Table]:
-        from benchreg_biosurveillance._showing._tables import report_tables
+        from benchreg_biosurveillance._display.tables import report_tables
 
         return report_tables(report)
 
     def alarms(self, report: BenchmarkReport, total: Tally) -> Sequence[str]:
-        from benchreg_biosurveillance._showing._alarms import alarms
+        from benchreg_biosurveillance._display.alarms import alarms
 
         return list(alarms(report))
 
     def explain(self, pairs: Sequence[tuple[Case, Prediction]], options: Options) -> Details:
-        from benchreg_biosurveillance._showing._details import explain
+        from benchreg_biosurveillance._display.details import explain
 
         return explain(pairs, options)
 
     def pictures(self, runs: Sequence[Run]) -> Sequence[Picture]:
-        from benchreg_biosurveillance._showing._pictures import pictures
+        from benchreg_biosurveillance._display.pictures import pictures
 
         return list(pictures(runs))

@@ -94,12 +94,12 @@ class N2C2Task(Task):
         return write_predictions(pairs)
 
     def tables(self, report: BenchmarkReport) -> Sequence[Table]:
-        from benchreg_sdoh._n2c2.exhibits import report_tables
+        from benchreg_sdoh._n2c2.display import report_tables
 
         return report_tables(report)
 
     def csv_table(self, report: BenchmarkReport) -> Table:
-        from benchreg_sdoh._n2c2.exhibits import csv_table
+        from benchreg_sdoh._n2c2.display import csv_table
 
         return csv_table(report)
 
@@ -114,11 +114,11 @@ class N2C2Task(Task):
         ]
 
     def explain(self, pairs: Sequence[tuple[Any, Any]], options: Options) -> Details:
-        from benchreg_sdoh._n2c2.exhibits import explain
+        from benchreg_sdoh._n2c2.display import explain
 
         return explain(pairs, options)
 
     def pictures(self, runs: Sequence[Run]) -> Sequence[Picture]:
-        from benchreg_sdoh._n2c2.exhibits import event_picture
+        from benchreg_sdoh._n2c2.display import event_picture
 
         return [event_picture(runs)]

@@ -8,8 +8,8 @@ in vocabulary.toml.
 from typing import Any
 
 from benchreg_sdoh._finding import SDOHFinding
-from benchreg_sdoh._rules._analysis import mentions
-from benchreg_sdoh._rules._events import events
+from benchreg_sdoh._rules.analysis import mentions
+from benchreg_sdoh._rules.events import events
 
 __all__ = ["extract_events", "extract_sdoh"]
 

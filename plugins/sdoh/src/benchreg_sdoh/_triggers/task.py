@@ -99,7 +99,7 @@ class SDOHTask(Task):
         return write_predictions(pairs)
 
     def tables(self, report: BenchmarkReport) -> Sequence[Table]:
-        from benchreg_sdoh._triggers.exhibits import report_tables
+        from benchreg_sdoh._triggers.display import report_tables
 
         return report_tables(report)
 
@@ -118,6 +118,6 @@ class SDOHTask(Task):
         return explain(pairs)
 
     def pictures(self, runs: Sequence[Run]) -> Sequence[Picture]:
-        from benchreg_sdoh._triggers.exhibits import determinant_picture
+        from benchreg_sdoh._triggers.display import determinant_picture
 
         return [determinant_picture(runs)]

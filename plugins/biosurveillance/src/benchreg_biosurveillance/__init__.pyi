@@ -1,0 +1,11 @@
+from ._linker.policy import Linker as Linker
+from ._policies import (
+    FirstPerLocation as FirstPerLocation,
+    corroboration_baseline as corroboration_baseline,
+    premature_candidate as premature_candidate,
+)
+from ._proposal import Proposal as Proposal
+from ._records import Event as Event, Link as Link, Revision as Revision, Timeline as Timeline
+from ._simulation.scenario import Scenario as Scenario
+from ._simulation.writing import write_scenario as write_scenario
+from ._view import View as View

@@ -1,0 +1,103 @@
+"""The error analysis: each item's outcome, and why each event was missed. It names reports."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from benchreg import Details, Options, Table
+from benchreg_biosurveillance._case import Case, Cursor
+from benchreg_biosurveillance._prediction import Prediction
+from benchreg_biosurveillance._scoring.items import Judgement, judge, retracted
+from benchreg_biosurveillance._scoring.linking import link
+from benchreg_biosurveillance._scoring.queue import review
+from benchreg_biosurveillance._scoring.stages import asserted_states
+from benchreg_biosurveillance._vocabulary import CORROBORATED, DETECTION, NEEDS_VERIFICATION
+
+_EXCERPT = 200
+
+
+def explain(pairs: Sequence[tuple[Case, Prediction]], options: Options) -> Details:
+    """The tables that have any rows. With several timelines, each row starts with its timeline's name."""
+    capacity = options.get("capacity")
+    item_columns = ["Day", "Report", "Event", "Outcome", "Later", *(["Reviewed"] if capacity else [])]
+    found: dict[str, tuple[list[str], list[list[Any]]]] = {}
+    for case, prediction in pairs:
+        judgement = judge(case, prediction)
+        tables = (
+            ("Linking errors", ["Kind", "Keys", "Events"], _linking_errors(case, judgement)),
+            ("Missed events", ["Event", "Ready", "Why"], _misses(case, judgement)),
+            ("Misread evidence", ["Day", "Report", "State", "Asserted", "Text"], _misreadings(case, judgement)),
+            ("Watch list", ["Day", "Report", "Event", "Ready"], _watch_list(case, judgement)),
+            ("Items", item_columns, _items(case, judgement, capacity)),
+        )
+        heading, name = (["Timeline"], [case.name]) if len(pairs) > 1 else ([], [])
+        for title, columns, rows in tables:
+            found.setdefault(title, ([*heading, *columns], []))[1].extend([*name, *row] for row in rows)
+    return Details([Table(title, columns, rows) for title, (columns, rows) in found.items() if rows])
+
+
+def _items(case: Case, judgement: Judgement, capacity: int | None) -> Iterator[list[Any]]:
+    reviewed = review(judgement.items, case.days, capacity).days if capacity else None
+    taken_back = retracted(case, judgement)
+    for place, item in enumerate(judgement.items):
+        later = "retracted" if item.report_id in taken_back else ""
+        row = [item.day, item.report_id, item.event_id, item.outcome, later]
+        yield row if reviewed is None else [*row, reviewed[place]]
+
+
+def _misses(case: Case, judgement: Judgement) -> Iterator[list[Any]]:
+    missed = case.events.keys() - {item.event_id for item in judgement.items if item.outcome == DETECTION}
+    if not missed:
+        return
+    states = case.columns["evidence"]
+    queued = {item.event_id for item in judgement.items}
+    reported = {case.event_of[report_id] for report_id in judgement.at_end.current()}
+    # An event could be detected if a report of it was corroborated on the ready day, or became so afterwards.
+    at_ready: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    detectable = set()
+    cursor = Cursor(case)
+    for day in cursor.days():
+        for report_id, row in cursor.today.items():
+            event_id = case.event_of[report_id]
+            if event_id in missed and day <= case.events[event_id].ready_day:
+                at_ready[event_id][report_id] = states[row]
+            elif states[row] == CORROBORATED:
+                detectable.add(event_id)
+    for event_id in sorted(missed):
+        if event_id not in reported:
+            why = "the feed has no report of it in the window"
+        elif event_id not in detectable and CORROBORATED not in at_ready[event_id].values():
+            why = "the feed has no corroborated report of it once ready"
+        elif event_id in queued:
+            why = "queued only while unsupported"
+        else:
+            why = "never queued"
+        yield [event_id, case.events[event_id].ready_day, why]
+
+
+def _linking_errors(case: Case, judgement: Judgement) -> Iterator[list[Any]]:
+    linking = link(case, judgement.decisions)
+    for key, events in sorted(linking.events_of_key.items()):
+        if len(events) > 1:
+            yield ["wrong merge", key, ", ".join(sorted(events))]
+    for event_id, keys in sorted(linking.keys_of_event.items()):
+        if len(keys) > 1:
+            yield ["wrong split", ", ".join(sorted(keys)), event_id]
+
+
+def _misreadings(case: Case, judgement: Judgement) -> Iterator[list[Any]]:
+    for row, made in asserted_states(judgement.decisions).items():
+        state = case.columns["evidence"][row]
+        if state != made.decision.evidence:
+            yield [made.day, made.decision.report_id, state, made.decision.evidence, case.cell("text", row)[:_EXCERPT]]
+
+
+def _watch_list(case: Case, judgement: Judgement) -> Iterator[list[Any]]:
+    listed = set()
+    for day, _, decision in judgement.decisions:
+        if decision.action == NEEDS_VERIFICATION and decision.report_id not in listed:
+            listed.add(decision.report_id)
+            event_id = case.event_of[decision.report_id]
+            yield [day, decision.report_id, event_id, case.events[event_id].ready_day if event_id else None]

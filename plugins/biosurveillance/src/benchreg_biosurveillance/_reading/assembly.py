@@ -1,0 +1,113 @@
+"""One timeline's tables, checked against each other and made into a case."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+
+from benchreg import Source, fold_name
+from benchreg_biosurveillance._case import Case
+from benchreg_biosurveillance._collector import collector_paused
+from benchreg_biosurveillance._reading.feed import Feed
+from benchreg_biosurveillance._reading.fields import read_ids
+from benchreg_biosurveillance._reading.origins import Files, Objects
+from benchreg_biosurveillance._reading.reference import first_ready_moment, read_events, read_links
+from benchreg_biosurveillance._reading.rows import Rows
+from benchreg_biosurveillance._reading.settings import Settings
+from benchreg_biosurveillance._records import Event, Revision
+from benchreg_biosurveillance._vocabulary import EVENT_SLICES, MAX_DAYS, code
+
+
+@collector_paused()
+def assemble(source: Source, origin: Files | Objects, settings: Settings, taken: set[str]) -> Case | None:
+    """The case, or None if a table is unusable. `taken` holds the event IDs of other timelines, and gains these."""
+    event_rows = origin.events(is_needed=not settings.event_free)
+    if event_rows is not None and settings.calendar.start is None:
+        settings.calendar.first_ready = first_ready_moment(event_rows, settings.calendar)
+    feed = origin.feed(settings.calendar)
+    events = None
+    if event_rows is not None:
+        events = read_events(event_rows, settings.days, settings.calendar)
+        _check_reference(event_rows, settings.event_free, taken)
+        taken.update(events)
+    days = settings.days or _inferred_window(source, origin, feed, events or {})
+    link_rows = origin.links()
+    if link_rows is None:
+        return None
+    links = read_links(link_rows, feed, events)
+    if event_rows is None or events is None:
+        return None
+    _warn_of_unlinked(event_rows, events, links.event_of.values())
+    if feed is None or days is None:
+        return None
+    for field in EVENT_SLICES:
+        _warn_of_respellings(source, origin, field, event_rows[field])
+    for field in source.options.get("slices") or ():
+        _warn_of_respellings(source, origin, field, feed.columns.get(field, ()))
+    optional = Revision._field_defaults
+    return Case(
+        days=days,
+        columns={name: column for name, column in feed.columns.items() if name not in optional or any(column)},
+        event_of=links.event_of,
+        row_events=links.row_events,
+        row_reports=feed.row_reports,
+        episode_of=links.episode_of,
+        adjudication_of=links.adjudication_of,
+        events=events,
+        name=origin.entry.name,
+        split=origin.entry.split,
+    )
+
+
+def _inferred_window(
+    source: Source, origin: Files | Objects, feed: Feed | None, events: Mapping[str, Event]
+) -> int | None:
+    """The last day in the data: that of a report, of a snapshot, or on which an event is ready."""
+    if feed is None:
+        return None
+    mend = "give days in the manifest, or with --set days=N"
+    if not feed.number_of:
+        source.fault(code("missing_window"), "there are no reports, so the window is unknown", mend, file=origin.place)
+    if not feed.columns["available_day"]:
+        return None
+    days: int = max(feed.columns["available_day"][-1], feed.last_copy_day)
+    if days > MAX_DAYS:
+        cause = f"the reports span more than {MAX_DAYS:,} days"
+        source.fault(code("window_too_long"), cause, f"correct the latest day, or {mend}", file=origin.place)
+        return None
+    last_ready = max((event.ready_day for event in events.values()), default=0)
+    if last_ready > days:
+        cause = f"no window is given, so it ends on day {last_ready}, when an event is ready, after the last report"
+    else:
+        cause = f"no window is given, so it ends on day {days}, the last in the reports"
+    source.warn(cause, mend, file=origin.place)
+    return max(days, last_ready)
+
+
+def _check_reference(rows: Rows, event_free: bool, taken: set[str]) -> None:
+    if not len(rows) and not event_free:
+        mend = "add the events or, if there truly are none, declare event_free = true"
+        rows.fault(None, code("empty_reference"), "the reference has no events", mend)
+    if len(rows) and event_free:
+        cause = "a timeline that is declared event-free has events"
+        rows.fault(None, code("not_event_free"), cause, "remove event_free, or the events")
+    for row, event_id in enumerate(read_ids(rows, "event_id")):
+        if event_id in taken:
+            mend = "keep all of an event in one timeline, or give distinct events distinct IDs"
+            rows.fault(row, code("event_in_two_timelines"), "an event ID is in two timelines", mend, event_id)
+
+
+def _warn_of_unlinked(rows: Rows, events: Mapping[str, Event], linked: Collection[str]) -> None:
+    unlinked = events.keys() - set(linked)
+    for row, event_id in enumerate(read_ids(rows, "event_id")):
+        if event_id in unlinked:
+            cause = "no report links to an event, so every policy will miss it"
+            rows.warn(row, cause, "keep it if the feed truly never reported it", event_id)
+
+
+def _warn_of_respellings(source: Source, origin: Files | Objects, field: str, labels: Collection[str]) -> None:
+    first: dict[str, str] = {}
+    for label in sorted(set(labels)):
+        other = first.setdefault(fold_name(label) or label, label)
+        if other != label:
+            cause = f"two {field} labels differ only in case or punctuation, and are sliced apart"
+            source.warn(cause, "spell them alike if they are one", file=origin.place, detail=f"{other}, {label}")

@@ -1,0 +1,59 @@
+"""Cutting time into a timeline's days."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, tzinfo
+from functools import lru_cache
+from math import inf
+
+from attrs import define
+
+from benchreg_biosurveillance._reading.dates import DateProblem, parse_date
+
+
+@define
+class Calendar:
+    """Day 1 is the date `start` in `zone`. A moment is a POSIX time; one written with no zone is read in `zone`."""
+
+    zone: tzinfo = UTC
+    start: date | None = None
+    date_order: str | None = None
+    #: The earliest moment at which an event is ready. A start that is not given is no later than this.
+    first_ready: float = inf
+
+    def moment(self, text: str) -> float | DateProblem:
+        """The moment that a cell spells. A date alone is its first moment."""
+        parsed = parse_date(text, self.date_order)
+        if isinstance(parsed, DateProblem):
+            return parsed
+        return (parsed if parsed.tzinfo else parsed.replace(tzinfo=self.zone)).timestamp()
+
+    def begin(self, first_report: float) -> tuple[str, str]:
+        """Start on the first date in the data. Returns the cause and the mend of a warning that says so."""
+        self.start = datetime.fromtimestamp(min(first_report, self.first_ready), self.zone).date()
+        first = "report" if first_report <= self.first_ready else "event's ready_at"
+        return (
+            f"no start is given, so day 1 is the date of the first {first}",
+            "give start in the manifest or with --set",
+        )
+
+    def days(self, moments: Sequence[float]) -> list[int]:
+        """The day of each moment, which is under 1 before the start. There must be a start."""
+        assert self.start is not None
+        day_zero, zone = self.start.toordinal() - 1, self.zone
+        return [datetime.fromtimestamp(moment, zone).toordinal() - day_zero for moment in moments]
+
+
+# Listing the zones reads the disk, and a manifest may ask once for each of its timelines.
+@lru_cache(maxsize=64)
+def find_zone(name: str) -> tuple[str, tzinfo] | None:
+    """A zone of the IANA database under its proper name, whatever the case. None if there is no such zone."""
+    if name.strip().upper() in ("UTC", "Z"):
+        return "UTC", UTC
+
+    from zoneinfo import ZoneInfo, available_timezones
+
+    # "localtime" is whatever this machine is set to, so it would give another report elsewhere.
+    proper = {key.lower(): key for key in available_timezones() - {"localtime"}}.get(name.strip().lower())
+    return None if proper is None else (proper, ZoneInfo(proper))

@@ -1,0 +1,129 @@
+"""The fields of a report, which a revision log and a snapshot have in common."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from benchreg import Column, fold_name
+from benchreg_biosurveillance._reading.rows import Rows
+from benchreg_biosurveillance._vocabulary import EVIDENCE_STATES, code
+
+FIELD_COLUMNS = (
+    Column("report_id"),
+    Column("evidence", aliases=("evidence_state",)),
+    Column("source", required=False),
+    Column("location", required=False),
+    Column("text", required=False, verbatim=True),
+    Column("language", required=False),
+    Column("spans", required=False, aliases=("supporting_spans",)),
+    Column("ambiguous", required=False, aliases=("ambiguity", "ambiguity_flag", "is_ambiguous")),
+)
+
+_FLAGS = {
+    **dict.fromkeys(("true", "yes", "y", "t", "x", "1", "1.0"), True),
+    **dict.fromkeys(("false", "no", "n", "f", "", "0", "0.0"), False),
+}
+_LONGEST_WORD = 24
+_OFFSETS = re.compile(r"(?:\d{1,9}+|start|end|[-\u2013:;,|\s()\[\]{}\"'])*+")
+
+
+def rows_with(column: Sequence[Any], value: Any) -> Iterator[int]:
+    """The rows that hold a value, found quickly where there are none."""
+    return (row for row, cell in enumerate(column) if cell == value) if value in column else iter(())
+
+
+def without_point(name: str) -> str:
+    """An ID such as 7.0 or 7,0 as 7, and any other as it is."""
+    return name[:-2] if name.endswith((".0", ",0")) and name[:-2].isdecimal() else name
+
+
+def read_ids(sheet: Rows, name: str) -> list[str]:
+    """A column of IDs. pandas writes numbers as 1.0, 2.0 once a cell is blank, so a column of only those is 1, 2."""
+    cells = sheet[name]
+    if any(cell and without_point(cell) == cell for cell in cells):
+        return cells
+    return list(map(without_point, cells))
+
+
+def read_fields(sheet: Rows, states: Mapping[str, str]) -> tuple[dict[str, list[Any]], set[int]]:
+    """The fields that the sheet has, by column, and the rows with a fault. `states` maps a feed's own words."""
+    fields: dict[str, list[Any]] = {"report_id": read_ids(sheet, "report_id"), "evidence": _evidence(sheet, states)}
+    fields |= {name: sheet[name] for name in ("source", "location", "language") if name in sheet}
+    if "ambiguous" in sheet:
+        fields["ambiguous"] = sheet.convert("ambiguous", lambda cell: _FLAGS.get(cell.lower()))
+    if "spans" in sheet:
+        fields["spans"] = _spans(sheet)
+    if "text" in sheet:
+        fields["text"] = _texts(sheet["text"], fields.get("spans"))
+
+    faulty = set()
+    checks = (
+        ("report_id", "", "blank_id", "a report has a blank report_id", "give each row its report's ID"),
+        (
+            "evidence",
+            None,
+            "unknown_evidence",
+            "a report has an unknown evidence state",
+            f"use {', '.join(EVIDENCE_STATES)}, or map the feed's own words with `evidence` in a manifest",
+        ),
+        ("ambiguous", None, "invalid_flag", "a report's ambiguity flag is not true or false", "use true or false"),
+    )
+    for name, bad, failure, cause, mend in checks:
+        for row in rows_with(fields.get(name, ()), bad):
+            sheet.fault(row, code(failure), cause, mend, _detail(fields["report_id"][row], sheet[name][row]))
+            faulty.add(row)
+    return fields, faulty
+
+
+def _detail(report_id: str, word: str) -> str:
+    """The report, and the word that is not known. A longer cell may be a report's text in the wrong column."""
+    return f"{report_id}: {word!r}" if 0 < len(word) <= _LONGEST_WORD else report_id
+
+
+def _evidence(sheet: Rows, states: Mapping[str, str]) -> list[str | None]:
+    # Folding leaves nothing of a word such as "+" or "?", so those are matched as they are.
+    def key(word: str) -> str:
+        return fold_name(word) or word.strip()
+
+    known = {state: state for state in EVIDENCE_STATES} | {key(word): state for word, state in states.items()}
+    return sheet.convert("evidence", lambda cell: known.get(key(cell)))
+
+
+def _texts(texts: list[str], spans: list[Any] | None) -> list[str]:
+    """Texts in one spelling, however they were saved. One that offsets point into is left exactly as it is."""
+    tidied = [
+        text.strip() if text.isascii() else unicodedata.normalize("NFC", text.replace("\xa0", " ").strip())
+        for text in texts
+    ]
+    tidied = [text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text for text in tidied]
+    if spans is None:
+        return tidied
+    return [exact if marked else tidy for exact, tidy, marked in zip(texts, tidied, spans, strict=True)]
+
+
+def _spans(sheet: Rows) -> list[tuple[tuple[int, int], ...]]:
+    spans = []
+    for row, (cell, text) in enumerate(zip(sheet["spans"], sheet["text"], strict=True)):
+        found = _read_spans(cell, text) if cell else ()
+        if found is None:
+            cause = "a report's supporting spans do not fit its text, and were left out"
+            sheet.warn(row, cause, "write offsets such as 0-12;40-55, or a quote", sheet["report_id"][row])
+        spans.append(found or ())
+    return spans
+
+
+def _read_spans(cell: str, text: str) -> tuple[tuple[int, int], ...] | None:
+    """Pairs of offsets in any usual punctuation, or one quote from the text."""
+    numbers = [int(number) for number in re.findall(r"\d{1,9}", cell)] if _OFFSETS.fullmatch(cell) else [0]
+    if len(numbers) % 2:
+        start = text.find(cell)
+        return None if start < 0 else ((start, start + len(cell)),)
+    pairs = list(zip(numbers[::2], numbers[1::2], strict=True))
+    if cell.lstrip("[{\"' ").startswith("end"):  # JSON objects arrive with their keys sorted
+        pairs = [(start, end) for end, start in pairs]
+    if all(start < end and (not text or end <= len(text)) for start, end in pairs):
+        return tuple(sorted(set(pairs)))
+    return None

@@ -1,0 +1,168 @@
+"""A revision log: when each row became available, and in what order a report's rows come."""
+
+from __future__ import annotations
+
+from array import array
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from benchreg import Column
+from benchreg_biosurveillance._case import picked
+from benchreg_biosurveillance._reading.calendar import Calendar
+from benchreg_biosurveillance._reading.dates import INVALID, DateProblem
+from benchreg_biosurveillance._reading.feed import Feed, number_reports, sort_rows
+from benchreg_biosurveillance._reading.fields import FIELD_COLUMNS, read_fields
+from benchreg_biosurveillance._reading.rows import Rows
+from benchreg_biosurveillance._vocabulary import code
+
+_TIMES = ("available_at", "published_at", "ingested_at")
+LOG_COLUMNS = (*FIELD_COLUMNS, *(Column(name, required=False) for name in ("revision", "available_day", *_TIMES)))
+
+BEFORE_START = (code("invalid_day"), "a report is dated before day 1", "give an earlier start")
+_REPEATED = (code("repeated_revision"), "a report has one revision twice", "remove or renumber one of the rows")
+_BACKWARDS = (
+    code("availability_backwards"),
+    "a report's revision is available before the revision that it follows",
+    "correct the day or the revision",
+)
+
+
+def read_log(sheet: Rows, states: Mapping[str, str], calendar: Calendar) -> Feed | None:
+    """Check a revision log and sort it. It may give the calendar its start."""
+    is_dated = any(name in sheet for name in _TIMES)
+    if len(sheet) and not is_dated and "available_day" not in sheet:
+        mend = "add available_day or available_at, or published_at and ingested_at"
+        sheet.fault(None, "table_column_missing", "the reports table does not say when rows became available", mend)
+        return None
+
+    fields, faulty = read_fields(sheet, states)
+    columns: dict[str, Sequence[Any]] = dict(fields)
+    if "revision" in sheet:
+        columns["revision"] = _positive(sheet, "revision", "invalid_revision", faulty)
+    if is_dated and not ("available_day" in sheet and "revision" in sheet):
+        columns["moment"] = _moments(sheet, calendar, faulty)
+    if is_dated and "available_day" not in sheet:
+        columns["available_day"] = _days_of_moments(sheet, columns["moment"], calendar, faulty)
+    else:
+        columns["available_day"] = _positive(sheet, "available_day", "invalid_day", faulty)
+
+    sound = [row for row in range(len(sheet)) if row not in faulty] if faulty else range(len(sheet))
+    number_of, numbers = number_reports(fields["report_id"])
+    columns, order = sort_rows(columns, sound)
+    columns["report"] = array("I", map(numbers.__getitem__, order))
+    if "revision" not in columns:
+        columns = _with_revisions(sheet, columns, order)
+    elif not _rises(columns, "revision", len(sheet), strictly=True) or not _rises(columns, "moment", len(sheet)):
+        _report_disorder(sheet, columns, order)
+    columns.pop("moment", None)
+    row_reports = columns.pop("report")
+    return Feed(columns=columns, number_of=number_of, row_reports=row_reports, log=sheet)
+
+
+def _positive(sheet: Rows, name: str, failure: str, faulty: set[int]) -> list[Any]:
+    numbers: list[Any] = sheet.whole_numbers(name)
+    if any(number is None or number < 1 for number in set(numbers)):
+        report_ids = sheet["report_id"]
+        mend = "count from 1" + ("; dates go in a column named available_at" if name == "available_day" else "")
+        for row, number in enumerate(numbers):
+            if number is None or number < 1:
+                sheet.fault(row, code(failure), f"a report's {name} is not a positive integer", mend, report_ids[row])
+                faulty.add(row)
+    return numbers
+
+
+def _moments(sheet: Rows, calendar: Calendar, faulty: set[int]) -> Sequence[Any]:
+    """`available_at` where it is filled, and else the later of `published_at` and `ingested_at`."""
+    # Dates repeat and timestamps hardly do, so only the latest are remembered.
+    moment = lru_cache(maxsize=4096)(calendar.moment)
+    parsed: dict[str, Sequence[Any]] = {
+        name: [moment(cell) if cell else None for cell in sheet[name]] for name in _TIMES if name in sheet
+    }
+    if "available_at" in parsed and set(map(type, parsed["available_at"])) <= {float}:
+        return parsed["available_at"]
+    if "available_at" not in parsed and all(set(map(type, column)) <= {float} for column in parsed.values()):
+        return list(map(max, zip(*parsed.values(), strict=True)))
+    moments = []
+    for row, cells in enumerate(zip(*parsed.values(), strict=True)):
+        counted = cells[:1] if "available_at" in parsed and cells[0] is not None else cells
+        filled = [cell for cell in counted if cell is not None] or [INVALID]
+        problem = next((cell for cell in filled if isinstance(cell, DateProblem)), None)
+        if problem:
+            sheet.fault(row, problem.code, f"in the reports table, {problem.cause}", problem.mend)
+            faulty.add(row)
+        moments.append(None if problem else max(filled))
+    return moments
+
+
+def _days_of_moments(sheet: Rows, moments: Sequence[Any], calendar: Calendar, faulty: set[int]) -> list[int]:
+    known = [moment for moment in moments if moment is not None] if faulty else moments
+    if not known:
+        return [0] * len(moments)
+    if calendar.start is None:
+        sheet.warn(None, *calendar.begin(min(known)))
+    days = calendar.days([known[0] if moment is None else moment for moment in moments] if faulty else moments)
+    if min(days) < 1:
+        for row, day in enumerate(days):
+            if day < 1 and moments[row] is not None:
+                sheet.fault(row, *BEFORE_START, sheet["report_id"][row])
+                faulty.add(row)
+    return days
+
+
+def _rises(columns: Mapping[str, Sequence[Any]], name: str, reports: int, *, strictly: bool = False) -> bool:
+    """Whether, in sorted rows, a column never falls within a report, if the table has it."""
+    if name not in columns:
+        return True
+    latest: list[Any] = [None] * reports
+    for report, value in zip(columns["report"], columns[name], strict=True):
+        before = latest[report]
+        if before is not None and (value <= before if strictly else value < before):
+            return False
+        latest[report] = value
+    return True
+
+
+def _report_disorder(sheet: Rows, columns: Mapping[str, Sequence[Any]], order: Sequence[int]) -> None:
+    times = columns.get("moment") or columns["available_day"]
+    histories = defaultdict(list)
+    for report_id, revision, row, time in zip(columns["report_id"], columns["revision"], order, times, strict=True):
+        histories[report_id].append((revision, row, time))
+    faults = []
+    for report_id, history in histories.items():
+        (earlier, _, earlier_time), *later = sorted(history)
+        for revision, row, time in later:
+            if revision == earlier:
+                faults.append((row, report_id, _REPEATED))
+                continue
+            if time < earlier_time:
+                faults.append((row, report_id, _BACKWARDS))
+            earlier, earlier_time = revision, time
+    for row, report_id, fault in sorted(faults):
+        sheet.fault(row, *fault, report_id)
+
+
+def _with_revisions(sheet: Rows, columns: dict[str, Sequence[Any]], order: Sequence[int]) -> dict[str, Sequence[Any]]:
+    """Number each report's sorted rows. Of two rows with one time, a copy is dropped, and a conflict is a fault."""
+    days, moments = columns["available_day"], columns.get("moment")
+    revisions: list[int] = []
+    previous = array("i", [-1]) * len(sheet)
+    for place, report in enumerate(columns["report"]):
+        before = previous[report]
+        if before < 0 or days[before] != days[place] or (moments and moments[before] != moments[place]):
+            revisions.append(1 if before < 0 else revisions[before] + 1)
+            previous[report] = place
+            continue
+        revisions.append(0)
+        report_id = columns["report_id"][place]
+        if all(column[before] == column[place] for column in columns.values()):
+            sheet.warn(order[place], "a row of the reports table is there twice, and counts once", "", report_id)
+        else:
+            cause = "a report has two different rows with one time, so their order is unknown"
+            sheet.fault(order[place], code("conflicting_rows"), cause, "add a revision column", report_id)
+    columns["revision"] = revisions
+    if all(revisions):
+        return columns
+    kept = [place for place, revision in enumerate(revisions) if revision]
+    return {name: picked(column, kept) for name, column in columns.items()}

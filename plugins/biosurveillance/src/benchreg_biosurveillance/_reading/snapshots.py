@@ -1,0 +1,142 @@
+"""Dated full copies of a line list, turned into the revisions that they imply."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from benchreg import TABLE_SUFFIXES, Sheet, Source, read_table
+from benchreg_biosurveillance._reading.calendar import Calendar
+from benchreg_biosurveillance._reading.dates import DateProblem, date_in_file_name
+from benchreg_biosurveillance._reading.feed import Feed, number_reports, sort_rows
+from benchreg_biosurveillance._reading.fields import FIELD_COLUMNS, read_fields
+from benchreg_biosurveillance._reading.log import BEFORE_START
+from benchreg_biosurveillance._records import Revision
+from benchreg_biosurveillance._vocabulary import WITHDRAWN, code
+
+#: A row's evidence state, and then the fields that describe the report. None stands for a row with a fault.
+Content: TypeAlias = tuple[Any, ...] | None
+_CONTENT = Revision._fields[Revision._fields.index("evidence") :]
+
+# Corrections hardly ever trade descriptions among this many IDs. Row numbers used as IDs do, once a row is inserted.
+_MOST_TRADED = 10
+
+
+def read_snapshots(
+    source: Source, folder: Path, headings: Mapping[str, str], states: Mapping[str, str], calendar: Calendar
+) -> Feed | None:
+    """Read the copies in order of time. A changed row is a revision, and a vanished one is withdrawn."""
+    files = _dated_files(source, folder, calendar)
+    if not files:
+        return None
+    if calendar.start is None:
+        source.warn(*calendar.begin(files[0][0]), file=folder)
+    log = _Log()
+    days = calendar.days([moment for moment, _ in files])
+    for day, (_, path) in zip(days, files, strict=True):
+        if day < 1:
+            source.fault(*BEFORE_START, file=path)
+        if (sheet := read_table(source, path, FIELD_COLUMNS, mapping=headings)) is not None:
+            log.add(max(day, 1), sheet, states)
+    columns = {name: [row[place] for row in log.revisions] for place, name in enumerate(Revision._fields)}
+    in_order, _ = sort_rows(columns, range(len(log.revisions)))
+    number_of, _ = number_reports(log.seen)
+    row_reports = [number_of[report_id] for report_id in in_order["report_id"]]
+    return Feed(columns=in_order, number_of=number_of, row_reports=row_reports, last_copy_day=days[-1])
+
+
+def _dated_files(source: Source, folder: Path, calendar: Calendar) -> list[tuple[float, Path]]:
+    invalid = code("invalid_snapshot")
+    mend = "name each copy with one date, as in feed-2026-03-04.csv or 2026-03-04T093000Z.csv"
+    paths = sorted(folder.iterdir()) if folder.is_dir() else []
+    # Systems and spreadsheets leave hidden files and lock files beside the data.
+    paths = [path for path in paths if not path.name.startswith((".", "~$"))]
+    files: dict[float, Path] = {}
+    for path in paths:
+        date = date_in_file_name(path.name)
+        if date is None and (path.suffix.lower() not in TABLE_SUFFIXES or path.stem.lower() == "readme"):
+            source.warn("something in the snapshots folder is no dated table, and was skipped", file=path)
+        elif date is None:
+            source.fault(invalid, "a snapshot's name has no date, or has two", mend, file=path)
+        elif isinstance(moment := calendar.moment(date), DateProblem):
+            source.fault(moment.code, f"in a snapshot's name, {moment.cause}", moment.mend, file=path)
+        elif files.setdefault(moment, path) != path:
+            source.fault(invalid, "two snapshots have one time", "remove one, or add times to the names", file=path)
+    if not files:
+        source.fault(invalid, "the snapshots folder is missing, or has no dated table", mend, file=folder)
+    return sorted(files.items())
+
+
+class _Log:
+    """The revisions so far, and what the last copy held."""
+
+    def __init__(self) -> None:
+        self.revisions: list[tuple[Any, ...]] = []
+        self.seen: dict[str, None] = {}
+        self._latest: dict[str, tuple[Any, ...]] = {}
+        self._listed: dict[str, Content] = {}
+
+    def add(self, day: int, sheet: Sheet, states: Mapping[str, str]) -> None:
+        listed, rows = _contents(sheet, states)
+        before, self._listed = self._listed, listed
+        if _is_renumbered(before, listed):
+            cause = "a snapshot has renumbered its rows, so an ID no longer means the same report"
+            sheet.fault(None, code("renumbered_snapshot"), cause, "map report_id to a column that is stable")
+        else:
+            for report_id in sorted(before.keys() - listed.keys()):
+                sheet.warn(None, "an ID vanished from a snapshot, and counts as withdrawn", "", f"ID {report_id}")
+                if report_id in self._latest:
+                    self._revise(report_id, day, (WITHDRAWN, *self._latest[report_id][-len(_CONTENT) + 1 :]))
+        for report_id, content in listed.items():
+            if report_id not in before and report_id in self.seen:
+                mend = "check that it is the same report"
+                sheet.warn(rows[report_id], "an ID that had vanished returned in a snapshot", mend, f"ID {report_id}")
+            if content is not None and content != before.get(report_id):
+                self._revise(report_id, day, content)
+        self.seen.update(dict.fromkeys(listed))
+
+    def _revise(self, report_id: str, day: int, content: tuple[Any, ...]) -> None:
+        latest = self._latest.get(report_id)
+        if latest is None or latest[-len(_CONTENT) :] != content:
+            self._latest[report_id] = (report_id, 1 if latest is None else latest[1] + 1, day, *content)
+            self.revisions.append(self._latest[report_id])
+
+
+def _contents(sheet: Sheet, states: Mapping[str, str]) -> tuple[dict[str, Content], dict[str, int]]:
+    """Each ID's content, and its row."""
+    fields, faulty = read_fields(sheet, states)
+    columns = [fields.get(name) or [Revision._field_defaults.get(name)] * len(sheet) for name in _CONTENT]
+    listed: dict[str, Content] = {}
+    rows: dict[str, int] = {}
+    for row, (report_id, content) in enumerate(zip(fields["report_id"], zip(*columns, strict=True), strict=True)):
+        if report_id and report_id not in listed:
+            listed[report_id], rows[report_id] = None if row in faulty else content, row
+        elif row in faulty or listed[report_id] is None:
+            continue
+        elif content == listed[report_id]:
+            sheet.warn(row, "an ID is duplicated in a snapshot, and counts once", "", f"ID {report_id}")
+        else:
+            cause = "a snapshot has two different rows with one ID"
+            sheet.fault(row, code("conflicting_rows"), cause, "keep the right one, or give each its ID", report_id)
+    return listed, rows
+
+
+def _is_renumbered(before: Mapping[str, Content], after: Mapping[str, Content]) -> bool:
+    """Whether most IDs were replaced by new ones, or the same rows now stand under other IDs."""
+    gone, new = before.keys() - after.keys(), after.keys() - before.keys()
+    if min(len(gone), len(new)) > max(2, len(before) / 2):
+        return True
+    redescribed = [
+        report_id
+        for report_id, old in before.items()
+        if (now := after.get(report_id)) != old and now and old and now[1:] != old[1:]
+    ]
+
+    def moved(origins: list[str], destinations: list[str]) -> int:
+        return (Counter(map(before.get, origins)) & Counter(map(after.get, destinations))).total()
+
+    if moved(redescribed, redescribed) > _MOST_TRADED:
+        return True
+    return moved([*gone, *redescribed], [*new, *redescribed]) > max(1, len(before) / 2)

@@ -1,0 +1,105 @@
+"""The way in: from `--data`, Python objects or a suite's own timelines to checked cases."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+
+from benchreg import Source, UsageError
+from benchreg_biosurveillance._case import Case
+from benchreg_biosurveillance._reading.assembly import assemble
+from benchreg_biosurveillance._reading.inventory import Inventory
+from benchreg_biosurveillance._reading.manifest import MANIFEST_NAME, Entry, read_manifest
+from benchreg_biosurveillance._reading.origins import Files, Objects
+from benchreg_biosurveillance._reading.settings import settle
+from benchreg_biosurveillance._records import Timeline
+from benchreg_biosurveillance._vocabulary import code
+
+
+def read_cases(source: Source, *, bundled: Callable[[], Iterable[Timeline]]) -> list[Case]:
+    """The sound timelines of the chosen split. A run opens no others; `validate` checks them all."""
+    origins: list[Files | Objects]
+    if source.path is not None:
+        origins = [*_on_disk(source, source.path)]
+    else:
+        origins = [*_in_python(source, bundled() if source.cases is None else source.cases)]
+    origins = _named(source, origins)
+    split = _chosen_split(source, origins)
+
+    inventory = Inventory(source)
+    cases: list[Case] = []
+    assembled = []
+    zones: set[str] = set()
+    windows: set[int | None] = set()
+    event_ids: set[str] = set()
+    for origin in origins:
+        is_chosen = split in (None, origin.entry.split)
+        if is_chosen or source.validating:
+            faults_before = len(source.faults)
+            settings = settle(source, origin.entry, origin.place)
+            case = assemble(source, origin, settings, event_ids)
+            inventory.note_provenance(origin.entry, settings.calendar, origin.place, is_counted=is_chosen)
+            if case is not None:
+                assembled.append((case, settings.calendar.start, origin.place))
+                if len(source.faults) == faults_before:
+                    cases.append(case)
+            if is_chosen:
+                zones.add(settings.timezone)
+                windows.add(settings.days if case is None else case.days)
+    if source.validating:
+        from benchreg_biosurveillance._splits.crossings import check_splits
+
+        inventory.show(cases)
+        check_splits(source, assembled)
+
+    cases = [case for case in cases if split in (None, case.split)]
+    source.settle(timezone=",".join(sorted(zones)), days=windows.pop() if len(windows) == 1 else None)
+    return cases
+
+
+def _on_disk(source: Source, path: Path) -> Iterator[Files]:
+    if path.is_dir() and not (path / MANIFEST_NAME).is_file():
+        yield Files(source, Entry(), path)
+    elif path.is_dir() or path.suffix.lower() == ".toml":
+        manifest = path / MANIFEST_NAME if path.is_dir() else path
+        yield from (Files(source, entry, manifest) for entry in read_manifest(source, manifest))
+    else:
+        mend = f"name the folder that holds the tables reports, links and events, or a {MANIFEST_NAME}"
+        source.fault(code("missing_table"), "--data is neither a folder nor a manifest", mend, file=path)
+
+
+def _in_python(source: Source, timelines: Iterable[Any]) -> Iterator[Objects]:
+    for number, timeline in enumerate(timelines, 1):
+        if isinstance(timeline, Timeline):
+            name, split = str(timeline.name), str(timeline.split)
+            start = None if timeline.start is None else str(timeline.start)
+            entry = Entry(name=name, split=split, start=start, days=timeline.days, event_free=timeline.event_free)
+            yield Objects(source, entry, name or f"timeline {number}", timeline)
+        else:
+            cause = f"case {number} is not a timeline"
+            source.fault(code("invalid_timeline"), cause, "give benchreg_biosurveillance.Timeline objects")
+
+
+def _named(source: Source, origins: list[Files | Objects]) -> list[Files | Objects]:
+    """Each timeline with a name of its own, by which recorded predictions find it."""
+    named: dict[str, Files | Objects] = {}
+    for number, origin in enumerate(origins, 1):
+        name = origin.entry.name.strip() or f"timeline-{number}"
+        if name in named:
+            cause, mend = "two timelines have one name", "give each its own"
+            source.fault(code("repeated_timeline"), cause, mend, file=origin.place, detail=name)
+        else:
+            named[name] = evolve(origin, entry=evolve(origin.entry, name=name))
+    return list(named.values())
+
+
+def _chosen_split(source: Source, origins: list[Files | Objects]) -> str | None:
+    split: str | None = source.options.get("split")
+    splits = sorted({origin.entry.split for origin in origins} - {""})
+    if split is not None and origins and split not in splits:
+        choices = f"Choose from: {', '.join(splits)}." if splits else "The data declares no splits."
+        raise UsageError(f"No timeline is in the split {split!r}. {choices}")
+    return split

@@ -1,0 +1,183 @@
+"""From the sum of the tallies to a report's metrics."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from math import fsum
+from typing import Any, TypeAlias
+
+from benchreg import Options, Tally
+from benchreg_biosurveillance._scoring.stages import confusion_count
+from benchreg_biosurveillance._vocabulary import EVENT_SLICES, EVIDENCE_STATES, NO_LABEL
+
+Rows: TypeAlias = Sequence[Mapping[str, Any]]
+Figures: TypeAlias = dict[str, float | None]
+
+_PLAIN_COUNTS = (
+    "days",
+    "raw_review_items",
+    "duplicate_event_alerts",
+    "unsupported_items",
+    "unsupported_episodes",
+    "retracted_items",
+    "watch_items",
+    "watch_items_without_event",
+)
+
+
+def summarise(total: Tally, options: Options) -> dict[str, Any]:
+    """The metrics. A group of figures that the run gives no ground for, such as linking without keys, is left out."""
+    counts = Counter(total.counts)
+    events, timelines = total.rows.get("event", ()), total.rows.get("timeline", ())
+    is_finite = options.get("capacity") is not None
+    overall = {**_event_figures(events, is_finite), **_workload(counts), **_early_warning(events)}
+    metrics: dict[str, Any] = {
+        "overall": overall,
+        "detection_delay_days": {event["id"]: event["delay"] for event in events if event["delay"] is not None},
+        "missed_events": sorted(event["id"] for event in events if event["delay"] is None),
+        "lead_time_days": {event["id"]: _lead(event) for event in events if _lead(event)},
+    }
+    if is_finite:
+        overall |= _queue(counts, timelines)
+    if counts["keyed_reports"]:
+        overall |= _linking(counts, events, timelines)
+    if counts["citations"]:
+        overall |= _retrieval(counts)
+    if counts["evidence_assertions"] or options.get("evidence") == "hidden":
+        overall |= _evidence(counts)
+        metrics["evidence_confusion"] = {
+            state: {asserted: counts[confusion_count(state, asserted)] for asserted in EVIDENCE_STATES}
+            for state in EVIDENCE_STATES
+        }
+    for field in EVENT_SLICES:
+        if any(event[field] for event in events):
+            groups = _grouped(events, field)
+            metrics[f"by_{field}"] = {label: _event_figures(group, is_finite) for label, group in groups.items()}
+    for field in options.get("slices") or ():
+        groups = _grouped(total.rows.get(field, ()), "label")
+        metrics[f"by_{field}"] = {label: _report_slice(group) for label, group in groups.items()}
+    return metrics
+
+
+def _ratio(numerator: float, denominator: float) -> float | None:
+    return numerator / denominator if denominator else None
+
+
+def _filled(rows: Rows, name: str) -> list[Any]:
+    return [row[name] for row in rows if row[name] is not None]
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return _ratio(fsum(values), len(values))
+
+
+def _median(values: Iterable[float]) -> float | None:
+    ordered = sorted(values)
+    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2 if ordered else None
+
+
+def _grouped(rows: Rows, field: str) -> dict[str, list[Mapping[str, Any]]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[field] or NO_LABEL].append(row)
+    return groups
+
+
+def _lead(event: Mapping[str, Any]) -> int:
+    lead: int = max(event["queue_lead"], event["watch_lead"])
+    return lead
+
+
+def _event_figures(events: Rows, is_finite: bool) -> Figures:
+    delays = _filled(events, "delay")
+    figures: Figures = {
+        "reference_events": len(events),
+        "detected_events": len(delays),
+        "missed_event_count": len(events) - len(delays),
+        "event_recall": _ratio(len(delays), len(events)),
+        "mean_delay_days": _mean(delays),
+        "median_delay_days": _median(delays),
+        "max_delay_days": max(delays, default=None),
+        "penalised_delay_days": _mean(_filled(events, "penalised_delay")),
+    }
+    if is_finite:
+        review_delays = _filled(events, "review_delay")
+        figures["reviewed_events"] = len(review_delays)
+        figures["reviewed_recall"] = _ratio(len(review_delays), len(events))
+        figures["mean_review_delay_days"] = _mean(review_delays)
+        figures["penalised_review_delay_days"] = _mean(_filled(events, "penalised_review_delay"))
+    if deadlines := _filled(events, "deadline_met"):
+        figures |= {"deadline_events": len(deadlines), "deadlines_met": sum(deadlines)}
+        figures["deadline_rate"] = _mean(deadlines)
+    return figures
+
+
+def _workload(counts: Counter[str]) -> Figures:
+    detected, unsupported, items = counts["detected_events"], counts["unsupported_episodes"], counts["raw_review_items"]
+    return {
+        **{name: counts[name] for name in _PLAIN_COUNTS},
+        "episode_precision": _ratio(detected, detected + unsupported),
+        "unsupported_per_day": _ratio(unsupported, counts["days"]),
+        "items_per_day": _ratio(items, counts["days"]),
+        "items_per_detected_event": _ratio(items, detected),
+        "watch_items_per_day": _ratio(counts["watch_items"], counts["days"]),
+    }
+
+
+def _early_warning(events: Rows) -> Figures:
+    leads = [lead for lead in map(_lead, events) if lead]
+    return {
+        "early_flagged_events": sum(event["queue_lead"] > 0 for event in events),
+        "early_watched_events": sum(event["watch_lead"] > 0 for event in events),
+        "mean_lead_days": _mean(leads),
+        "max_lead_days": max(leads, default=None),
+    }
+
+
+def _queue(counts: Counter[str], timelines: Rows) -> Figures:
+    return {
+        "reviewed_items": counts["reviewed_items"],
+        "mean_wait_days": _ratio(counts["wait_days"], counts["reviewed_items"]),
+        "max_wait_days": max(_filled(timelines, "max_wait"), default=None),
+        "peak_backlog": max(_filled(timelines, "peak_backlog"), default=0),
+        "final_backlog": counts["raw_review_items"] - counts["reviewed_items"],
+    }
+
+
+def _linking(counts: Counter[str], events: Rows, timelines: Rows) -> Figures:
+    return {
+        **{name: counts[name] for name in ("keyed_reports", "wrong_merges", "wrong_splits")},
+        "linking_coverage": _ratio(counts["keyed_event_reports"], counts["event_reports"]),
+        "bcubed_precision": _ratio(fsum(_filled(timelines, "precision")), counts["keyed_reports"]),
+        "bcubed_recall": _ratio(fsum(_filled(timelines, "recall")), counts["keyed_reports"]),
+        "bcubed_precision_per_event": _mean(_filled(events, "bcubed_precision")),
+        "bcubed_recall_per_event": _mean(_filled(events, "bcubed_recall")),
+    }
+
+
+def _retrieval(counts: Counter[str]) -> Figures:
+    return {
+        **{name: counts[name] for name in ("citing_proposals", "citations", "withdrawn_citations")},
+        "retrieval_precision": _ratio(counts["relevant_citations"], counts["citations"]),
+        "retrieval_recall": _ratio(counts["relevant_citations"], counts["citable_reports"]),
+    }
+
+
+def _evidence(counts: Counter[str]) -> Figures:
+    return {
+        "evidence_assertions": counts["evidence_assertions"],
+        "evidence_accuracy": _ratio(counts["evidence_right"], counts["evidence_assertions"]),
+        "evidence_coverage": _ratio(counts["evidence_assertions"], counts["revisions_shown"]),
+    }
+
+
+def _report_slice(rows: Rows) -> Figures:
+    sums = {name: sum(row[name] for row in rows) for name in rows[0] if name != "label"}
+    delay_days, detected = sums.pop("delay_days"), sums["detected_events"]
+    return {
+        **sums,
+        "event_recall": _ratio(detected, sums["reference_events"]),
+        "episode_precision": _ratio(detected, detected + sums["unsupported_episodes"]),
+        "mean_delay_days": _ratio(delay_days, detected),
+    }

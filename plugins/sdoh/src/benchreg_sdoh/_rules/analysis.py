@@ -1,0 +1,58 @@
+"""Reads a window once, for findings and events alike."""
+
+import itertools
+import operator
+from collections.abc import Iterable, Iterator
+
+from benchreg_sdoh._limits import MAX_FINDINGS
+from benchreg_sdoh._rules.clauses import clauses
+from benchreg_sdoh._rules.employment import employment
+from benchreg_sdoh._rules.habits import habits
+from benchreg_sdoh._rules.lists import share_denials
+from benchreg_sdoh._rules.living import living
+from benchreg_sdoh._rules.mention import ASIDE, HABITS, Mention
+from benchreg_sdoh._rules.people import People
+from benchreg_sdoh._rules.terms import sentences
+
+_NO_TOPIC = frozenset({""})
+
+
+def mentions(text: str) -> list[Mention]:
+    """Return what the text says of the patient, in order of position."""
+    asserted = (mention for mention in _read(text) if mention.status != ASIDE)
+    found = list(itertools.islice(asserted, MAX_FINDINGS + 1))
+    if len(found) > MAX_FINDINGS:
+        found = _without_repeats(itertools.chain(found, asserted))
+    found.sort(key=operator.attrgetter("trigger.start"))
+    return found
+
+
+def _read(text: str) -> Iterator[Mention]:
+    """Yield each mention once it is settled: a habit waits for the next sentence, which may revise it."""
+    previous: list[Mention] = []
+    people = People()
+    for sentence in sentences(text):
+        terms = people.patient_terms(sentence)
+        categories = {term.category for term in terms}
+        if categories == _NO_TOPIC and not previous:
+            continue
+        parts = clauses(terms)
+        if "employment" in categories or "living_status" in categories:
+            share_denials(parts)
+        if previous or not categories.isdisjoint(HABITS):
+            latest = habits(parts, previous)
+            yield from previous
+            previous = latest
+        if "employment" in categories:
+            yield from employment(parts)
+        if "living_status" in categories:
+            yield from living(parts)
+    yield from previous
+
+
+def _without_repeats(found: Iterable[Mention]) -> list[Mention]:
+    """Give each determinant and status once, so that a window too crowded to score still loses no distinct fact."""
+    first: dict[tuple[str, str], Mention] = {}
+    for mention in found:
+        first.setdefault((mention.category, mention.status), mention)
+    return list(first.values())

@@ -1,1 +1,0 @@
-"""From tallies to a decision: intervals, paired comparisons and gates."""

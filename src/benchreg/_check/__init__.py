@@ -1,0 +1,1 @@
+"""Holding suites to their baselines and gates."""

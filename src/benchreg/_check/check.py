@@ -1,0 +1,236 @@
+"""Running suites against their baselines and gates."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from attrs import asdict, evolve, field, frozen
+
+from benchreg._check.gates import RELATIVE_BOUNDS, GateResult, Move, hold_to_gates, moves
+from benchreg._compare.loading import alarms_of
+from benchreg._contract.report import BenchmarkReport
+from benchreg._contract.results import Run
+from benchreg._discovery.catalogue import Listing, RegistryChoice, load_catalogue
+from benchreg._discovery.registry import FILE_NAME, bundled_registry, read_registry
+from benchreg._errors import Refusal, Unavailable, UsageError
+from benchreg._io.files import write_file
+from benchreg._render.comparison_key import Question
+from benchreg._runner.api import evaluate
+from benchreg._store.verify import begins_like_a_report, read_report
+
+FORMAT_VERSION = 1
+
+_UPDATE = "`benchreg check --update`"
+_CHANGED = {
+    "cases": "Changed gold",
+    "options": "Changed options",
+    "task": "Changed task",
+    "task_version": "Changed task version",
+}
+#: The first of these that any suite has gives the exit code.
+_EXIT_CODES = {"failed": 1, "unavailable": 1, "refused": 3, "misconfigured": 2}
+
+
+@frozen(kw_only=True)
+class SuiteCheck:
+    """How one suite fared. `messages` say why, and what to do next.
+
+    `changed` names what makes the baseline answer another question: cases, options, task or task_version. `moved` is
+    then no measure of the extractor. `updated` says that the baseline was written.
+    """
+
+    suite: str
+    status: Literal["passed", "failed", "unavailable", "refused", "misconfigured"]
+    messages: Sequence[str] = ()
+    alarms: Sequence[str] = ()
+    changed: Sequence[str] = ()
+    gates: Sequence[GateResult] = ()
+    moved: Sequence[Move] = ()
+    updated: bool = False
+    report: BenchmarkReport | None = field(default=None, repr=False)
+
+
+@frozen
+class Check:
+    """The result of `check`. It is true if every suite passed."""
+
+    suites: Sequence[SuiteCheck]
+
+    @property
+    def passed(self) -> bool:
+        """Whether every suite passed."""
+        return all(suite.status == "passed" for suite in self.suites)
+
+    @property
+    def exit_code(self) -> int:
+        """What the command exits with."""
+        statuses = {suite.status for suite in self.suites}
+        return next((code for status, code in _EXIT_CODES.items() if status in statuses), 0)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `check --json` prints: all but the reports."""
+        suites = [asdict(suite, filter=lambda attribute, _: attribute.name != "report") for suite in self.suites]
+        return {"format_version": FORMAT_VERSION, "passed": self.passed, "suites": suites}
+
+
+def check(
+    *suites: str | Iterable[str],
+    registry: RegistryChoice = None,
+    update: bool = False,
+    workers: int = 1,
+    timeout: float | None = None,
+    allow_network: bool = False,
+    debug: bool = False,
+) -> Check:
+    """Run suites, and hold each to its gates or, where it has none, to the bytes of its baseline.
+
+    Without names these are the team's suites or, where there are none, the bundled ones with a baseline or gates.
+    `update` writes each new report as the baseline. A suite that cannot be run is a result, and not an exception.
+    """
+    names = [name for given in suites for name in ([given] if isinstance(given, str) else given)]
+    listings = _choose(registry, names)
+    if update:
+        _require_own_baselines(listings)
+    run = partial(
+        evaluate, registry=registry, workers=workers, timeout=timeout, allow_network=allow_network, debug=debug
+    )
+    return Check([_check_suite(listing, run, update) for listing in listings])
+
+
+def _choose(registry: RegistryChoice, names: Sequence[str]) -> list[Listing]:
+    catalogue = load_catalogue(registry)
+    if names:
+        return [catalogue.listing(name) for name in dict.fromkeys(names)]
+    listings = catalogue.suites.values()
+    if team := [listing for listing in listings if listing.is_team]:
+        return team
+    path = Path(registry or ".")
+    path = path / FILE_NAME if path.is_dir() else path
+    if registry is not False and path.is_file() and not read_registry(path).bundled:
+        raise UsageError(f"{path} has no suite to check. Add a [suites.NAME] table, or name a bundled suite.")
+    # A bundled suite whose plugin failed to load would otherwise drop out of the check unseen.
+    entries = bundled_registry().suites
+    held = [catalogue.listing(name) for name, entry in entries.items() if entry.baseline or entry.gates]
+    if not held:
+        raise UsageError("No suite has a baseline or gates. Add one to a registry.toml.")
+    return held
+
+
+def _require_own_baselines(listings: Sequence[Listing]) -> None:
+    owners: dict[str, str] = {}
+    for listing in listings:
+        owner = owners.setdefault(os.path.realpath(listing.baseline), listing.name) if listing.baseline else None
+        if owner not in (None, listing.name):
+            raise UsageError(f"{owner} and {listing.name} share a baseline file. Name the one that is to update it.")
+
+
+def _check_suite(listing: Listing, run: Callable[[str], Run], update: bool) -> SuiteCheck:
+    try:
+        _require_a_standard(listing)
+        finished = run(listing.name)
+        result = _judge(listing, finished.report, update)
+        return evolve(result, report=finished.report, alarms=alarms_of(finished))
+    except UsageError as error:
+        return SuiteCheck(suite=listing.name, status="misconfigured", messages=[str(error)])
+    except Refusal as error:
+        messages = _explained(f"Refused: {error.code}", error)
+        return SuiteCheck(suite=listing.name, status="refused", messages=messages)
+    except Unavailable as error:
+        heading = f"Unavailable: {error.reason}. With no score it passes no gate, and its baseline stays as it is."
+        return SuiteCheck(suite=listing.name, status="unavailable", messages=_explained(heading, error))
+
+
+def _explained(heading: str, error: Refusal | Unavailable) -> list[str]:
+    parts = {"Cause": error.cause, "Next": " ".join(error.mend.split("\n"))}
+    return [heading, *(f"{name}: {text}" for name, text in parts.items() if text)]
+
+
+def _require_a_standard(listing: Listing) -> None:
+    if listing.baseline:
+        return
+    mend = f'Give it `baseline = "baselines/{listing.name}.json"` in registry.toml, and run {_UPDATE}.'
+    if not listing.is_team:
+        mend = f'Add a suite with `extends = "{listing.name}"` and a baseline to your registry.toml.'
+    if not listing.gates:
+        raise UsageError(f"It has no baseline and no gates, so there is nothing to hold it to. {mend}")
+    if any(getattr(gate, bound) is not None for gate in listing.gates.values() for bound in RELATIVE_BOUNDS):
+        raise UsageError(f"max_drop and max_rise are measured from a baseline, and it has none. {mend}")
+
+
+def _judge(listing: Listing, report: BenchmarkReport, update: bool) -> SuiteCheck:
+    baseline, problem = _read_baseline(listing.baseline)
+    changes = Question.of(baseline).changes(Question.of(report)) if baseline else {}
+    is_same = baseline is not None and baseline.to_json() == report.to_json()
+    # This comes before any writing, so that a misspelt gate leaves the baseline alone.
+    gates = hold_to_gates(listing.gates, report, baseline, is_comparable=not changes)
+
+    messages = [f"{_CHANGED[key]}: {words}." for key, words in changes.items()]
+    if changes:
+        messages.append("The baseline answers another question, so no figure that moved is a gain or a loss.")
+    objection = ""
+    updated = update and listing.baseline is not None and not is_same
+    if updated and listing.baseline:
+        _write_baseline(listing.baseline, report)
+        messages.append(f"{'Rewrote' if baseline else 'Wrote'} the baseline {_shown(listing.baseline)}.")
+        held = {metric: gate for metric, gate in listing.gates.items() if metric in report.figures()}
+        gates = [*hold_to_gates(held, report, report, is_comparable=True), *(g for g in gates if g.metric not in held)]
+    elif problem:
+        objection = problem
+    elif changes:
+        objection = f"If the change is meant, accept it with {_UPDATE}."
+    elif is_same:
+        messages.append("The report is the same as its baseline.")
+    elif not gates:
+        objection = f"With no gates, the report must have its baseline's bytes. If the change is meant, run {_UPDATE}."
+
+    failures = [f"Gate failed: {g.metric} {g.bound} = {g.limit}: {g.problem}." for g in gates if g.problem]
+    return SuiteCheck(
+        suite=listing.name,
+        status="failed" if objection or failures else "passed",
+        messages=[*messages, *failures, *filter(None, [objection])],
+        changed=[*changes],
+        gates=gates,
+        moved=moves(baseline, report) if baseline else [],
+        updated=updated,
+    )
+
+
+def _read_baseline(path: Path | None) -> tuple[BenchmarkReport | None, str]:
+    """The baseline, or why the one that is named cannot be used."""
+    if path is None:
+        return None, ""
+    if not os.path.exists(path):
+        return None, f"The baseline {_shown(path)} is missing. Write it with {_UPDATE}."
+    try:
+        return read_report(_shown(path)), ""
+    except Refusal as refusal:
+        cause = refusal.cause.rstrip(".")
+    return None, f"The baseline does not verify: {cause}. Restore it, or write it anew with {_UPDATE}."
+
+
+def _write_baseline(path: Path, report: BenchmarkReport) -> None:
+    if _is_another_file(path):
+        cause = f"{_shown(path)} does not look like a report, so it was not overwritten"
+        raise Refusal("baseline_not_a_report", cause, "delete it, or name another baseline in registry.toml")
+    write_file(path, (report.to_json() + "\n").encode())
+
+
+def _is_another_file(path: Path) -> bool:
+    """Whether a slip in registry.toml may have named somebody's data."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(1 << 16)
+    except OSError:
+        return False
+    return bool(start.strip(b"{} \r\n\0")) and not begins_like_a_report(path)
+
+
+def _shown(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

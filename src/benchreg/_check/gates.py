@@ -1,0 +1,101 @@
+"""Holding a report to its gates, and finding what has moved since its baseline. These are pure functions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import asdict, frozen
+
+from benchreg._contract.display import Cell
+from benchreg._contract.report import BenchmarkReport
+from benchreg._discovery.registry import Gate
+from benchreg._errors import UsageError, suggest
+from benchreg._render.comparison_key import short
+from benchreg._render.wording import spelt
+from benchreg._stats.figures import number
+
+RELATIVE_BOUNDS = ("max_drop", "max_rise")
+#: 0.86 - 0.85 is a little over 0.01 in floating point. A figure on its gate's edge passes.
+_NOISE = 1e-12
+
+
+@frozen
+class GateResult:
+    """One bound of one gate. `bound` is min, max, max_drop or max_rise. `problem` is empty if it passed."""
+
+    metric: str
+    bound: str
+    limit: float
+    baseline: float | None
+    value: float | None
+    problem: str
+
+
+@frozen
+class Move:
+    """A figure, or a fact about the run, that is not as the baseline has it."""
+
+    name: str
+    baseline: Cell
+    value: Cell
+
+
+def hold_to_gates(
+    gates: Mapping[str, Gate], report: BenchmarkReport, baseline: BenchmarkReport | None, *, is_comparable: bool
+) -> list[GateResult]:
+    """Each bound's result. A metric that neither report has is a `UsageError`, with the nearest names."""
+    now, before = report.figures(), baseline.figures() if baseline else {}
+    for metric in gates:
+        if metric not in now and metric not in before:
+            hint = f"Did you mean overall.{metric}?" if f"overall.{metric}" in now else _nearest(metric, now)
+            raise UsageError(f"A gate names {metric!r}, which is not in the report. {hint}")
+    results = []
+    for metric, gate in gates.items():
+        value, old = number(now.get(metric)), number(before.get(metric)) if is_comparable else None
+        for bound, limit in asdict(gate).items():
+            if limit is not None:
+                results.append(GateResult(metric, bound, limit, old, value, _problem(bound, limit, old, value)))
+    return results
+
+
+def _nearest(metric: str, figures: Mapping[str, Any]) -> str:
+    by_lower_case = {path.lower(): path for path in figures}
+    if metric.lower() in by_lower_case:
+        return f"Did you mean {by_lower_case[metric.lower()]}?"
+    return suggest(metric if "." in metric else f"overall.{metric}", figures)
+
+
+def _problem(bound: str, limit: float, old: float | None, value: float | None) -> str:
+    if value is None:
+        return "it is null, which never passes"
+    origin = old if bound in RELATIVE_BOUNDS else 0
+    if origin is None:
+        return "there is no baseline value to measure from"
+    excess, problem = {
+        "min": (limit - value, "it is below the minimum"),
+        "max": (value - limit, "it is above the maximum"),
+        "max_drop": (origin - value - limit, f"it dropped by {origin - value:.6g}"),
+        "max_rise": (value - origin - limit, f"it rose by {value - origin:.6g}"),
+    }[bound]
+    return problem if excess > _NOISE * max(1, abs(value), abs(origin)) else ""
+
+
+def moves(baseline: BenchmarkReport, report: BenchmarkReport) -> list[Move]:
+    """What differs: first the facts about the run, then the overall figures, then the slices."""
+    found = []
+    for before, now in ((_facts(baseline), _facts(report)), (baseline.figures(), report.figures())):
+        names = [name for name in {**now, **before} if before.get(name) != now.get(name)]
+        found += [Move(name, before.get(name), now.get(name)) for name in names]
+    return found
+
+
+def _facts(report: BenchmarkReport) -> dict[str, Cell]:
+    facts: dict[str, Any] = {"suite": report.suite, "model_name": report.model_name}
+    facts["fixture_count"] = report.fixture_count
+    for name, value in sorted(report.metadata.items()):
+        if isinstance(value, dict):
+            facts |= {f"{name}.{key}": inner for key, inner in value.items()}
+        else:
+            facts[name] = short(value) if name.endswith("_digest") else value
+    return {name: spelt(value) if number(value) is None else value for name, value in facts.items()}

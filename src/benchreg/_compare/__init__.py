@@ -1,0 +1,1 @@
+"""Setting runs against each other."""

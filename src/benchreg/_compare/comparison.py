@@ -1,0 +1,169 @@
+"""What a comparison found, as data and as tables."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import asdict, fields_dict, frozen
+
+from benchreg._compare.loading import Entrant, shared_alarms
+from benchreg._contract.display import Cell, Table
+from benchreg._render.formats import cell_text
+from benchreg._stats.figures import headline_metrics
+
+FORMAT_VERSION = 1
+SIGNIFICANCE = 0.05
+MISSING = "missing"
+
+
+@frozen(kw_only=True)
+class Difference:
+    """One metric of a later run, `system`, less that of the first, `reference`.
+
+    `low` and `high` bound the difference at 95%; where they are None, `note` says why. `p_value` has Holm's correction
+    over the later runs. `exact` says that every permutation was counted. `missing` says that one run has no score.
+    """
+
+    metric: str
+    label: str
+    better: str
+    reference: str
+    system: str
+    reference_value: float | None
+    value: float | None
+    difference: float | None
+    low: float | None = None
+    high: float | None = None
+    p_value: float | None = None
+    uncorrected_p_value: float | None = None
+    exact: bool | None = None
+    unit: str
+    units: int | None = None
+    differing_units: int | None = None
+    missing: bool = False
+    note: str = ""
+
+    @property
+    def gain(self) -> float | None:
+        """The difference, signed so that more is better."""
+        return None if self.difference is None else self.difference * (1 if self.better == "higher" else -1)
+
+    @property
+    def reading(self) -> str:
+        """One word: better or worse (p below 0.05), same (no unit differs), unclear, untested or missing."""
+        if self.missing:
+            return MISSING
+        if self.p_value is None or self.gain is None:
+            return "untested"
+        if self.p_value < SIGNIFICANCE:
+            return "better" if self.gain > 0 else "worse"
+        return "unclear" if self.differing_units else "same"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields, and `reading`, as plain JSON data."""
+        return {**asdict(self), "reading": self.reading}
+
+
+@frozen
+class Comparison:
+    """Every run that was given, and a `Difference` for each later run and headline metric."""
+
+    systems: Sequence[Entrant]
+    comparisons: Sequence[Difference]
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """The differences as tidy records, for `pandas.DataFrame`."""
+        return [difference.to_dict() for difference in self.comparisons]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as plain JSON data."""
+        systems = [
+            {
+                "name": system.name,
+                "suite": system.suite,
+                "state": system.state,
+                "missing": system.run is None,
+                "alarms": system.alarms,
+                "report_digest": system.run.report.metadata.get("report_digest") if system.run else None,
+            }
+            for system in self.systems
+        ]
+        return {"format_version": FORMAT_VERSION, "systems": systems, "comparisons": self.to_rows()}
+
+    def to_json(self) -> str:
+        """What `compare --json` prints, without the final newline."""
+        return json.dumps(self.to_dict(), sort_keys=True, indent=2, ensure_ascii=False, allow_nan=False)
+
+    def to_markdown(self) -> str:
+        """The decision record, with the recommendation and the next experiment left for the reader."""
+        from benchreg._compare.decision_record import decision_record
+
+        return decision_record(self)
+
+    def _repr_markdown_(self) -> str:
+        from benchreg._render.formats import to_markdown
+
+        return to_markdown(evidence(self))
+
+    def of(self, system: Entrant) -> list[Difference]:
+        """One later run's differences."""
+        return [difference for difference in self.comparisons if difference.system == system.name]
+
+
+def tidy_table(comparison: Comparison) -> Table:
+    """The differences with every field and digit, for CSV."""
+    columns = [*fields_dict(Difference), "reading"]
+    first, *others = comparison.systems
+    missing = [{"reference": first.name, "system": s.name, "missing": True, "reading": MISSING} for s in others]
+    has_scores = any(system.run for system in comparison.systems)
+    records: Sequence[dict[str, Any]] = comparison.to_rows() if has_scores else missing
+    rows = [[json.dumps(v) if isinstance(v := record.get(name), bool) else v for name in columns] for record in records]
+    return Table("", columns, rows)
+
+
+def evidence(comparison: Comparison) -> list[Table | str]:
+    """The comparison as people read it: alarms, a table for each later run, and how to read them."""
+    first, *others = comparison.systems
+    blocks: list[Table | str] = [f"{names}: {alarm}" for names, alarm in shared_alarms(comparison.systems)]
+    if not comparison.comparisons:
+        rows = [[system.name, system.state if system.run else MISSING] for system in comparison.systems]
+        return [*blocks, Table("", ["System", "Score"], rows, "There is no headline metric to compare.")]
+    blocks += [_table(first, later, comparison.of(later)) for later in others]
+    if first.run is None:
+        return [*blocks, "Differences are taken from the first run, which is missing. Name a finished run first."]
+    correction = ", with Holm's correction over the later runs" if len(others) > 1 else ""
+    method = (
+        f"A difference is the later run's value minus the first's. p is from a paired permutation test{correction}. "
+        f'"Better" and "worse" mean p < {SIGNIFICANCE}, for each metric on its own; "unclear" does not mean equal.'
+    )
+    return [*blocks, method]
+
+
+def _table(first: Entrant, later: Entrant, differences: Sequence[Difference]) -> Table:
+    rows: list[list[Cell]] = []
+    notes: dict[str, list[str]] = {}
+    for found in differences:
+        values = [found.reference_value if first.run else MISSING, found.value if later.run else MISSING]
+        interval = None if found.low is None else f"{signed(found.low)} to {signed(found.high)}"
+        rows.append([found.label, *values, signed(found.difference), interval, p_text(found.p_value), found.reading])
+        if found.note:
+            notes.setdefault(found.note, []).append(found.label)
+    compared = {found.metric for found in differences}
+    for metric in headline_metrics([first.run, later.run]) if first.run and later.run else ():
+        if metric.path not in compared:
+            notes.setdefault("in only one of the two reports, so left out", []).append(metric.label)
+    columns = ["Metric", "First", "Later", "Difference", "95% interval", "p", "Reading"]
+    note = " ".join(f"{', '.join(labels)}: {note}." for note, labels in notes.items())
+    return Table(f"{later.name} (later) against {first.name} (first)", columns, rows, note)
+
+
+def signed(value: float | None) -> str | None:
+    """A difference with its sign."""
+    return None if value is None else ("+" if value > 0 else "") + cell_text(value)
+
+
+def p_text(p_value: float | None) -> str | None:
+    """A p-value to three places, which never reads as 0."""
+    return None if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"

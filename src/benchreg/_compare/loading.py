@@ -1,0 +1,128 @@
+"""The runs that a comparison or a page is about: opened, verified, and named so that no two can be confused."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from attrs import evolve, field, frozen
+
+from benchreg._contract.declarations import Card
+from benchreg._contract.results import Run
+from benchreg._errors import builtin_kind
+from benchreg._render.comparison_key import Question, differing, short
+from benchreg._render.wording import spelt
+from benchreg._runner.cases import as_path
+from benchreg._stats.figures import number
+from benchreg._store.read import open_run, read_state
+
+RunChoice: TypeAlias = Run | str | os.PathLike[str]
+
+
+@frozen(kw_only=True)
+class Entrant:
+    """One run, under a name that no other beside it has. `run` is None where `state` is "failed" or "unfinished"."""
+
+    name: str
+    suite: str
+    state: str = "finished"
+    failure: str | None = None
+    run: Run | None = field(default=None, repr=False)
+    question: Question = field(repr=False)
+    card: Card = field(repr=False)
+
+    @property
+    def alarms(self) -> list[str]:
+        """What a reader must know before trusting this run's figures, or why it has none."""
+        if self.run is None:
+            reason = f"failed with {self.failure}" if self.failure else "has not finished"
+            return [f"Missing: the run {reason}. It has no score, which is not a score of zero."]
+        if self.question.version != self.run.task.version:
+            return [f"It was scored by version {self.question.version} of the task, which is not the installed one."]
+        return alarms_of(self.run)
+
+    def value(self, path: str) -> float | None:
+        """The figure at a dotted path, if there is one."""
+        return number(self.run.report.figures().get(path)) if self.run else None
+
+
+def alarms_of(run: Run) -> list[str]:
+    """The task's alarms. If it cannot give them, that is one."""
+    try:
+        return list(run.task.alarms(run.report, run.total))
+    except Exception as error:
+        return [f"The task's alarms are unknown: its code raised {builtin_kind(error)}."]
+
+
+def shared_alarms(entrants: Sequence[Entrant]) -> list[tuple[str, str]]:
+    """Each alarm once, after the names of the runs that raise it."""
+    raisers: dict[str, list[str]] = {}
+    for entrant in entrants:
+        for alarm in entrant.alarms:
+            raisers.setdefault(alarm, []).append(entrant.name)
+    return [(", ".join(names), alarm) for alarm, names in raisers.items()]
+
+
+def line_up(choices: Iterable[RunChoice | Iterable[RunChoice]]) -> list[Entrant]:
+    """Open runs, given singly or in lists. A finished run's folder that does not verify is refused."""
+    flat = [each for choice in choices for each in _one_or_many(choice)]
+    entrants = [_open(choice) for choice in flat]
+    names = [entrant.name for entrant in entrants]
+
+    # Equal names get, in turn and only while they are still equal: what differs, the folder, the place in the list.
+    settings = [_settings(entrant) for entrant in entrants]
+    differences = []
+    for name, own in zip(names, settings, strict=True):
+        peers = [other for other_name, other in zip(names, settings, strict=True) if other_name == name and other]
+        differences.append(", ".join(f"{key}={spelt(own[key])}" for key in differing(peers) if key in own))
+    folders = ["" if isinstance(choice, Run) else Path(os.path.abspath(choice)).name for choice in flat]
+    for hints in (differences, folders):
+        names = _qualified(names, hints)
+    while len(set(names)) < len(names):
+        names = _qualified(names, [f"run {place}" for place in range(1, len(names) + 1)])
+    return [evolve(entrant, name=name) for entrant, name in zip(entrants, names, strict=True)]
+
+
+def _one_or_many(choice: RunChoice | Iterable[RunChoice]) -> Iterable[RunChoice]:
+    return choice if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
+
+
+def _open(choice: RunChoice) -> Entrant:
+    if not isinstance(choice, Run):
+        folder = as_path(choice, "A run")
+        state = read_state(folder)
+        if state.state != "finished":
+            return Entrant(
+                name=state.model_name,
+                suite=state.suite,
+                state=state.state,
+                failure=state.failure,
+                question=Question(state.task, state.task_version, state.options),
+                card=state.card,
+            )
+        choice = open_run(folder)
+    report = choice.report
+    return Entrant(
+        name=report.model_name, suite=report.suite, run=choice, question=Question.of(report), card=choice.card
+    )
+
+
+def _settings(entrant: Entrant) -> Mapping[str, Any]:
+    if entrant.run is None:
+        return {}
+    metadata = entrant.run.report.metadata
+    own = {**entrant.question.options, **metadata.get("extractor_options", {})}
+    settings = {"suite": entrant.suite, "version": metadata.get("extractor_version"), **own}
+    return {name: short(value) if str(value).startswith("sha256:") else value for name, value in settings.items()}
+
+
+def _qualified(names: Sequence[str], hints: Sequence[str]) -> list[str]:
+    """Add its hint to each name that others share, unless they all have that hint too."""
+    same_name, same_hint = Counter(names), Counter(zip(names, hints, strict=True))
+    return [
+        f"{name} ({hint})" if hint and same_hint[name, hint] < same_name[name] else name
+        for name, hint in zip(names, hints, strict=True)
+    ]

@@ -1,0 +1,91 @@
+"""The report, which is the same for every suite."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from attrs import frozen
+
+SCHEMA_VERSION = 1
+
+
+@frozen(kw_only=True)
+class BenchmarkReport:
+    """Aggregates and digests, and nothing of the data. The same cases and predictions give the same bytes."""
+
+    suite: str
+    model_name: str
+    fixture_count: int
+    metrics: dict[str, Any]
+    metadata: dict[str, Any]
+    device: str = "cpu"
+    generated_at: None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """A copy as plain JSON data."""
+        copy: dict[str, Any] = json.loads(self.to_json())
+        return copy
+
+    def to_json(self) -> str:
+        """The report's one spelling: sorted keys, an indent of 2, non-ASCII as it is, and no final newline."""
+        content = {
+            "suite": self.suite,
+            "model_name": self.model_name,
+            "device": self.device,
+            "fixture_count": self.fixture_count,
+            "generated_at": self.generated_at,
+            "metrics": self.metrics,
+            "metadata": self.metadata,
+        }
+        return json.dumps(content, sort_keys=True, indent=2, ensure_ascii=False, allow_nan=False)
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """Tidy records for `pandas.DataFrame`: suite, model_name, slice, metric and value, one figure each.
+
+        `slice` is the dotted path that leads to the figure, such as "overall". A list counts as its length.
+        """
+        return [
+            {
+                "suite": self.suite,
+                "model_name": self.model_name,
+                "slice": ".".join(path),
+                "metric": name,
+                "value": value,
+            }
+            for path, name, value in _figures(self.to_dict()["metrics"], ())
+        ]
+
+    def figures(self) -> dict[str, Any]:
+        """Every figure by its dotted path, such as "overall.recall". A list counts as its length."""
+        return {".".join((*path, name)): value for path, name, value in _figures(self.metrics, ())}
+
+    @property
+    def signature(self) -> str:
+        """One line to cite: the suite, the task's version, the options, the system and the short digests."""
+        metadata = self.metadata
+        parts = [self.suite]
+        if "task" in metadata:
+            parts.append(f"task:{metadata['task']}@{metadata.get('task_version')}")
+        for name, value in sorted(metadata.get("options", {}).items()):
+            parts.append(f"{name}={','.join(map(str, value)) if isinstance(value, list) else value}")
+        version = metadata.get("extractor_version")
+        parts.append(f"system:{self.model_name}" + (f"@{version}" if version else ""))
+        for label, key in (("cases", "fixture"), ("predictions", "prediction"), ("report", "report")):
+            parts.append(f"{label}:{metadata[f'{key}_digest'].partition(':')[2][:8]}")
+        return "|".join(parts)
+
+    def _repr_html_(self) -> str:
+        from benchreg._render.notebook import report_html
+
+        return report_html(self)
+
+
+def _figures(node: Mapping[str, Any], path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str, Any]]:
+    for name in sorted(node, key=lambda name: (name != "overall", name)):
+        value = node[name]
+        if isinstance(value, Mapping):
+            yield from _figures(value, (*path, name))
+        else:
+            yield path, name, len(value) if isinstance(value, list) else value

@@ -1,0 +1,147 @@
+"""A run's results: one for each case, and the whole."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from attrs import Factory, field, frozen
+
+from benchreg._contract.declarations import Card
+from benchreg._contract.display import Details
+from benchreg._contract.report import BenchmarkReport
+from benchreg._contract.tally import Tally
+from benchreg._contract.task import Task
+from benchreg._errors import PluginMistake
+from benchreg._io.digest import PREFIX, canonical_json, digest_of_digests
+
+_UNSOUND = (
+    "a tally's counts must map text to int, its rows must be JSON data, and digests must come from benchreg.digest"
+)
+
+
+@frozen
+class CaseResult:
+    """All that is kept of a scored case. `outcomes` are its extractor's calls of `count_outcome`."""
+
+    case_digest: str
+    prediction_digest: str
+    tally: Tally
+    outcomes: Mapping[str, int] = Factory(dict)
+
+
+@frozen(kw_only=True)
+class Run:
+    """A finished run: its report, and what intervals, comparisons and pages are made from.
+
+    `cases` come in the order of their digests, and `total` is the sum of their tallies. `usage` holds costs that the
+    extractor counted. `details` is None unless it was asked for.
+    """
+
+    report: BenchmarkReport
+    task: Task = field(repr=False)
+    card: Card = field(repr=False)
+    cases: Sequence[CaseResult] = field(repr=False)
+    total: Tally = field(repr=False)
+    usage: Mapping[str, int] = field(factory=dict, repr=False)
+    details: Details | None = field(default=None, repr=False)
+
+
+class ResultSet(Sequence[CaseResult]):
+    """Case results in the order of their digests, whatever the order of adding, packed so that millions fit.
+
+    A case takes one bytes object: its two raw hashes and the number of its tally. Equal tallies are kept once.
+    """
+
+    def __init__(self) -> None:
+        self._packed: list[bytes] = []
+        self._is_sorted = True
+        self._distinct: list[tuple[Tally, Mapping[str, int]]] = []
+        self._numbers: dict[tuple[Any, ...], bytes] = {}
+
+    def add(self, case_digest: str, prediction_digest: str, tally: Tally, outcomes: Mapping[str, int]) -> None:
+        """Add one case."""
+        try:
+            key = None if tally.rows else (*tally.counts, *tally.counts.values(), *outcomes.items())
+            number = None if key is None else self._numbers.get(key)
+            hashes = bytes.fromhex(case_digest[len(PREFIX) :] + prediction_digest[len(PREFIX) :])
+            is_sound = len(hashes) == 64 and (number is not None or _can_be_stored(tally, outcomes))
+        except (AttributeError, TypeError, ValueError):
+            is_sound = False
+        if not is_sound:
+            raise PluginMistake(_UNSOUND)
+        if number is None:
+            number = len(self._distinct).to_bytes(4)
+            self._distinct.append((tally, outcomes))
+            if key is not None:
+                self._numbers[key] = number
+        self._packed.append(hashes + number)
+        self._is_sorted = False
+
+    def digests(self) -> tuple[str, str]:
+        """The fixture digest and the prediction digest."""
+        return (
+            digest_of_digests(packed[:32] for packed in self._sorted()),
+            digest_of_digests(packed[32:64] for packed in self._packed),
+        )
+
+    def totals(self) -> tuple[Tally, Counter[str]]:
+        """The sum of the tallies, and of the outcomes."""
+        counts: Counter[str] = Counter()
+        rows: dict[str, list[Mapping[str, Any]]] = {}
+        all_outcomes: Counter[str] = Counter()
+        for number, times in Counter(packed[64:] for packed in self._sorted()).items():
+            tally, outcomes = self._distinct[int.from_bytes(number)]
+            for name, count in tally.counts.items():
+                counts[name] += count * times
+            for name, count in outcomes.items():
+                all_outcomes[name] += count * times
+            for unit, unit_rows in tally.rows.items():
+                rows.setdefault(unit, []).extend(unit_rows)
+        return Tally(Counter(dict(sorted(counts.items()))), rows), all_outcomes
+
+    def __len__(self) -> int:
+        return len(self._packed)
+
+    def __iter__(self) -> Iterator[CaseResult]:
+        return map(self._unpack, self._sorted())
+
+    def __getitem__(self, index: Any) -> Any:
+        found = self._sorted()[index]
+        return [self._unpack(packed) for packed in found] if isinstance(index, slice) else self._unpack(found)
+
+    def _sorted(self) -> list[bytes]:
+        if not self._is_sorted:
+            self._packed.sort()
+            self._is_sorted = True
+        return self._packed
+
+    def _unpack(self, packed: bytes) -> CaseResult:
+        tally, outcomes = self._distinct[int.from_bytes(packed[64:])]
+        return CaseResult(PREFIX + packed[:32].hex(), PREFIX + packed[32:64].hex(), tally, outcomes)
+
+
+def _can_be_stored(tally: Tally, outcomes: Mapping[str, int]) -> bool:
+    if tally.rows:
+        canonical_json(dict(tally.rows))
+    # Only whole numbers add up to the same sum in any order.
+    return all(
+        type(name) is str and isinstance(count, int) for name, count in (*tally.counts.items(), *outcomes.items())
+    )
+
+
+def summarised(task: Task, total: Tally, recorded_options: Mapping[str, Any]) -> dict[str, Any]:
+    """A report's metrics, as plain JSON data, from the summed tallies and the options that the report records."""
+    metrics: dict[str, Any] = json.loads(json.dumps(task.summarise(total, _Unset(recorded_options)), allow_nan=False))
+    if not isinstance(metrics.get("overall"), dict):
+        raise PluginMistake('summarise must return a mapping with the key "overall"')
+    return metrics
+
+
+class _Unset(dict[str, Any]):
+    """Options, of which those that a report does not record read as None."""
+
+    def __missing__(self, name: str) -> None:
+        return None

@@ -1,0 +1,97 @@
+"""The channel between the host and a reader of users' data. One reader serves both `run` and `validate`."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from attrs import Factory, define, field, frozen
+
+from benchreg._contract.display import Table
+from benchreg._errors import Refusal
+
+MAX_FAULTS = 10_000
+
+
+@frozen
+class Fault:
+    """Something wrong or doubtful in the data, as `validate` lists it. A warning has no code."""
+
+    code: str
+    cause: str
+    mend: str = ""
+    file: str = ""
+    line: int | None = None
+    detail: str = ""
+
+
+@define
+class Source:
+    """Where cases come from, and where a reader sends what it finds.
+
+    `path` is `--data`. `cases` holds case objects that a Python caller gave instead, still unchecked. With neither, the
+    suite's own cases are wanted. `options` has a value for each of the suite's options. Checks that only `validate`
+    should pay for can look at `validating`.
+    """
+
+    path: Path | None = None
+    cases: Iterable[Any] | None = field(default=None, repr=False)
+    options: dict[str, Any] = Factory(dict)
+    validating: bool = False
+    has_faults: bool = field(default=False, init=False)
+    faults: list[Fault] = field(factory=list, init=False, repr=False)
+    warnings: list[Fault] = field(factory=list, init=False, repr=False)
+    warning_counts: Counter[str] = field(factory=Counter, init=False, repr=False)
+    counts: Counter[str] = field(factory=Counter, init=False)
+    tables: list[Table] = field(factory=list, init=False, repr=False)
+
+    def fault(
+        self,
+        code: str,
+        cause: str,
+        mend: str,
+        *,
+        file: str | os.PathLike[str] = "",
+        line: int | None = None,
+        detail: str = "",
+    ) -> None:
+        """Report bad data. A run is refused at once; under `validate` this returns, and the reader carries on.
+
+        `cause` and `mend` are fixed words, and never quote the data. `file` and `detail` are shown by `validate` alone:
+        they may name a file, an ID or an offset, but never the text of a note.
+        """
+        self.has_faults = True
+        if not self.validating:
+            raise Refusal(code, cause if line is None else f"{cause} (line {line})", mend)
+        self.faults.append(Fault(code, cause, mend, os.fspath(file), line, detail))
+        if len(self.faults) >= MAX_FAULTS:
+            raise Refusal("too_many_faults", f"checking stopped at {MAX_FAULTS:,} faults", "mend these first")
+
+    def warn(
+        self,
+        cause: str,
+        mend: str = "",
+        *,
+        file: str | os.PathLike[str] = "",
+        line: int | None = None,
+        detail: str = "",
+    ) -> None:
+        """Report something doubtful. A run shows each cause once, with its count; `validate` lists every place."""
+        self.warning_counts[cause] += 1
+        if self.validating and len(self.warnings) < MAX_FAULTS:
+            self.warnings.append(Fault("", cause, mend, os.fspath(file), line, detail))
+
+    def count(self, name: str, amount: int = 1) -> None:
+        """Add to a count in the report's `metadata.counts`, such as skipped records. Adding 0 makes it appear."""
+        self.counts[name] += amount
+
+    def settle(self, **options: Any) -> None:
+        """Record options that the data decides, such as a manifest's time zone. Call it before yielding a case."""
+        self.options.update(options)
+
+    def show(self, table: Table) -> None:
+        """Add a summary for `validate` to print."""
+        self.tables.append(table)

@@ -1,0 +1,1 @@
+"""Finding plugins, suites and the user's own code."""

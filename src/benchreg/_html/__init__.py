@@ -1,0 +1,5 @@
+"""Runs as one self-contained page."""
+
+from benchreg._html.page import view
+
+__all__ = ["view"]

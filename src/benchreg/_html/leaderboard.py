@@ -1,0 +1,121 @@
+"""The leaderboard of one task. Runs are ranked only among those that answer the same question."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from benchreg._compare.loading import Entrant
+from benchreg._contract.tally import Metric
+from benchreg._render.comparison_key import short
+from benchreg._render.wording import counted, spelt
+from benchreg._stats.figures import headline_metrics
+from benchreg._stats.intervals import Interval, intervals
+
+#: More metrics than this do not fit across a page, so they go on in another table.
+_MAX_COLUMNS = 7
+
+
+@frozen
+class Score:
+    """One cell. `bar` places the low end, the value and the high end from 0 to 100. `note` numbers a footnote."""
+
+    interval: Interval
+    bar: tuple[float, float, float] | None
+    note: int | None
+
+
+@frozen
+class Row:
+    """One run. It has no rank where it is alone in its group, or has no figure to rank by."""
+
+    rank: int | None
+    entrant: Entrant
+    scores: Sequence[Score | None]
+
+
+@frozen
+class Group:
+    """Runs on the same cases with the same options, best first."""
+
+    heading: str
+    rows: Sequence[Row]
+
+
+@frozen
+class Leaderboard:
+    """The columns, the groups of finished runs, the runs that have no score, and the footnotes."""
+
+    metrics: Sequence[Metric]
+    groups: Sequence[Group]
+    missing: Sequence[Entrant]
+    notes: Sequence[str]
+
+    @property
+    def panels(self) -> list[range]:
+        """The places of the metrics in each table, shared out evenly."""
+        count = len(self.metrics)
+        width = math.ceil(count / math.ceil(count / _MAX_COLUMNS)) if count else 1
+        return [range(start, min(start + width, count)) for start in range(0, max(count, 1), width)]
+
+
+def leaderboard(entrants: Sequence[Entrant]) -> Leaderboard:
+    """Group, rank and annotate the runs of one task."""
+    finished = [entrant for entrant in entrants if entrant.run]
+    metrics = headline_metrics([entrant.run for entrant in finished if entrant.run]) if finished else []
+    questions = []
+    for entrant in finished:
+        if entrant.question not in questions:
+            questions.append(entrant.question)
+    notes: list[str] = []
+    groups = [_group([e for e in finished if e.question == question], metrics, notes) for question in questions]
+    return Leaderboard(metrics, groups, [entrant for entrant in entrants if not entrant.run], notes)
+
+
+def _group(entrants: Sequence[Entrant], metrics: Sequence[Metric], notes: list[str]) -> Group:
+    ranks = _ranks(entrants, metrics)
+    ordered = sorted(entrants, key=lambda entrant: ranks.get(entrant.name, len(entrants) + 1))
+    found = [{i.metric: i for i in intervals(entrant.run)} for entrant in ordered if entrant.run]
+    columns = [_column([own.get(metric.path) for own in found], notes) for metric in metrics]
+    rows = [Row(ranks.get(e.name), e, [column[place] for column in columns]) for place, e in enumerate(ordered)]
+    return Group(_heading(entrants[0]), rows)
+
+
+def _ranks(entrants: Sequence[Entrant], metrics: Sequence[Metric]) -> dict[str, int]:
+    if len(entrants) < 2 or not metrics:
+        return {}
+    sign = 1 if metrics[0].better == "higher" else -1
+    merits = {e.name: sign * value for e in entrants if (value := e.value(metrics[0].path)) is not None}
+    return {name: 1 + sum(other > merit for other in merits.values()) for name, merit in merits.items()}
+
+
+def _column(cells: Sequence[Interval | None], notes: list[str]) -> list[Score | None]:
+    """One metric's cells, with bars on one scale, so that overlap can be seen."""
+    points = [point for cell in cells if cell for point in (cell.low, cell.value, cell.high) if point is not None]
+    least, span = min(points, default=0), max(points, default=0) - min(points, default=0)
+
+    def place(point: float) -> float:
+        return round(100 * (point - least) / span, 1)
+
+    def score(cell: Interval) -> Score:
+        if cell.note and cell.note not in notes:
+            notes.append(cell.note)
+        bar = None
+        if len(cells) > 1 and span and cell.low is not None and cell.value is not None and cell.high is not None:
+            bar = place(cell.low), place(cell.value), place(cell.high)
+        return Score(cell, bar, notes.index(cell.note) + 1 if cell.note else None)
+
+    return [score(cell) if cell else None for cell in cells]
+
+
+def _heading(entrant: Entrant) -> str:
+    assert entrant.run is not None
+    question = entrant.question
+    parts = [
+        f"{counted(entrant.run.report.fixture_count, entrant.run.task.case_noun)} ({short(question.cases or '')})",
+        f"{question.task} version {question.version}",
+        *(f"{name}={spelt(value)}" for name, value in sorted(question.options.items())),
+    ]
+    return " · ".join(parts)

@@ -1,0 +1,1 @@
+"""Files, strict conversion and digests."""

@@ -1,0 +1,144 @@
+"""Tables and paragraphs for a terminal, Markdown or a spreadsheet. In each, users' text stays text."""
+
+from __future__ import annotations
+
+import io
+import re
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable
+from typing import Literal, TextIO, TypeAlias
+
+from benchreg._contract.display import Cell, Table
+
+Block: TypeAlias = Table | str
+
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[\s#=-])")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+_NOTE_WIDTH = 100
+_NO_ROWS = "None."
+
+
+def plain(text: str) -> str:
+    """The text on one line, with control and direction characters spelt out so that they do nothing."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode("ascii"), text)
+
+
+def cell_text(cell: Cell) -> str:
+    """A cell as people read it."""
+    if cell is None:
+        return "n/a"
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    if isinstance(cell, float):
+        return f"{cell:.3f}" if abs(cell) < 100 else f"{cell:.1f}"
+    return plain(str(cell))
+
+
+def is_numeric(table: Table, column: int) -> bool:
+    """Whether a column holds numbers alone, and so lines up on the right."""
+    return not any(isinstance(row[column], str) and row[column] for row in table.rows)
+
+
+def to_terminal(blocks: Iterable[Block], stream: TextIO | None = None) -> str:
+    """The blocks for `stream`, by default standard output: styled and fitted if it is a terminal."""
+    stream = stream or sys.stdout
+    draw = _fitted if stream.isatty() else _unwrapped
+    rule = "─" if "utf" in (stream.encoding or "").lower() else "-"
+    parts = (plain(block) if isinstance(block, str) else draw(block, rule) for block in blocks)
+    return "\n".join(line.rstrip() for line in "\n\n".join(parts).split("\n"))
+
+
+def _texts(table: Table) -> tuple[list[str], list[list[str]]]:
+    return [plain(name) for name in table.columns], [[cell_text(cell) for cell in row] for row in table.rows]
+
+
+def _unwrapped(table: Table, rule: str) -> str:
+    """For a file or a pipe. A row stays on one line, where it can be searched for, so there is nothing to lay out."""
+    from rich.cells import cell_len
+
+    names, rows = _texts(table)
+    columns = []
+    for place, cells in enumerate(zip(names, *rows, strict=True)):
+        width = max(1, *map(cell_len, cells))
+        pad = str.rjust if is_numeric(table, place) else str.ljust
+        columns.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
+    lines = ["  ".join(cells) for cells in zip(*columns, strict=True)]
+    body = [lines[0], rule * cell_len(lines[0]), *lines[1:]] if rows else [_NO_ROWS]
+    title = [plain(table.title)] if table.title else []
+    return "\n".join([*title, *body, *textwrap.wrap(plain(table.note), _NOTE_WIDTH, break_on_hyphens=False)])
+
+
+def _fitted(table: Table, rule: str) -> str:
+    from rich.box import Box
+    from rich.console import Console
+    from rich.table import Table as Grid
+    from rich.text import Text
+
+    from benchreg._render.columns import fit_columns
+
+    width = shutil.get_terminal_size().columns
+    names, rows = _texts(table)
+    head_only = Box("\n".join(["    ", "    ", f" {rule * 2} ", *["    "] * 5]))
+    page = io.StringIO()
+    console = Console(file=page, width=width, force_terminal=True, force_jupyter=False)
+    if table.title:
+        console.print(Text(plain(table.title), style="bold"))
+    if not rows:
+        console.print(Text(_NO_ROWS))
+    for number, widths in enumerate(fit_columns(names, rows, width) if rows else ()):
+        grid = Grid(box=head_only, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for column, cells in widths.items():
+            justify: Literal["left", "right"] = "right" if is_numeric(table, column) else "left"
+            grid.add_column(Text(names[column]), justify=justify, overflow="fold", width=cells)
+        for row in rows:
+            grid.add_row(*(Text(row[column]) for column in widths))
+        console.line(min(number, 1))
+        console.print(grid)
+    if table.note:
+        console.print(Text(plain(table.note)), width=min(width, _NOTE_WIDTH))
+    return page.getvalue().rstrip("\n")
+
+
+def markdown_text(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    escaped = _MARKDOWN.sub(lambda found: "\\" + found[0], plain(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def to_markdown(blocks: Iterable[Block]) -> str:
+    """The blocks as Markdown."""
+    parts = []
+    for block in blocks:
+        if isinstance(block, str):
+            parts.append(markdown_text(block))
+            continue
+        if block.title:
+            parts.append(f"### {markdown_text(block.title)}")
+        rows = [
+            [markdown_text(name) for name in block.columns],
+            ["---:" if is_numeric(block, column) else "---" for column in range(len(block.columns))],
+            *([markdown_text(cell_text(cell)) for cell in row] for row in block.rows),
+        ]
+        parts.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
+        if block.note:
+            parts.append(markdown_text(block.note))
+    return "\n\n".join(parts)
+
+
+def to_csv(table: Table) -> str:
+    """The table as CSV, with every digit and no final newline. Text that looks like a formula gets an apostrophe."""
+    import csv
+
+    def guarded(cell: Cell) -> Cell:
+        if not isinstance(cell, str):
+            return cell
+        # A spreadsheet that expects semicolons would start a new cell after each.
+        parts = plain(cell).split(";")
+        return ";".join(f"'{part}" if part.lstrip().startswith(_FORMULA_STARTS) else part for part in parts)
+
+    page = io.StringIO()
+    csv.writer(page, lineterminator="\n").writerows(map(guarded, row) for row in (table.columns, *table.rows))
+    return page.getvalue().removesuffix("\n")

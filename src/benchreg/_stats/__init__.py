@@ -1,0 +1,1 @@
+"""Statistics over tallies: intervals and paired tests."""

@@ -1,5 +1,0 @@
-"""Runs as one self-contained page."""
-
-from benchreg._view._page import view
-
-__all__ = ["view"]

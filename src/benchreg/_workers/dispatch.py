@@ -1,0 +1,121 @@
+"""Cutting cases into batches, and keeping a pool busy with them."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import chain, islice
+from queue import Empty, SimpleQueue
+from typing import Protocol
+
+from benchreg._discovery.plugins import installed
+from benchreg._discovery.system import System
+from benchreg._errors import UsageError
+from benchreg._execution.loop import Engine, Item, Scored, Terms
+from benchreg._runner.cases import log
+from benchreg._runner.request import Request
+from benchreg._workers.child import BATCH_SECONDS, Job, Reply, versions
+from benchreg._workers.pool import LocalPool
+
+_MAX_STEPS = 1024
+_GRACE_SECONDS = 1.0
+
+
+class _Pool(Protocol):
+    def slots(self) -> int: ...
+    def submit(self, items: Sequence[Item], receive: Callable[[Callable[[], Reply]], None]) -> None: ...
+    def close(self) -> None: ...
+
+
+def dispatch(
+    items: Iterator[Item],
+    terms: Terms,
+    system: System,
+    request: Request,
+    emit: Callable[[Scored], None],
+    started: Callable[[], None],
+) -> None:
+    """Have other processes finish every item, or raise the first failure. None of them outlives the call."""
+    pool: _Pool
+    if request.scheduler is None:
+        job = partial(_job, terms, system)
+        # A worker with no case to do would load a model for nothing.
+        first = list(islice(items, request.workers))
+        items = chain(first, items)
+        pool = LocalPool(len(first), lambda note: Engine(terms, note).load(system), job, request.timeout)
+    else:
+        from benchreg._workers.cluster import ClusterPool
+
+        pool = ClusterPool(request.scheduler, _job(terms, system), request.timeout)
+    with closing(pool):
+        started()
+        step = (system.setting("batch_size") or 1) * system.setting("concurrency")
+        # A time-out is for one case, so each is then sent alone.
+        _keep_busy(pool, items, emit, step, 1 if request.timeout else _MAX_STEPS)
+
+
+def _keep_busy(pool: _Pool, items: Iterator[Item], emit: Callable[[Scored], None], step: int, max_steps: int) -> None:
+    ended: SimpleQueue[tuple[list[Item], Callable[[], Reply]]] = SimpleQueue()
+    returned: deque[Item] = deque()
+    told: set[str] = set()
+    steps, in_flight = 1, 0
+    failure: Exception | None = None
+    give_up_at = 0.0
+
+    def receive(batch: list[Item], reply: Callable[[], Reply]) -> None:
+        ended.put((batch, reply))
+
+    while True:
+        while failure is None and in_flight < pool.slots():
+            batch = [returned.popleft() for _ in range(min(steps * step, len(returned)))]
+            batch += islice(items, steps * step - len(batch))
+            if not batch:
+                break
+            pool.submit(batch, partial(receive, batch))
+            in_flight += 1
+        # After a failure, the other workers get a moment to hand in what they have finished.
+        if not in_flight or (failure and time.monotonic() > give_up_at):
+            break
+        try:
+            batch, get_reply = ended.get(timeout=0.2)
+        except Empty:
+            continue
+        in_flight -= 1
+        reply = get_reply()
+        for scored in reply.done:
+            emit(scored)
+        for note in reply.notes:
+            if note not in told:
+                told.add(note)
+                log.warning(note)
+        if reply.failure and failure is None:
+            failure, give_up_at = reply.failure, time.monotonic() + _GRACE_SECONDS
+        finished = {scored.place for scored in reply.done}
+        returned.extend(item for item in batch if item[0] not in finished)
+        # Aim well under a worker's own limit, so that little is sent twice and the workers finish together.
+        fitting = len(finished) / step * (BATCH_SECONDS / 3) / max(reply.seconds, 1e-6)
+        steps = max(1, min(int(fitting), steps * 4, max_steps))
+    if failure:
+        raise failure
+
+
+def _job(terms: Terms, system: System) -> Job:
+    import cloudpickle
+
+    try:
+        extractor = cloudpickle.dumps(system.choice)
+    except Exception:
+        raise UsageError("The extractor cannot be sent to a worker. Name it as MODULE:CALLABLE.") from None
+    plugins = {installed().tasks[terms.task][1], system.plugin}
+    needed = {"benchreg", f"the task {terms.task}", *(f"the plugin {plugin.name}" for plugin in plugins if plugin)}
+    return Job(
+        terms=terms,
+        extractor=extractor,
+        home=system.home,
+        extractor_options=dict(system.options),
+        versions={name: version for name, version in versions().items() if name in needed},
+        fingerprint=system.fingerprint() if isinstance(system.choice, str) else None,
+    )

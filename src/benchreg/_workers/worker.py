@@ -1,0 +1,172 @@
+"""A parent's handle on one worker process."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import IO
+
+from benchreg._errors import Refusal
+from benchreg._execution.loop import Item
+from benchreg._workers.child import Job, Reply, Starter, flush_streams, send, serve
+
+DIED = "worker_died"
+TIMED_OUT = "extractor_timed_out"
+
+_BOOT = "import sys; sys.path[:] = sys.argv[1:]; from benchreg._workers.child import serve_spawned; serve_spawned()"
+
+
+class Worker:
+    """A process that loads the extractor once and then takes batches, from one thread at a time.
+
+    It leads a process group, so ending it also ends whatever the extractor started. `lifeline` is a pipe of which it
+    has inherited the reading end.
+    """
+
+    def __init__(
+        self, pid: int, inbox: IO[bytes], outbox: IO[bytes], lifeline: tuple[int, int], wait: Callable[[], object]
+    ) -> None:
+        self._pid = pid
+        self._lifeline = _tie(pid, lifeline)
+        self._inbox = inbox
+        self._outbox = outbox
+        self._wait = wait
+        self._is_loaded = False
+        self._has_ended = False
+        self._has_timed_out = False
+        self._reaper = threading.Thread(target=self._reap, daemon=True)
+
+    @classmethod
+    def fork(cls, start: Starter) -> Worker:
+        """A copy of this process, which starts at once and shares what is loaded. See `can_fork`."""
+        parent = os.getpid()
+        (child_reads, parent_writes), (parent_reads, child_writes) = os.pipe(), os.pipe()
+        lifeline = os.pipe()
+        flush_streams()
+        pid = os.fork()
+        if pid == 0:
+            try:
+                os.setpgid(0, 0)
+                for descriptor in (parent_writes, parent_reads, lifeline[1]):
+                    os.close(descriptor)
+                # Outside the terminal's own process group, reading it would stop the worker for ever.
+                if os.isatty(0):
+                    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+                serve(os.fdopen(child_reads, "rb"), os.fdopen(child_writes, "wb"), parent, start)
+            finally:
+                os._exit(0)
+        with suppress(OSError):
+            os.setpgid(pid, pid)
+        os.close(child_reads)
+        os.close(child_writes)
+        inbox, outbox = os.fdopen(parent_writes, "wb"), os.fdopen(parent_reads, "rb")
+        return cls(pid, inbox, outbox, lifeline, lambda: os.waitpid(pid, 0))
+
+    @classmethod
+    def spawn(cls, job: Job) -> Worker:
+        """A fresh interpreter with this one's import path. It does not import the caller's main module."""
+        lifeline = os.pipe()
+        process = subprocess.Popen(
+            [sys.executable, "-c", _BOOT, *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+            pass_fds=lifeline[:1] if os.name == "posix" else (),
+        )
+        assert process.stdin is not None and process.stdout is not None
+        with suppress(OSError):
+            send(process.stdin, (os.getpid(), job))
+        return cls(process.pid, process.stdin, process.stdout, lifeline, process.wait)
+
+    def watch(self) -> Worker:
+        """Start the thread that notices the process's end, once no more workers are to be forked."""
+        self._reaper.start()
+        return self
+
+    def process(self, items: Sequence[Item], timeout: float | None) -> Reply:
+        """Have the worker do what it can of a batch. Loading the extractor is not timed."""
+        timer = threading.Timer(min(timeout or 0, threading.TIMEOUT_MAX), self._time_out)
+        try:
+            notes = []
+            if not self._is_loaded:
+                loaded: Reply = pickle.load(self._outbox)
+                if loaded.failure:
+                    return loaded
+                self._is_loaded, notes = True, loaded.notes
+            send(self._inbox, items)
+            if timeout:
+                timer.start()
+            reply: Reply = pickle.load(self._outbox)
+            reply.notes[:0] = notes
+            if not self._has_timed_out:
+                return reply
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            pass
+        finally:
+            timer.cancel()
+        if self._has_timed_out:
+            cause = f"the extractor took more than {timeout:g} s over case {items[0][0] + 1}, and was ended"
+            return Reply(failure=Refusal(TIMED_OUT, cause, "mend the extractor, or raise --timeout"))
+        cause = "a worker process ended without an answer: it crashed, was killed or ran out of memory"
+        return Reply(failure=Refusal(DIED, cause, "run the same command again; with --out, finished work is kept"))
+
+    def end(self) -> None:
+        """End the process, whatever it is doing, and wait until it is gone."""
+        if not self._has_ended:
+            self._kill()
+        if self._reaper.ident is None:
+            self._reap()
+        else:
+            self._reaper.join()
+        for pipe in (self._inbox, self._outbox, self._lifeline):
+            with suppress(OSError):
+                pipe.close()
+
+    def _time_out(self) -> None:
+        self._has_timed_out = True
+        self._kill()
+
+    def _reap(self) -> None:
+        with suppress(ChildProcessError):
+            self._wait()
+        self._has_ended = True
+        # What the extractor started may hold the pipe open, and the parent would then wait for ever.
+        if os.name == "posix":
+            self._kill()
+
+    def _kill(self) -> None:
+        with suppress(OSError):
+            if sys.platform == "win32":
+                os.kill(self._pid, signal.SIGTERM)
+            else:
+                os.killpg(self._pid, signal.SIGKILL)
+
+
+def _tie(group: int, lifeline: tuple[int, int]) -> IO[bytes]:
+    """The parent's end of a pipe, on whose closing at either end Linux kills the process group.
+
+    A parent that is killed outright can end nobody, and a worker's own death would leave its subprocesses running.
+    """
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            for end in lifeline:
+                fcntl.fcntl(end, fcntl.F_SETOWN, -group)
+                fcntl.fcntl(end, fcntl.F_SETSIG, signal.SIGKILL)
+                fcntl.fcntl(end, fcntl.F_SETFL, os.O_ASYNC)
+    os.close(lifeline[0])
+    return os.fdopen(lifeline[1], "wb")
+
+
+def can_fork() -> bool:
+    """Forking is safe only while there is one thread, native ones included, and only Linux tells."""
+    with suppress(OSError):
+        return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
+    return False

@@ -1,0 +1,61 @@
+"""The strings that a run's own code spells out, which are fixed words and not data."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from pathlib import Path
+
+from benchreg._discovery.catalogue import Listing
+from benchreg._discovery.plugins import installed
+from benchreg._discovery.system import find_system
+from benchreg.testing._trial import Trial
+
+
+def fixed_strings(trial: Trial, listing: Listing) -> set[str]:
+    """The string constants and field names in the packages of the suite, its task and the extractor."""
+    modules = {kind.__module__ for kind in type(listing.task).__mro__}
+    modules |= {plugin.entry_point.module for plugin in (listing.plugin, installed().tasks[listing.task.name][1])}
+    modules |= set(_extractor_modules(trial, listing))
+    return {text for file in {file for module in modules for file in _files(module)} for text in _spelt(file)}
+
+
+def _extractor_modules(trial: Trial, listing: Listing) -> Iterator[str]:
+    choice = listing.extractor if trial.extractor is None else trial.extractor
+    if choice is None:
+        return
+    system = find_system(listing.task, choice, listing.home or Path.cwd())
+    target = system.declared.call or system.declared.load
+    while isinstance(target, partial):
+        target = target.func
+    yield target.partition(":")[0] if isinstance(target, str) else str(getattr(target, "__module__", ""))
+    if system.plugin:
+        yield system.plugin.entry_point.module
+
+
+def _files(module: str) -> list[Path]:
+    """The source files of a module's whole package. Of the host's, only the model client names counts."""
+    package = module.partition(".")[0]
+    file = getattr(sys.modules.get("benchreg.llm" if package == "benchreg" else package), "__file__", None)
+    file = file or getattr(sys.modules.get(module), "__file__", None)
+    if not file or not file.endswith(".py") or not Path(file).is_file():
+        return []
+    return list(Path(file).parent.rglob("*.py")) if Path(file).stem == "__init__" else [Path(file)]
+
+
+def _spelt(file: Path) -> frozenset[str]:
+    return _spelt_in(file.read_bytes())
+
+
+@lru_cache(maxsize=512)
+def _spelt_in(source: bytes) -> frozenset[str]:
+    try:
+        nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError):
+        return frozenset()
+    found = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    found |= {node.arg for node in nodes if isinstance(node, ast.keyword) and node.arg}
+    found |= {node.target.id for node in nodes if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name)}
+    return frozenset(found)
