@@ -258,7 +258,7 @@ def test_a_journal_outlives_its_state(cli, failed, damage):
     assert cli(*failed).exit_code == 0 and len(calls()) == 5
 
 
-def test_a_system_that_cannot_be_imported_is_missing_from_a_comparison_until_mended(cli, write):
+def test_a_system_that_cannot_be_imported_is_missing_from_a_comparison_until_fixed(cli, write):
     write("mine.py", "import absent_library")
     command = ["run", "toy", "--extractor", "mine:extract", "--label", "mine", "--out", "mine"]
     assert (cli("run", "toy", "--out", "first").exit_code, cli(*command).exit_code) == (0, 3)

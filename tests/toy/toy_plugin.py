@@ -67,7 +67,7 @@ def provide_cases(source):
     for number, line in enumerate(lines, 1):
         gold, _, text = line.partition(",")
         if gold not in ("even", "odd"):
-            source.fault("toy_gold_invalid", "the gold is not even or odd", "mend it", file=source.path, line=number)
+            source.fault("toy_gold_invalid", "the gold is not even or odd", "fix it", file=source.path, line=number)
             continue
         if text != text.strip():
             source.warn("a text is padded", file=source.path, line=number)

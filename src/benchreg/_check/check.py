@@ -14,11 +14,11 @@ from benchreg._check.gates import RELATIVE_BOUNDS, GateResult, Move, hold_to_gat
 from benchreg._compare.loading import alarms_of
 from benchreg._contract.report import BenchmarkReport
 from benchreg._contract.results import Run
-from benchreg._discovery.catalogue import Listing, RegistryChoice, load_catalogue
+from benchreg._discovery.catalogue import RegistryChoice, ResolvedSuite, load_catalogue
 from benchreg._discovery.registry import FILE_NAME, bundled_registry, read_registry
 from benchreg._errors import Refusal, Unavailable, UsageError
 from benchreg._io.files import write_file
-from benchreg._render.comparison_key import Question
+from benchreg._render.comparison_key import ComparisonKey
 from benchreg._runner.api import evaluate
 from benchreg._store.verify import begins_like_a_report, read_report
 
@@ -104,7 +104,7 @@ def check(
     return Check([_check_suite(listing, run, update) for listing in listings])
 
 
-def _choose(registry: RegistryChoice, names: Sequence[str]) -> list[Listing]:
+def _choose(registry: RegistryChoice, names: Sequence[str]) -> list[ResolvedSuite]:
     catalogue = load_catalogue(registry)
     if names:
         return [catalogue.listing(name) for name in dict.fromkeys(names)]
@@ -123,7 +123,7 @@ def _choose(registry: RegistryChoice, names: Sequence[str]) -> list[Listing]:
     return held
 
 
-def _require_own_baselines(listings: Sequence[Listing]) -> None:
+def _require_own_baselines(listings: Sequence[ResolvedSuite]) -> None:
     owners: dict[str, str] = {}
     for listing in listings:
         owner = owners.setdefault(os.path.realpath(listing.baseline), listing.name) if listing.baseline else None
@@ -131,7 +131,7 @@ def _require_own_baselines(listings: Sequence[Listing]) -> None:
             raise UsageError(f"{owner} and {listing.name} share a baseline file. Name the one that is to update it.")
 
 
-def _check_suite(listing: Listing, run: Callable[[str], Run], update: bool) -> SuiteCheck:
+def _check_suite(listing: ResolvedSuite, run: Callable[[str], Run], update: bool) -> SuiteCheck:
     try:
         _require_a_standard(listing)
         finished = run(listing.name)
@@ -152,7 +152,7 @@ def _explained(heading: str, error: Refusal | Unavailable) -> list[str]:
     return [heading, *(f"{name}: {text}" for name, text in parts.items() if text)]
 
 
-def _require_a_standard(listing: Listing) -> None:
+def _require_a_standard(listing: ResolvedSuite) -> None:
     if listing.baseline:
         return
     mend = f'Give it `baseline = "baselines/{listing.name}.json"` in registry.toml, and run {_UPDATE}.'
@@ -164,9 +164,9 @@ def _require_a_standard(listing: Listing) -> None:
         raise UsageError(f"max_drop and max_rise are measured from a baseline, and it has none. {mend}")
 
 
-def _judge(listing: Listing, report: BenchmarkReport, update: bool) -> SuiteCheck:
+def _judge(listing: ResolvedSuite, report: BenchmarkReport, update: bool) -> SuiteCheck:
     baseline, problem = _read_baseline(listing.baseline)
-    changes = Question.of(baseline).changes(Question.of(report)) if baseline else {}
+    changes = ComparisonKey.of(baseline).changes(ComparisonKey.of(report)) if baseline else {}
     is_same = baseline is not None and baseline.to_json() == report.to_json()
     # This comes before any writing, so that a misspelt gate leaves the baseline alone.
     gates = hold_to_gates(listing.gates, report, baseline, is_comparable=not changes)

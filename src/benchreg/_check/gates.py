@@ -12,7 +12,7 @@ from benchreg._contract.report import BenchmarkReport
 from benchreg._discovery.registry import Gate
 from benchreg._errors import UsageError, suggest
 from benchreg._render.comparison_key import short
-from benchreg._render.wording import spelt
+from benchreg._render.wording import format_value
 from benchreg._stats.figures import number
 
 RELATIVE_BOUNDS = ("max_drop", "max_rise")
@@ -98,4 +98,4 @@ def _facts(report: BenchmarkReport) -> dict[str, Cell]:
             facts |= {f"{name}.{key}": inner for key, inner in value.items()}
         else:
             facts[name] = short(value) if name.endswith("_digest") else value
-    return {name: spelt(value) if number(value) is None else value for name, value in facts.items()}
+    return {name: format_value(value) if number(value) is None else value for name, value in facts.items()}

@@ -114,7 +114,7 @@ def _refuse_sudden_exits() -> None:
 
     def refuse(status: int) -> NoReturn:
         if os.getpid() == program:
-            tell_failure("Refused: worker_died", "the extractor called os._exit", "mend the extractor")
+            tell_failure("Refused: worker_died", "the extractor called os._exit", "fix the extractor")
             end(3)
         end(status)
 

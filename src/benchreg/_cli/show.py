@@ -12,7 +12,7 @@ from benchreg._contract.display import Table
 from benchreg._contract.options import Option, Options
 from benchreg._discovery.catalogue import load_catalogue
 from benchreg._render.formats import Block, to_terminal
-from benchreg._render.wording import spelt
+from benchreg._render.wording import format_value
 
 
 @click.command("show")
@@ -49,5 +49,5 @@ def _options(title: str, options: Iterable[Option], registered: Options) -> Tabl
         choices = (
             f" {'Any' if option.kind == 'list' else 'One'} of: {', '.join(option.choices)}." if option.choices else ""
         )
-        rows.append((option.name, "not set" if default is None else spelt(default), option.help + choices))
+        rows.append((option.name, "not set" if default is None else format_value(default), option.help + choices))
     return Table(title, ["Option", "Default", "Meaning"], rows)

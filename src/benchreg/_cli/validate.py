@@ -27,7 +27,7 @@ from benchreg._runner.validate import validate
 @shell.registry_option
 @click.pass_context
 def command(ctx: click.Context, /, suite: str, as_json: bool, **arguments: Any) -> None:
-    """List every fault in SUITE's data, with its file, line, cause and mend. Exit 3 if there is one."""
+    """List every fault in SUITE's data, with its file, line, cause and fix. Exit 3 if there is one."""
     with shell.side_output():
         found = validate(suite, **arguments)
     if as_json:
@@ -55,4 +55,4 @@ def _described(fault: Fault) -> str:
     place = ":".join(str(part) for part in (fault.file, fault.line) if part)
     cause = f"{fault.cause} ({fault.detail})" if fault.detail else fault.cause
     line = plain(": ".join(filter(None, (place, fault.code or "warning", cause))))
-    return f"{line}\n    Mend: {plain(fault.mend)}" if fault.mend else line
+    return f"{line}\n    Fix: {plain(fault.mend)}" if fault.mend else line

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from attrs import evolve
 
 from benchreg._compare.comparison import Comparison, Difference
-from benchreg._compare.loading import Entrant, RunChoice, line_up
+from benchreg._compare.loading import LoadedRun, RunChoice, load_runs
 from benchreg._contract.tally import Metric
 from benchreg._errors import Refusal, UsageError
 from benchreg._render.wording import plural
@@ -26,12 +26,12 @@ def compare(*runs: RunChoice | Iterable[RunChoice]) -> Comparison:
     Runs of different tasks, task versions, options or cases are the refusal `runs_not_comparable`. A run that failed
     or is unfinished stays in the comparison, as missing.
     """
-    entrants = line_up(runs)
-    if len(entrants) < 2:
+    loaded_runs = load_runs(runs)
+    if len(loaded_runs) < 2:
         raise UsageError("It takes two runs or more to compare. The first is the one that the others are set against.")
-    _require_one_question(entrants)
-    first, *others = entrants
-    finished = [entrant.run for entrant in entrants if entrant.run]
+    _require_one_question(loaded_runs)
+    first, *others = loaded_runs
+    finished = [loaded.run for loaded in loaded_runs if loaded.run]
 
     differences = []
     for later in others if finished else ():
@@ -39,21 +39,21 @@ def compare(*runs: RunChoice | Iterable[RunChoice]) -> Comparison:
         units = Units(*pair) if pair else None
         for metric in headline_metrics(pair, in_all=True) if pair else headline_metrics(finished):
             differences.append(_difference(metric, unit_noun(finished[0], metric), first, later, units))
-    return Comparison(entrants, _corrected(differences))
+    return Comparison(loaded_runs, _corrected(differences))
 
 
-def _require_one_question(entrants: Sequence[Entrant]) -> None:
-    anchor = next((entrant for entrant in entrants if entrant.run), entrants[0])
-    for entrant in entrants:
-        if changes := anchor.question.changes(entrant.question):
+def _require_one_question(loaded_runs: Sequence[LoadedRun]) -> None:
+    anchor = next((loaded for loaded in loaded_runs if loaded.run), loaded_runs[0])
+    for loaded in loaded_runs:
+        if changes := anchor.question.changes(loaded.question):
             raise Refusal(
                 "runs_not_comparable",
-                f"{entrant.name} cannot be compared with {anchor.name}: {'; '.join(changes.values())}",
+                f"{loaded.name} cannot be compared with {anchor.name}: {'; '.join(changes.values())}",
                 "run both on the same data with the same suite options; `benchreg view` shows unlike runs side by side",
             )
 
 
-def _difference(metric: Metric, noun: str, first: Entrant, later: Entrant, units: Units | None) -> Difference:
+def _difference(metric: Metric, noun: str, first: LoadedRun, later: LoadedRun, units: Units | None) -> Difference:
     before, after = first.value(metric.path), later.value(metric.path)
     found = Difference(
         metric=metric.path,

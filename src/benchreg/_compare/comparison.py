@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import asdict, fields_dict, frozen
 
-from benchreg._compare.loading import Entrant, shared_alarms
+from benchreg._compare.loading import LoadedRun, shared_alarms
 from benchreg._contract.display import Cell, Table
 from benchreg._render.formats import cell_text
 from benchreg._stats.figures import headline_metrics
@@ -70,7 +70,7 @@ class Difference:
 class Comparison:
     """Every run that was given, and a `Difference` for each later run and headline metric."""
 
-    systems: Sequence[Entrant]
+    systems: Sequence[LoadedRun]
     comparisons: Sequence[Difference]
 
     def to_rows(self) -> list[dict[str, Any]]:
@@ -107,7 +107,7 @@ class Comparison:
 
         return to_markdown(evidence(self))
 
-    def of(self, system: Entrant) -> list[Difference]:
+    def of(self, system: LoadedRun) -> list[Difference]:
         """One later run's differences."""
         return [difference for difference in self.comparisons if difference.system == system.name]
 
@@ -141,7 +141,7 @@ def evidence(comparison: Comparison) -> list[Table | str]:
     return [*blocks, method]
 
 
-def _table(first: Entrant, later: Entrant, differences: Sequence[Difference]) -> Table:
+def _table(first: LoadedRun, later: LoadedRun, differences: Sequence[Difference]) -> Table:
     rows: list[list[Cell]] = []
     notes: dict[str, list[str]] = {}
     for found in differences:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from attrs import asdict
 
 from benchreg._compare.comparison import MISSING, Comparison, Difference, evidence, p_text, signed
-from benchreg._compare.loading import Entrant
+from benchreg._compare.loading import LoadedRun
 from benchreg._contract.declarations import Card
 from benchreg._contract.display import Cell, Table
 from benchreg._render.formats import Block, cell_text, markdown_text, to_markdown
@@ -49,12 +49,12 @@ def _terms(card: Card) -> list[Table]:
     return [Table("", ["Card", "Terms"], rows)] if rows else []
 
 
-def _extent(systems: Sequence[Entrant]) -> list[str]:
+def _extent(systems: Sequence[LoadedRun]) -> list[str]:
     run = next((system.run for system in systems if system.run), None)
     return [f"Every score is on the same {counted(run.report.fixture_count, run.task.case_noun)}."] if run else []
 
 
-def _overall(systems: Sequence[Entrant]) -> list[Table]:
+def _overall(systems: Sequence[LoadedRun]) -> list[Table]:
     figures = [system.run.report.figures() if system.run else None for system in systems]
     paths = dict.fromkeys(path for own in figures for path in own or () if path.startswith("overall."))
     rows = [[path, *(MISSING if own is None else own.get(path) for own in figures)] for path in paths]
@@ -77,7 +77,7 @@ def _regressions(differences: Sequence[Difference]) -> Iterator[str]:
             yield f"{found.label}: behind {found.reference}, at {signed(found.difference)} (p: {p_value})."
 
 
-def _shortfalls(system: Entrant) -> Iterator[str]:
+def _shortfalls(system: LoadedRun) -> Iterator[str]:
     """Each headline figure that is short of its ideal, with the slices that are further from it still."""
     if system.run is None:
         return

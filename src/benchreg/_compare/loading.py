@@ -13,8 +13,8 @@ from attrs import evolve, field, frozen
 from benchreg._contract.declarations import Card
 from benchreg._contract.results import Run
 from benchreg._errors import builtin_kind
-from benchreg._render.comparison_key import Question, differing, short
-from benchreg._render.wording import spelt
+from benchreg._render.comparison_key import ComparisonKey, differing, short
+from benchreg._render.wording import format_value
 from benchreg._runner.cases import as_path
 from benchreg._stats.figures import number
 from benchreg._store.read import open_run, read_state
@@ -23,7 +23,7 @@ RunChoice: TypeAlias = Run | str | os.PathLike[str]
 
 
 @frozen(kw_only=True)
-class Entrant:
+class LoadedRun:
     """One run, under a name that no other beside it has. `run` is None where `state` is "failed" or "unfinished"."""
 
     name: str
@@ -31,7 +31,7 @@ class Entrant:
     state: str = "finished"
     failure: str | None = None
     run: Run | None = field(default=None, repr=False)
-    question: Question = field(repr=False)
+    question: ComparisonKey = field(repr=False)
     card: Card = field(repr=False)
 
     @property
@@ -57,65 +57,65 @@ def alarms_of(run: Run) -> list[str]:
         return [f"The task's alarms are unknown: its code raised {builtin_kind(error)}."]
 
 
-def shared_alarms(entrants: Sequence[Entrant]) -> list[tuple[str, str]]:
+def shared_alarms(loaded_runs: Sequence[LoadedRun]) -> list[tuple[str, str]]:
     """Each alarm once, after the names of the runs that raise it."""
     raisers: dict[str, list[str]] = {}
-    for entrant in entrants:
-        for alarm in entrant.alarms:
-            raisers.setdefault(alarm, []).append(entrant.name)
+    for loaded in loaded_runs:
+        for alarm in loaded.alarms:
+            raisers.setdefault(alarm, []).append(loaded.name)
     return [(", ".join(names), alarm) for alarm, names in raisers.items()]
 
 
-def line_up(choices: Iterable[RunChoice | Iterable[RunChoice]]) -> list[Entrant]:
+def load_runs(choices: Iterable[RunChoice | Iterable[RunChoice]]) -> list[LoadedRun]:
     """Open runs, given singly or in lists. A finished run's folder that does not verify is refused."""
     flat = [each for choice in choices for each in _one_or_many(choice)]
-    entrants = [_open(choice) for choice in flat]
-    names = [entrant.name for entrant in entrants]
+    loaded_runs = [_open(choice) for choice in flat]
+    names = [loaded.name for loaded in loaded_runs]
 
     # Equal names get, in turn and only while they are still equal: what differs, the folder, the place in the list.
-    settings = [_settings(entrant) for entrant in entrants]
+    settings = [_settings(loaded) for loaded in loaded_runs]
     differences = []
     for name, own in zip(names, settings, strict=True):
         peers = [other for other_name, other in zip(names, settings, strict=True) if other_name == name and other]
-        differences.append(", ".join(f"{key}={spelt(own[key])}" for key in differing(peers) if key in own))
+        differences.append(", ".join(f"{key}={format_value(own[key])}" for key in differing(peers) if key in own))
     folders = ["" if isinstance(choice, Run) else Path(os.path.abspath(choice)).name for choice in flat]
     for hints in (differences, folders):
         names = _qualified(names, hints)
     while len(set(names)) < len(names):
         names = _qualified(names, [f"run {place}" for place in range(1, len(names) + 1)])
-    return [evolve(entrant, name=name) for entrant, name in zip(entrants, names, strict=True)]
+    return [evolve(loaded, name=name) for loaded, name in zip(loaded_runs, names, strict=True)]
 
 
 def _one_or_many(choice: RunChoice | Iterable[RunChoice]) -> Iterable[RunChoice]:
     return choice if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
 
 
-def _open(choice: RunChoice) -> Entrant:
+def _open(choice: RunChoice) -> LoadedRun:
     if not isinstance(choice, Run):
         folder = as_path(choice, "A run")
         state = read_state(folder)
         if state.state != "finished":
-            return Entrant(
+            return LoadedRun(
                 name=state.model_name,
                 suite=state.suite,
                 state=state.state,
                 failure=state.failure,
-                question=Question(state.task, state.task_version, state.options),
+                question=ComparisonKey(state.task, state.task_version, state.options),
                 card=state.card,
             )
         choice = open_run(folder)
     report = choice.report
-    return Entrant(
-        name=report.model_name, suite=report.suite, run=choice, question=Question.of(report), card=choice.card
+    return LoadedRun(
+        name=report.model_name, suite=report.suite, run=choice, question=ComparisonKey.of(report), card=choice.card
     )
 
 
-def _settings(entrant: Entrant) -> Mapping[str, Any]:
-    if entrant.run is None:
+def _settings(loaded: LoadedRun) -> Mapping[str, Any]:
+    if loaded.run is None:
         return {}
-    metadata = entrant.run.report.metadata
-    own = {**entrant.question.options, **metadata.get("extractor_options", {})}
-    settings = {"suite": entrant.suite, "version": metadata.get("extractor_version"), **own}
+    metadata = loaded.run.report.metadata
+    own = {**loaded.question.options, **metadata.get("extractor_options", {})}
+    settings = {"suite": loaded.suite, "version": metadata.get("extractor_version"), **own}
     return {name: short(value) if str(value).startswith("sha256:") else value for name, value in settings.items()}
 
 

@@ -54,7 +54,7 @@ def check_list(declared: object, kind: type, what: str) -> None:
         raise UsageError(f"{what} must be a list or a tuple of {kind.__name__}.")
 
 
-def settle_options(declared: Iterable[Option], given: Options) -> dict[str, Any]:
+def resolve_options(declared: Iterable[Option], given: Options) -> dict[str, Any]:
     """A value for every declared option: the given one, read and checked, or else the default."""
     settled = {}
     for option in declared:

@@ -68,7 +68,7 @@ class Source:
             raise Refusal(code, cause if line is None else f"{cause} (line {line})", mend)
         self.faults.append(Fault(code, cause, mend, os.fspath(file), line, detail))
         if len(self.faults) >= MAX_FAULTS:
-            raise Refusal("too_many_faults", f"checking stopped at {MAX_FAULTS:,} faults", "mend these first")
+            raise Refusal("too_many_faults", f"checking stopped at {MAX_FAULTS:,} faults", "fix these first")
 
     def warn(
         self,

@@ -24,7 +24,7 @@ _OTHER_DATA = {"reference": "The reference in the data given to the run."}
 
 
 @frozen(kw_only=True)
-class Listing:
+class ResolvedSuite:
     """A suite under its name. `suite` is the plugin's, which a team's suite extends. `home` is a team file's folder."""
 
     name: str
@@ -62,10 +62,10 @@ class Listing:
 class Catalogue:
     """The suites by name, and the plugins behind them."""
 
-    suites: dict[str, Listing]
+    suites: dict[str, ResolvedSuite]
     plugins: Installed
 
-    def listing(self, name: str) -> Listing:
+    def listing(self, name: str) -> ResolvedSuite:
         """The suite of this name, or a `UsageError` with the nearest names."""
         if name not in self.suites:
             raise UsageError(f"There is no suite {name!r}. {suggest(name, self.suites)}{self.plugins.failure_hint()}")
@@ -90,11 +90,11 @@ def load_catalogue(registry: RegistryChoice = None) -> Catalogue:
     return catalogue
 
 
-def _listing(suite: Suite, plugin: Plugin, plugins: Installed) -> Listing:
+def _listing(suite: Suite, plugin: Plugin, plugins: Installed) -> ResolvedSuite:
     entry = bundled_registry().suites.get(suite.name, Entry())
     card = evolve(suite.card, **entry.card)
     with_data = {**({} if suite.needs_data else _OTHER_DATA), **suite.card_with_data, **entry.card_with_data}
-    return Listing(
+    return ResolvedSuite(
         name=suite.name,
         suite=suite,
         task=plugins.task_of(suite),

@@ -94,7 +94,7 @@ def read_registry(path: Path) -> Registry:
 
 def refuse_registry(path: Path, problem: str) -> NoReturn:
     """Refuse a registry file, for a problem that names its place in the file."""
-    raise Refusal("registry_invalid", f"{path}: {problem}", "mend the file, or name another with --registry")
+    raise Refusal("registry_invalid", f"{path}: {problem}", "fix the file, or name another with --registry")
 
 
 def _decode(content: bytes) -> str:

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from attrs import Factory, evolve, frozen
 
 from benchreg._contract.declarations import SETTINGS, Extractor
-from benchreg._contract.options import Options, recorded_options, settle_options
+from benchreg._contract.options import Options, recorded_options, resolve_options
 from benchreg._contract.task import Task
 from benchreg._discovery.plugins import Plugin, installed
 from benchreg._discovery.references import import_reference, import_users_reference, source_digest
@@ -37,7 +37,7 @@ class System:
 
     def with_options(self, given: Options) -> System:
         """The same system, with a value for each of its options."""
-        return evolve(self, options=settle_options(self.declared.options, given))
+        return evolve(self, options=resolve_options(self.declared.options, given))
 
     def setting(self, name: str) -> Any:
         """A field of the declaration that may be a function of the options."""

@@ -24,7 +24,7 @@ from benchreg._discovery.plugins import installed
 from benchreg._discovery.system import System
 from benchreg._errors import ContractBreach, PluginMistake, Refusal, Unavailable, UsageError, builtin_kind
 from benchreg._execution.guard import Address, Guard
-from benchreg._execution.masking import hushed
+from benchreg._execution.masking import mask_warnings
 
 T = TypeVar("T")
 
@@ -98,7 +98,7 @@ class Engine:
         """Finish the items, or stop starting them after `seconds`. Each result is emitted as soon as it exists."""
         deadline = time.monotonic() + seconds
         steps = chunks(items, self._batch_size or 1)
-        with self._guard, nullcontext() if self._terms.debug else hushed(self._tell_once):
+        with self._guard, nullcontext() if self._terms.debug else mask_warnings(self._tell_once):
             if self._concurrency > 1:
                 self._process_on_threads(steps, emit, deadline)
             else:
@@ -207,15 +207,15 @@ class Engine:
         if where == _LOADING and (slip := _import_slip(error)):
             return Refusal(code, *slip)
         deed = "called sys.exit" if isinstance(error, SystemExit) else f"raised {builtin_kind(error)}"
-        return Refusal(code, f"the extractor {deed} ({where})", f"mend the extractor; {DEBUG_HINT}")
+        return Refusal(code, f"the extractor {deed} ({where})", f"fix the extractor; {DEBUG_HINT}")
 
 
 def _import_slip(error: BaseException) -> tuple[str, str] | None:
-    """The cause and mend of the commonest failures to load. No case has reached the extractor, so names are safe."""
+    """The cause and fix of the commonest failures to load. No case has reached the extractor, so names are safe."""
     if isinstance(error, ModuleNotFoundError) and error.name:
         return f"the extractor imports {error.name}, which is not installed", f"install it for {sys.executable}"
     if isinstance(error, SyntaxError) and error.filename and error.filename.endswith(".py"):
-        return f"{os.path.basename(error.filename)} has a SyntaxError on line {error.lineno}", "mend the extractor"
+        return f"{os.path.basename(error.filename)} has a SyntaxError on line {error.lineno}", "fix the extractor"
     return None
 
 
@@ -224,7 +224,7 @@ def plugin_failure(task: Task, failure: str, error: BaseException, note: Callabl
     if note:
         note(_traceback())
     if isinstance(error, PluginMistake):
-        return Refusal(task.code(failure), str(error), "mend the plugin")
+        return Refusal(task.code(failure), str(error), "fix the plugin")
     stage = "reading the data" if failure == "cases_failed" else "scoring"
     return Refusal(task.code(failure), f"{stage} raised {builtin_kind(error)}", DEBUG_HINT)
 

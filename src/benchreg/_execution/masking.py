@@ -17,7 +17,7 @@ _replaced: list[tuple[Any, str, Any]] = []
 
 
 @contextmanager
-def hushed(listener: Callable[[str], None]) -> Iterator[None]:
+def mask_warnings(listener: Callable[[str], None]) -> Iterator[None]:
     """Meanwhile, in every thread, `listener` is told only their kind, such as "warned with UserWarning"."""
     printers = {
         (warnings, "showwarning"): _on_warning,

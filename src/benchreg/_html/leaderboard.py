@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
-from benchreg._compare.loading import Entrant
+from benchreg._compare.loading import LoadedRun
 from benchreg._contract.tally import Metric
 from benchreg._render.comparison_key import short
-from benchreg._render.wording import counted, spelt
+from benchreg._render.wording import counted, format_value
 from benchreg._stats.figures import headline_metrics
 from benchreg._stats.intervals import Interval, intervals
 
@@ -32,7 +32,7 @@ class Row:
     """One run. It has no rank where it is alone in its group, or has no figure to rank by."""
 
     rank: int | None
-    entrant: Entrant
+    loaded: LoadedRun
     scores: Sequence[Score | None]
 
 
@@ -50,7 +50,7 @@ class Leaderboard:
 
     metrics: Sequence[Metric]
     groups: Sequence[Group]
-    missing: Sequence[Entrant]
+    missing: Sequence[LoadedRun]
     notes: Sequence[str]
 
     @property
@@ -61,33 +61,33 @@ class Leaderboard:
         return [range(start, min(start + width, count)) for start in range(0, max(count, 1), width)]
 
 
-def leaderboard(entrants: Sequence[Entrant]) -> Leaderboard:
+def leaderboard(loaded_runs: Sequence[LoadedRun]) -> Leaderboard:
     """Group, rank and annotate the runs of one task."""
-    finished = [entrant for entrant in entrants if entrant.run]
-    metrics = headline_metrics([entrant.run for entrant in finished if entrant.run]) if finished else []
+    finished = [loaded for loaded in loaded_runs if loaded.run]
+    metrics = headline_metrics([loaded.run for loaded in finished if loaded.run]) if finished else []
     questions = []
-    for entrant in finished:
-        if entrant.question not in questions:
-            questions.append(entrant.question)
+    for loaded in finished:
+        if loaded.question not in questions:
+            questions.append(loaded.question)
     notes: list[str] = []
     groups = [_group([e for e in finished if e.question == question], metrics, notes) for question in questions]
-    return Leaderboard(metrics, groups, [entrant for entrant in entrants if not entrant.run], notes)
+    return Leaderboard(metrics, groups, [loaded for loaded in loaded_runs if not loaded.run], notes)
 
 
-def _group(entrants: Sequence[Entrant], metrics: Sequence[Metric], notes: list[str]) -> Group:
-    ranks = _ranks(entrants, metrics)
-    ordered = sorted(entrants, key=lambda entrant: ranks.get(entrant.name, len(entrants) + 1))
-    found = [{i.metric: i for i in intervals(entrant.run)} for entrant in ordered if entrant.run]
+def _group(loaded_runs: Sequence[LoadedRun], metrics: Sequence[Metric], notes: list[str]) -> Group:
+    ranks = _ranks(loaded_runs, metrics)
+    ordered = sorted(loaded_runs, key=lambda loaded: ranks.get(loaded.name, len(loaded_runs) + 1))
+    found = [{i.metric: i for i in intervals(loaded.run)} for loaded in ordered if loaded.run]
     columns = [_column([own.get(metric.path) for own in found], notes) for metric in metrics]
     rows = [Row(ranks.get(e.name), e, [column[place] for column in columns]) for place, e in enumerate(ordered)]
-    return Group(_heading(entrants[0]), rows)
+    return Group(_heading(loaded_runs[0]), rows)
 
 
-def _ranks(entrants: Sequence[Entrant], metrics: Sequence[Metric]) -> dict[str, int]:
-    if len(entrants) < 2 or not metrics:
+def _ranks(loaded_runs: Sequence[LoadedRun], metrics: Sequence[Metric]) -> dict[str, int]:
+    if len(loaded_runs) < 2 or not metrics:
         return {}
     sign = 1 if metrics[0].better == "higher" else -1
-    merits = {e.name: sign * value for e in entrants if (value := e.value(metrics[0].path)) is not None}
+    merits = {e.name: sign * value for e in loaded_runs if (value := e.value(metrics[0].path)) is not None}
     return {name: 1 + sum(other > merit for other in merits.values()) for name, merit in merits.items()}
 
 
@@ -110,12 +110,12 @@ def _column(cells: Sequence[Interval | None], notes: list[str]) -> list[Score | 
     return [score(cell) if cell else None for cell in cells]
 
 
-def _heading(entrant: Entrant) -> str:
-    assert entrant.run is not None
-    question = entrant.question
+def _heading(loaded: LoadedRun) -> str:
+    assert loaded.run is not None
+    question = loaded.question
     parts = [
-        f"{counted(entrant.run.report.fixture_count, entrant.run.task.case_noun)} ({short(question.cases or '')})",
+        f"{counted(loaded.run.report.fixture_count, loaded.run.task.case_noun)} ({short(question.cases or '')})",
         f"{question.task} version {question.version}",
-        *(f"{name}={spelt(value)}" for name, value in sorted(question.options.items())),
+        *(f"{name}={format_value(value)}" for name, value in sorted(question.options.items())),
     ]
     return " · ".join(parts)

@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 from markupsafe import Markup
 
 from benchreg._compare.decision_record import card_fields
-from benchreg._compare.loading import Entrant, RunChoice, line_up, shared_alarms
+from benchreg._compare.loading import LoadedRun, RunChoice, load_runs, shared_alarms
 from benchreg._contract.display import Table
 from benchreg._contract.results import Run
 from benchreg._contract.task import Task
@@ -39,7 +39,7 @@ class Section:
     """The runs of one task."""
 
     title: str
-    entrants: Sequence[Entrant]
+    loaded_runs: Sequence[LoadedRun]
     cards: Sequence[tuple[str, dict[str, str]]]
     alarms: Sequence[tuple[str, str]]
     leaderboard: Leaderboard
@@ -52,14 +52,14 @@ def view(*runs: RunChoice | Iterable[RunChoice], html: str | os.PathLike[str] | 
     Runs made with details put source text in the page. There is then a warning, and only its owner can read the file.
     """
     target = None if html is None else _target(html)
-    entrants = line_up(runs)
-    if not entrants:
+    loaded_runs = load_runs(runs)
+    if not loaded_runs:
         raise UsageError("It takes one run or more to make a page.")
-    by_task: dict[str, list[Entrant]] = {}
-    for entrant in entrants:
-        by_task.setdefault(entrant.question.task, []).append(entrant)
+    by_task: dict[str, list[LoadedRun]] = {}
+    for loaded in loaded_runs:
+        by_task.setdefault(loaded.question.task, []).append(loaded)
     sections = [_section(group, place) for place, group in enumerate(by_task.values())]
-    listings = {e.name: error_listing(e.run.details) for e in entrants if e.run and e.run.details}
+    listings = {e.name: error_listing(e.run.details) for e in loaded_runs if e.run and e.run.details}
     template = _environment().get_template("page.html")
     page = template.render(sections=sections, listings=listings, tables=_tables)
     if listings:
@@ -76,16 +76,16 @@ def _target(html: str | os.PathLike[str]) -> Path:
     return path
 
 
-def _section(entrants: Sequence[Entrant], place: int) -> Section:
-    cards = dict.fromkeys((entrant.suite, entrant.card) for entrant in entrants)
+def _section(loaded_runs: Sequence[LoadedRun], place: int) -> Section:
+    cards = dict.fromkeys((loaded.suite, loaded.card) for loaded in loaded_runs)
     # A picture labels its series with the reports' names, so these must be the ones that tell the runs apart.
-    named = [evolve(e.run, report=evolve(e.run.report, model_name=plain(e.name))) for e in entrants if e.run]
+    named = [evolve(e.run, report=evolve(e.run.report, model_name=plain(e.name))) for e in loaded_runs if e.run]
     return Section(
-        title=", ".join(dict.fromkeys(entrant.suite for entrant in entrants)),
-        entrants=entrants,
+        title=", ".join(dict.fromkeys(loaded.suite for loaded in loaded_runs)),
+        loaded_runs=loaded_runs,
         cards=[(suite, card_fields(card)) for suite, card in cards if card_fields(card)],
-        alarms=shared_alarms(entrants),
-        leaderboard=leaderboard(entrants),
+        alarms=shared_alarms(loaded_runs),
+        leaderboard=leaderboard(loaded_runs),
         charts=_charts([run for run in named if _is_current(run)], place),
     )
 

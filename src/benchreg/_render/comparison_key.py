@@ -8,11 +8,11 @@ from typing import Any
 from attrs import frozen
 
 from benchreg._contract.report import BenchmarkReport
-from benchreg._render.wording import spelt
+from benchreg._render.wording import format_value
 
 
 @frozen
-class Question:
+class ComparisonKey:
     """A task at a version, its options, and the digest of the cases, which only a finished run has."""
 
     task: str
@@ -21,13 +21,13 @@ class Question:
     cases: str | None = None
 
     @classmethod
-    def of(cls, report: BenchmarkReport) -> Question:
+    def of(cls, report: BenchmarkReport) -> ComparisonKey:
         """The question of a report."""
         metadata = report.metadata
         task, version = metadata.get("task", ""), metadata.get("task_version", 0)
         return cls(task, version, metadata.get("options", {}), metadata["fixture_digest"])
 
-    def changes(self, later: Question) -> dict[str, str]:
+    def changes(self, later: ComparisonKey) -> dict[str, str]:
         """How a later one differs, in words, under the keys task, task_version, options and cases."""
         if self.task != later.task:
             return {"task": f"the task is {later.task}, not {self.task}"}
@@ -36,7 +36,7 @@ class Question:
             changes["task_version"] = f"the task's version is {later.version}, not {self.version}"
         if names := differing([self.options, later.options]):
             changes["options"] = "; ".join(
-                f"the option {name} is {spelt(later.options.get(name))}, not {spelt(self.options.get(name))}"
+                f"the option {name} is {format_value(later.options.get(name))}, not {format_value(self.options.get(name))}"
                 for name in names
             )
         if self.cases and later.cases and self.cases != later.cases:

@@ -17,7 +17,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
-def spelt(value: Any) -> str:
+def format_value(value: Any) -> str:
     """An option's value as `--set` takes it."""
     if isinstance(value, list | tuple):
         return ",".join(map(str, value))

@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from benchreg._contract.options import Option, Options, settle_options
+from benchreg._contract.options import Option, Options, resolve_options
 from benchreg._contract.report import BenchmarkReport
 from benchreg._contract.source import Source
 from benchreg._contract.task import Task
-from benchreg._discovery.catalogue import Listing
+from benchreg._discovery.catalogue import ResolvedSuite
 from benchreg._errors import Refusal, Unavailable, UsageError, builtin_kind, suggest
 from benchreg._execution.loop import plugin_failure
 
@@ -25,7 +25,7 @@ RECORDED_NAME = "recorded-predictions"
 log = logging.getLogger("benchreg")
 
 
-def given_options(listing: Listing, own: Sequence[Option], given: Options, *, is_default_system: bool) -> Options:
+def given_options(listing: ResolvedSuite, own: Sequence[Option], given: Options, *, is_default_system: bool) -> Options:
     """The registry's options under the caller's. Each must be the suite's, or among the system's `own`.
 
     Those that the registry sets for its own extractor are dropped when another is run.
@@ -41,10 +41,12 @@ def given_options(listing: Listing, own: Sequence[Option], given: Options, *, is
     return {**registered, **given}
 
 
-def open_source(listing: Listing, data: DataChoice | None, options: Options, *, validating: bool = False) -> Source:
+def open_source(
+    listing: ResolvedSuite, data: DataChoice | None, options: Options, *, validating: bool = False
+) -> Source:
     """The source for `data`, or else for the data that the registry names, or else for the suite's own."""
     data = listing.data if data is None else data
-    settled = settle_options(listing.declared_options, options)
+    settled = resolve_options(listing.declared_options, options)
     if isinstance(data, str | os.PathLike):
         return Source(as_path(data, "--data"), options=settled, validating=validating)
     cases = None if data is None else _callers_cases(listing.task, data)
@@ -60,12 +62,12 @@ def as_path(choice: PathChoice, flag: str) -> Path:
     return Path(os.path.expanduser(choice))
 
 
-def anchored(choice: PathChoice, flag: str) -> Path:
+def absolute_path(choice: PathChoice, flag: str) -> Path:
     """A path from the caller that keeps its meaning if the extractor changes the working directory."""
     return as_path(choice, flag).absolute()
 
 
-def read_cases(listing: Listing, source: Source, max_cases: int | None, *, debug: bool = False) -> Iterator[Any]:
+def read_cases(listing: ResolvedSuite, source: Source, max_cases: int | None, *, debug: bool = False) -> Iterator[Any]:
     """The suite's cases, within the limit, of which there must be some."""
     task = listing.task
     limit = max_cases or listing.max_cases or task.max_cases
@@ -101,4 +103,4 @@ def _callers_cases(task: Task, cases: Iterable[Any]) -> Iterator[Any]:
         raise
     except BaseException as error:
         kind = builtin_kind(error)
-    raise Refusal(task.code("cases_failed"), f"iterating over the given cases raised {kind}", "mend the iterator")
+    raise Refusal(task.code("cases_failed"), f"iterating over the given cases raised {kind}", "fix the iterator")

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from benchreg._contract.declarations import Card
-from benchreg._contract.options import recorded_options, settle_options
+from benchreg._contract.options import recorded_options, resolve_options
 from benchreg._contract.task import Task
-from benchreg._discovery.catalogue import Listing
+from benchreg._discovery.catalogue import ResolvedSuite
 from benchreg._discovery.plugins import installed
 from benchreg._discovery.system import System, find_system
 from benchreg._errors import UsageError
@@ -17,7 +17,7 @@ from benchreg._execution.guard import is_loopback, permitted_address
 from benchreg._execution.loop import Engine, Terms
 from benchreg._io.digest import digest
 from benchreg._io.files import not_writable
-from benchreg._runner.cases import RECORDED_NAME, anchored, as_path, given_options, log, open_source
+from benchreg._runner.cases import RECORDED_NAME, absolute_path, as_path, given_options, log, open_source
 from benchreg._runner.request import Request
 
 if TYPE_CHECKING:
@@ -27,24 +27,24 @@ if TYPE_CHECKING:
 class Setup:
     """A request, resolved and checked. It has a `system`, or else the path of `recorded` predictions."""
 
-    def __init__(self, listing: Listing, request: Request) -> None:
+    def __init__(self, listing: ResolvedSuite, request: Request) -> None:
         self._listing = listing
         self._request = request
         self._task = task = listing.task
         self.recorded = listing.predictions if request.extractor is None else None
         if request.predictions is not None:
             self.recorded = as_path(request.predictions, "--predictions")
-        data = anchored(request.data, "--data") if isinstance(request.data, str | os.PathLike) else request.data
-        self.out = None if request.out is None else anchored(request.out, "--out")
+        data = absolute_path(request.data, "--data") if isinstance(request.data, str | os.PathLike) else request.data
+        self.out = None if request.out is None else absolute_path(request.out, "--out")
         self.save_path = None
         if request.save_predictions is not None:
-            self.save_path = anchored(request.save_predictions, "--save-predictions")
+            self.save_path = absolute_path(request.save_predictions, "--save-predictions")
 
         self.system: System | None = None
         if self.recorded:
             is_default = request.predictions is None and listing.is_team
             given = given_options(listing, task.prediction_options, request.options, is_default_system=is_default)
-            self.prediction_options = settle_options(task.prediction_options, given)
+            self.prediction_options = resolve_options(task.prediction_options, given)
             own = recorded_options(task.prediction_options, self.prediction_options)
             self.about_system = {"recorded": True, **({"extractor_options": own} if own else {})}
         else:

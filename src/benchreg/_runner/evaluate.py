@@ -13,7 +13,7 @@ from attrs import evolve
 from benchreg._contract.counting import Ledger
 from benchreg._contract.report import SCHEMA_VERSION, BenchmarkReport
 from benchreg._contract.results import ResultSet, Run, summarised
-from benchreg._discovery.catalogue import Listing
+from benchreg._discovery.catalogue import ResolvedSuite
 from benchreg._errors import PluginMistake, Refusal, UsageError
 from benchreg._execution.loop import Engine, Item, Scored, chunks, plugin_failure
 from benchreg._io.digest import PREFIX, digest_of_digests, report_digest
@@ -32,7 +32,7 @@ _BATCH = 256
 class Pipeline:
     """One run. Making it settles who is tested and how; `run` reads the data and does the work."""
 
-    def __init__(self, listing: Listing, request: Request) -> None:
+    def __init__(self, listing: ResolvedSuite, request: Request) -> None:
         self._listing = listing
         self._request = request
         self._task = listing.task

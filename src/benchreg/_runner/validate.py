@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from benchreg._contract.display import Table
-from benchreg._contract.options import Options, settle_options
+from benchreg._contract.options import Options, resolve_options
 from benchreg._contract.source import Fault
 from benchreg._discovery.catalogue import RegistryChoice, load_catalogue
 from benchreg._errors import Refusal, Unavailable
@@ -49,7 +49,7 @@ def validate(
                 cases.append(case)
         if recorded:
             with reading(task, debug=debug):
-                values = settle_options(task.prediction_options, given)
+                values = resolve_options(task.prediction_options, given)
                 for _ in task.read_predictions(recorded, iter(cases), source, values):
                     pass
     except Refusal as refusal:

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from attrs import asdict, evolve
 
-from benchreg._contract.options import recorded_options, settle_options
+from benchreg._contract.options import recorded_options, resolve_options
 from benchreg._contract.results import Run
-from benchreg._discovery.catalogue import Listing
+from benchreg._discovery.catalogue import ResolvedSuite
 from benchreg._errors import Refusal, Unavailable
 from benchreg._io.digest import PREFIX, canonical_json
 from benchreg._io.files import not_writable, write_file
@@ -148,12 +148,12 @@ def _salvage(cases: Path, state: State, journal: Path) -> None:
             write_file(journal, (journal_line(line.rstrip()) for line in lines), private=True)
 
 
-def leave_failure(listing: Listing, request: Request, code: str) -> None:
+def leave_failure(listing: ResolvedSuite, request: Request, code: str) -> None:
     """Record a system that failed before it had a folder, so that a comparison shows it as missing."""
     path = as_path(request.out or "", "--out")
     if any(os.path.exists(path / name) for name in _OWN_FILES):
         return
-    values = settle_options(listing.declared_options, {**listing.options, **request.options})
+    values = resolve_options(listing.declared_options, {**listing.options, **request.options})
     state = State(
         suite=listing.name,
         model_name=request.label or (listing.task.unnamed_extractor if request.predictions is None else RECORDED_NAME),

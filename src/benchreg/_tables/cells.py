@@ -36,7 +36,7 @@ def tidy(cells: list[str]) -> list[str]:
     return cells
 
 
-def spell(value: object) -> str:
+def format_typed(value: object) -> str:
     """A typed cell, from JSON or a workbook, as text that can be read only one way."""
     if isinstance(value, str):
         return value

@@ -18,7 +18,7 @@ MAX_TITLE_ROWS = 100
 
 @frozen
 class Problem:
-    """A fault's public code, cause and mend. A warning has no code."""
+    """A fault's public code, cause and fix. A warning has no code."""
 
     code: str
     cause: str

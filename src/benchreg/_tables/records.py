@@ -9,7 +9,7 @@ from typing import Any
 
 from benchreg._io.strict import ShapeError, parse_json
 from benchreg._tables import problems
-from benchreg._tables.cells import spell
+from benchreg._tables.cells import format_typed
 from benchreg._tables.columns import Header, Wanted
 from benchreg._tables.decoding import count_line_ends, count_lines
 from benchreg._tables.problems import Reporter, Unreadable
@@ -36,13 +36,13 @@ def read_records(text: str, wanted: Wanted, report: Reporter) -> Sheet:
             report(problems.NOT_A_RECORD, line)
             continue
         values = map(record.get, layouts.keys_for(record, line))
-        row = [value if type(value) is str else spell(value) for value in values]
+        row = [value if type(value) is str else format_typed(value) for value in values]
         joined = "".join(row)
         if not joined.isascii() and _SURROGATE.search(joined):
             report(problems.HALF_A_CHARACTER, line)
             continue
         cells += row
-        cells.append("" if joined.strip() else "".join(map(spell, record.values())))
+        cells.append("" if joined.strip() else "".join(map(format_typed, record.values())))
         lines.append(line)
         if len(lines) == _BATCH_ROWS:
             builder.add(cells, stride, lines)

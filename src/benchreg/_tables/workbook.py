@@ -15,7 +15,7 @@ from openpyxl.utils.cell import range_boundaries
 
 from benchreg._errors import Refusal
 from benchreg._tables import problems
-from benchreg._tables.cells import spell
+from benchreg._tables.cells import format_typed
 from benchreg._tables.columns import Header, Wanted
 from benchreg._tables.problems import Reporter, Unreadable
 from benchreg._tables.sheet import Sheet, SheetBuilder
@@ -66,7 +66,7 @@ def _choose_sheet(book: Any, wanted: Wanted) -> tuple[Any, Header]:
     for worksheet in book.worksheets:
         if worksheet.sheet_state == "visible":
             rows = enumerate(worksheet.iter_rows(values_only=True), 1)
-            if header := wanted.search((line, [spell(value) for value in row]) for line, row in rows):
+            if header := wanted.search((line, [format_typed(value) for value in row]) for line, row in rows):
                 found.append((worksheet, header))
     if not found:
         raise Unreadable(problems.EMPTY)
@@ -139,4 +139,4 @@ def _text(cell: Any) -> str:
     # The number 7 in the format 000 shows as 007, and is saved so in a CSV.
     if type(value) is int and not cell.number_format.strip("0"):
         return str(value).zfill(len(cell.number_format))
-    return spell(value)
+    return format_typed(value)

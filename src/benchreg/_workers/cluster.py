@@ -30,7 +30,7 @@ _ATTEMPTS = 3
 
 
 @frozen
-class _Parcel:
+class _Batch:
     """A batch, wrapped so that Dask neither walks through it nor logs it."""
 
     run: str
@@ -81,7 +81,7 @@ class ClusterPool:
     def submit(self, items: Sequence[Item], receive: Callable[[Callable[[], Reply]], None]) -> None:
         """Start a batch. When it ends, `receive` gets a function that returns its reply."""
         try:
-            future = self._client.submit(_process, _Parcel(self._run, self._job, items, self._timeout), pure=False)
+            future = self._client.submit(_process, _Batch(self._run, self._job, items, self._timeout), pure=False)
         except Exception:
             raise _lost("the scheduler stopped answering") from None
         self._futures.add(future)
@@ -129,7 +129,7 @@ def _lost(cause: str) -> Refusal:
     return Refusal("scheduler_unreachable", cause, "check the cluster and --scheduler; with --out, work is kept")
 
 
-class _Resident:
+class _ChildProcess:
     """A run's child process on this Dask worker.
 
     One thread owns it, as a child dies with the thread that started it, and so batches take turns. If the client
@@ -144,22 +144,22 @@ class _Resident:
         distributed = import_extra("distributed", "dask")
         threading.Thread(target=self._watch, args=[distributed, distributed.get_worker()], daemon=True).start()
 
-    def process(self, parcel: _Parcel) -> Reply:
-        return self._owner.submit(self._process, parcel).result()
+    def process(self, batch: _Batch) -> Reply:
+        return self._owner.submit(self._process, batch).result()
 
     def release(self) -> None:
         self._released.set()
         self._end_worker()
         self._owner.shutdown(wait=False)
 
-    def _process(self, parcel: _Parcel) -> Reply:
+    def _process(self, batch: _Batch) -> Reply:
         reply = Reply()
         for _ in range(_ATTEMPTS):
             if self._released.is_set():
                 return reply
-            worker = self._worker = self._worker or Worker.spawn(parcel.job).watch()
+            worker = self._worker = self._worker or Worker.spawn(batch.job).watch()
             if not self._released.is_set():
-                reply = worker.process(parcel.items, parcel.timeout)
+                reply = worker.process(batch.items, batch.timeout)
             if reply.failure or self._released.is_set():
                 self._end_worker()
             if getattr(reply.failure, "code", None) != DIED:
@@ -181,16 +181,16 @@ class _Resident:
             worker.end()
 
 
-_residents: dict[str, _Resident] = {}
-_moving_in = threading.Lock()
+_children: dict[str, _ChildProcess] = {}
+_children_lock = threading.Lock()
 
 
-def _process(parcel: _Parcel) -> Reply:
-    with _moving_in:
-        resident = _residents[parcel.run] = _residents.get(parcel.run) or _Resident(parcel.run)
-    return resident.process(parcel)
+def _process(batch: _Batch) -> Reply:
+    with _children_lock:
+        child = _children[batch.run] = _children.get(batch.run) or _ChildProcess(batch.run)
+    return child.process(batch)
 
 
 def _release(run: str) -> None:
-    if resident := _residents.pop(run, None):
-        resident.release()
+    if child := _children.pop(run, None):
+        child.release()

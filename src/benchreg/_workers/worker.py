@@ -112,7 +112,7 @@ class Worker:
             timer.cancel()
         if self._has_timed_out:
             cause = f"the extractor took more than {timeout:g} s over case {items[0][0] + 1}, and was ended"
-            return Reply(failure=Refusal(TIMED_OUT, cause, "mend the extractor, or raise --timeout"))
+            return Reply(failure=Refusal(TIMED_OUT, cause, "fix the extractor, or raise --timeout"))
         cause = "a worker process ended without an answer: it crashed, was killed or ran out of memory"
         return Reply(failure=Refusal(DIED, cause, "run the same command again; with --out, finished work is kept"))
 

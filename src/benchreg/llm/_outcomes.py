@@ -37,19 +37,19 @@ TIMED_OUT, UNREACHABLE, UNTRUSTED = "timed_out", "unreachable", "untrusted"
 
 _BAD_REQUEST = "see the server's log: the input may be too long, or it may need another response_format or extra_body"
 _BAD_KEY = "put a valid key in OPENAI_API_KEY, or in the variable that api_key_env names"
-_STATUS_MENDS = {
+_STATUS_FIXES = {
     401: _BAD_KEY,
     403: _BAD_KEY,
     404: "check the model's name, and base_url, which usually ends in /v1",
     429: "lower --set concurrency, raise --set retries, or wait for your quota",
 }
-_STATUS_CLASS_MENDS = {3: "redirects are never followed, so give the final address as base_url", 4: _BAD_REQUEST}
+_STATUS_CLASS_FIXES = {3: "redirects are never followed, so give the final address as base_url", 4: _BAD_REQUEST}
 
 
 def provider_failure(error: int | str) -> Failure:
     """The failure for an HTTP status or a connection's word. A server's own words may echo text or the key."""
     if isinstance(error, int):
-        mend = _STATUS_MENDS.get(error) or _STATUS_CLASS_MENDS.get(error // 100, "see the server's log")
+        mend = _STATUS_FIXES.get(error) or _STATUS_CLASS_FIXES.get(error // 100, "see the server's log")
         return Failure(PROVIDER_ERROR, f"the server answered with HTTP status {error}", mend)
     if error == TIMED_OUT:
         mend = "raise --set request_timeout, or lower --set concurrency"

@@ -1,7 +1,7 @@
 """The conformance kit: plain assertions about an extractor or a suite, for a plugin's own tests.
 
 Each takes `suite`, `extractor`, `data` and `options` as `benchreg.run` does, and raises `AssertionError` with what is
-wrong and how to mend it. Without an extractor, the suite's default one is used. `debug` logs the traceback behind a
+wrong and how to fix it. Without an extractor, the suite's default one is used. `debug` logs the traceback behind a
 refusal, which may hold source text.
 """
 

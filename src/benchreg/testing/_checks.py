@@ -73,9 +73,11 @@ def source_text(subject: Subject, allow: Iterable[str]) -> Iterator[str]:
         return
     corpus = Corpus(seen.run, seen.cases)
     # Tests, and small suites, spell out their cases in the same files as their labels.
-    spelt = {text for text in fixed_strings(subject.trial, seen.listing) if not (text in corpus.texts and " " in text)}
+    literals = {
+        text for text in fixed_strings(subject.trial, seen.listing) if not (text in corpus.texts and " " in text)
+    }
     chosen = map(str, [*subject.trial.options.values(), *seen.listing.options.values()])
-    yield from leak_problems(seen.run, corpus, [*spelt, *chosen, *([allow] if isinstance(allow, str) else allow)])
+    yield from leak_problems(seen.run, corpus, [*literals, *chosen, *([allow] if isinstance(allow, str) else allow)])
 
 
 def _change(before: Outcome, after: Outcome, *, whole_report: bool = True) -> str | None:

@@ -8,21 +8,21 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 from pathlib import Path
 
-from benchreg._discovery.catalogue import Listing
+from benchreg._discovery.catalogue import ResolvedSuite
 from benchreg._discovery.plugins import installed
 from benchreg._discovery.system import find_system
 from benchreg.testing._trial import Trial
 
 
-def fixed_strings(trial: Trial, listing: Listing) -> set[str]:
+def fixed_strings(trial: Trial, listing: ResolvedSuite) -> set[str]:
     """The string constants and field names in the packages of the suite, its task and the extractor."""
     modules = {kind.__module__ for kind in type(listing.task).__mro__}
     modules |= {plugin.entry_point.module for plugin in (listing.plugin, installed().tasks[listing.task.name][1])}
     modules |= set(_extractor_modules(trial, listing))
-    return {text for file in {file for module in modules for file in _files(module)} for text in _spelt(file)}
+    return {text for file in {file for module in modules for file in _files(module)} for text in _literals(file)}
 
 
-def _extractor_modules(trial: Trial, listing: Listing) -> Iterator[str]:
+def _extractor_modules(trial: Trial, listing: ResolvedSuite) -> Iterator[str]:
     choice = listing.extractor if trial.extractor is None else trial.extractor
     if choice is None:
         return
@@ -45,12 +45,12 @@ def _files(module: str) -> list[Path]:
     return list(Path(file).parent.rglob("*.py")) if Path(file).stem == "__init__" else [Path(file)]
 
 
-def _spelt(file: Path) -> frozenset[str]:
-    return _spelt_in(file.read_bytes())
+def _literals(file: Path) -> frozenset[str]:
+    return _literals_in(file.read_bytes())
 
 
 @lru_cache(maxsize=512)
-def _spelt_in(source: bytes) -> frozenset[str]:
+def _literals_in(source: bytes) -> frozenset[str]:
     try:
         nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):

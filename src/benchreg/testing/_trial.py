@@ -13,7 +13,7 @@ from attrs import Factory, evolve, field, frozen
 from benchreg._contract.options import Options
 from benchreg._contract.results import Run
 from benchreg._contract.source import Source
-from benchreg._discovery.catalogue import Listing, load_catalogue
+from benchreg._discovery.catalogue import ResolvedSuite, load_catalogue
 from benchreg._discovery.plugins import Plugin
 from benchreg._discovery.system import ExtractorChoice
 from benchreg._errors import Refusal, Unavailable, UsageError
@@ -56,7 +56,7 @@ class Observation:
     """An outcome, and where it has no problem, what only the process that made the run has."""
 
     outcome: Outcome
-    listing: Listing | None = field(default=None, repr=False)
+    listing: ResolvedSuite | None = field(default=None, repr=False)
     run: Run | None = field(default=None, repr=False)
     cases: Sequence[Any] = field(default=(), repr=False)
 

@@ -28,4 +28,4 @@ def _without_refusals(items: Iterator[Any]) -> Iterator[Any]:
     with suppress(SDOHBenchmarkError):
         yield from items
         return
-    raise ContractBreach("the extractor raised SDOHBenchmarkError", "mend the extractor")
+    raise ContractBreach("the extractor raised SDOHBenchmarkError", "fix the extractor")

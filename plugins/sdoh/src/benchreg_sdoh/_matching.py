@@ -19,13 +19,13 @@ def match_overlapping(gold: Sequence[Span], predicted: Sequence[Span]) -> list[t
     sides = (gold, predicted)
     unstarted = [sorted(range(len(spans)), key=spans.__getitem__, reverse=True) for spans in sides]
     started: tuple[list[tuple[int, int]], ...] = ([], [])
-    settled = [[False] * len(spans) for spans in sides]
+    paired = [[False] * len(spans) for spans in sides]
     by_end = sorted((end, side, index) for side in (0, 1) for index, (start, end) in enumerate(sides[side]))
     pairs = []
     for end, side, index in by_end:
-        if settled[side][index]:
+        if paired[side][index]:
             continue
-        settled[side][index] = True
+        paired[side][index] = True
         other = 1 - side
         spans, waiting, candidates = sides[other], unstarted[other], started[other]
         while waiting and spans[waiting[-1]][0] < end:
@@ -33,8 +33,8 @@ def match_overlapping(gold: Sequence[Span], predicted: Sequence[Span]) -> list[t
             heappush(candidates, (spans[partner][1], partner))
         while candidates:
             _, partner = heappop(candidates)
-            if not settled[other][partner]:
-                settled[other][partner] = True
+            if not paired[other][partner]:
+                paired[other][partner] = True
                 pairs.append((partner, index) if side else (index, partner))
                 break
     return pairs

@@ -49,9 +49,9 @@ def read_clues(text: str, language: str, place: Set[str]) -> Clues:
             if word[0].isupper() and (follows_noun or language not in _CAPITALISING_NOUNS):
                 clues.names.add(folded(word))
     clues.names -= place
-    for spelt in _DATE.findall(text):
+    for written in _DATE.findall(text):
         with suppress(ValueError):
-            clues.dates.add(date.fromisoformat(spelt).toordinal())
+            clues.dates.add(date.fromisoformat(written).toordinal())
     # A script without capitals may have no long words either.
     telling = (word for word in words(folded(text)) if len(word) >= _STEM_LETTERS or not word.isascii())
     if stems := {word[:_STEM_LETTERS] for word in telling if word not in place and not word[0].isdigit()}:

@@ -30,7 +30,7 @@ class Calendar:
         return (parsed if parsed.tzinfo else parsed.replace(tzinfo=self.zone)).timestamp()
 
     def begin(self, first_report: float) -> tuple[str, str]:
-        """Start on the first date in the data. Returns the cause and the mend of a warning that says so."""
+        """Start on the first date in the data. Returns the cause and the fix of a warning that says so."""
         self.start = datetime.fromtimestamp(min(first_report, self.first_ready), self.zone).date()
         first = "report" if first_report <= self.first_ready else "event's ready_at"
         return (

@@ -77,7 +77,7 @@ def _check_without_timeline(sheet: Sheet, rows: Sequence[int]) -> None:
             if (timelines[row], report_ids[row]) in queued:
                 sheet.fault(row, code("repeated_alert"), *BREACHES["repeated_alert"], report_ids[row])
             queued.add((timelines[row], report_ids[row]))
-    sheet.warn(None, "alerts were not checked against reports that have faults", "mend those, and validate again")
+    sheet.warn(None, "alerts were not checked against reports that have faults", "fix those, and validate again")
 
 
 def _as_in_the_data(report_id: str, known: Container[str]) -> str:

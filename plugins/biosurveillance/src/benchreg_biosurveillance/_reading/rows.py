@@ -41,7 +41,7 @@ class ObjectRows:
         for column in columns:
             spellings = [keys[name] for name in (column.name, *column.aliases) if name in keys]
             if spellings:
-                cells = [_spell(record.get(spellings[0])) for record in records]
+                cells = [_format(record.get(spellings[0])) for record in records]
                 self._cells[column.name] = cells if column.verbatim else [cell.strip() for cell in cells]
 
     def __len__(self) -> int:
@@ -78,7 +78,7 @@ def _fields(row: Any) -> Mapping[Any, Any]:
     return getattr(row, "__dict__", {})
 
 
-def _spell(value: Any) -> str:
+def _format(value: Any) -> str:
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, bool):

@@ -31,7 +31,7 @@ class Settings:
     event_free: bool
 
 
-def settle(source: Source, entry: Entry, origin: str | Path) -> Settings:
+def resolve_settings(source: Source, entry: Entry, origin: str | Path) -> Settings:
     """Check the settings. A wrong one is a usage error if it was set, and else a fault of the data."""
 
     def chosen(name: str) -> object:

@@ -14,7 +14,7 @@ from benchreg_biosurveillance._reading.assembly import assemble
 from benchreg_biosurveillance._reading.inventory import Inventory
 from benchreg_biosurveillance._reading.manifest import MANIFEST_NAME, Entry, read_manifest
 from benchreg_biosurveillance._reading.origins import Files, Objects
-from benchreg_biosurveillance._reading.settings import settle
+from benchreg_biosurveillance._reading.settings import resolve_settings
 from benchreg_biosurveillance._records import Timeline
 from benchreg_biosurveillance._vocabulary import code
 
@@ -39,7 +39,7 @@ def read_cases(source: Source, *, bundled: Callable[[], Iterable[Timeline]]) -> 
         is_chosen = split in (None, origin.entry.split)
         if is_chosen or source.validating:
             faults_before = len(source.faults)
-            settings = settle(source, origin.entry, origin.place)
+            settings = resolve_settings(source, origin.entry, origin.place)
             case = assemble(source, origin, settings, event_ids)
             inventory.note_provenance(origin.entry, settings.calendar, origin.place, is_counted=is_chosen)
             if case is not None:

@@ -6,7 +6,7 @@ import re
 
 from benchreg_sdoh._corpus.files import read_text
 from benchreg_sdoh._corpus.note import Attribute, Entity, EventReferences, Note, link_events
-from benchreg_sdoh._corpus.offsets import RUNS_OVER, as_counted, fit_offsets, stale_mend
+from benchreg_sdoh._corpus.offsets import RUNS_OVER, as_counted, fit_offsets, stale_fix
 from benchreg_sdoh._corpus.place import Place
 from benchreg_sdoh._limits import MAX_ANN_BYTES
 
@@ -44,7 +44,7 @@ def read_brat(note_id: str | None, text: str, place: Place, *, as_written: bool 
             place.warn(RUNS_OVER, "", entity.line, entity.id)
             stale.discard(entity.id)
         elif entity.end > len(text):
-            mend = stale_mend(text, (entity.start, entity.end), entity.quote, search=len(stale) < 100)
+            mend = stale_fix(text, (entity.start, entity.end), entity.quote, search=len(stale) < 100)
             detail = f"the span ends at {entity.end}, the note at {len(text)}"
             place.invalid("a span ends past the end of the note", mend, entity.line, entity.id, detail=detail)
             del entities[entity.id]

@@ -20,7 +20,7 @@ _NOTES_PER_PAIR = 16
 _CANDIDATES = 8
 
 _WORD = re.compile(r"\w+")
-_MEND = "keep it in one split only"
+_FIX = "keep it in one split only"
 
 
 def report_duplicates(notes: Sequence[tuple[str, Place]], source: Source) -> None:
@@ -35,7 +35,7 @@ def report_duplicates(notes: Sequence[tuple[str, Place]], source: Source) -> Non
         if _split(notes[earlier][1]) == _split(place):
             kind, mend = "duplicate note", "both are scored: remove one, unless that is meant"
         else:
-            kind, mend = "duplicate note in another split", _MEND
+            kind, mend = "duplicate note in another split", _FIX
             repeated_elsewhere.add(index)
         kinds[kind] += 1
         place.warn(kind, mend, detail=f"same text as {_name(notes[earlier][1])}")
@@ -43,7 +43,7 @@ def report_duplicates(notes: Sequence[tuple[str, Place]], source: Source) -> Non
         if index not in repeated_elsewhere:
             kind = "near-duplicate note in another split"
             kinds[kind] += 1
-            notes[index][1].warn(kind, _MEND, detail=f"{similarity:.0%} like {_name(notes[earlier][1])}")
+            notes[index][1].warn(kind, _FIX, detail=f"{similarity:.0%} like {_name(notes[earlier][1])}")
     if kinds:
         source.show(Table("Repeated notes", ["Kind", "Notes"], sorted(kinds.items())))
 

@@ -64,7 +64,7 @@ def find_files(root: Place, fence: Fence | None = None) -> Iterator[Files]:
                 (linked if entry.is_symlink() else inner).append((entry.path, f"{prefix}{entry.name}/"))
             elif suffix not in _SUFFIXES:
                 if entry.is_symlink() and not os.path.exists(entry.path):
-                    root.in_file(entry.path).unreadable("a link leads nowhere", "mend the link or remove it")
+                    root.in_file(entry.path).unreadable("a link leads nowhere", "fix the link or remove it")
             elif groups.setdefault(stem, {}).setdefault(suffix, entry.path) != entry.path:
                 root.in_file(entry.path).invalid("two files differ only in the case of their suffix", "remove one")
         for stem, paths in groups.items():
@@ -115,7 +115,7 @@ def open_regular(path: str, flags: int) -> int:
 
 
 def read_bytes(place: Place, limit: int, too_large: tuple[str, str]) -> bytes | None:
-    """A file's content, or None after a fault. `too_large` is the cause and the mend for a file past `limit`."""
+    """A file's content, or None after a fault. `too_large` is the cause and the fix for a file past `limit`."""
     try:
         with open(place.file, "rb", buffering=0, opener=open_regular) as file:
             content = None if os.fstat(file.fileno()).st_size > limit else file.readall()

@@ -59,7 +59,7 @@ def quote_fits(text: str, span: Span, quote: str) -> bool:
     return _fit(text, [span], quote) > 0
 
 
-def stale_mend(text: str, span: Span, quote: str | None, *, search: bool = True) -> str:
+def stale_fix(text: str, span: Span, quote: str | None, *, search: bool = True) -> str:
     """The likeliest reason why a quote is not at its offsets. Without `search` the rest of the text is not read."""
     start, end = span
     if quote := (quote or "").strip():

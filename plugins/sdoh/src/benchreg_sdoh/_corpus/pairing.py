@@ -26,7 +26,7 @@ _SLIPS: dict[str, Callable[[str], str]] = {
     ),
     "its id is the gold's but for capitals or blanks: spell it as the gold does": lambda name: name.strip().casefold(),
 }
-_STRAY_MEND = "remove it, or use the gold's id or its very text: a BRAT note's id is its path without the suffix"
+_STRAY_FIX = "remove it, or use the gold's id or its very text: a BRAT note's id is its path without the suffix"
 
 TEXT_DIFFERS = (
     "a prediction's text differs from the gold's",
@@ -100,7 +100,7 @@ def _report_strays(strays: Iterable[Entry], lacking: Sequence[str]) -> None:
         name = entry.id or ""
         mends = [mend for mend, undo in _SLIPS.items() if name and undo(name) in alike[mend]]
         cause = "a prediction is for no case, or is a second one for its case"
-        entry.place.invalid(cause, mends[0] if mends else _STRAY_MEND, name=name)
+        entry.place.invalid(cause, mends[0] if mends else _STRAY_FIX, name=name)
 
 
 class _Index:

@@ -14,7 +14,7 @@ from benchreg_sdoh._corpus.entries import Dialect, read_entries, saved_lines
 from benchreg_sdoh._corpus.export import read_export
 from benchreg_sdoh._corpus.gold import read_corpus
 from benchreg_sdoh._corpus.note import Entity, Note
-from benchreg_sdoh._corpus.offsets import RUNS_OVER, quote_fits, stale_mend
+from benchreg_sdoh._corpus.offsets import RUNS_OVER, quote_fits, stale_fix
 from benchreg_sdoh._corpus.pairing import pair_with_cases
 from benchreg_sdoh._corpus.place import Codes, Place
 from benchreg_sdoh._corpus.records import Record
@@ -69,15 +69,15 @@ def read_predictions(
 
 def write_predictions(pairs: Sequence[tuple[EventCase, Any]]) -> bytes:
     """JSON Lines of events in the form that an extractor returns them."""
-    return saved_lines([(case, restored(events)) for case, events in pairs], "events", _spell)
+    return saved_lines([(case, restored(events)) for case, events in pairs], "events", _format)
 
 
-def _spell(item: Event | Argument) -> Record:
+def _format(item: Event | Argument) -> Record:
     record = {name: value for name, value in item._asdict().items() if value is not None}
     if item.value == NO_VALUE:
         del record["value"]
     if isinstance(item, Event):
-        record["arguments"] = [_spell(argument) for argument in item.arguments]
+        record["arguments"] = [_format(argument) for argument in item.arguments]
     return record
 
 
@@ -125,7 +125,7 @@ def _note_events(note: Note, text: str) -> list[Event]:
         return []
     for entity in note.entities.values() if note.stale else ():
         if entity.id in note.stale:
-            mend = stale_mend(note.counted_text, (entity.start, entity.end), entity.quote, search=False)
+            mend = stale_fix(note.counted_text, (entity.start, entity.end), entity.quote, search=False)
             place.warn("stale quoted text on a span, whose offsets count as written", mend, entity.line, entity.id)
     used = {event.trigger.id: event.trigger for event in note.events}
     used |= {entity.id: entity for event in note.events for _, entity in event.arguments}

@@ -13,7 +13,7 @@ from benchreg_sdoh._case import Row, SDOHBenchmarkCase
 from benchreg_sdoh._corpus.entries import Dialect, json_entries, read_entries, saved_lines
 from benchreg_sdoh._corpus.files import JSON_SUFFIXES
 from benchreg_sdoh._corpus.note import Note
-from benchreg_sdoh._corpus.offsets import quote_fits, stale_mend
+from benchreg_sdoh._corpus.offsets import quote_fits, stale_fix
 from benchreg_sdoh._corpus.pairing import TEXT_DIFFERS, pair_with_cases
 from benchreg_sdoh._corpus.place import Codes, Place
 from benchreg_sdoh._corpus.records import Record, opening, read_records
@@ -50,10 +50,10 @@ def read_predictions(
 
 def write_predictions(pairs: Sequence[tuple[SDOHBenchmarkCase, Sequence[Row]]]) -> bytes:
     """JSON Lines with offsets and no text."""
-    return saved_lines(pairs, "findings", _spell)
+    return saved_lines(pairs, "findings", _format)
 
 
-def _spell(row: Row) -> Record:
+def _format(row: Row) -> Record:
     category, status, start, end = row
     where = {"unfound": True} if (start, end) == UNFOUND else {"start": start, "end": end}
     return {"category": category, "status": status, **where}
@@ -144,7 +144,7 @@ def _sound(finding: Any, place: Place, text: str) -> tuple[str, str, Span | str]
     if type(quote) is not str or not quote:
         warn_of_cut_word(text, end, place)
     elif not quote_fits(text, (start, end), quote):
-        place.invalid("a finding's quote is not at its offsets", stale_mend(text, (start, end), quote))
+        place.invalid("a finding's quote is not at its offsets", stale_fix(text, (start, end), quote))
         return None
     return (category, status, (start, end)) if is_labelled else None
 

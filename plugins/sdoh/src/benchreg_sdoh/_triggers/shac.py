@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from benchreg_sdoh._case import Row
 from benchreg_sdoh._corpus.note import Entity, Event, Note
-from benchreg_sdoh._corpus.offsets import stale_mend
+from benchreg_sdoh._corpus.offsets import stale_fix
 from benchreg_sdoh._limits import MAX_FINDINGS
 from benchreg_sdoh._triggers.findings import warn_of_cut_word
 from benchreg_sdoh._vocabulary import NATIVE_LIVING_TYPES, NATIVE_STATUSES, SHAC_EVENTS, TEAM_EVENTS
@@ -62,7 +62,7 @@ def _check_quotes(note: Note, triggers: Collection[str]) -> None:
     for entity in note.entities.values():
         if entity.id in note.stale:
             is_scored = entity.id in triggers
-            mend = stale_mend(
+            mend = stale_fix(
                 note.text, (entity.start, entity.end), entity.quote, search=is_scored or len(note.stale) < 100
             )
             detail = f"at {entity.start}-{entity.end}"
