@@ -114,7 +114,7 @@ def test_the_reference_has_exactly_the_fields_of_each_record(name):
 
 
 def test_the_reference_has_exactly_the_members_of_a_task():
-    members = {name: member for name, member in vars(benchreg.Task).items() if not name.startswith("_")}
+    members = {name: member for name, member in inspect.getmembers(benchreg.Task) if not name.startswith("_")}
     expected = {name: parameters(member) if inspect.isfunction(member) else [] for name, member in members.items()}
     assert defined_in("Task") == {"name": [], **expected}
 

@@ -9,7 +9,7 @@ from ._contract.report import BenchmarkReport as BenchmarkReport
 from ._contract.results import CaseResult as CaseResult, Run as Run
 from ._contract.source import Fault as Fault, Source as Source
 from ._contract.tally import Metric as Metric, Tally as Tally
-from ._contract.task import Task as Task
+from ._contract.task import Parts as Parts, Task as Task
 from ._errors import (
     ContractBreach as ContractBreach,
     Refusal as Refusal,

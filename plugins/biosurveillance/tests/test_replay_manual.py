@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-import pytest
 from replay_making import C, U, run, script, timeline
 
 import benchreg_biosurveillance
@@ -12,13 +11,6 @@ from benchreg_biosurveillance import Event, Proposal
 ROOT = Path(__file__).parents[3]
 PAGES = {page.name: page.read_text(encoding="utf-8") for page in ROOT.glob("docs/event-review*.md")}
 NAMED = set(re.findall(r"`(?:metrics\.)?(\w+)`", "".join(PAGES.values())))
-
-
-@pytest.mark.parametrize("page", ["event-review-data.md", "event-review-policies.md"])
-def test_the_python_of_a_page_runs(page, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    (block,) = re.findall(r"^```python\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL)
-    exec(block, {})
 
 
 def test_every_metric_is_explained():

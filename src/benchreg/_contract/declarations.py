@@ -75,8 +75,12 @@ def _check_task(task: Task) -> None:
     check_list(task.metrics, Metric, f"The metrics of the task {task.name}")
     check_list(task.options, Option, f"The options of the task {task.name}")
     check_list(task.prediction_options, Option, f"The prediction_options of the task {task.name}")
-    written = {name for name in vars(Task) if getattr(type(task), name, None) is not getattr(Task, name)}
-    needed = ["case_digest", "summarise", *([] if written & {"extract", "read_predictions"} else ["given", "check"])]
+    # Looking into a part would import it.
+    written = {name for name in dir(Task) if getattr(type(task), name, None) is not getattr(Task, name)}
+    if getattr(task.parts, "scoring", None):
+        written |= {"extract", "summarise"}
+    is_driven = written & {"extract", "read_predictions"} or getattr(task.parts, "prediction_files", None)
+    needed = ["case_digest", "summarise", *([] if is_driven else ["given", "check"])]
     if missing := [name for name in needed if name not in written]:
         raise UsageError(f"The task {task.name} must define {' and '.join(missing)}.")
 

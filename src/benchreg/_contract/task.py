@@ -1,29 +1,116 @@
-"""The scoring contract that a plugin fills in."""
+"""The scoring contract that a plugin fills in, and the parts that hold a task's other abilities."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from attrs import frozen
 
 from benchreg._contract.display import Details, Picture, Table
 from benchreg._errors import PluginMistake, Refusal, UsageError
 from benchreg._io.digest import digest
 
 if TYPE_CHECKING:
-    from benchreg._contract.options import Option, Options
-    from benchreg._contract.report import BenchmarkReport
-    from benchreg._contract.results import Run
-    from benchreg._contract.source import Source
-    from benchreg._contract.tally import Metric, Tally
+    from benchreg import BenchmarkReport, Metric, Option, Options, Run, Source, Tally
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
-class Task:
+@frozen(kw_only=True)
+class Parts:
+    """A task's abilities, in groups. Each is a module or an object that has some of its group's functions.
+
+    A part that is named as "module" or "module:name" is imported when it is first needed. `scoring` is for a task
+    whose scoring is too slow to import on every command.
+    """
+
+    prediction_files: object = None
+    display: object = None
+    scoring: object = None
+
+
+def part_member(task: object, part: str, name: str) -> Any:
+    """The function of this name in one of a task's parts, or None."""
+    found = getattr(getattr(task, "parts", None), part, None)
+    return None if found is None else getattr(resolve_name(found) if isinstance(found, str) else found, name, None)
+
+
+def defines(task: Task, name: str) -> bool:
+    """Whether a task has a function of its own by this name, as a method or in a part."""
+    default = getattr(Task, name)
+    return getattr(type(task), name) is not default or bool(part_member(task, getattr(default, "part", ""), name))
+
+
+def _from_part(part: str) -> Callable[[F], F]:
+    """Make a method the default for the function of its name in this part."""
+
+    def decorate(default: F) -> F:
+        @wraps(default)
+        def method(task: object, *arguments: Any, **keywords: Any) -> Any:
+            own = part_member(task, part, default.__name__)
+            return own(*arguments, **keywords) if own else default(task, *arguments, **keywords)
+
+        vars(method)["part"] = part
+        return cast(F, method)
+
+    return decorate
+
+
+class _PredictionFiles:
+    name: str
+    #: Options for reading `--predictions`. Like an extractor's, they never block a comparison.
+    prediction_options: Sequence[Option] = ()
+
+    @_from_part("prediction_files")
+    def read_predictions(
+        self, path: Path, cases: Iterator[Any], source: Source, options: Options
+    ) -> Iterable[tuple[Any, Any]]:
+        """Pair every case with its checked prediction. `options` are the values of `prediction_options`."""
+        raise UsageError(f"The task {self.name} does not read --predictions. Give an --extractor.")
+
+    @_from_part("prediction_files")
+    def write_predictions(self, path: Path, pairs: Sequence[tuple[Any, Any]]) -> bytes:
+        """The content for `--save-predictions`, which `read_predictions` reads back. The host writes it to `path`."""
+        raise UsageError(f"The task {self.name} does not save predictions.")
+
+
+class _Display:
+    @_from_part("display")
+    def tables(self, report: BenchmarkReport) -> Sequence[Table]:
+        """A report as people should read it."""
+        return [Table("", ["Metric", "Value"], list(report.metrics["overall"].items()))]
+
+    @_from_part("display")
+    def csv_table(self, report: BenchmarkReport) -> Table | None:
+        """What `--format csv` prints, where the task has a layout of its own. Else it is `report.to_rows()`."""
+        return None
+
+    @_from_part("display")
+    def alarms(self, report: BenchmarkReport, total: Tally) -> Sequence[str]:
+        """What a reader must know before trusting the figures, in sentences. They are shown above them."""
+        return []
+
+    @_from_part("display")
+    def explain(self, pairs: Sequence[tuple[Any, Any]], options: Options) -> Details:
+        """The error analysis for `--details`, from every case and its prediction, in the order of loading."""
+        return Details()
+
+    @_from_part("display")
+    def pictures(self, runs: Sequence[Run]) -> Sequence[Picture]:
+        """Charts for `view`, from finished runs of this task. Their cases and options may differ."""
+        return []
+
+
+class Task(_PredictionFiles, _Display):
     """What an extractor is given, what it must return, and how tallies become metrics.
 
-    A subclass sets `name` and `metrics`, and writes `case_digest`, `given`, `check` and `summarise`. The rest has
-    defaults. A task keeps no state. A case is any object that can be pickled. A prediction is plain JSON data, in which
-    a tuple may come back as a list.
+    A subclass sets `name` and `metrics`, and writes `case_digest`, `given`, `check`, `score` and `summarise`. A task
+    keeps no state. A case is any object that can be pickled. A prediction is plain JSON data, in which a tuple may come
+    back as a list.
     """
 
     name: str
@@ -33,8 +120,8 @@ class Task:
     metrics: Sequence[Metric] = ()
     #: Options that change the question.
     options: Sequence[Option] = ()
-    #: Options for reading `--predictions`. Like an extractor's, they never block a comparison.
-    prediction_options: Sequence[Option] = ()
+    #: Where its other abilities are. A method of the subclass wins over a part's function of that name.
+    parts: Parts = Parts()
     #: What people call a case.
     case_noun: str = "case"
     #: The limit that `--max-cases` raises.
@@ -45,10 +132,7 @@ class Task:
     refusal: type[Refusal] = Refusal
 
     def code(self, failure: str) -> str:
-        """The public code of a failure that the host detects.
-
-        The failures are extractor_contract_failed, no_cases, case_limit_exceeded, cases_failed and scoring_failed.
-        """
+        """The public code of a failure that the host detects, such as no_cases or scoring_failed."""
         return f"{self.name.replace('-', '_')}_{failure}"
 
     def case_digest(self, case: Any) -> str:
@@ -63,10 +147,17 @@ class Task:
         """Turn what the extractor returned into a prediction, or raise `ContractBreach`."""
         raise NotImplementedError
 
+    @_from_part("scoring")
     def extract(self, extractor: Callable[..., Any], case: Any, options: Options) -> Any:
         """Get one case's prediction. A task that calls its extractor many times a case overrides this instead."""
         return self.check(case, extractor(self.given(case)), options)
 
+    @_from_part("scoring")
+    def score(self, case: Any, prediction: Any, options: Options) -> Tally:
+        """One case's tally, as a pure function. The plugin's `score` hook, if it has one, is asked instead."""
+        raise PluginMistake("the task has no score method, and its plugin no score hook")
+
+    @_from_part("scoring")
     def prediction_digest(self, case_digest: str, prediction: Any) -> str:
         """The digest that binds a prediction to its case."""
         try:
@@ -74,6 +165,7 @@ class Task:
         except (TypeError, ValueError):
             raise PluginMistake("a prediction must be plain JSON data") from None
 
+    @_from_part("scoring")
     def summarise(self, total: Tally, options: Options) -> dict[str, Any]:
         """A report's `metrics`, with "overall" among them, from the sum of the tallies.
 
@@ -81,36 +173,3 @@ class Task:
         report records, with None for the others.
         """
         raise NotImplementedError
-
-    def read_predictions(
-        self, path: Path, cases: Iterator[Any], source: Source, options: Options
-    ) -> Iterable[tuple[Any, Any]]:
-        """Pair every case with its checked prediction from `--predictions`. Faults go to `source`.
-
-        `options` are the values of `prediction_options`; the task's own are in `source.options`.
-        """
-        raise UsageError(f"The task {self.name} does not read --predictions. Give an --extractor.")
-
-    def write_predictions(self, path: Path, pairs: Sequence[tuple[Any, Any]]) -> bytes:
-        """The content for `--save-predictions`, which `read_predictions` reads back. The host writes it to `path`."""
-        raise UsageError(f"The task {self.name} does not save predictions.")
-
-    def tables(self, report: BenchmarkReport) -> Sequence[Table]:
-        """A report as people should read it."""
-        return [Table("", ["Metric", "Value"], list(report.metrics["overall"].items()))]
-
-    def csv_table(self, report: BenchmarkReport) -> Table | None:
-        """What `--format csv` prints, where the task has a layout of its own. Else it is `report.to_rows()`."""
-        return None
-
-    def alarms(self, report: BenchmarkReport, total: Tally) -> Sequence[str]:
-        """What a reader must know before trusting the figures, in sentences. They are shown above them."""
-        return []
-
-    def explain(self, pairs: Sequence[tuple[Any, Any]], options: Options) -> Details:
-        """The error analysis for `--details`, from every case and its prediction, in the order of loading."""
-        return Details()
-
-    def pictures(self, runs: Sequence[Run]) -> Sequence[Picture]:
-        """Charts for `view`, from finished runs of this task. Their cases and options may differ."""
-        return []

@@ -152,7 +152,10 @@ def _add(found: Installed, plugin: Plugin) -> None:
     suites = _declared(plugin, "describe_suites", Suite)
     extractors = _declared(plugin, "provide_extractor", Extractor)
     tasks = [suite.task for suite in suites if not isinstance(suite.task, str)]
-    for hook, is_needed in (("provide_cases", suites), ("score", tasks)):
+    for hook, is_needed in (
+        ("provide_cases", suites),
+        ("score", [t for t in tasks if type(t).score is Task.score and not t.parts.scoring]),
+    ):
         if is_needed and hook not in plugin.hooks:
             raise _Rejected(f"it describes a suite, but has no {hook} marked with @benchreg.hookimpl")
 

@@ -67,7 +67,11 @@ class Engine:
     def __init__(self, terms: Terms, note: Callable[[str], None]) -> None:
         self._task: Task
         self._task, plugin = installed().tasks[terms.task]
-        self._score = plugin.bind("score", "task", "case", "prediction", "options")
+        self._score = (
+            plugin.bind("score", "task", "case", "prediction", "options")
+            if "score" in plugin.hooks
+            else lambda _, *arguments: self._task.score(*arguments)
+        )
         self._terms = terms
         self._note = note
         self._guard = Guard(terms.endpoint, lifted=terms.lifts_guard)

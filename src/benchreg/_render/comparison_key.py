@@ -35,10 +35,8 @@ class ComparisonKey:
         if self.version != later.version:
             changes["task_version"] = f"the task's version is {later.version}, not {self.version}"
         if names := differing([self.options, later.options]):
-            changes["options"] = "; ".join(
-                f"the option {name} is {format_value(later.options.get(name))}, not {format_value(self.options.get(name))}"
-                for name in names
-            )
+            values = [(name, *(format_value(key.options.get(name)) for key in (later, self))) for name in names]
+            changes["options"] = "; ".join("the option {} is {}, not {}".format(*row) for row in values)
         if self.cases and later.cases and self.cases != later.cases:
             changes["cases"] = f"the cases or their gold differ (digest {short(later.cases)}, not {short(self.cases)})"
         return changes

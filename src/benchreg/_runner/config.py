@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from benchreg._contract.declarations import Card
 from benchreg._contract.options import recorded_options, resolve_options
-from benchreg._contract.task import Task
+from benchreg._contract.task import defines
 from benchreg._discovery.catalogue import ResolvedSuite
 from benchreg._discovery.plugins import installed
 from benchreg._discovery.system import System, find_system
@@ -91,7 +91,7 @@ class Setup:
 
     def _check_save_path(self, path: Path) -> None:
         """Check now what would otherwise fail, or do harm, only after all the work."""
-        if type(self._task).write_predictions is Task.write_predictions:
+        if not defines(self._task, "write_predictions"):
             self._task.write_predictions(path, [])
         if path.is_dir():
             raise UsageError("--save-predictions takes a file, and was given a folder.")

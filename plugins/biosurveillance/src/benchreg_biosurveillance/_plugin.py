@@ -14,9 +14,8 @@ from benchreg_biosurveillance._task import EventReview
 from benchreg_biosurveillance._vocabulary import TASK
 
 if TYPE_CHECKING:
-    from benchreg import Options, Source, Tally
+    from benchreg import Source
     from benchreg_biosurveillance._case import Case
-    from benchreg_biosurveillance._prediction import Prediction
 
 _FORMATS = (
     "--data: a folder with the tables reports, links and events, as CSV, TSV, JSON Lines or xlsx",
@@ -97,10 +96,3 @@ def provide_extractor() -> list[Extractor]:
             options=LLM_OPTIONS,
         ),
     ]
-
-
-@hookimpl
-def score(case: Case, prediction: Prediction, options: Options) -> Tally:
-    from benchreg_biosurveillance._scoring.tally import tally
-
-    return tally(case, prediction, options)

@@ -19,7 +19,7 @@ _FORMULA = re.compile(r"'*[=+\-@]")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
-def saved_predictions(path: Path, pairs: Sequence[tuple[Case, Prediction]]) -> bytes:
+def write_predictions(path: Path, pairs: Sequence[tuple[Case, Prediction]]) -> bytes:
     """The table in the format that the path's suffix names, or else as CSV. It has only the columns that are used."""
     records = [_record(case, day, decision) for case, prediction in pairs for day, decision in stamped(prediction)]
     used = {name for record in records for name in record}

@@ -12,7 +12,7 @@ from benchreg_sdoh._n2c2.task import N2C2Task
 from benchreg_sdoh._triggers.task import SDOHTask
 
 if TYPE_CHECKING:
-    from benchreg import Options, Source, Tally
+    from benchreg import Source
 
 _SDOH = SDOHTask()
 _N2C2 = N2C2Task()
@@ -95,10 +95,3 @@ def provide_extractor() -> list[Extractor]:
             summary="Ask a language model for quotes (needs benchreg[llm])",
         ),
     ]
-
-
-@hookimpl
-def score(task: str, case: Any, prediction: Any, options: Options) -> Tally:
-    if task == _SDOH.name:
-        return _SDOH.score(case, prediction, options)
-    return _N2C2.score(case, prediction, options)

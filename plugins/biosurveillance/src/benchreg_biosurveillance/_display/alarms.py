@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from benchreg import BenchmarkReport
+from benchreg import BenchmarkReport, Tally
 
 
-def alarms(report: BenchmarkReport) -> Iterator[str]:
+def alarms(report: BenchmarkReport, total: Tally) -> list[str]:
     """Sentences, the gravest first."""
+    return list(_alarms(report))
+
+
+def _alarms(report: BenchmarkReport) -> Iterator[str]:
     overall, metadata = report.metrics["overall"], report.metadata
     if merges := overall.get("wrong_merges"):
         yield (

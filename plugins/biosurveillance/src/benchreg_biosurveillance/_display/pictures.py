@@ -13,8 +13,12 @@ from benchreg_biosurveillance._display.trade_offs import draw_trade_offs
 _PANELS = 3
 
 
-def pictures(runs: Sequence[Run]) -> Iterator[Picture]:
+def pictures(runs: Sequence[Run]) -> list[Picture]:
     """The trade-offs first, as they answer the question; then the queue by day, and the events one by one."""
+    return list(_pictures(runs))
+
+
+def _pictures(runs: Sequence[Run]) -> Iterator[Picture]:
     with_events = [run for run in runs if run.total.rows.get("event")]
     finite = [run for run in runs if "peak_backlog" in run.report.metrics["overall"]]
     if len(with_events) > 1:

@@ -53,7 +53,7 @@ _REPORT_COLUMNS = {
 }
 
 
-def report_tables(report: BenchmarkReport) -> list[Table]:
+def tables(report: BenchmarkReport) -> list[Table]:
     """The dimensions together, and then whatever else the run gives ground for."""
     metrics = report.metrics
     overall = metrics["overall"]

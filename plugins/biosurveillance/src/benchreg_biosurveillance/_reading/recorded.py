@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchreg import Column, ContractBreach, ShapeError, Sheet, Source, fold_name, parse_json, read_table
+from benchreg import Column, ContractBreach, Options, ShapeError, Sheet, Source, fold_name, parse_json, read_table
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._prediction import BREACHES, Prediction, Register
 from benchreg_biosurveillance._proposal import SUPPORT_ALIASES, Decision, decide
 from benchreg_biosurveillance._reading.fields import without_point
-from benchreg_biosurveillance._saving import unguarded
+from benchreg_biosurveillance._saving import unguarded, write_predictions as write_predictions
 from benchreg_biosurveillance._vocabulary import MAX_DAYS, REVIEW, code
 
 _PROPOSAL_FIELDS = Decision._fields[1:]
@@ -31,8 +31,11 @@ _COLUMNS = (
 
 
 @collector_paused()
-def read_recorded(path: Path, cases: Sequence[Case], source: Source) -> list[tuple[Case, Prediction]]:
+def read_predictions(
+    path: Path, cases: Iterable[Case], source: Source, options: Options
+) -> list[tuple[Case, Prediction]]:
     """Each timeline with its decisions. Within a day, they keep the order of the table's rows."""
+    cases = list(cases)
     is_complete = not source.faults
     sheet = read_table(source, path, _COLUMNS)
     if sheet is None:

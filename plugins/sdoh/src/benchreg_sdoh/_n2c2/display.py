@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from benchreg import BenchmarkReport, Details, Mark, Options, Passage, Picture, Run, Table
+from benchreg import BenchmarkReport, Details, Mark, Options, Passage, Picture, Run, Table, Tally
 from benchreg_sdoh._chart import draw_scores
 from benchreg_sdoh._context import in_context, span_text
 from benchreg_sdoh._n2c2.events import NO_VALUE, Argument, Event, EventCase, restored
@@ -18,7 +18,7 @@ _RATES = {"P": "precision", "R": "recall", "F1": "f1"}
 _COMMONEST = 20
 
 
-def report_tables(report: BenchmarkReport) -> list[Table]:
+def tables(report: BenchmarkReport) -> list[Table]:
     """The sums by event type, then every row. Under `partial` there are no sums, but for the triggers'."""
     overall = report.metrics["overall"]
     if "NT" in overall:
@@ -51,7 +51,7 @@ def csv_table(report: BenchmarkReport) -> Table:
     return Table("", ["event", "argument", "subtype", *_COUNTS, *_RATES], rows)
 
 
-def event_picture(runs: Sequence[Run]) -> Picture:
+def pictures(runs: Sequence[Run]) -> list[Picture]:
     """Each system's F1 by event type."""
     scores = {}
     for run in runs:
@@ -63,7 +63,7 @@ def event_picture(runs: Sequence[Run]) -> Picture:
         }
     rows = sorted({name for run in runs for name in run.report.metrics["by_event"]})[:40]
     caption = "Further right is better. With score_span=partial, only triggers are shown. At most 40 types are drawn."
-    return Picture("Scores by event type", caption, partial(draw_scores, rows, scores))
+    return [Picture("Scores by event type", caption, partial(draw_scores, rows, scores))]
 
 
 def _rows(report: BenchmarkReport) -> Iterator[tuple[str, str, str, Mapping[str, Any]]]:
@@ -142,3 +142,15 @@ def _outcomes(
     for partner, event in enumerate(predicted):
         if partner not in aligned:
             yield event, None, event, "extra"
+
+
+def alarms(report: BenchmarkReport, total: Tally) -> list[str]:
+    """What a reader must know before trusting the figures."""
+    overall = report.metrics["overall"]
+    aligned, alignable = overall["triggers_aligned"], overall["triggers_alignable"]
+    if aligned == alignable:
+        return []
+    return [
+        f"This score depends on the order of the events: the official greedy rule aligned {aligned:,} triggers, "
+        f"where a maximum matching aligns {alignable:,}."
+    ]

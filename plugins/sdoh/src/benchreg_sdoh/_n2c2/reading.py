@@ -67,7 +67,7 @@ def read_predictions(
     return pair_with_cases(read_entries(root, dialect), cases, root, missing=options["missing"])
 
 
-def write_predictions(pairs: Sequence[tuple[EventCase, Any]]) -> bytes:
+def write_predictions(path: Path, pairs: Sequence[tuple[EventCase, Any]]) -> bytes:
     """JSON Lines of events in the form that an extractor returns them."""
     return saved_lines([(case, restored(events)) for case, events in pairs], "events", _format)
 

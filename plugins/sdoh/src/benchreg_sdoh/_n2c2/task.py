@@ -1,13 +1,12 @@
-"""The task's contract with the host. What only some commands need is imported where it is used."""
+"""The task's contract with the host."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from benchreg import Metric, Option, Tally, Task, digest
+from benchreg import Metric, Option, Parts, Tally, Task, digest
 from benchreg_sdoh._breach import checked_output
 from benchreg_sdoh._case import SDOHBenchmarkError, text_digest
 from benchreg_sdoh._corpus import MISSING_OPTION
@@ -16,7 +15,7 @@ from benchreg_sdoh._n2c2.scoring import column_total, count_note, summarise
 from benchreg_sdoh._vocabulary import LABELLED_TYPES
 
 if TYPE_CHECKING:
-    from benchreg import BenchmarkReport, Details, Options, Picture, Run, Source, Table
+    from benchreg import Options
 
 
 def _f1_terms(counts: Mapping[str, int]) -> tuple[int, int]:
@@ -62,6 +61,7 @@ class N2C2Task(Task):
         Option("event_types", "Score only these event types. Other events are skipped, and counted.", kind="list"),
     )
     prediction_options = (MISSING_OPTION,)
+    parts = Parts(prediction_files="benchreg_sdoh._n2c2.reading", display="benchreg_sdoh._n2c2.display")
 
     def case_digest(self, case: EventCase) -> str:
         return digest({"text_digest": text_digest(case.counted_text), "events": case.events})
@@ -80,45 +80,3 @@ class N2C2Task(Task):
 
     def summarise(self, total: Tally, options: Options) -> dict[str, Any]:
         return summarise(total.counts, options)
-
-    def read_predictions(
-        self, path: Path, cases: Iterator[Any], source: Source, options: Options
-    ) -> Iterable[tuple[Any, Any]]:
-        from benchreg_sdoh._n2c2.reading import read_predictions
-
-        return read_predictions(path, cases, source, options)
-
-    def write_predictions(self, path: Path, pairs: Sequence[tuple[Any, Any]]) -> bytes:
-        from benchreg_sdoh._n2c2.reading import write_predictions
-
-        return write_predictions(pairs)
-
-    def tables(self, report: BenchmarkReport) -> Sequence[Table]:
-        from benchreg_sdoh._n2c2.display import report_tables
-
-        return report_tables(report)
-
-    def csv_table(self, report: BenchmarkReport) -> Table:
-        from benchreg_sdoh._n2c2.display import csv_table
-
-        return csv_table(report)
-
-    def alarms(self, report: BenchmarkReport, total: Tally) -> Sequence[str]:
-        overall = report.metrics["overall"]
-        aligned, alignable = overall["triggers_aligned"], overall["triggers_alignable"]
-        if aligned == alignable:
-            return []
-        return [
-            f"This score depends on the order of the events: the official greedy rule aligned {aligned:,} triggers, "
-            f"where a maximum matching aligns {alignable:,}."
-        ]
-
-    def explain(self, pairs: Sequence[tuple[Any, Any]], options: Options) -> Details:
-        from benchreg_sdoh._n2c2.display import explain
-
-        return explain(pairs, options)
-
-    def pictures(self, runs: Sequence[Run]) -> Sequence[Picture]:
-        from benchreg_sdoh._n2c2.display import event_picture
-
-        return [event_picture(runs)]

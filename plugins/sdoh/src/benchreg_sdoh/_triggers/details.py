@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from benchreg import Details, Mark, Passage, Table
+from benchreg import Details, Mark, Options, Passage, Table
 from benchreg_sdoh._case import Row, SDOHBenchmarkCase
 from benchreg_sdoh._context import in_context, span_text
 from benchreg_sdoh._matching import match_overlapping
@@ -15,7 +15,7 @@ _COMMONEST = 20
 _NOTHING = "(none found)"
 
 
-def explain(pairs: Sequence[tuple[SDOHBenchmarkCase, Sequence[Row]]]) -> Details:
+def explain(pairs: Sequence[tuple[SDOHBenchmarkCase, Sequence[Row]]], options: Options) -> Details:
     """The errors of a run. Misses and extras are exactly the report's false negatives and false positives."""
     errors = []
     passages = []

@@ -1,13 +1,18 @@
-"""A report as people see it: tables and a chart."""
+"""A report as people see it: tables, alarms, a chart and the error analysis."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
 
-from benchreg import BenchmarkReport, Picture, Run, Table
+from benchreg import BenchmarkReport, Picture, Run, Table, Tally
 from benchreg_sdoh._chart import draw_scores
+from benchreg_sdoh._triggers.details import explain as explain
+from benchreg_sdoh._triggers.scoring import WIDE_FACTOR
 from benchreg_sdoh._vocabulary import STATUSES
+
+#: The share of wide matches from which the overlap scores flatter a system.
+_WIDE_SHARE = 0.2
 
 _BY_DETERMINANT = {
     "Gold": "gold_count",
@@ -21,7 +26,7 @@ _BY_DETERMINANT = {
 _BY_STATUS = {"Gold": "gold_count", "Pred": "prediction_count", "Right": "status_matches", "Status F1": "status_f1"}
 
 
-def report_tables(report: BenchmarkReport) -> list[Table]:
+def tables(report: BenchmarkReport) -> list[Table]:
     """The scores by determinant, then by each status that occurs."""
     metrics = report.metrics
     chosen = report.metadata.get("options", {}).get("categories") or STATUSES
@@ -43,7 +48,7 @@ def report_tables(report: BenchmarkReport) -> list[Table]:
     return [by_determinant, by_status] if status_rows else [by_determinant]
 
 
-def determinant_picture(runs: Sequence[Run]) -> Picture:
+def pictures(runs: Sequence[Run]) -> list[Picture]:
     """The three F1 scores of each system, by determinant."""
     scores = {
         run.report.model_name: {
@@ -54,4 +59,15 @@ def determinant_picture(runs: Sequence[Run]) -> Picture:
     }
     rows = [name for name in STATUSES if any(own["F1"][name] is not None for own in scores.values())]
     caption = "F1 needs an overlap, Status F1 also the status, and Exact F1 equal offsets. Further right is better."
-    return Picture("Scores by determinant", caption, partial(draw_scores, rows, scores))
+    return [Picture("Scores by determinant", caption, partial(draw_scores, rows, scores))]
+
+
+def alarms(report: BenchmarkReport, total: Tally) -> list[str]:
+    """What a reader must know before trusting the figures."""
+    wide, matches = total.counts.get("wide", 0), report.metrics["overall"]["overlap_matches"]
+    if not wide or wide < _WIDE_SHARE * matches:
+        return []
+    return [
+        f"Predicted spans are far wider than gold: {wide:,} of {matches:,} matches are at least {WIDE_FACTOR} "
+        "times as long as their trigger. Overlap rewards wide spans, so read exact_f1 beside the other scores."
+    ]

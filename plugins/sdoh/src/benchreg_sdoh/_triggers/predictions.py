@@ -48,7 +48,7 @@ def read_predictions(
     return pair_with_cases(entries, cases, root, missing=options["missing"])
 
 
-def write_predictions(pairs: Sequence[tuple[SDOHBenchmarkCase, Sequence[Row]]]) -> bytes:
+def write_predictions(path: Path, pairs: Sequence[tuple[SDOHBenchmarkCase, Sequence[Row]]]) -> bytes:
     """JSON Lines with offsets and no text."""
     return saved_lines(pairs, "findings", _format)
 

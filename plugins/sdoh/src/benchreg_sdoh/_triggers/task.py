@@ -1,26 +1,22 @@
-"""The task's contract with the host. What only some commands need is imported where it is used."""
+"""The task's contract with the host."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from hashlib import sha256
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from benchreg import Metric, Option, Tally, Task, count_outcome
+from benchreg import Metric, Option, Parts, Tally, Task, count_outcome
 from benchreg_sdoh._breach import checked_output
 from benchreg_sdoh._case import Row, SDOHBenchmarkCase, SDOHBenchmarkError, text_digest
 from benchreg_sdoh._corpus import MISSING_OPTION
 from benchreg_sdoh._triggers.output import checked_rows
-from benchreg_sdoh._triggers.scoring import WIDE_FACTOR, count_window, summarise, total_of
+from benchreg_sdoh._triggers.scoring import count_window, summarise, total_of
 from benchreg_sdoh._vocabulary import STATUSES
 
 if TYPE_CHECKING:
-    from benchreg import BenchmarkReport, Details, Options, Picture, Run, Source, Table
-
-#: The share of wide matches from which the overlap scores flatter a system.
-_WIDE_SHARE = 0.2
+    from benchreg import Options
 
 
 def _f1_terms(matching: str, counts: Mapping[str, int]) -> tuple[int, int]:
@@ -58,6 +54,7 @@ class SDOHTask(Task):
         ),
     )
     prediction_options = (MISSING_OPTION,)
+    parts = Parts(prediction_files="benchreg_sdoh._triggers.predictions", display="benchreg_sdoh._triggers.display")
 
     # Checked rows need no escaping, so both digests spell their JSON directly. Tests hold them to `digest`.
     def case_digest(self, case: SDOHBenchmarkCase) -> str:
@@ -85,39 +82,3 @@ class SDOHTask(Task):
 
     def summarise(self, total: Tally, options: Options) -> dict[str, Any]:
         return summarise(total.counts)
-
-    def read_predictions(
-        self, path: Path, cases: Iterator[Any], source: Source, options: Options
-    ) -> Iterable[tuple[Any, Any]]:
-        from benchreg_sdoh._triggers.predictions import read_predictions
-
-        return read_predictions(path, cases, source, options)
-
-    def write_predictions(self, path: Path, pairs: Sequence[tuple[Any, Any]]) -> bytes:
-        from benchreg_sdoh._triggers.predictions import write_predictions
-
-        return write_predictions(pairs)
-
-    def tables(self, report: BenchmarkReport) -> Sequence[Table]:
-        from benchreg_sdoh._triggers.display import report_tables
-
-        return report_tables(report)
-
-    def alarms(self, report: BenchmarkReport, total: Tally) -> Sequence[str]:
-        wide, matches = total.counts.get("wide", 0), report.metrics["overall"]["overlap_matches"]
-        if not wide or wide < _WIDE_SHARE * matches:
-            return []
-        return [
-            f"Predicted spans are far wider than gold: {wide:,} of {matches:,} matches are at least {WIDE_FACTOR} "
-            "times as long as their trigger. Overlap rewards wide spans, so read exact_f1 beside the other scores."
-        ]
-
-    def explain(self, pairs: Sequence[tuple[Any, Any]], options: Options) -> Details:
-        from benchreg_sdoh._triggers.details import explain
-
-        return explain(pairs)
-
-    def pictures(self, runs: Sequence[Run]) -> Sequence[Picture]:
-        from benchreg_sdoh._triggers.display import determinant_picture
-
-        return [determinant_picture(runs)]

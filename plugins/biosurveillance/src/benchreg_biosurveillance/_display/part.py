@@ -1,0 +1,8 @@
+"""The task's display part."""
+
+from benchreg_biosurveillance._display.alarms import alarms
+from benchreg_biosurveillance._display.details import explain
+from benchreg_biosurveillance._display.pictures import pictures
+from benchreg_biosurveillance._display.tables import tables
+
+__all__ = ["alarms", "explain", "pictures", "tables"]
