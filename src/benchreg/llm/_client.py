@@ -6,10 +6,7 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from benchreg._contract.counting import count_outcome, count_usage
-from benchreg._contract.options import Options
-from benchreg._errors import ContractBreach
-from benchreg._io.strict import ShapeError, parse_json
+from benchreg import ContractBreach, Options, ShapeError, count_outcome, count_usage, parse_json
 from benchreg.llm._endpoint import Endpoint
 from benchreg.llm._outcomes import ANSWERED, REQUEST_OUTCOMES, UNPARSEABLE, Failure
 from benchreg.llm._reply import Reply
@@ -79,4 +76,4 @@ class Client:
         count_usage("requests")
         for name, amount in reply.tokens().items():
             count_usage(name, amount)
-        return saved.keep(request, reply) if saved else reply
+        return saved.save(request, reply) if saved else reply

@@ -7,9 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from operator import itemgetter
 
-from benchreg._contract.declarations import Extractor
-from benchreg._contract.options import Option, Options
-from benchreg._errors import UsageError
+from benchreg import Extractor, Option, Options, UsageError
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 
@@ -79,11 +77,16 @@ def _endpoint(options: Options) -> str | None:
 
 
 def _identity(prompt: str, options: Options) -> Options:
-    from benchreg._discovery.references import import_reference
+    from pkgutil import resolve_name
+
     from benchreg.llm._request import identity
 
     _check(options)
-    return identity(import_reference(prompt), options)
+    try:
+        declared = resolve_name(prompt)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UsageError(f"The plugin's reference {prompt!r} cannot be imported: {error}") from None
+    return identity(declared, options)
 
 
 def _check(options: Options) -> None:

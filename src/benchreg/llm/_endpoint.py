@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import weakref
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from benchreg._contract.options import Options
-from benchreg._errors import UsageError, import_extra
-from benchreg._io.digest import canonical_json
+from benchreg import Options, UsageError, import_extra
 from benchreg.llm._declaration import KEY_VARIABLE
 from benchreg.llm._outcomes import TIMED_OUT, UNREACHABLE, UNTRUSTED
 from benchreg.llm._reply import Reply
@@ -57,12 +56,12 @@ class Endpoint:
             return Reply(error=UNTRUSTED if is_untrusted(error) else UNREACHABLE)
         body = response.content.decode("utf-8", "replace")
         # A placeholder such as "anything" may be a word of the note, and then the model's quote of it is no echo.
-        if len(self._key) >= _SHORTEST_SECRET and self._key not in canonical_json(request):
-            body = _spellings(self._key).sub("[key]", body)
+        if len(self._key) >= _SHORTEST_SECRET and self._key not in json.dumps(request):
+            body = _echo_pattern(self._key).sub("[key]", body)
         return Reply(body)
 
 
-def _spellings(key: str) -> re.Pattern[str]:
+def _echo_pattern(key: str) -> re.Pattern[str]:
     """The key with any of its characters escaped, as servers do in JSON, and twice over in the JSON of an answer."""
     return re.compile("".join(rf"(?:{_escaped(character)}|{re.escape(character)})" for character in key))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from benchreg._io.strict import ShapeError, parse_json
+from benchreg import ShapeError, parse_json
 from benchreg.llm._outcomes import CUT_OFF, MISSING, NOT_A_COMPLETION, Failure, provider_failure
 
 _TOKEN_COUNTS = ("prompt_tokens", "completion_tokens")

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from attrs import field, frozen
 
-from benchreg._contract.options import Options
-from benchreg._errors import UsageError
-from benchreg._io.digest import PREFIX, canonical_json, digest
-from benchreg._io.strict import ShapeError, parse_json
+from benchreg import Options, ShapeError, UsageError, digest, parse_json
 
 _DECODING_OPTIONS = ("temperature", "max_tokens", "seed")
 _FIXED_FIELDS = ("model", "messages", "stream", "n")
@@ -65,7 +63,7 @@ def identity(prompt: Prompt, options: Options) -> dict[str, str]:
     """What a report records besides the options as given, or in their place."""
     recorded = {"model": _without_path(options["model"]), "prompt_digest": prompt.digest()}
     if options["extra_body"] is not None:
-        recorded["extra_body"] = canonical_json(_extra_fields(options))
+        recorded["extra_body"] = json.dumps(_extra_fields(options), sort_keys=True, separators=(",", ":"))
     return recorded
 
 
@@ -74,7 +72,7 @@ def _without_path(model: str) -> str:
     if not _LOCAL_PATH.match(model):
         return model
     last_part = re.split(r"[/\\]", model.rstrip("/\\"))[-1]
-    return f"{last_part}@{digest(model).removeprefix(PREFIX)[:12]}"
+    return f"{last_part}@{digest(model).removeprefix('sha256:')[:12]}"
 
 
 def _extra_fields(options: Options) -> dict[str, Any]:

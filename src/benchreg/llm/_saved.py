@@ -11,14 +11,11 @@ from typing import Any, Literal
 from attrs import asdict, frozen
 from filelock import FileLock
 
-from benchreg._errors import ContractBreach, Refusal
-from benchreg._io.digest import PREFIX, digest
-from benchreg._io.files import not_writable, write_file
-from benchreg._io.strict import ShapeError, parse_json, structure
+from benchreg import ContractBreach, Refusal, ShapeError, digest, parse_json, structure, write_file
 from benchreg.llm._outcomes import PROVIDER_ERROR, Failure
 from benchreg.llm._reply import Reply
 
-_MARK = ".run"
+_RUN_ID_FILE = ".run"
 
 
 @frozen(repr=False)
@@ -30,15 +27,15 @@ class _Record:
 
 
 def begin_run(folder: str) -> None:
-    """Make the folder, before anything is paid for, and leave a mark by which a run's workers know its records."""
+    """Make the folder, before anything is paid for, and leave an ID by which a run's workers know its records."""
     if os.path.isfile(folder):
         raise Refusal("output_not_writable", "the option responses names a file", "name a folder, new or not")
     with suppress(OSError):
         Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_file(Path(folder, _MARK), _new_mark().encode(), private=True)
+    write_file(Path(folder, _RUN_ID_FILE), _new_run_id().encode(), private=True)
 
 
-def _new_mark() -> str:
+def _new_run_id() -> str:
     return os.urandom(8).hex()
 
 
@@ -47,9 +44,9 @@ class SavedResponses:
 
     def __init__(self, folder: str) -> None:
         self._folder = Path(folder)
-        self._run = _new_mark()
+        self._run = _new_run_id()
         with suppress(OSError):
-            self._run = (self._folder / _MARK).read_bytes().decode("ascii", "replace")
+            self._run = (self._folder / _RUN_ID_FILE).read_bytes().decode("ascii", "replace")
 
     def replay(self, request: dict[str, Any]) -> Reply:
         """The saved reply, which must be there. Its absence is no failure of the model's, so it always refuses."""
@@ -73,7 +70,7 @@ class SavedResponses:
         is_error = isinstance(content, Failure) and content.outcome == PROVIDER_ERROR
         return None if is_error and record.run != self._run else record.reply
 
-    def keep(self, request: dict[str, Any], reply: Reply) -> Reply:
+    def save(self, request: dict[str, Any], reply: Reply) -> Reply:
         """Save a reply and return it, or return the one that an equal case saved meanwhile."""
         try:
             with FileLock(self._folder / ".lock", mode=0o600):
@@ -83,14 +80,18 @@ class SavedResponses:
                 write_file(self._path(request), record.encode("ascii"), private=True)
                 return reply
         except OSError as error:
-            refusal = not_writable("the responses folder", error)
+            refusal = Refusal(
+                "output_not_writable",
+                f"cannot write the responses folder: {error.strerror}",
+                "free some space or name another place, then run the same command again",
+            )
         except Refusal as error:
             refusal = error
         # Only a ContractBreach keeps its words on the way out of an extractor.
         raise ContractBreach(refusal.cause, refusal.mend, code=refusal.code)
 
     def _path(self, request: dict[str, Any]) -> Path:
-        return self._folder / f"{digest(request).removeprefix(PREFIX)}.json"
+        return self._folder / f"{digest(request).removeprefix('sha256:')}.json"
 
     def _read(self, request: dict[str, Any]) -> _Record | None:
         path = self._path(request)

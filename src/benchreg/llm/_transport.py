@@ -42,7 +42,7 @@ def http_client(openai: ModuleType, seconds: float) -> Any:
         response.stream = TimedBody(response)
 
     hooks = {"request": [start_clock], "response": [watch_clock]}
-    return openai.DefaultHttpxClient(trust_env=False, follow_redirects=False, verify=_trust(), event_hooks=hooks)
+    return openai.DefaultHttpxClient(trust_env=False, follow_redirects=False, verify=_tls_context(), event_hooks=hooks)
 
 
 def is_untrusted(error: BaseException | None) -> bool:
@@ -52,7 +52,7 @@ def is_untrusted(error: BaseException | None) -> bool:
     return error is not None
 
 
-def _trust() -> ssl.SSLContext | bool:
+def _tls_context() -> ssl.SSLContext | bool:
     """Ignoring the environment's proxies must not also ignore a site's own certificate authority."""
     if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
         return ssl.create_default_context()
