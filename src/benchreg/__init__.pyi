@@ -13,6 +13,7 @@ from ._contract.task import Parts as Parts, Task as Task
 from ._errors import (
     ContractBreach as ContractBreach,
     Refusal as Refusal,
+    ShapeError as ShapeError,
     Unavailable as Unavailable,
     UsageError as UsageError,
     import_extra as import_extra,
@@ -20,7 +21,8 @@ from ._errors import (
 from ._html import view as view
 from ._io.digest import digest as digest, report_digest as report_digest
 from ._io.files import write_file as write_file
-from ._io.strict import ShapeError as ShapeError, parse_json as parse_json, structure as structure
+from ._io.strict import parse_json as parse_json, parse_toml as parse_toml, structure as structure
+from ._io.text import decode_text as decode_text
 from ._runner.api import evaluate as evaluate, run as run
 from ._runner.validate import Validation as Validation, validate as validate
 from ._scaffold import new_plugin as new_plugin
@@ -32,6 +34,10 @@ from ._tables import (
     Column as Column,
     Sheet as Sheet,
     fold_name as fold_name,
+    is_missing as is_missing,
+    match_name as match_name,
+    read_records as read_records,
     read_table as read_table,
+    whole_number as whole_number,
 )
 from ._version import __version__ as __version__

@@ -70,6 +70,15 @@ def import_extra(module: str, extra: str) -> ModuleType:
     )
 
 
+class ShapeError(ValueError):
+    """Input does not have the expected form. `problems` are fixed words and field paths; `line` may be None."""
+
+    def __init__(self, *problems: str, line: int | None = None) -> None:
+        super().__init__("; ".join(problems[:3]))
+        self.problems = problems
+        self.line = line
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the names nearest to a wrong one, or lists them where none is near."""
     import difflib

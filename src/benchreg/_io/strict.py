@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
 
-from benchreg._errors import suggest
+from benchreg._errors import ShapeError as ShapeError, suggest
+from benchreg._io.text import decode_text
 
 if TYPE_CHECKING:
     from cattrs import Converter
@@ -19,15 +20,6 @@ T = TypeVar("T")
 
 MAX_DEPTH = 64
 _WORDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false", type(None): "null"}
-
-
-class ShapeError(ValueError):
-    """Input does not have the expected form. `problems` are fixed words and field paths; `line` may be None."""
-
-    def __init__(self, *problems: str, line: int | None = None) -> None:
-        super().__init__("; ".join(problems[:3]))
-        self.problems = problems
-        self.line = line
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -45,25 +37,21 @@ def _finite(spelling: str) -> float:
 
 
 _decode = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_constant=_finite, parse_float=_finite).decode
+_decode_with_nan = json.JSONDecoder(object_pairs_hook=_unique_keys).decode
 
 
-def parse_json(content: str | bytes) -> Any:
-    """Parse JSON, or raise `ShapeError`. Repeated keys, NaN and nesting past 64 levels are refused.
-
-    Bytes may be UTF-8, UTF-16 or UTF-32, with or without a byte order mark.
-    """
+def parse_json(content: str | bytes, *, allow_nan: bool = False) -> Any:
+    """Parse JSON, or raise `ShapeError`. Repeated keys, nesting past 64 levels and, by default, NaN are refused."""
+    text = content if isinstance(content, str) else decode_text(content)
     too_deep = f"the JSON is nested more than {MAX_DEPTH} levels deep"
     line = None
     try:
-        text = content if isinstance(content, str) else content.decode(json.detect_encoding(content))
-        value = _decode(text.removeprefix("\ufeff"))
+        value = (_decode_with_nan if allow_nan else _decode)(text.removeprefix("\ufeff"))
         if text.count("{") + text.count("[") <= MAX_DEPTH or not _is_too_deep(value):
             return value
         problem = too_deep
     except json.JSONDecodeError as error:
         problem, line = f"the JSON is malformed at column {error.colno}", error.lineno
-    except UnicodeDecodeError:
-        problem = "the JSON is not in UTF-8 or UTF-16"
     except RecursionError:
         problem = too_deep
     except ShapeError as error:
@@ -71,6 +59,20 @@ def parse_json(content: str | bytes) -> Any:
     except ValueError:
         problem = "a number has too many digits"
     raise ShapeError(problem, line=line)
+
+
+def parse_toml(content: bytes) -> dict[str, Any]:
+    """Parse TOML, or raise `ShapeError`. Its problem may quote a key, as suits a configuration file."""
+    import tomllib
+
+    text = decode_text(content)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        problem = f"it is not valid TOML: {error}"
+    except (RecursionError, ValueError):
+        problem = "a value is too long or nested too deeply"
+    raise ShapeError(problem)
 
 
 def _is_too_deep(value: Any) -> bool:

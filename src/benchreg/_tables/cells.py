@@ -6,6 +6,7 @@ import datetime
 import json
 import re
 import unicodedata
+from collections.abc import Collection
 
 # Copying from a web page, joining files and fixed-width exports leave these at the edges of a cell.
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060\0"
@@ -16,6 +17,41 @@ _WHOLE = r"([+-]?(?:\d{1,18}|\d{1,3}(?:\s\d{3}){1,5}))(?:[.,]0*)?"
 _THOUSANDS_OR_DECIMAL = r"[+-]?[1-9]\d{0,2}[.,]000"
 # A spreadsheet rounds what it shows with a larger exponent, so the last digits would be a guess.
 _EXPONENT = r"[+-]?\d(?:[.,]\d{1,20})?[eE]\+?0{0,2}[0-5]"
+# What R, databases, pandas, spreadsheets and SAS write for no value.
+MISSING = frozenset({"", "NA", "N/A", "n/a", "NULL", "null", "\\N", "nan", "NaN", "<NA>", "NaT", "#N/A", "."})
+# A hyphen is a sign before a number or after a word, and punctuation between two words.
+_SIGNS = re.compile(r"[+±<>≤≥]|(?<![^\W_])-(?=\.?\d)|-(?=\W*$)|(?<![^\W_])-(?=ve\b)")
+
+
+def fold_name(text: str) -> str:
+    """A heading or a label without its case, padding and punctuation: " Report-ID" becomes "report_id"."""
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", text).casefold()).strip("_")
+
+
+def match_name(text: str, names: Collection[str]) -> str | None:
+    """The one of `names` that a text spells, or None.
+
+    An exact match comes first, then one in any case. Padding and punctuation are ignored only where that leaves one
+    name and drops no sign, so "PCR+" is never "PCR-", and "-1" is never "1".
+    """
+    if text in names:
+        return text
+    for key in (lambda name: name.strip().casefold(), _signed_name):
+        wanted = key(text)
+        if found := [name for name in names if key(name) == wanted]:
+            return found[0] if len(found) == 1 else None
+    return None
+
+
+def _signed_name(text: str) -> tuple[str, list[str]]:
+    return fold_name(text) or text.strip(), _SIGNS.findall(
+        re.sub("[\u2212\u2013]", "-", unicodedata.normalize("NFKC", text))
+    )
+
+
+def is_missing(value: object) -> bool:
+    """Whether a cell or a JSON value stands for no value: None, NaN, a blank, or a word such as NA or NULL."""
+    return value.strip() in MISSING if isinstance(value, str) else value is None or value != value
 
 
 def tidy(cells: list[str]) -> list[str]:
@@ -40,7 +76,7 @@ def format_typed(value: object) -> str:
     """A typed cell, from JSON or a workbook, as text that can be read only one way."""
     if isinstance(value, str):
         return value
-    if value is None:
+    if value is None or value != value:
         return ""
     if type(value) is int:
         return str(value)
@@ -53,8 +89,11 @@ def format_typed(value: object) -> str:
     return str(value)
 
 
-def whole_number(cell: str) -> int | None:
-    """The whole number that a cell spells, or None. 1.000 and 1,000 are None: each is one or a thousand."""
+def whole_number(value: object) -> int | None:
+    """The whole number in a cell or a JSON value, or None. "1.000" and "1,000" are None: each is one or a thousand."""
+    if type(value) is int:
+        return value
+    cell = value if isinstance(value, str) else format_typed(value) if isinstance(value, float) else ""
     if cell.isdecimal() and len(cell) <= 18:
         return int(cell)
     cell = cell.strip().replace("\u2212", "-")

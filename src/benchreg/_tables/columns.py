@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
 from attrs import field, frozen
 
 from benchreg._tables import problems
+from benchreg._tables.cells import fold_name
 from benchreg._tables.problems import Unreadable
 
 _LONGEST_HEADING = 1000
@@ -27,11 +27,6 @@ class Column:
     required: bool = True
     aliases: Sequence[str] = ()
     verbatim: bool = False
-
-
-def fold_name(text: str) -> str:
-    """A heading or a label without its case, padding and punctuation: " Report-ID" becomes "report_id"."""
-    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", text).casefold()).strip("_")
 
 
 def _key(heading: str) -> str:

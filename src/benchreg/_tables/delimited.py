@@ -13,7 +13,6 @@ from collections.abc import Iterator
 
 from benchreg._tables import problems
 from benchreg._tables.columns import Header, Wanted
-from benchreg._tables.decoding import count_line_ends, count_lines
 from benchreg._tables.problems import Reporter, Unreadable
 from benchreg._tables.sheet import Sheet, SheetBuilder
 
@@ -23,6 +22,11 @@ PIECE_SIZE = 60_000
 _HEADER_REACH = 2**22
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=([^\w"\r\n])"?[,;\t ]*(?:\r\n?|\n|\Z)', re.IGNORECASE)
 _LINE_END = re.compile(r"\r\n?|\n|\Z")
+
+
+def count_line_ends(text: str, start: int = 0, end: int | None = None) -> int:
+    """How many lines end in a stretch of text, whichever system ended them."""
+    return text.count("\n", start, end) + text.count("\r", start, end) - text.count("\r\n", start, end)
 
 
 class _Cursor:
@@ -75,7 +79,7 @@ def read_delimited(text: str, wanted: Wanted, report: Reporter) -> Sheet:
     declared = _SEPARATOR_LINE.match(text)
     start = declared.end() if declared else 0
     separator, header = _find_header(text, start, declared[1] if declared else SEPARATORS, wanted)
-    problems.check_size(count_lines(text), len(header.headings))
+    problems.check_size(max(text.count("\n"), text.count("\r")), len(header.headings))
 
     cursor = _Cursor(text, separator, start)
     for line, _ in cursor.rows(len(text)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from attrs import frozen
@@ -14,6 +15,7 @@ MAX_ROWS = 10_000_000
 MAX_COLUMNS = 16_384
 MAX_CELLS = 100_000_000
 MAX_TITLE_ROWS = 100
+MAX_RECORD = 16 * 2**20
 
 
 @frozen
@@ -41,20 +43,24 @@ class Reporter:
 
     source: Source
     path: Path
-    code: str | None
+    code: str | Mapping[str, str] | None
 
     def __call__(self, problem: Problem, line: int | None = None, detail: str = "") -> None:
         if problem.code:
-            code = self.code or problem.code
+            code = self.code if isinstance(self.code, str) else (self.code or {}).get(problem.code, problem.code)
             self.source.fault(code, problem.cause, problem.mend, file=self.path, line=line, detail=detail)
         else:
             self.source.warn(problem.cause, problem.mend, file=self.path, line=line, detail=detail)
+
+    def warn(self, cause: str, mend: str) -> None:
+        """A warning about the whole file."""
+        self(Problem("", cause, mend))
 
 
 _RESAVE = "save it as CSV in UTF-8, or as xlsx"
 _SPLIT = "split it, or leave out the columns and rows that are not needed"
 
-NO_FILE = Problem("table_unreadable", "a table's file is missing or cannot be opened", "check its path and permissions")
+NO_FILE = Problem("table_unreadable", "a file is missing or cannot be opened", "check its path and permissions")
 NOT_A_TABLE = Problem("table_unreadable", "a table's file is not text, JSON Lines or xlsx", _RESAVE)
 COMPRESSED = Problem("table_unreadable", "a table's file is compressed", "unpack it first")
 OLD_WORKBOOK = Problem("table_unreadable", "a workbook is an old xls file, or has a password", _RESAVE)
@@ -66,9 +72,14 @@ TOO_MANY_ROWS = Problem("table_too_large", f"a table has over {MAX_ROWS:,} lines
 TOO_MANY_CELLS = Problem("table_too_large", f"a table has over {MAX_CELLS:,} cells", _SPLIT)
 TOO_MANY_COLUMNS = Problem("table_too_large", f"a table has over {MAX_COLUMNS:,} columns", _SPLIT)
 
-BAD_ENCODING = Problem("table_encoding_invalid", "a table is not valid UTF-8, UTF-16 or Windows-1252", _RESAVE)
-MIXED_ENCODINGS = Problem(
-    "table_encoding_invalid", "a table is partly in UTF-8 and partly not", "retype that line, then save it as UTF-8"
+RECORD_TOO_LARGE = Problem(
+    "table_too_large",
+    f"a JSON record is longer than {MAX_RECORD >> 20} MiB",
+    "save it as JSON Lines, with one record on each line",
+)
+
+BAD_ENCODING = Problem(
+    "table_encoding_invalid", "a file is not valid UTF-8, UTF-16 or Windows-1252", "save it as UTF-8"
 )
 HALF_A_CHARACTER = Problem(
     "table_encoding_invalid", "a JSON escape gives half of a surrogate pair", "complete or remove the \\u escape"
@@ -96,9 +107,6 @@ SEVERAL_SHEETS = Problem(
     "table_ambiguous", "more than one sheet of a workbook could be the table", "hide or remove the other sheets"
 )
 
-READ_AS_WINDOWS = Problem(
-    "", "a table is not UTF-8, and was read as Windows-1252", "if it is neither, save it as UTF-8"
-)
 SHORT_ROW = Problem("", "a row has fewer cells than the header, so its last ones count as blank", "check the row")
 TOTALS_ROW = Problem("", "a table ends with a row of totals, which was left out", "remove that row")
 NO_RECORDS = Problem("", "a JSON table has no records", "if it should have some, export it again")

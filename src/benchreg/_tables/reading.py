@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from benchreg._contract.source import Source
+from benchreg._errors import ShapeError
+from benchreg._io.text import decode_text
 from benchreg._tables import problems
 from benchreg._tables.columns import Column, Wanted
 from benchreg._tables.problems import Reporter, Unreadable
@@ -22,6 +24,7 @@ _OTHER_FORMATS = {
     b"\x1f\x8b": problems.COMPRESSED,
     b"\xfd7zXZ": problems.COMPRESSED,
     b"\x28\xb5\x2f\xfd": problems.COMPRESSED,
+    b"\x89PNG": problems.NOT_A_TABLE,
     b"%PDF-": problems.NOT_A_TABLE,
     b"PAR1\x15": problems.NOT_A_TABLE,
 }
@@ -33,7 +36,7 @@ def read_table(
     columns: Sequence[Column],
     *,
     mapping: Mapping[str, str] | None = None,
-    code: str | None = None,
+    code: str | Mapping[str, str] | None = None,
 ) -> Sheet | None:
     """Read some columns of a CSV, TSV, JSON Lines or xlsx file as text, and report its faults to `source`.
 
@@ -60,14 +63,15 @@ def _read(wanted: Wanted, report: Reporter) -> Sheet:
         if content.startswith(signature):
             raise Unreadable(problem)
 
-    from benchreg._tables.decoding import decode
-
-    text = _without_fence(decode(content, report))
+    try:
+        text = _without_fence(decode_text(content, warn=report.warn).lstrip("\ufeff"))
+    except ShapeError as error:
+        raise Unreadable(problems.NOT_A_TABLE if b"\0\0" in content else problems.BAD_ENCODING, error.line) from None
     del content
     if report.path.suffix.lower() in _JSON_SUFFIXES or re.match(r'\s*+\[?\s*+\{\s*+"', text):
-        from benchreg._tables.records import read_records
+        from benchreg._tables.records import read_json_table
 
-        return read_records(text, wanted, report)
+        return read_json_table(text, wanted, report)
 
     from benchreg._tables.delimited import read_delimited
 

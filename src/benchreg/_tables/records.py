@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Iterator
 from typing import Any
 
-from benchreg._io.strict import ShapeError, parse_json
 from benchreg._tables import problems
 from benchreg._tables.cells import format_typed
 from benchreg._tables.columns import Header, Wanted
-from benchreg._tables.decoding import count_line_ends, count_lines
+from benchreg._tables.json_records import BLOCK_SIZE, parse_records
 from benchreg._tables.problems import Reporter, Unreadable
 from benchreg._tables.sheet import Sheet, SheetBuilder
 
@@ -20,9 +17,9 @@ _MOST_LAYOUTS = 1000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def read_records(text: str, wanted: Wanted, report: Reporter) -> Sheet:
+def read_json_table(text: str, wanted: Wanted, report: Reporter) -> Sheet:
     """Read JSON records. A column is there if any record has it, and blank in those that do not."""
-    problems.check_size(count_lines(text))
+    problems.check_size(max(text.count("\n"), text.count("\r")))
     names = list(wanted.columns)
     # The last cell of each row stands for the keys that nobody asked for, so that a record of only those is not blank.
     stride = len(names) + 1
@@ -30,12 +27,9 @@ def read_records(text: str, wanted: Wanted, report: Reporter) -> Sheet:
     layouts = _Layouts(wanted)
     cells: list[str] = []
     lines = []
-    records = _listed(text) if re.match(r"\s*\[", text) else _line_by_line(text, report)
-    for line, record in records:
-        if type(record) is not dict:
-            report(problems.NOT_A_RECORD, line)
-            continue
-        values = map(record.get, layouts.keys_for(record, line))
+    blocks = (text[start : start + BLOCK_SIZE] for start in range(0, len(text), BLOCK_SIZE))
+    for line, record in parse_records(blocks, report):
+        values = map(record.get, layouts.keys_for(record, line))  # type: ignore[arg-type]
         row = [value if type(value) is str else format_typed(value) for value in values]
         joined = "".join(row)
         if not joined.isascii() and _SURROGATE.search(joined):
@@ -82,36 +76,3 @@ class _Layouts:
     def header(self) -> Header:
         """The keys of all records, as one header."""
         return self._wanted.match(self._first_line, list(self.headings))
-
-
-def _line_by_line(text: str, report: Reporter) -> Iterator[tuple[int, Any]]:
-    for line, match in enumerate(re.finditer(r"([^\r\n]*)(?:\r\n?|\n|\Z)", text), 1):
-        content = match[1]
-        if not content or content.isspace():
-            continue
-        try:
-            record = parse_json(content)
-        except ShapeError as error:
-            cause = str(error)
-        else:
-            yield line, record
-            continue
-        report(problems.bad_json(cause), line)
-
-
-def _listed(text: str) -> Iterator[tuple[int, Any]]:
-    try:
-        records = parse_json(text)
-    except ShapeError as error:
-        raise Unreadable(problems.bad_json(str(error)), error.line) from None
-    # The parser gives no places, so each item is scanned again to find the line on which the next one starts.
-    skip_value = json.JSONDecoder().raw_decode
-    find_value = re.compile(r"[^\s,]").search
-    line, start, end = 1, 0, text.index("[") + 1
-    for record in records:
-        found = find_value(text, end)
-        assert found is not None
-        line += count_line_ends(text, start, found.start())
-        start = found.start()
-        end = skip_value(text, start)[1]
-        yield line, record

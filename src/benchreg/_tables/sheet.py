@@ -12,8 +12,8 @@ from attrs import field, frozen
 
 from benchreg._contract.source import Source
 from benchreg._tables import problems
-from benchreg._tables.cells import tidy, whole_number
-from benchreg._tables.columns import Header, Wanted, fold_name
+from benchreg._tables.cells import fold_name, tidy, whole_number
+from benchreg._tables.columns import Header, Wanted
 from benchreg._tables.problems import Reporter
 
 T = TypeVar("T")

@@ -1,0 +1,42 @@
+"""The one decoder: from a file's bytes to its text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from benchreg._errors import ShapeError
+
+Warn: TypeAlias = Callable[[str, str], object]
+
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")
+_UNMARKED = ("cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_CANDIDATES = ("ascii", "utf-8", *_MARKED, *_UNMARKED)
+
+
+def detect_encoding(content: bytes, warn: Warn | None = None) -> str:
+    """The name of the codec for some bytes. `warn` gets a cause and a fix if it is not UTF-8 and has no mark."""
+    # Plain ASCII leaves nothing to decide, and loading chardet's models takes as long as a whole small run.
+    if content.isascii() and b"\0" not in content:
+        return "ascii"
+    import chardet
+
+    found = chardet.detect(content, max_bytes=len(content), include_encodings=_CANDIDATES, compat_names=False)
+    encoding = found["encoding"] or "utf-8"
+    if warn and encoding in _UNMARKED:
+        name = encoding.upper().replace("CP", "Windows-")
+        warn(f"a file is not UTF-8, and was read as {name}", "if its accents or symbols look wrong, save it as UTF-8")
+    return encoding
+
+
+def decode_text(content: bytes, *, keep_mark: bool = False, warn: Warn | None = None) -> str:
+    """Text from UTF-8, UTF-16, UTF-32 or Windows-1252, with its line ends as they are, or raise `ShapeError`.
+
+    `keep_mark` keeps a byte order mark as the first character, for text whose offsets count it.
+    """
+    encoding = detect_encoding(content, warn)
+    try:
+        return "\ufeff" * (keep_mark and encoding in _MARKED) + content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
+    raise ShapeError("the text is not valid UTF-8, UTF-16, UTF-32 or Windows-1252", line=line)

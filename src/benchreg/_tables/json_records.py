@@ -1,0 +1,185 @@
+"""The objects of a JSON or JSON Lines file, one at a time, in memory that does not grow with the file."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from benchreg._contract.source import Source
+from benchreg._errors import ShapeError
+from benchreg._io.strict import parse_json
+from benchreg._io.text import detect_encoding
+from benchreg._tables import problems
+from benchreg._tables.problems import MAX_RECORD, Reporter, Unreadable
+
+BLOCK_SIZE = 2**20
+
+_BLANKS = re.compile(r"[ \t\n]*")
+_END_OF_VALUE = json.JSONDecoder().raw_decode
+
+
+def read_records(
+    source: Source, path: str | os.PathLike[str], *, code: str | Mapping[str, str] | None = None
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object of JSON Lines, of a JSON list or of a file that is one object, with the line on which it starts.
+
+    The file is streamed, and may be a pipe. NaN and Infinity are read as floats. Faults go to `source`, as those of
+    `read_table` do.
+    """
+    report = Reporter(source, Path(path), code)
+    try:
+        with open(path, "rb") as file:
+            yield from parse_records(_decoded_blocks(file, report), report)
+        return
+    except OSError as error:
+        found = Unreadable(problems.NO_FILE, detail=error.strerror or "")
+    except Unreadable as error:
+        found = error
+    report(found.problem, found.line, found.detail)
+
+
+def _decoded_blocks(file: BinaryIO, report: Reporter) -> Iterator[str]:
+    """The first block that is not plain ASCII decides the encoding."""
+    encoding, line = "ascii", 1
+    while True:
+        block = file.read(BLOCK_SIZE)
+        if encoding == "ascii":
+            # A character that the block's end cuts would be evidence against UTF-8.
+            block += b"" if block[-1:].isascii() else file.read(4)
+            encoding = detect_encoding(block, report.warn)
+            decoder = codecs.getincrementaldecoder(encoding)()
+        try:
+            text = decoder.decode(block, final=not block)
+        except UnicodeDecodeError as error:
+            line += error.object[: error.start].decode(encoding, "replace").count("\n")
+            raise Unreadable(problems.BAD_ENCODING, line) from None
+        if not block:
+            return
+        line += text.count("\n")
+        yield text
+
+
+def parse_records(blocks: Iterable[str], report: Reporter) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The objects in a text that comes in blocks. `Unreadable` ends the reading."""
+    text = _Window(blocks)
+    first = text.skip_blanks()
+    for line, value in _listed(text) if first == "[" else _line_by_line(text, report):
+        if type(value) is dict:
+            yield line, value
+        else:
+            report(problems.NOT_A_RECORD, line)
+
+
+class _Window:
+    """The part of a text that has been read and is not yet parsed: `text[at:]`, which starts on `line`."""
+
+    def __init__(self, blocks: Iterable[str]) -> None:
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        self._blocks = filter(None, (newlines.decode(block, final=not block) for block in chain(blocks, [""])))
+        self.text, self.at, self.line = "", 0, 1
+
+    def extend(self) -> bool:
+        """Double the window, and say whether there was more to read. It never grows far past one record."""
+        parts = [self.text[self.at :]]
+        if len(parts[0]) > MAX_RECORD:
+            raise Unreadable(problems.RECORD_TOO_LARGE, self.line)
+        missing = min(len(parts[0]), MAX_RECORD - len(parts[0]))
+        for block in self._blocks:
+            parts.append(block)
+            if (missing := missing - len(block)) < 0:
+                break
+        self.text, self.at = "".join(parts), 0
+        return len(parts) > 1
+
+    def advance(self, end: int) -> None:
+        self.line += self.text.count("\n", self.at, end)
+        self.at = end
+
+    def skip_blanks(self) -> str:
+        """Move to the next character that is not blank, and give it. At the end there is none."""
+        while True:
+            self.advance(next(_BLANKS.finditer(self.text, self.at)).end())
+            if self.at < len(self.text) or not self.extend():
+                return self.text[self.at : self.at + 1]
+
+    def take_value(self) -> Any:
+        """Parse the value that starts here, over however many lines."""
+        while True:
+            try:
+                end = _END_OF_VALUE(self.text, self.at)[1]
+                break
+            except (ValueError, RecursionError) as error:
+                # No JSON token spans lines, so more text cannot cure an error on a line that has ended.
+                is_final = self.text.find("\n", getattr(error, "pos", self.at) + 1) >= 0
+            if is_final or not self.extend():
+                end = len(self.text)
+                break
+        try:
+            value = parse_json(self.text[self.at : end], allow_nan=True)
+        except ShapeError as error:
+            raise Unreadable(problems.bad_json(str(error)), self.line + (error.line or 1) - 1) from None
+        self.advance(end)
+        return value
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The remaining lines, with their numbers."""
+        while True:
+            end = self.text.rfind("\n", self.at) + 1 or self.at
+            yield from enumerate(self.text[self.at : end].split("\n"), self.line)
+            self.advance(end)
+            if not self.extend():
+                yield self.line, self.text
+                return
+
+
+def _listed(text: _Window) -> Iterator[tuple[int, Any]]:
+    text.at += 1
+    ahead = text.skip_blanks()
+    while ahead != "]":
+        yield text.line, text.take_value()
+        if (ahead := text.skip_blanks()) == ",":
+            text.at += 1
+            text.skip_blanks()
+        elif ahead != "]":
+            raise Unreadable(problems.bad_json("a JSON list lacks a comma or its closing bracket"), text.line)
+    text.at += 1
+    if text.skip_blanks():
+        raise Unreadable(problems.bad_json("more follows the end of a JSON list"), text.line)
+
+
+def _line_by_line(text: _Window, report: Reporter) -> Iterator[tuple[int, Any]]:
+    while "\n" not in text.text[text.at :] and text.extend():
+        pass
+    # The first line of JSON Lines ends its object, and that of an object laid out over several lines does not.
+    first = text.text[text.at :].partition("\n")[0]
+    is_laid_out = first.startswith("{") and _is_unfinished(first)
+    while is_laid_out and text.skip_blanks():
+        yield text.line, text.take_value()
+    for line, content in text.lines():
+        if not content or content.isspace():
+            continue
+        if len(content) > MAX_RECORD:
+            raise Unreadable(problems.RECORD_TOO_LARGE, line)
+        try:
+            value = parse_json(content, allow_nan=True)
+        except ShapeError as error:
+            cause = str(error)
+        else:
+            yield line, value
+            continue
+        report(problems.bad_json(cause), line)
+
+
+def _is_unfinished(line: str) -> bool:
+    try:
+        _END_OF_VALUE(line)
+    except (ValueError, RecursionError) as error:
+        return getattr(error, "pos", None) == len(line)
+    return False
