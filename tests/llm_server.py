@@ -33,9 +33,10 @@ class Seen:
         return self.body["messages"][-1]["content"]
 
 
-def completion(content, finish_reason="stop", **message):
+def completion(content, finish_reason="stop", prompt_tokens=7, **message):
     choice = {"finish_reason": finish_reason, "message": {"role": "assistant", "content": content, **message}}
-    return Http(200, json.dumps({"choices": [choice], "usage": {"prompt_tokens": 7, "completion_tokens": 3}}))
+    usage = {"prompt_tokens": prompt_tokens, "completion_tokens": 3}
+    return Http(200, json.dumps({"choices": [choice], "usage": usage}))
 
 
 class ModelServer:
@@ -56,6 +57,9 @@ class ModelServer:
                 if answer.status is not None:
                     with suppress(ConnectionError):
                         self.send(answer)
+
+            def do_CONNECT(self):
+                self.send(Http(407))
 
             def send(self, answer):
                 self.send_response(answer.status)

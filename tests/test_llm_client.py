@@ -180,10 +180,10 @@ def test_a_failure_refuses_the_run_or_is_counted_with_its_case_still_scored(run,
 
 
 def test_a_counted_failure_is_warned_of_once(run, server, caplog):
-    server.script = lambda seen: Http(404)
+    server.script = lambda seen: Http(500)
     with caplog.at_level(logging.WARNING, "benchreg"):
         run(on_failure="no_output")
-    assert caplog.text.count("HTTP status 404") == 1
+    assert caplog.text.count("HTTP status 500") == 1
 
 
 def test_an_invented_quote_is_a_false_positive_and_no_failure(run, server):
@@ -277,7 +277,9 @@ def test_an_endpoint_that_is_not_loopback_needs_permission(run, server, monkeypa
 @pytest.mark.parametrize("policy", ["refuse", "no_output"])
 def test_the_key_is_sent_and_never_written_or_printed_even_if_echoed(command, server, tmp_path, monkeypatch, policy):
     monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\n")
-    server.script = lambda seen: Http(401, json.dumps({"error": KEY})) if "smokes" in seen.text else completion(KEY)
+    server.script = lambda seen: (
+        Http(400, json.dumps({"error": {"code": KEY}})) if "smokes" in seen.text else completion(KEY)
+    )
     result = command("--set", "responses=saved", "--set", f"on_failure={policy}", "--out", "run", "--debug")
     assert result.exit_code == (3 if policy == "refuse" else 0)
     assert {seen.headers["authorization"] for seen in server.seen} == {f"Bearer {KEY}"}

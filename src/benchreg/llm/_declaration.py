@@ -35,10 +35,13 @@ OPTIONS = (
         choices=("json_schema", "json_object", "none"),
     ),
     Option("extra_body", "A JSON object of further request fields. A null removes a field."),
+    Option("trust_context", "Accept answers whose prompt token count suggests that the prompt was cut.", "flag"),
     _operational("concurrency", "Cases in hand at once, in each worker.", "integer", 4, minimum=1, maximum=256),
     _operational("request_timeout", "Seconds to wait for an answer.", "number", 120, minimum=0.01, maximum=86_400),
     _operational("retries", "Further tries after a time-out or a busy server.", "integer", 2, minimum=0, maximum=100),
     _operational("api_key_env", "The environment variable that holds the key.", default=KEY_VARIABLE),
+    _operational("api_key_header", "The header that carries the key, such as api-key, in place of Authorization."),
+    _operational("proxy", "The URL of an HTTP proxy through which to reach base_url.", "secret"),
 )
 
 
@@ -65,14 +68,19 @@ def llm_extractor(
 def _endpoint(options: Options) -> str | None:
     """The host asks this once, before any work and in the user's own process, so saving responses starts here."""
     _check(options)
-    if options["base_url"] and options["responses"]:
-        import logging
+    if not options["base_url"]:
+        return None
+    import logging
 
+    warn = logging.getLogger("benchreg").warning
+    if options["model"].strip().lower().endswith(("-cloud", ":cloud")):
+        warn("Ollama forwards a model with this name to its cloud service, so the text may leave this machine.")
+    if options["responses"]:
         from benchreg.llm._saved import begin_run
 
-        logging.getLogger("benchreg").warning("Saved responses hold source text. Keep them as you keep the data.")
+        warn("Saved responses hold source text. Keep them as you keep the data.")
         begin_run(options["responses"])
-    address: str | None = options["base_url"]
+    address: str = (options["proxy"] or options["base_url"]).strip()
     return address
 
 
@@ -99,3 +107,26 @@ def _check(options: Options) -> None:
             )
     elif not re.fullmatch(_URL, options["base_url"]):
         raise UsageError("The option base_url takes an http or https URL, such as http://127.0.0.1:8080/v1.")
+    elif options["proxy"]:
+        if not re.fullmatch(_URL, options["proxy"]):
+            raise UsageError("The option proxy takes an http or https URL, such as http://proxy.example.org:3128.")
+        # The host asks for --allow-network by the address that is connected to, which is then the proxy's.
+        if _is_loopback(options["proxy"]) and not _is_loopback(options["base_url"]):
+            raise UsageError(
+                "A proxy on loopback would carry the text off this machine without --allow-network. "
+                "Name the proxy by its network address, and add --allow-network."
+            )
+    if not re.fullmatch(r"[A-Za-z0-9_-]*", options["api_key_header"] or ""):
+        raise UsageError("The option api_key_header takes the name of a header, such as api-key.")
+
+
+def _is_loopback(url: str) -> bool:
+    from ipaddress import ip_address
+    from urllib.parse import urlsplit
+
+    try:
+        host = urlsplit(url.strip()).hostname or ""
+        address = ip_address("127.0.0.1" if host == "localhost" else host)
+    except ValueError:
+        return False
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback

@@ -2,51 +2,89 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from attrs import field, frozen
 
 from benchreg import ShapeError, parse_json
-from benchreg.llm._outcomes import CUT_OFF, MISSING, NOT_A_COMPLETION, Failure, provider_failure
+from benchreg.llm._outcomes import (
+    CUT_OFF,
+    MISSING,
+    NOT_A_COMPLETION,
+    Failure,
+    connection_failure,
+    http_failure,
+    known_code,
+)
 
 _TOKEN_COUNTS = ("prompt_tokens", "completion_tokens")
+# The opening tag is not looked for, because some chat templates put it in the prompt.
+_END_OF_REASONING = re.compile(r"</think>|\[/THINK]")
 
 
 @frozen
 class Reply:
-    """A response's whole body, or else the error: an HTTP status, or a word for a connection that failed."""
+    """A response's whole body, or else the error: an HTTP status, or a word for a connection that failed.
+
+    Of an error's body, only a known code is kept.
+    """
 
     body: str = field(default="", repr=False)
     error: int | str | None = None
 
     def content(self) -> str | Failure:
-        """The model's complete answer, or why there is none."""
+        """The model's complete answer without its reasoning, or why there is none."""
+        if isinstance(self.error, str):
+            return connection_failure(self.error)
+        body = _json_or_none(self.body)
+        error = body.get("error") if isinstance(body, dict) else None
         if self.error is not None:
-            return provider_failure(self.error)
-        match self._completion():
-            case {"error": error} if error:
-                return NOT_A_COMPLETION
+            return http_failure(self.error, known_code(error))
+        match body:
+            # A gateway that has already sent the status 200 gives the real one in the body.
+            case {"error": {"code": int(status)}} if 400 <= status < 600:
+                return http_failure(status, known_code(error))
+            case _ if error:
+                return http_failure(200, code) if (code := known_code(error)) else NOT_A_COMPLETION
             case {"choices": [{"finish_reason": "error" | "abort"}, *_]}:
                 return NOT_A_COMPLETION
-            case {"choices": [{"finish_reason": "length"}, *_]}:
+            case {"choices": [{"finish_reason": "length" | "model_length"}, *_]}:
                 return CUT_OFF
             case {"choices": [{"finish_reason": "content_filter"}, *_]}:
                 return MISSING
-            case {"choices": [{"message": {"content": str(content)}}, *_]} if content.strip():
-                return content
+            case {"choices": [{"message": {"content": content}}, *_]}:
+                return _without_reasoning(_text(content)).strip() or MISSING
             case {"choices": list()}:
                 return MISSING
         return NOT_A_COMPLETION
 
     def tokens(self) -> dict[str, int]:
         """The token counts that the server gave."""
-        match self._completion():
+        match _json_or_none(self.body):
             case {"usage": dict(usage)}:
                 return {name: usage[name] for name in _TOKEN_COUNTS if type(usage.get(name)) is int}
         return {}
 
-    def _completion(self) -> Any:
-        try:
-            return parse_json(self.body)
-        except ShapeError:
-            return None
+
+def _text(content: Any) -> str:
+    """Content is text, or a list of parts of which only those of the type `text` are the answer."""
+    match content:
+        case str(text) | {"type": "text", "text": str(text)}:
+            return text
+        case list(parts):
+            return "".join(map(_text, parts))
+    return ""
+
+
+def _without_reasoning(text: str) -> str:
+    """An answer that is JSON as it stands has no reasoning, though it may quote the tag from its input."""
+    end = _END_OF_REASONING.search(text)
+    return text[end.end() :] if end and _json_or_none(text) is None else text
+
+
+def _json_or_none(text: str) -> Any:
+    try:
+        return parse_json(text)
+    except ShapeError:
+        return None

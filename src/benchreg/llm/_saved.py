@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +13,6 @@ from attrs import asdict, frozen
 from filelock import FileLock
 
 from benchreg import ContractBreach, Refusal, ShapeError, digest, parse_json, structure, write_file
-from benchreg.llm._outcomes import PROVIDER_ERROR, Failure
 from benchreg.llm._reply import Reply
 
 _RUN_ID_FILE = ".run"
@@ -42,8 +42,9 @@ def _new_run_id() -> str:
 class SavedResponses:
     """Files are whole or absent, and the first reply to a request is the one that every thread and process uses."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, is_provider_error: Callable[[dict[str, Any], Reply], bool]) -> None:
         self._folder = Path(folder)
+        self._is_provider_error = is_provider_error
         self._run = _new_run_id()
         with suppress(OSError):
             self._run = (self._folder / _RUN_ID_FILE).read_bytes().decode("ascii", "replace")
@@ -64,11 +65,9 @@ class SavedResponses:
     def reusable(self, request: dict[str, Any]) -> Reply | None:
         """The saved reply, unless it is a provider's error from an earlier run, which deserves another try."""
         record = self._read(request)
-        if record is None:
+        if record is None or (record.run != self._run and self._is_provider_error(request, record.reply)):
             return None
-        content = record.reply.content()
-        is_error = isinstance(content, Failure) and content.outcome == PROVIDER_ERROR
-        return None if is_error and record.run != self._run else record.reply
+        return record.reply
 
     def save(self, request: dict[str, Any], reply: Reply) -> Reply:
         """Save a reply and return it, or return the one that an equal case saved meanwhile."""

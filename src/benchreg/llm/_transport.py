@@ -10,16 +10,17 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
+from benchreg.llm._outcomes import CONNECTION_LOST, NOT_CONNECTED, TIMED_OUT, UNTRUSTED
+
 _DEADLINE = "benchreg_deadline"
 
 
-def http_client(openai: ModuleType, seconds: float) -> Any:
+def http_client(openai: ModuleType, seconds: float, proxy: str | None) -> Any:
     """A client that takes no proxy from the environment, follows no redirect, and gives up on a body after `seconds`.
 
     httpx's own time-out bounds only a silence, and some servers send blanks for as long as they are busy.
     """
-    # Versions of openai are built on different packages of httpx, and know only their own one's classes.
-    httpx = sys.modules[openai.DefaultHttpxClient.__base__.__module__.partition(".")[0]]
+    httpx = _httpx(openai)
 
     class TimedBody(httpx.SyncByteStream):  # type: ignore[misc, name-defined]
         def __init__(self, response: Any) -> None:
@@ -42,14 +43,31 @@ def http_client(openai: ModuleType, seconds: float) -> Any:
         response.stream = TimedBody(response)
 
     hooks = {"request": [start_clock], "response": [watch_clock]}
-    return openai.DefaultHttpxClient(trust_env=False, follow_redirects=False, verify=_tls_context(), event_hooks=hooks)
+    return openai.DefaultHttpxClient(
+        proxy=proxy and proxy.strip(), trust_env=False, follow_redirects=False, verify=_tls_context(), event_hooks=hooks
+    )
 
 
-def is_untrusted(error: BaseException | None) -> bool:
-    """Whether a connection failed over the server's certificate."""
-    while error is not None and not isinstance(error, ssl.SSLCertVerificationError):
+def connection_error(openai: ModuleType, error: BaseException | None) -> int | str:
+    """The word for a failed connection, or the status with which a proxy turned down the tunnel."""
+    httpx = _httpx(openai)
+    found: int | str = CONNECTION_LOST
+    while error is not None:
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return UNTRUSTED
+        if isinstance(error, httpx.ProxyError) and str(error).startswith("407"):
+            return 407
+        if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+            found = NOT_CONNECTED
+        elif isinstance(error, httpx.TimeoutException):
+            found = TIMED_OUT
         error = error.__cause__ or error.__context__
-    return error is not None
+    return found
+
+
+def _httpx(openai: ModuleType) -> Any:
+    """Versions of openai are built on different packages of httpx, and know only their own one's classes."""
+    return sys.modules[openai.DefaultHttpxClient.__base__.__module__.partition(".")[0]]
 
 
 def _tls_context() -> ssl.SSLContext | bool:

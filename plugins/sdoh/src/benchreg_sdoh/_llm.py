@@ -28,12 +28,15 @@ exactly from the note. The categories and their statuses are:
 A denial is a finding too: for a substance or for food insecurity, its status is "none"."""
 
 # One form for each category, so that a server which enforces the schema cannot give a status of another category.
+# OpenAI and Azure reject forms whose first properties are alike, so the category leads. The order of `required` is
+# part of the name of every saved response, and must stay. The client sends it in the order of the properties.
 _FINDING_SCHEMAS = [
     object_schema(
-        quote={"type": "string"},
         category={"type": "string", "enum": [category]},
+        quote={"type": "string"},
         status={"type": "string", "enum": list(statuses)},
     )
+    | {"required": ["quote", "category", "status"]}
     for category, statuses in STATUSES.items()
 ]
 PROMPT = Prompt(_INSTRUCTIONS, object_schema(findings={"type": "array", "items": {"anyOf": _FINDING_SCHEMAS}}))

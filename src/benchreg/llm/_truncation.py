@@ -1,0 +1,24 @@
+"""Noticing that a server cut a prompt to fit its context. Ollama does so, and only its token count shows it."""
+
+from __future__ import annotations
+
+import re
+
+# Tokenisers split text into pieces like these before they split it further, so there are at least as many tokens.
+_PIECE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,3}|[^\w\s]?_?[^\W\d_]+|\d{1,3}|[^\w\s]+")
+_MARGIN = 0.9
+# No context is smaller. A lower count is a placeholder, or leaves out the tokens that the server had cached.
+_SMALLEST_CONTEXT = 250
+_CONTEXT_STEP = 256
+
+
+def was_truncated(prompt: str, counted_tokens: int) -> bool:
+    """Whether the server's count is too low for the whole prompt.
+
+    Any count is held to the number of words. A cut leaves the context's size or half of it, give or take a few
+    tokens, so a count of that form is held to the closer bound of the number of pieces.
+    """
+    if counted_tokens < _SMALLEST_CONTEXT:
+        return False
+    is_at_limit = (counted_tokens + 1) % _CONTEXT_STEP <= 5
+    return counted_tokens < _MARGIN * len(_PIECE.findall(prompt) if is_at_limit else prompt.split())

@@ -1,0 +1,226 @@
+"""The language-model client, against loopback mocks of the habits of particular services."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+from llm_server import Http, ModelServer, completion
+from test_llm_client import KEY, NOTES, SMOKES, careful_model, outcomes, refusal_of, run, server, write_notes
+
+from benchreg import UsageError
+
+__all__ = ["run", "server"]
+
+ANSWER = json.dumps({"findings": [SMOKES]})
+DRAFT = 'Perhaps {"findings": []}? No.'
+LONG_NOTE = "He smokes. " + "The visit on 3/14 was routine, and nothing changed. " * 250
+
+
+def error(status, **fields):
+    return Http(status, json.dumps({"error": {"message": f"{NOTES[0]} {KEY}", **fields}}))
+
+
+def text_part(text):
+    return {"type": "text", "text": text}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [{"type": "thinking", "thinking": [text_part(DRAFT)]}, text_part(ANSWER)],
+        [text_part(ANSWER[:9]), {"type": "reasoning", "text": DRAFT}, text_part(ANSWER[9:])],
+        [text_part(f"<think>{DRAFT}</think>{ANSWER}")],
+        f"\n<think>\n{DRAFT}\n</think>\n\n{ANSWER}",
+        f"{DRAFT}\n</think>\n{ANSWER}",
+        f"[THINK]{DRAFT}[/THINK]{ANSWER}",
+    ],
+)
+def test_an_answer_is_read_apart_from_the_reasoning(run, server, content):
+    server.script = lambda seen: completion(content)
+    assert run(NOTES[:1]).report.metrics["overall"]["exact_f1"] == 1.0
+
+
+@pytest.mark.parametrize("reasoning", ["", "<think>Hm.</think>"])
+def test_an_answer_may_quote_the_tag_that_ends_reasoning(run, server, reasoning):
+    server.script = lambda seen: completion(reasoning + json.dumps({"findings": [{**SMOKES, "quote": seen.text}]}))
+    assert run(["smokes </think>"]).report.metrics["overall"]["overlap_matches"] == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "code"),
+    [
+        (completion(f"<think>{ANSWER}</think>\n"), "llm_missing_output"),
+        (completion([{"type": "thinking", "thinking": [text_part(ANSWER)]}]), "llm_missing_output"),
+        (completion([{"type": "refusal", "refusal": "No."}, None, {"type": "text", "text": 4}]), "llm_missing_output"),
+        (completion(None, reasoning_content=ANSWER), "llm_missing_output"),
+        (completion(f"<think>{ANSWER}"), "llm_unparseable_output"),
+        (completion(f"<think>{ANSWER}", "length"), "llm_cut_off_output"),
+        (completion(ANSWER, "model_length"), "llm_cut_off_output"),
+    ],
+)
+def test_reasoning_alone_is_never_taken_for_the_answer(run, server, answer, code):
+    server.script = lambda seen: answer
+    assert refusal_of(run).code == code
+
+
+def test_each_form_of_a_finding_begins_with_its_own_category(run, server):
+    run(NOTES[:1])
+    forms = server.seen[0].body["response_format"]["json_schema"]["schema"]["properties"]["findings"]["items"]["anyOf"]
+    assert len({json.dumps(next(iter(form["properties"].items()))) for form in forms}) == len(forms) == 6
+    assert all(form["required"] == list(form["properties"]) for form in forms)
+
+
+def test_a_saved_response_has_the_name_that_the_first_release_gave_it(run, tmp_path):
+    run(["Smokes cigars."], model="mock", responses=tmp_path / "saved")
+    [saved] = (tmp_path / "saved").glob("*.json")
+    assert saved.stem == "106d975059ed6d3449c9aa0748f5d682cce4a795a8fb87597eabc40f31798981"
+
+
+def model_with_context(limit):
+    """Counts about four characters to a token and, like Ollama, counts only what it kept."""
+
+    def script(seen):
+        tokens = sum(len(message["content"]) for message in seen.body["messages"]) // 4
+        return completion(json.dumps(careful_model(seen)), prompt_tokens=min(tokens, limit))
+
+    return script
+
+
+@pytest.mark.parametrize("limit", [1000, 1024, 2047, 2050, 2560])
+def test_a_cut_prompt_is_a_failure_that_names_the_fix(run, server, caplog, limit):
+    server.script = model_with_context(limit)
+    assert "OLLAMA_CONTEXT_LENGTH" in refusal_of(run, notes=[LONG_NOTE]).mend
+    finished = run([LONG_NOTE, NOTES[0]], on_failure="no_output")
+    assert (outcomes(finished)["llm_provider_error"], finished.report.metrics["overall"]["recall"]) == (1, 0.5)
+    assert "OLLAMA_CONTEXT_LENGTH" in caplog.text
+
+
+def test_only_the_cut_prompt_is_asked_again_once_the_context_is_larger(run, server, tmp_path):
+    settings = {"notes": [NOTES[0], LONG_NOTE], "responses": tmp_path / "saved", "on_failure": "no_output"}
+    server.script = model_with_context(1024)
+    run(**settings)
+    server.script = model_with_context(8192)
+    finished = run(**settings)
+    assert (finished.usage["requests"], outcomes(finished)["llm_answered"]) == (1, 2)
+
+
+def test_a_server_that_miscounts_can_be_trusted_and_the_report_says_so(run, server):
+    server.script = model_with_context(1024)
+    report = run([LONG_NOTE], trust_context=True).report
+    assert (report.metrics["overall"]["recall"], report.metadata["extractor_options"]["trust_context"]) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        (Http(401), "valid key"),
+        (Http(402), "credit"),
+        (error(403, code="content_filter"), "filter"),
+        (Http(404), "model's name"),
+        (Http(307), "redirects"),
+        (error(200, code=401), "valid key"),
+        (error(404, code="DeploymentNotFound"), "deployment's name"),
+        (error(429, code="insufficient_quota"), "credit"),
+        (error(400, code="unsupported_parameter", param="max_tokens"), "max_completion_tokens"),
+        (error(400, code="unsupported_value", param="temperature"), "temperature"),
+    ],
+)
+def test_an_error_of_configuration_always_refuses_and_the_run_resumes(run, server, tmp_path, answer, words):
+    settings = {"on_failure": "no_output", "responses": tmp_path / "saved", "host": {"out": tmp_path / "run"}}
+    server.script = lambda seen: careful_model(seen) if seen.text == NOTES[0] else answer
+    refusal = refusal_of(run, **settings)
+    assert words in refusal.mend and "no_output" not in refusal.mend and "too long" not in refusal.mend
+    server.script = careful_model
+    server.seen.clear()
+    assert outcomes(run(**settings))["llm_answered"] == 3
+    assert [seen.text for seen in server.seen] == NOTES[1:]
+
+
+def test_a_server_that_has_stopped_is_not_scored_as_no_output(run):
+    with ModelServer() as stopped:
+        pass
+    assert "no connection" in refusal_of(run, base_url=stopped.url, on_failure="no_output").cause
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        (error(400, code="content_filter", innererror={"code": "ResponsibleAIPolicyViolation"}), "content filter"),
+        (error(400, code="context_length_exceeded"), "too long for"),
+        (error(400, code=400, type="exceed_context_size_error"), "too long for"),
+        (error(400, code=[NOTES[0]], type={}), "status 400"),
+    ],
+)
+def test_an_error_of_one_request_has_its_own_words_in_a_replay_too(run, server, tmp_path, answer, words):
+    server.script = lambda seen: answer
+    settings = {"notes": NOTES[2:], "responses": tmp_path / "saved"}
+    assert words in refusal_of(run, **settings).cause
+    assert words in refusal_of(run, **settings, base_url=None).cause
+    assert outcomes(run(**settings, on_failure="no_output"))["llm_provider_error"] == 1
+    [saved] = [path.read_text() for path in (tmp_path / "saved").glob("*.json")]
+    assert KEY not in saved and NOTES[0] not in saved
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("/openai/v1", "/openai/v1/chat/completions"),
+        (
+            "/openai/deployments/D?api-version=2024-10-21",
+            "/openai/deployments/D/chat/completions?api-version=2024-10-21",
+        ),
+    ],
+)
+def test_the_manual_s_recipe_for_azure_runs(cli, server, tmp_path, monkeypatch, path, expected):
+    def azure(seen):
+        if seen.headers.get("api-key") != KEY or "authorization" in seen.headers:
+            return Http(401)
+        return careful_model(seen) if seen.path == expected else Http(404)
+
+    server.script = azure
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", KEY)
+    manual = (Path(__file__).parents[1] / "docs" / "llm.md").read_text(encoding="utf-8")
+    recipe = manual.split("## Azure OpenAI")[1].split("```sh")[1].split("```")[0].replace("\\\n", "")
+    words = [word for word in shlex.split(recipe)[1:] if word != "--allow-network"]
+    words = [f"base_url={server.url.removesuffix('/v1')}{path}" if "base_url=" in word else word for word in words]
+    result = cli(*words, "--data", write_notes(tmp_path / "notes.jsonl", NOTES), "--json")
+    assert json.loads(result.stdout)["metrics"]["overall"]["exact_f1"] == 1.0
+
+
+def test_a_named_proxy_gets_the_requests_and_its_password_is_stored_nowhere(run, server, tmp_path):
+    with ModelServer(careful_model) as proxy:
+        address = proxy.url.removesuffix("/v1").replace("//", "//ward:opensesame@")
+        finished = run(proxy=address, responses=tmp_path / "saved", host={"out": tmp_path / "run"})
+    assert {seen.path for seen in proxy.seen} == {f"{server.url}/chat/completions"} and not server.seen
+    assert "proxy-authorization" in proxy.seen[0].headers
+    assert not any("opensesame" in path.read_text() for path in tmp_path.rglob("*") if path.is_file())
+    assert finished.report.to_json() == run().report.to_json()
+
+
+def test_a_proxy_that_wants_a_password_for_its_tunnel_is_named(run, server):
+    with ModelServer() as proxy:
+        settings = {"base_url": server.url.replace("http", "https"), "proxy": proxy.url.removesuffix("/v1")}
+        assert "PASSWORD" in refusal_of(run, **settings, on_failure="no_output").mend
+
+
+def test_a_proxy_on_loopback_is_no_way_around_the_permission_to_leave_the_machine(run, server, monkeypatch):
+    with ModelServer(careful_model) as proxy:
+        monkeypatch.setattr("benchreg.llm._declaration._is_loopback", lambda url: url != server.url)
+        with pytest.raises(UsageError, match="--allow-network"):
+            run(proxy=proxy.url)
+    assert not proxy.seen
+
+
+@pytest.mark.parametrize("options", [{"proxy": "ward:opensesame"}, {"api_key_header": "api-key: opensesame"}])
+def test_a_wrong_proxy_or_header_is_a_usage_error_that_does_not_show_it(run, options):
+    with pytest.raises(UsageError, match=next(iter(options))) as caught:
+        run(**options)
+    assert "opensesame" not in str(caught.value)
+
+
+@pytest.mark.parametrize(("model", "warnings"), [("large:120b-cloud", 1), ("large:cloud", 1), ("cloudy:7b", 0)])
+def test_a_model_that_ollama_forwards_is_warned_of(run, server, caplog, model, warnings):
+    run(NOTES[:1], model=model)
+    assert caplog.text.count("may leave this machine") == warnings
+    assert "store" not in server.seen[0].body
