@@ -12,8 +12,9 @@ from pathlib import Path
 import openpyxl
 import pandas
 import pytest
+from hypothesis import given, settings, strategies as st
 
-from benchreg import Column, Refusal, Source, fold_name, read_table
+from benchreg import Column, Refusal, Source, fold_name, read_table, shown_id
 from benchreg._tables import problems
 
 COLUMNS = [Column("item_id", aliases=("id", "key")), Column("count"), Column("note", required=False)]
@@ -98,6 +99,8 @@ SAVED_FORMS = {
     "point zero": CLEAN.replace(",3,", ",3.0,"),
     "web spaces and loose accents": CLEAN.replace("ü", "u\u0308").replace(" north", "\xa0north"),
     "totals": CLEAN + "Total,16,\n",
+    "two exports joined": CLEAN.replace("NA,", "\ufeffitem_id,count,note\nNA,"),
+    "json lines with NaN": JSON_LINES.replace('"note": ""', '"note": NaN, "other": Infinity'),
     "code fence": f"```csv\n{CLEAN}```\n",
     "json lines": JSON_LINES,
     "json lines in utf-16": JSON_LINES.encode("utf-16"),
@@ -270,6 +273,8 @@ def test_a_damaged_workbook_is_refused(workbook, save):
         ("id,key,count\na,b,2\n", "table_ambiguous", "more than one column for item_id"),
         ("item_id,count\na,1\nb,2,SECRET\n", "table_malformed", "more cells than the header (line 3)"),
         ('item_id,count\n"SECRET,1\n"b",2\n', "table_malformed", "does not close at its end (line 2)"),
+        ('id\tcount\tnote\na\t1\t"SECRET\nb\t2\tx\nc\t3\tend"\n', "table_ambiguous", "rows of their own (line 2)"),
+        ("item_id,count\na,1\ncount,item_id\n2,b\n", "table_ambiguous", "another order (line 3)"),
         (b"item_id,count\n\x81,1\n", "table_encoding_invalid", "(line 2)"),
         (CLEAN.encode("utf-16")[:-1], "table_encoding_invalid", "not valid"),
         (gzip.compress(CLEAN.encode(), mtime=0), "table_unreadable", "compressed"),
@@ -338,3 +343,72 @@ def test_the_manual_s_example_reads_a_table(save):
     source = Source(save("Unit;Beds;State\nA;4,0;On Hold\nB;few;\n"), validating=True)
     assert list(example["read_wards"](source)) == [("A", 4, "on_hold")]
     assert [(fault.code, fault.line) for fault in source.faults] == [("ward_beds_invalid", 3)]
+
+
+def test_a_last_row_that_adds_up_stays_if_its_label_is_a_name(save):
+    assert len(read(save("item_id,count\na,1\nb,2\nsum,3\n"))) == 3
+    assert len(read(save("item_id,count\na,1\nb,2\nTotal,3\n"), is_id=lambda label: label == "Total")) == 3
+
+
+def test_prose_over_several_lines_is_no_swallowed_row(save):
+    note = "fever\nday 2, day 3, and after"
+    assert read(save(f'item_id,count,note\na1,1,"{note}"\n'))["note"] == [note]
+
+
+def test_headings_that_no_column_took_are_listed(save):
+    assert read(save(",id,Count,Alarm\n0,a,1,no\n")).unread == ("Alarm",)
+
+
+def test_a_workbook_s_escapes_and_east_asian_dates_are_read(workbook):
+    def style(sheet):
+        sheet["C3"].number_format = "0.00"
+        sheet["C3"]._style.numFmtId = 31
+
+    path = workbook([HEADER, ["a", 1, "x_x000A_y _x005F_x000A_"], ["b", 1, 46085]], style)
+    assert read(path)["note"] == ["x\ny _x000A_", "2026-03-04"]
+
+
+def test_json_without_the_columns_is_refused_before_it_is_all_parsed(save):
+    assert refusal_of(save("[" + "{}," * 20_000 + "broken", "t.json")).startswith("table_column_missing")
+
+
+@pytest.mark.parametrize("name", ["k1", "well", "ward 1/a", "Zürich-7", "https://news.example/a?b=1", "病例12"])
+def test_an_id_is_shown(name):
+    assert shown_id(name) == name
+
+
+@pytest.mark.parametrize("text", ["Mary Smith", "aged 58, a baker", "患者58岁。发热三天", "a\nb", "x" * 101])
+def test_text_in_an_id_column_is_not_shown(save, text):
+    source, sheet = validated(save(f'item_id,count\n"{text}",1\n'))
+    sheet.fault(0, "unknown", "an item is unknown", "add it", f"item {sheet['item_id'][0]}")
+    assert (shown_id(text), source.faults[0].detail) == ("", "")
+
+
+def test_validate_groups_a_repeated_fault(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("report_id,day\n" + "r-a,x\n" * 480 + ",1\n")
+    shown = cli("validate", "event-review", "--predictions", str(tmp_path / "a.csv")).stdout
+    assert (shown.count("invalid_day"), shown.count("Fix:")) == (5, 2)
+    assert "And 475 more" in shown and "481 faults" in shown
+
+
+@settings(max_examples=300, deadline=None)
+@given(
+    st.sampled_from([*SAVED_FORMS.values()]),
+    st.lists(
+        st.tuples(
+            st.integers(0, 200),
+            st.integers(0, 3),
+            st.sampled_from([b"the SECRET words", b'"', b"\xff"]) | st.binary(max_size=2),
+        ),
+        max_size=4,
+    ),
+)
+def test_a_damaged_table_gives_rows_or_faults_and_none_of_its_text(tmp_path_factory, content, edits):
+    content = bytearray(content.encode() if isinstance(content, str) else content)
+    for start, length, replacement in edits:
+        content[start : start + length] = replacement
+    path = tmp_path_factory.getbasetemp() / "damaged.csv"
+    path.write_bytes(content)
+    source, sheet = validated(path)
+    assert source.faults if sheet is None else len(sheet["item_id"]) == len(sheet["note"]) == len(sheet)
+    assert "SECRET" not in repr([source.faults, source.warnings])

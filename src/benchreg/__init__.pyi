@@ -7,7 +7,7 @@ from ._contract.hooks import hookimpl as hookimpl
 from ._contract.options import Option as Option, Options as Options
 from ._contract.report import BenchmarkReport as BenchmarkReport
 from ._contract.results import CaseResult as CaseResult, Run as Run
-from ._contract.source import Fault as Fault, Source as Source
+from ._contract.source import Fault as Fault, Source as Source, shown_id as shown_id
 from ._contract.tally import Metric as Metric, Tally as Tally
 from ._contract.task import Parts as Parts, Task as Task
 from ._errors import (

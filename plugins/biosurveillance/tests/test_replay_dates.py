@@ -44,7 +44,7 @@ def test_a_date_with_one_reading_is_read(tmp_path, written, day):
         ("46085", "invalid_date"),
         ("2026-02-30", "invalid_date"),
         ("2026-03-04 10:00 CST", "invalid_date"),
-        ("2026-03-04 13:00 PM", "invalid_date"),
+        ("2026-03-04 13:00 AM", "invalid_date"),
         ("9999-12-31", "invalid_date"),
         ("2026-02-28", "invalid_day"),
     ],

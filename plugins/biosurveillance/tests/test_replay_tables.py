@@ -45,7 +45,7 @@ TABLES = {"reports": REPORTS, "links": LINKS, "events": EVENTS}
         ({"reports": REPORTS + "r-late,1,60,unverified\n"}, "missing_link"),
         ({"links": LINKS + "r-z,\n"}, "link_to_unknown_report"),
         ({"links": LINKS + "r-a,event-b\n"}, "repeated_link"),
-        ({"links": LINKS.replace("r-rumor,", "r-rumor,NA")}, "unknown_event"),
+        ({"links": LINKS.replace("r-rumor,", "r-rumor,nil")}, "unknown_event"),
         ({"events": EVENTS + "event-a,4\n"}, "repeated_event"),
         ({"events": EVENTS + "event-c,7\n"}, "ready_outside_window"),
         ({"events": "event_id,ready_day,deadline\nevent-a,3,2\nevent-b,5,\n"}, "invalid_deadline"),

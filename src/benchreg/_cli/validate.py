@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,8 @@ from benchreg._contract.source import Fault
 from benchreg._render.formats import plain, to_terminal
 from benchreg._render.wording import counted
 from benchreg._runner.validate import validate
+
+_MOST_PLACES = 5
 
 
 @click.command("validate")
@@ -33,8 +36,7 @@ def command(ctx: click.Context, /, suite: str, as_json: bool, **arguments: Any) 
     if as_json:
         shell.emit(json.dumps(asdict(found), indent=2))
     else:
-        lists = [_in_reading_order(faults) for faults in (found.warnings, found.faults) if faults]
-        parts = ["\n".join(map(_described, faults)) for faults in lists]
+        parts = ["\n".join(map(_described, _grouped(faults))) for faults in (found.warnings, found.faults) if faults]
         if found.tables:
             parts.insert(0, to_terminal(found.tables))
         verdict = f"Not valid: {counted(len(found.faults), 'fault')}"
@@ -45,14 +47,22 @@ def command(ctx: click.Context, /, suite: str, as_json: bool, **arguments: Any) 
         ctx.exit(3)
 
 
-def _in_reading_order(faults: Sequence[Fault]) -> list[Fault]:
-    """File by file as they were met, and then by line."""
+def _grouped(faults: Sequence[Fault]) -> list[list[Fault]]:
+    """Faults of one cause together, whatever numbers it quotes. Files come as they were met, and then lines."""
     files = {file: place for place, file in enumerate(dict.fromkeys(fault.file for fault in faults))}
-    return sorted(faults, key=lambda fault: (files[fault.file], fault.line or 0))
+    groups: dict[tuple[str, str, str], list[Fault]] = {}
+    for fault in sorted(faults, key=lambda fault: (files[fault.file], fault.line or 0)):
+        groups.setdefault((fault.code, re.sub(r"\b\d+\b", "", fault.cause), fault.mend), []).append(fault)
+    return list(groups.values())
 
 
-def _described(fault: Fault) -> str:
-    place = ":".join(str(part) for part in (fault.file, fault.line) if part)
-    cause = f"{fault.cause} ({fault.detail})" if fault.detail else fault.cause
-    line = plain(": ".join(filter(None, (place, fault.code or "warning", cause))))
-    return f"{line}\n    Fix: {plain(fault.mend)}" if fault.mend else line
+def _described(group: Sequence[Fault]) -> str:
+    lines = []
+    for fault in group[:_MOST_PLACES]:
+        place = ":".join(str(part) for part in (fault.file, fault.line) if part)
+        cause = f"{fault.cause} ({fault.detail})" if fault.detail else fault.cause
+        lines.append(plain(": ".join(filter(None, (place, fault.code or "warning", cause)))))
+    if rest := group[_MOST_PLACES:]:
+        files = counted(len({fault.file for fault in rest}), "file")
+        lines.append(f"    And {len(rest):,} more of these, in {files}. --json lists them all.")
+    return "\n".join([*lines, f"    Fix: {plain(group[0].mend)}"] if group[0].mend else lines)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,6 +15,14 @@ from benchreg._contract.display import Table
 from benchreg._errors import Refusal
 
 MAX_FAULTS = 10_000
+
+# One word in Latin letters, or up to two short ones in any script with a digit among them.
+_ID = r"[!-~\xc0-\u024f]{1,100}|(?=.{1,24}\Z)(?=\D*\d)[\w#./-]+(?: [\w#./-]+)?"
+
+
+def shown_id(text: str) -> str:
+    """The text if it looks like an ID, for a fault's `detail`. Else "", since a narrative can slide into any column."""
+    return text if re.fullmatch(_ID, text) else ""
 
 
 @frozen
@@ -61,7 +70,7 @@ class Source:
         """Report bad data. A run is refused at once; under `validate` this returns, and the reader carries on.
 
         `cause` and `mend` are fixed words, and never quote the data. `file` and `detail` are shown by `validate` alone:
-        they may name a file, an ID or an offset, but never the text of a note.
+        they may name a file, a `shown_id` or an offset, but never the text of a note.
         """
         self.has_faults = True
         if not self.validating:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import attrs
 
 from benchreg._errors import ShapeError as ShapeError, suggest
-from benchreg._io.text import decode_text
+from benchreg._io.text import Warn, decode_text
 
 if TYPE_CHECKING:
     from cattrs import Converter
@@ -61,11 +61,11 @@ def parse_json(content: str | bytes, *, allow_nan: bool = False) -> Any:
     raise ShapeError(problem, line=line)
 
 
-def parse_toml(content: bytes) -> dict[str, Any]:
+def parse_toml(content: bytes, *, warn: Warn | None = None) -> dict[str, Any]:
     """Parse TOML, or raise `ShapeError`. Its problem may quote a key, as suits a configuration file."""
     import tomllib
 
-    text = decode_text(content)
+    text = decode_text(content, warn=warn)
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

@@ -20,7 +20,7 @@ _EXPONENT = r"[+-]?\d(?:[.,]\d{1,20})?[eE]\+?0{0,2}[0-5]"
 # What R, databases, pandas, spreadsheets and SAS write for no value.
 MISSING = frozenset({"", "NA", "N/A", "n/a", "NULL", "null", "\\N", "nan", "NaN", "<NA>", "NaT", "#N/A", "."})
 # A hyphen is a sign before a number or after a word, and punctuation between two words.
-_SIGNS = re.compile(r"[+±<>≤≥]|(?<![^\W_])-(?=\.?\d)|-(?=\W*$)|(?<![^\W_])-(?=ve\b)")
+_SIGNS = re.compile(r"[+±<>≤≥?]|(?<![^\W_])-(?=\.?\d)|-(?=\W*$)|(?<![^\W_])-(?=ve\b)")
 
 
 def fold_name(text: str) -> str:

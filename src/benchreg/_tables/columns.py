@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 
 from attrs import field, frozen
@@ -55,6 +55,16 @@ class Header:
                 raise Unreadable(problems.repeated_column(name), self.line)
         return {name: places[0] for name, places in self.places.items()}
 
+    def is_repeated_by(self, row: Sequence[str], line: int) -> bool:
+        """Whether a row is this header again, as where two exports were joined."""
+        keys = [_key(cell) for cell in row]
+        own = {places[0]: _key(self.headings[places[0]]) for places in self.places.values()}
+        if len(own) < 2 or not set(own.values()).issubset(keys):
+            return False
+        if any(keys[place] != key for place, key in own.items()):
+            raise Unreadable(problems.OTHER_HEADER, line)
+        return True
+
     def named_positions(self) -> list[int]:
         """The columns that have a heading of their own, which pandas' index column does not."""
         unnamed = re.compile(r"\s*(Unnamed: \d+)?\s*")
@@ -64,7 +74,10 @@ class Header:
 class Wanted:
     """The columns that a caller asked for, with the headings that its mapping gives to some of them."""
 
-    def __init__(self, columns: Sequence[Column], mapping: Mapping[str, str]) -> None:
+    def __init__(
+        self, columns: Sequence[Column], mapping: Mapping[str, str], is_id: Callable[[str], bool] | None
+    ) -> None:
+        self.is_id = is_id
         self.columns = {column.name: column for column in columns}
         self.required = [column.name for column in columns if column.required or column.name in mapping]
         self._mapping = mapping

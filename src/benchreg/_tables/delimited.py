@@ -1,7 +1,8 @@
 """CSV and its kin.
 
 The text is read in pieces, each in the fastest way that is right for it: `str.split` where nothing is quoted, the csv
-module where the quoting is regular, and cell by cell for what people typed, such as padding around quotation marks.
+module where the quoting is regular, and cell by cell for what people typed. The csv module alone would not do: it takes
+nearly three times as long as splitting, and drops the quotation marks from a cell such as `"Flu" at the school`.
 """
 
 from __future__ import annotations
@@ -85,9 +86,9 @@ def read_delimited(text: str, wanted: Wanted, report: Reporter) -> Sheet:
     for line, _ in cursor.rows(len(text)):
         if line == header.line:
             break
-    body = _Body(cursor, SheetBuilder(wanted, header), len(header.headings), report)
+    body = _Body(cursor, SheetBuilder(wanted, header, report), len(header.headings), report)
     body.read()
-    return body.builder.finish(header, report)
+    return body.builder.finish(header)
 
 
 def _find_header(text: str, start: int, separators: str, wanted: Wanted) -> tuple[str, Header]:
@@ -154,10 +155,13 @@ class _Body:
         line = first = cursor.line
         try:
             for row in reader:
-                if len(row) == width or self._fit(row, line):
+                after = first + reader.line_num
+                if after > line + 1 and self._swallows("".join(texts[line - first : after - first]), line):
+                    pass
+                elif len(row) == width or self._fit(row, line):
                     cells += row
                     lines.append(line)
-                line = first + reader.line_num
+                line = after
         except csv.Error:
             pass
         self.builder.add(cells, width, lines)
@@ -167,14 +171,31 @@ class _Body:
     def _parse_irregular(self, until: int) -> None:
         cells: list[str] = []
         lines = []
-        for line, row in self._cursor.rows(until):
+        cursor = self._cursor
+        end = cursor.offset
+        for line, row in cursor.rows(until):
+            start, end = end, cursor.offset
             if row is None:
                 self._report(problems.OPEN_QUOTE, line)
+            elif cursor.line > line + (cursor.text[end - 1] in "\r\n") and self._swallows(cursor.text[start:end], line):
+                pass
             elif len(row) == self._width or self._fit(row, line):
                 cells += row
                 lines.append(line)
         if lines:
             self.builder.add(cells, self._width, lines)
+
+    def _swallows(self, text: str, line: int) -> bool:
+        """Report a row of several lines if each of them, its quotation marks aside, could be a row by itself."""
+        separator = self._cursor.separator
+        texts = [part for part in _LINE_END.split(text) if part.strip()]
+        if len(texts) < 2 or any(part.count(separator) + 1 != self._width for part in texts):
+            return False
+        first, *others = (part.split(separator) for part in texts)
+        if all(_resembles(first, other) for other in others):
+            self._report(problems.SWALLOWED_ROWS, line)
+            return True
+        return False
 
     def _fit(self, row: list[str], line: int) -> bool:
         """Bring a row to the header's width, and say whether to keep it."""
@@ -187,3 +208,10 @@ class _Body:
             self._report(problems.SHORT_ROW, line)
         row[self._width :] = [""] * (self._width - len(row))
         return True
+
+
+def _resembles(row: list[str], other: list[str]) -> bool:
+    """Whether two lines have digits in the same columns, and so are not just prose with the right number of commas."""
+    pairs = [(a, b) for a, b in zip(row, other, strict=True) if a and b and '"' not in a + b]
+    shapes = [[(cell[0] == " ", any(map(str.isdecimal, cell))) for cell in pair] for pair in pairs]
+    return any(a == b and a[1] for a, b in shapes) and sum(a != b for a, b in shapes) * 2 < len(shapes)

@@ -91,6 +91,16 @@ OPEN_QUOTE = Problem(
     "a quotation mark opens a cell and does not close at its end",
     "put the whole cell in quotation marks, and double those inside it",
 )
+SWALLOWED_ROWS = Problem(
+    "table_ambiguous",
+    "two quotation marks enclose lines that look like rows of their own",
+    "remove the stray marks or, if the cell truly holds those lines, save the table as JSON Lines or xlsx",
+)
+OTHER_HEADER = Problem(
+    "table_ambiguous",
+    "the header is repeated with its columns in another order",
+    "give the joined tables one order of columns",
+)
 LONG_ROW = Problem(
     "table_malformed",
     "a row has more cells than the header",
@@ -109,6 +119,7 @@ SEVERAL_SHEETS = Problem(
 
 SHORT_ROW = Problem("", "a row has fewer cells than the header, so its last ones count as blank", "check the row")
 TOTALS_ROW = Problem("", "a table ends with a row of totals, which was left out", "remove that row")
+REPEATED_HEADER = Problem("", "a table repeats its header, which was left out", "remove that row")
 NO_RECORDS = Problem("", "a JSON table has no records", "if it should have some, export it again")
 
 

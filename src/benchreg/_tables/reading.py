@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from benchreg._contract.source import Source
@@ -37,16 +37,17 @@ def read_table(
     *,
     mapping: Mapping[str, str] | None = None,
     code: str | Mapping[str, str] | None = None,
+    is_id: Callable[[str], bool] | None = None,
 ) -> Sheet | None:
     """Read some columns of a CSV, TSV, JSON Lines or xlsx file as text, and report its faults to `source`.
 
     `mapping` gives the file's own heading for a column, which is then required. `code` replaces the `table_...` codes.
-    A run is refused at the first fault. Under `validate`, a faulty row is left out, and a file that cannot be read at
-    all gives None.
+    `is_id` is asked before a last row is left out as one of totals, in case its label is a real ID. A run is refused at
+    the first fault. Under `validate`, a faulty row is left out, and a file that cannot be read at all gives None.
     """
     report = Reporter(source, Path(path), code)
     try:
-        return _read(Wanted(columns, mapping or {}), report)
+        return _read(Wanted(columns, mapping or {}, is_id), report)
     except Unreadable as error:
         found = error.problem, error.line, error.detail
     report(*found)

@@ -14,6 +14,8 @@ from benchreg._tables.sheet import Sheet, SheetBuilder
 
 _BATCH_ROWS = 2000
 _MOST_LAYOUTS = 1000
+# A file whose first records have none of the columns is not the table, however long it goes on.
+_REACH = 10_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -23,12 +25,18 @@ def read_json_table(text: str, wanted: Wanted, report: Reporter) -> Sheet:
     names = list(wanted.columns)
     # The last cell of each row stands for the keys that nobody asked for, so that a record of only those is not blank.
     stride = len(names) + 1
-    builder = SheetBuilder(wanted, Header(1, (*names, "others"), {name: [names.index(name)] for name in names}, []))
+    builder = SheetBuilder(
+        wanted, Header(1, (*names, "others"), {name: [names.index(name)] for name in names}, []), report
+    )
     layouts = _Layouts(wanted)
     cells: list[str] = []
     lines = []
     blocks = (text[start : start + BLOCK_SIZE] for start in range(0, len(text), BLOCK_SIZE))
-    for line, record in parse_records(blocks, report):
+    for count, (line, record) in enumerate(parse_records(blocks, report), 1):
+        if count % _REACH == 0:
+            problems.check_size(count)
+            if not (header := layouts.header()).places:
+                wanted.require(header)
         values = map(record.get, layouts.keys_for(record, line))  # type: ignore[arg-type]
         row = [value if type(value) is str else format_typed(value) for value in values]
         joined = "".join(row)
@@ -45,8 +53,8 @@ def read_json_table(text: str, wanted: Wanted, report: Reporter) -> Sheet:
 
     if not layouts.headings:
         report(problems.NO_RECORDS)
-        return builder.finish(Header(1, (), {name: [] for name in wanted.required}, []), report)
-    return builder.finish(wanted.require(layouts.header()), report)
+        return builder.finish(Header(1, (), {name: [] for name in wanted.required}, []))
+    return builder.finish(wanted.require(layouts.header()))
 
 
 class _Layouts:

@@ -10,8 +10,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import openpyxl
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.cell import range_boundaries
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import iterparse
 
 from benchreg._errors import Refusal
 from benchreg._tables import problems
@@ -23,6 +26,9 @@ from benchreg._tables.sheet import Sheet, SheetBuilder
 _BATCH_ROWS = 2000
 _SCAN_BYTES = 2**20
 _FORMULA = re.compile(rb"[<:]f[ >]")
+_ESCAPE = re.compile("_x(?![dD][89a-fA-F])([0-9A-Fa-f]{4})_")
+# Built-in formats of Chinese, Japanese, Korean and Thai dates and times, which openpyxl takes for plain numbers.
+_EAST_ASIAN_DATES = {*range(27, 37), *range(50, 59), *range(71, 82)}
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})["']""")
 
 
@@ -53,8 +59,23 @@ def _library_failures() -> Iterator[None]:
         raise Unreadable(problems.BROKEN_WORKBOOK) from None
 
 
+class _Reader(ExcelReader):
+    def read_strings(self) -> None:
+        """Keep escapes as they are. openpyxl undoes only that of the underscore, after which none can be trusted."""
+        if part := self.package.find(SHARED_STRINGS):  # type: ignore[no-untyped-call]
+            with self.archive.open(part.PartName[1:]) as stream:
+                for _, node in iterparse(stream):
+                    if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                        self.shared_strings.append(Text.from_tree(node).content)  # type: ignore[union-attr]
+                        node.clear()
+
+
 def _open(content: bytes, *, computed: bool) -> Any:
-    book: Any = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=computed, keep_links=False)
+    reader = _Reader(io.BytesIO(content), read_only=True, data_only=computed, keep_links=False)
+    reader.read()
+    book: Any = reader.wb
+    dates = {place for place, style in enumerate(book._cell_styles) if style.numFmtId in _EAST_ASIAN_DATES}
+    book._date_formats = {*book._date_formats, *dates}
     for worksheet in book.worksheets:
         # Some programs state a sheet's size wrongly, and openpyxl would stop reading there.
         worksheet.reset_dimensions()
@@ -66,7 +87,9 @@ def _choose_sheet(book: Any, wanted: Wanted) -> tuple[Any, Header]:
     for worksheet in book.worksheets:
         if worksheet.sheet_state == "visible":
             rows = enumerate(worksheet.iter_rows(values_only=True), 1)
-            if header := wanted.search((line, [format_typed(value) for value in row]) for line, row in rows):
+            if header := wanted.search(
+                (line, [_unescaped(format_typed(value)) for value in row]) for line, row in rows
+            ):
                 found.append((worksheet, header))
     if not found:
         raise Unreadable(problems.EMPTY)
@@ -100,7 +123,7 @@ def _check_merges(merges: set[bytes], header: Header, report: Reporter) -> None:
 
 
 def _read_rows(worksheet: Any, formulas: Any, header: Header, wanted: Wanted, report: Reporter) -> Sheet:
-    builder = SheetBuilder(wanted, header)
+    builder = SheetBuilder(wanted, header, report)
     positions = header.positions()
     width = max([*header.named_positions(), *positions.values()]) + 1
     area = {"min_row": header.line + 1, "max_col": width}
@@ -120,7 +143,7 @@ def _read_rows(worksheet: Any, formulas: Any, header: Header, wanted: Wanted, re
             builder.add(cells, width, lines)
             cells, lines = [], []
     builder.add(cells, width, lines)
-    return builder.finish(header, report)
+    return builder.finish(header)
 
 
 def _problem(computed: Any, written: Any) -> problems.Problem | None:
@@ -135,8 +158,12 @@ def _problem(computed: Any, written: Any) -> problems.Problem | None:
 def _text(cell: Any) -> str:
     value = cell.value
     if type(value) is str:
-        return value.replace("_x000D_", "\r")
+        return _unescaped(value)
     # The number 7 in the format 000 shows as 007, and is saved so in a CSV.
     if type(value) is int and not cell.number_format.strip("0"):
         return str(value).zfill(len(cell.number_format))
     return format_typed(value)
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text

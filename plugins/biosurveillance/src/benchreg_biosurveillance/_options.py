@@ -37,6 +37,11 @@ DATA_OPTIONS = (
     Option("timezone", "The zone in which days are cut, such as Europe/Oslo. Unset: the manifest's, or UTC."),
     Option("start", "The date of day 1, as YYYY-MM-DD. Unset: the manifest's, or that of the first report."),
     Option("date_order", "How to read a date such as 03/04/2026. Unset, it is refused.", choices=("dmy", "mdy")),
+    Option(
+        "na",
+        "What NA, NULL and the like are, as a label or an ID. Unset: as the data suggests.",
+        choices=("blank", "text"),
+    ),
     Option("event_free", "Declare that the data has no reference events.", "flag"),
     Option("split", "Replay only the timelines of this split."),
 )

@@ -10,12 +10,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from benchreg import is_missing
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._prediction import Prediction, stamped
 from benchreg_biosurveillance._proposal import Decision
 
-# A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe stands before it.
-_FORMULA = re.compile(r"'*[=+\-@]")
+# A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe stands before it. One that expects
+# semicolons starts a new cell after each.
+_FORMULA = r"(?='*\s*[=+\-@\uff1d\uff0b\uff0d\uff20])"
+_UNGUARDED, _GUARDED = re.compile(rf"(?:^|(?<=;)){_FORMULA}"), re.compile(rf"(?:^|(?<=;))'{_FORMULA}")
+# xlsx spells control characters as _x001F_, and so the underscore of text that looks like that.
+_NEEDS_ESCAPE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
@@ -41,14 +46,34 @@ def write_predictions(path: Path, pairs: Sequence[tuple[Case, Prediction]]) -> b
 
 
 def unguarded(cell: str) -> str:
-    """A cell without the apostrophe that kept it from being a formula."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    """A cell without the apostrophes that kept it from being a formula, or a blank."""
+    if "'" not in cell:
+        return cell
+    return cell[1:] if cell.startswith("'") and _reads_as_blank(cell) else _GUARDED.sub("", cell)
+
+
+def _reads_as_blank(text: str) -> bool:
+    word = text.lstrip("'")
+    return bool(word.strip()) and (is_missing(word) or word == "None")
+
+
+def _guarded(name: str, value: Any) -> Any:
+    if name == "supporting_ids":
+        # The list is one cell, which starts with its bracket.
+        return tuple(_UNGUARDED.sub("'", f"[{report_id}")[1:] for report_id in value)
+    if not isinstance(value, str):
+        return value
+    return (
+        f"'{value}"
+        if _reads_as_blank(value) and (name == "event_key" or value[0] == "'")
+        else _UNGUARDED.sub("'", value)
+    )
 
 
 def _record(case: Case, day: int, decision: Decision) -> dict[str, Any]:
     fields = {"timeline": case.name, "day": day, **decision._asdict(), "supporting_ids": tuple(decision.supporting_ids)}
     return {
-        name: f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+        name: _guarded(name, value)
         for name, value in fields.items()
         if name not in Decision._field_defaults or value != Decision._field_defaults[name]
     }
@@ -65,7 +90,13 @@ def _workbook(rows: Sequence[Sequence[Any]]) -> bytes:
     sheet = workbook.create_sheet("predictions")
     for row in rows:
         # openpyxl writes 16 digits of a float, and reading it back needs 17.
-        sheet.append([repr(cell) if isinstance(cell, float) else cell for cell in row])
+        cells = [repr(cell) if isinstance(cell, float) else cell for cell in row]
+        sheet.append(
+            [
+                _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", cell) if isinstance(cell, str) else cell
+                for cell in cells
+            ]
+        )
     content = io.BytesIO()
     workbook.save(content)
     return content.getvalue()

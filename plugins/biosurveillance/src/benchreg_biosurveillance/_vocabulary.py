@@ -16,6 +16,8 @@ NO_LABEL = "(none)"
 
 #: A hundred years. A policy is called on every day of the window, so a mistyped day must not set its length.
 MAX_DAYS = 36_600
+#: A date this far from the others probably has the wrong year.
+FAR_DAYS = 300
 
 
 def code(failure: str) -> str:

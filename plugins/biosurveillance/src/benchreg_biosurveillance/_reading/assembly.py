@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Collection, Mapping
+from itertools import pairwise
 
-from benchreg import Source, fold_name
+from benchreg import Source, fold_name, match_name, shown_id
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._reading.feed import Feed
@@ -14,33 +16,35 @@ from benchreg_biosurveillance._reading.reference import first_ready_moment, read
 from benchreg_biosurveillance._reading.rows import Rows
 from benchreg_biosurveillance._reading.settings import Settings
 from benchreg_biosurveillance._records import Event, Revision
-from benchreg_biosurveillance._vocabulary import EVENT_SLICES, MAX_DAYS, code
+from benchreg_biosurveillance._vocabulary import EVENT_SLICES, FAR_DAYS, MAX_DAYS, code
 
 
 @collector_paused()
 def assemble(source: Source, origin: Files | Objects, settings: Settings, taken: set[str]) -> Case | None:
     """The case, or None if a table is unusable. `taken` holds the event IDs of other timelines, and gains these."""
+    is_inferred = settings.days is None or settings.calendar.start is None
     event_rows = origin.events(is_needed=not settings.event_free)
     if event_rows is not None and settings.calendar.start is None:
         settings.calendar.first_ready = first_ready_moment(event_rows, settings.calendar)
-    feed = origin.feed(settings.calendar)
+    feed = origin.feed(settings)
     events = None
     if event_rows is not None:
-        events = read_events(event_rows, settings.days, settings.calendar)
+        events = read_events(event_rows, settings)
         _check_reference(event_rows, settings.event_free, taken)
         taken.update(events)
     days = settings.days or _inferred_window(source, origin, feed, events or {})
-    link_rows = origin.links()
+    link_rows = origin.links(() if feed is None else feed.number_of)
     if link_rows is None:
         return None
-    links = read_links(link_rows, feed, events)
+    links = read_links(link_rows, feed, events, settings.na)
     if event_rows is None or events is None:
         return None
     _warn_of_unlinked(event_rows, events, links.event_of.values())
     if feed is None or days is None:
         return None
+    _warn_of_far_rows(source, origin, feed, days, is_inferred=is_inferred)
     for field in EVENT_SLICES:
-        _warn_of_respellings(source, origin, field, event_rows[field])
+        _warn_of_respellings(source, origin, field, [getattr(event, field) for event in events.values()])
     for field in source.options.get("slices") or ():
         _warn_of_respellings(source, origin, field, feed.columns.get(field, ()))
     optional = Revision._field_defaults
@@ -83,6 +87,28 @@ def _inferred_window(
     return max(days, last_ready)
 
 
+def _warn_of_far_rows(source: Source, origin: Files | Objects, feed: Feed, days: int, *, is_inferred: bool) -> None:
+    """A wrong year drops a row from a window that is given, and stretches one that is not."""
+    column = feed.columns["available_day"]
+    filled = sorted(set(column))
+    gaps = [(before, day) for before, day in pairwise(filled) if day - before > FAR_DAYS]
+    beyond = min([days + FAR_DAYS, *(day - 1 for _, day in gaps if day > days)])
+    found = []
+    if (first := bisect_right(column, beyond)) < len(column):
+        found.append((first, f"reports lie far after the window, and are not replayed: {len(column) - first:,}"))
+    for before, day in gaps if is_inferred else ():
+        if day <= days:
+            later = bisect_right(column, before)
+            row = later if later > len(column) / 2 else later - 1
+            found.append((row, f"the window has a gap of over {FAR_DAYS} days between two reports"))
+    for row, cause in found:
+        detail = shown_id(feed.columns["report_id"][row])
+        if feed.log is None:
+            source.warn(cause, "check the years of the dates", file=origin.place, detail=detail)
+        else:
+            feed.log.warn(feed.log_rows[row], cause, "check the years of the dates", detail)
+
+
 def _check_reference(rows: Rows, event_free: bool, taken: set[str]) -> None:
     if not len(rows) and not event_free:
         mend = "add the events or, if there truly are none, declare event_free = true"
@@ -90,7 +116,7 @@ def _check_reference(rows: Rows, event_free: bool, taken: set[str]) -> None:
     if len(rows) and event_free:
         cause = "a timeline that is declared event-free has events"
         rows.fault(None, code("not_event_free"), cause, "remove event_free, or the events")
-    for row, event_id in enumerate(read_ids(rows, "event_id")):
+    for row, event_id in enumerate(read_ids(rows["event_id"])):
         if event_id in taken:
             mend = "keep all of an event in one timeline, or give distinct events distinct IDs"
             rows.fault(row, code("event_in_two_timelines"), "an event ID is in two timelines", mend, event_id)
@@ -98,7 +124,7 @@ def _check_reference(rows: Rows, event_free: bool, taken: set[str]) -> None:
 
 def _warn_of_unlinked(rows: Rows, events: Mapping[str, Event], linked: Collection[str]) -> None:
     unlinked = events.keys() - set(linked)
-    for row, event_id in enumerate(read_ids(rows, "event_id")):
+    for row, event_id in enumerate(read_ids(rows["event_id"])):
         if event_id in unlinked:
             cause = "no report links to an event, so every policy will miss it"
             rows.warn(row, cause, "keep it if the feed truly never reported it", event_id)
@@ -108,6 +134,11 @@ def _warn_of_respellings(source: Source, origin: Files | Objects, field: str, la
     first: dict[str, str] = {}
     for label in sorted(set(labels)):
         other = first.setdefault(fold_name(label) or label, label)
-        if other != label:
+        if other != label and match_name(label, [other]):
             cause = f"two {field} labels differ only in case or punctuation, and are sliced apart"
-            source.warn(cause, "spell them alike if they are one", file=origin.place, detail=f"{other}, {label}")
+            source.warn(
+                cause,
+                "spell them alike if they are one",
+                file=origin.place,
+                detail=", ".join(filter(shown_id, (other, label))),
+            )

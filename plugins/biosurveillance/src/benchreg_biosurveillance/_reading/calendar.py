@@ -24,7 +24,10 @@ class Calendar:
 
     def moment(self, text: str) -> float | DateProblem:
         """The moment that a cell spells. A date alone is its first moment."""
-        parsed = parse_date(text, self.date_order)
+        return self.placed(parse_date(text, self.date_order))
+
+    def placed(self, parsed: datetime | DateProblem) -> float | DateProblem:
+        """The moment of a date that has been read."""
         if isinstance(parsed, DateProblem):
             return parsed
         return (parsed if parsed.tzinfo else parsed.replace(tzinfo=self.zone)).timestamp()

@@ -32,6 +32,19 @@ AMBIGUOUS = DateProblem(
 SHORT_YEAR = DateProblem(
     code("ambiguous_date"), "a date has a two-digit year, which could be its day", "write the year in full"
 )
+WEEK = DateProblem(
+    code("ambiguous_date"), "a date names a week, and no day of it", "write the day, such as 2026-W10-7 for its Sunday"
+)
+UNKNOWN_TIME = DateProblem(
+    code("ambiguous_date"),
+    "a zone is an abbreviation, or a time stands apart from its date",
+    "put the time after the date, and write the zone as UTC or an offset, as in 2026-03-04T1730+0900",
+)
+ORDER_CLASH = DateProblem(
+    code("invalid_date"),
+    "a date has its day and month in the other order than date_order says",
+    "correct date_order or the date, and check the dates that could be read either way",
+)
 
 _YEARS = range(1800, 3000)
 _MONTH_NAMES = "january february march april may june july august september october november december"
@@ -40,85 +53,97 @@ _MONTHS = {
 }
 _LONGEST = 80
 
-_CLOCK = re.compile(
-    r"(?P<date>.+?)(?:T|,?\s+(?:at\s)?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
-    r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<utc>z|utc|gmt)?\s*(?P<offset>[+-]\d\d(?::?\d\d)?)?",
-    re.IGNORECASE,
+_MONTH = f"(?:{'|'.join(_MONTHS)})"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_GAP = r"[-/.,_\s年月년월]"
+_HALF = r"[\s_-]?(?P<half>[ap])\.?m(?![a-z])\.?"
+# One grammar serves cells and file names. A name cannot hold a colon, so a time may have any mark in it, or none.
+_MOMENT = re.compile(
+    rf"""(?<!\d)(?P<date>
+        \d{{4}} {_GAP}+ (?:\d\d?|{_MONTH}) {_GAP}+ {_DAY} [日일]?
+      | \d{{8}}
+      | (?:{_DAY} {_GAP}* {_MONTH} {_GAP}* | (?<![a-z]) {_MONTH} {_GAP}* {_DAY} {_GAP}+ | (?:\d\d?[-/._]){{2}}) \d{{4}}
+      | (?:{_DAY} {_GAP}+){{2}} \d{{4}} (?![-_.]\d\d[-_.]\d)
+    )(?:
+        (?:T | [-,.:_\s]* (?:at[\s_])?)
+        (?P<hour> \d\d(?=[-_.:h]?\d\d|[zh](?![a-z])) | \d(?=[.:h]\d\d)
+          | \d\d?(?=(?:[-_.:]?\d\d){{0,2}}[\s_-]?[ap]\.?m(?![a-z])))
+        (?: [-_.:h]? (?P<minute>\d\d) (?: (?:(?<!:\d\d)[-_.m]?|:) (?P<second>\d\d(?:[.,]\d+)?) s?)? | h)?
+        (?:\s*{_HALF})?
+        (?: [\s_(-]* (?P<utc>z|utc|gmt) (?![a-z]) \)?)?
+        (?: [\s_]* (?P<offset> [+-]\d\d[-_.:]?\d\d | \+\d\d? | -\d\d$ | (?:(?<=utc)|(?<=gmt))[+-]\d\d?(?:[.:]\d\d)?))?
+    )?(?!\d)""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", re.IGNORECASE)
-_PART = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
-_THREE_PARTS = re.compile(rf"{_PART}[-/.,\s]+{_PART}[-/.,\s]+{_PART}\.?", re.IGNORECASE)
-
-_MONTH = f"(?:{'|'.join(_MONTHS)})"
-_IN_FILE_NAME = re.compile(
-    r"(?<!\d)(?P<date>\d{4}[-_. ]\d\d?[-_. ]\d\d?|\d\d?[-_.]\d\d?[-_.]\d{4}|\d{8}"
-    rf"|\d\d?[-_. ]?{_MONTH}[-_. ]?\d{{4}}|(?<![a-z]){_MONTH}[-_. ]\d\d?,?[-_. ]\d{{4}}"
-    rf"|\d{{4}}[-_. ]{_MONTH}[-_. ]\d\d?)"
-    r"(?:[T _-]?(?P<hour>\d\d)(?:[-_.:]?(?P<minute>\d\d)|(?=Z\b))(?:[-_.:]?(?P<second>\d\d(?:\.\d{1,9})?))?"
-    r"(?:(?P<utc>Z|[ _-]?UTC)(?![a-z]))?(?P<offset>[+-]\d\d:?\d\d)?)?(?!\d)",
+_WEEK = re.compile(r"\d{4}-?W\d\d(?!-?\d)", re.IGNORECASE)
+_SHORT_YEAR = re.compile(
+    rf"(?:{_DAY}{_GAP}*{_MONTH}{_GAP}*|(?:(?:{_DAY}|{_MONTH}){_GAP}+){{2}})\d\d?(?!\d)", re.IGNORECASE
+)
+_ZONE = re.compile(
+    r"[\s_(-]*(?:(?:A[CEKW]?|[BCEHIJKMNP]|NZ|SA)[SD]T|[CEW](?:ES?|A)T|[CEMP]T|HKT|SGT|P[HK]T|ICT|BRT|MSK|MES?Z|WIB)(?![a-z])",
     re.IGNORECASE,
 )
 
 
 def parse_date(text: str, order: str | None) -> datetime | DateProblem:
     """The moment that a cell spells, with no zone unless it gives one. `order` is "dmy", "mdy" or None."""
+    # Python would read a week as its Monday, which is up to six days of hindsight.
+    if ("W" in text or "w" in text) and _WEEK.match(text):
+        return WEEK
     try:
-        moment: datetime | DateProblem = datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(text)
     except ValueError:
-        moment = _parse_free_form(text, order) if len(text) <= _LONGEST else INVALID
-    return INVALID if isinstance(moment, datetime) and moment.year not in _YEARS else moment
+        text = _WEEKDAY.sub("", text) if len(text) <= _LONGEST else ""
+        if match := _MOMENT.fullmatch(text.removesuffix(".")):
+            return _read(match, order)
+        return SHORT_YEAR if _SHORT_YEAR.match(text) else INVALID
+    return moment if moment.year in _YEARS else INVALID
 
 
-def date_in_file_name(name: str) -> str | None:
-    """The one date in a file's name, with its time if it has one, spelt for `parse_date`."""
-    found = list(_IN_FILE_NAME.finditer(name))
+def date_in_file_name(name: str, order: str | None) -> datetime | DateProblem | None:
+    """The one moment in a file's name. None if it has no date, or two."""
+    found = list(_MOMENT.finditer(name))
     if len(found) != 1:
         return None
     match = found[0]
-    date = "-".join(re.findall(r"\d+|[A-Za-z]+", match["date"]))
-    if match["hour"] is None:
-        return date
-    zone = match["offset"] or ("Z" if match["utc"] else "")
-    return f"{date}T{match['hour']}:{match['minute'] or '00'}:{match['second'] or '00'}{zone}"
+    before, after = name[: match.start()], name[match.end() :]
+    if (match["hour"] and _ZONE.match(after)) or re.search(rf"\d{_HALF}", f"{before}|{after}", re.IGNORECASE):
+        return UNKNOWN_TIME
+    return _read(match, order)
 
 
-def _parse_free_form(text: str, order: str | None) -> datetime | DateProblem:
-    clock = _CLOCK.fullmatch(text)
-    parts = _THREE_PARTS.fullmatch(_WEEKDAY.sub("", clock["date"] if clock else text))
-    if parts is None:
+def _read(match: re.Match[str], order: str | None) -> datetime | DateProblem:
+    digits = match["date"].lower()
+    parts = [digits[:4], digits[4:6], digits[6:]] if digits.isdecimal() else re.findall(rf"\d+|{_MONTH}", digits)
+    if len(parts) != 3:
         return INVALID
-    date = _year_month_day([part.lower() for part in parts.groups()], order)
-    if isinstance(date, DateProblem):
-        return date
+    first, second, third = (int(part) if part.isdecimal() else _MONTHS[part] for part in parts)
+    if parts[0].isdecimal() and len(parts[0]) == 4:
+        year, month, day = first, second, third
+    else:
+        if not (parts[0] + parts[1]).isdecimal():
+            order = "dmy" if parts[0].isdecimal() else "mdy"
+        elif order is None:
+            if first != second and max(first, second) <= 12:
+                return AMBIGUOUS
+            order = "dmy" if first > second else "mdy"
+        year, month, day = (third, second, first) if order == "dmy" else (third, first, second)
+        if 1 <= day <= 12 < month <= 31:
+            return ORDER_CLASH
     try:
-        return datetime.fromisoformat("{:04}-{:02}-{:02}".format(*date) + (_iso_time(clock) if clock else ""))
+        return datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}{_iso_time(match)}") if year in _YEARS else INVALID
     except ValueError:
         return INVALID
 
 
-def _year_month_day(parts: list[str], order: str | None) -> tuple[int, int, int] | DateProblem:
-    named = [place for place, part in enumerate(parts) if not part.isdecimal()]
-    if named not in ([], [0], [1]) or any(parts[place] not in _MONTHS for place in named):
-        return INVALID
-    first, second, third = (int(part) if part.isdecimal() else _MONTHS[part] for part in parts)
-    if parts[0].isdecimal() and len(parts[0]) == 4:
-        return first, second, third
-    if len(parts[2]) != 4:
-        return SHORT_YEAR
-    if named:
-        order = "mdy" if named == [0] else "dmy"
-    elif order is None:
-        if first != second and max(first, second) <= 12:
-            return AMBIGUOUS
-        order = "dmy" if first > second else "mdy"
-    return (third, second, first) if order == "dmy" else (third, first, second)
-
-
-def _iso_time(clock: re.Match[str]) -> str:
-    hour = int(clock["hour"])
-    if clock["half"]:
-        if not 1 <= hour <= 12:
-            raise ValueError("A twelve-hour clock has no such hour.")
-        hour = hour % 12 + (12 if clock["half"].lower() == "p" else 0)
-    zone = clock["offset"] or ("Z" if clock["utc"] else "")
-    return f"T{hour:02}:{clock['minute']}:{clock['second'] or '00'}{zone}"
+def _iso_time(match: re.Match[str]) -> str:
+    hour, half = int(match["hour"] or 0), (match["half"] or "").lower()
+    if half and (hour > 23 or (hour > 12 and half == "a") or (hour == 0 and half == "p")):
+        raise ValueError("The hour contradicts am or pm.")
+    if half:
+        hour = hour % 12 + (12 if half == "p" else 0)
+    zone = "Z" if match["utc"] else ""
+    if offset := re.fullmatch(r"(.)(\d\d?)\D?(\d\d)?", match["offset"] or ""):
+        zone = f"{offset[1]}{offset[2]:0>2}:{offset[3] or '00'}"
+    return f"T{hour:02}:{match['minute'] or '00'}:{match['second'] or '00'}{zone}"

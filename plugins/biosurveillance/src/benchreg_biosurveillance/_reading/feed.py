@@ -24,7 +24,8 @@ class Feed:
     """Revisions by column, sorted by day, report and revision.
 
     `number_of` numbers every report, even one whose rows all have faults, and `row_reports` has each row's number.
-    Where the feed is a `log`, a report's number is its first row there. Otherwise they run from 0 with no gaps.
+    Where the feed is a `log`, a report's number is its first row there, and `log_rows` has each revision's row.
+    Otherwise the numbers run from 0 with no gaps.
     `last_copy_day` is the day of the last snapshot, which is in the data even if it changed nothing.
     """
 
@@ -32,6 +33,7 @@ class Feed:
     number_of: Mapping[str, int]
     row_reports: Sequence[int]
     log: Rows | None = None
+    log_rows: Sequence[int] = ()
     last_copy_day: int = 0
 
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from benchreg import Column, fold_name
+from benchreg import Column, is_missing, match_name, shown_id
+from benchreg_biosurveillance._reading.missing import blanked, labels
 from benchreg_biosurveillance._reading.rows import Rows
 from benchreg_biosurveillance._vocabulary import EVIDENCE_STATES, code
 
@@ -26,7 +28,6 @@ _FLAGS = {
     **dict.fromkeys(("true", "yes", "y", "t", "x", "1", "1.0"), True),
     **dict.fromkeys(("false", "no", "n", "f", "", "0", "0.0"), False),
 }
-_LONGEST_WORD = 24
 _OFFSETS = re.compile(r"(?:\d{1,9}+|start|end|[-\u2013:;,|\s()\[\]{}\"'])*+")
 
 
@@ -40,24 +41,24 @@ def without_point(name: str) -> str:
     return name[:-2] if name.endswith((".0", ",0")) and name[:-2].isdecimal() else name
 
 
-def read_ids(sheet: Rows, name: str) -> list[str]:
+def read_ids(cells: list[str]) -> list[str]:
     """A column of IDs. pandas writes numbers as 1.0, 2.0 once a cell is blank, so a column of only those is 1, 2."""
-    cells = sheet[name]
     if any(cell and without_point(cell) == cell for cell in cells):
         return cells
     return list(map(without_point, cells))
 
 
-def read_fields(sheet: Rows, states: Mapping[str, str]) -> tuple[dict[str, list[Any]], set[int]]:
+def read_fields(sheet: Rows, states: Mapping[str, str], na: str | None) -> tuple[dict[str, list[Any]], set[int]]:
     """The fields that the sheet has, by column, and the rows with a fault. `states` maps a feed's own words."""
-    fields: dict[str, list[Any]] = {"report_id": read_ids(sheet, "report_id"), "evidence": _evidence(sheet, states)}
-    fields |= {name: sheet[name] for name in ("source", "location", "language") if name in sheet}
+    fields: dict[str, list[Any]] = {"report_id": read_ids(sheet["report_id"])}
+    fields["evidence"] = sheet.convert("evidence", partial(_evidence, states))
+    fields |= {name: labels(sheet, name, na) for name in ("source", "location", "language") if name in sheet}
     if "ambiguous" in sheet:
-        fields["ambiguous"] = sheet.convert("ambiguous", lambda cell: _FLAGS.get(cell.lower()))
+        fields["ambiguous"] = sheet.convert("ambiguous", flag)
     if "spans" in sheet:
         fields["spans"] = _spans(sheet)
     if "text" in sheet:
-        fields["text"] = _texts(sheet["text"], fields.get("spans"))
+        fields["text"] = _texts(labels(sheet, "text", na), fields.get("spans"))
 
     faulty = set()
     checks = (
@@ -78,18 +79,24 @@ def read_fields(sheet: Rows, states: Mapping[str, str]) -> tuple[dict[str, list[
     return fields, faulty
 
 
+def flag(cell: str) -> bool | None:
+    """True or false as people write them, with a blank as false. None for any other word."""
+    return False if is_missing(cell) else _FLAGS.get(cell.lower())
+
+
 def _detail(report_id: str, word: str) -> str:
-    """The report, and the word that is not known. A longer cell may be a report's text in the wrong column."""
-    return f"{report_id}: {word!r}" if 0 < len(word) <= _LONGEST_WORD else report_id
+    """The report, and the word that is not known."""
+    return f"{report_id}: {word!r}" if shown_id(word) else report_id
 
 
-def _evidence(sheet: Rows, states: Mapping[str, str]) -> list[str | None]:
-    # Folding leaves nothing of a word such as "+" or "?", so those are matched as they are.
-    def key(word: str) -> str:
-        return fold_name(word) or word.strip()
-
-    known = {state: state for state in EVIDENCE_STATES} | {key(word): state for word, state in states.items()}
-    return sheet.convert("evidence", lambda cell: known.get(key(cell)))
+def _evidence(states: Mapping[str, str], cell: str) -> str | None:
+    for spelling in (cell, without_point(cell), "" if is_missing(cell) else cell):
+        if (word := match_name(spelling, states)) is not None:
+            return states[word]
+        # Several of the feed's words may fit, which does no harm where they mean one state.
+        if meant := {state for word, state in states.items() if match_name(spelling, [word]) is not None}:
+            return meant.pop() if len(meant) == 1 else None
+    return match_name(cell, EVIDENCE_STATES)
 
 
 def _texts(texts: list[str], spans: list[Any] | None) -> list[str]:
@@ -106,7 +113,7 @@ def _texts(texts: list[str], spans: list[Any] | None) -> list[str]:
 
 def _spans(sheet: Rows) -> list[tuple[tuple[int, int], ...]]:
     spans = []
-    for row, (cell, text) in enumerate(zip(sheet["spans"], sheet["text"], strict=True)):
+    for row, (cell, text) in enumerate(zip(blanked(sheet, "spans"), sheet["text"], strict=True)):
         found = _read_spans(cell, text) if cell else ()
         if found is None:
             cause = "a report's supporting spans do not fit its text, and were left out"

@@ -8,13 +8,14 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from benchreg import Column
+from benchreg import Column, is_missing
 from benchreg_biosurveillance._case import picked
 from benchreg_biosurveillance._reading.calendar import Calendar
 from benchreg_biosurveillance._reading.dates import INVALID, DateProblem
 from benchreg_biosurveillance._reading.feed import Feed, number_reports, sort_rows
 from benchreg_biosurveillance._reading.fields import FIELD_COLUMNS, read_fields
 from benchreg_biosurveillance._reading.rows import Rows
+from benchreg_biosurveillance._reading.settings import Settings
 from benchreg_biosurveillance._vocabulary import code
 
 _TIMES = ("available_at", "published_at", "ingested_at")
@@ -29,15 +30,16 @@ _BACKWARDS = (
 )
 
 
-def read_log(sheet: Rows, states: Mapping[str, str], calendar: Calendar) -> Feed | None:
+def read_log(sheet: Rows, states: Mapping[str, str], settings: Settings) -> Feed | None:
     """Check a revision log and sort it. It may give the calendar its start."""
+    calendar = settings.calendar
     is_dated = any(name in sheet for name in _TIMES)
     if len(sheet) and not is_dated and "available_day" not in sheet:
         mend = "add available_day or available_at, or published_at and ingested_at"
         sheet.fault(None, "table_column_missing", "the reports table does not say when rows became available", mend)
         return None
 
-    fields, faulty = read_fields(sheet, states)
+    fields, faulty = read_fields(sheet, states, settings.na)
     columns: dict[str, Sequence[Any]] = dict(fields)
     if "revision" in sheet:
         columns["revision"] = _positive(sheet, "revision", "invalid_revision", faulty)
@@ -57,8 +59,9 @@ def read_log(sheet: Rows, states: Mapping[str, str], calendar: Calendar) -> Feed
     elif not _rises(columns, "revision", len(sheet), strictly=True) or not _rises(columns, "moment", len(sheet)):
         _report_disorder(sheet, columns, order)
     columns.pop("moment", None)
+    order = columns.pop("row", order)
     row_reports = columns.pop("report")
-    return Feed(columns=columns, number_of=number_of, row_reports=row_reports, log=sheet)
+    return Feed(columns=columns, number_of=number_of, row_reports=row_reports, log=sheet, log_rows=order)
 
 
 def _positive(sheet: Rows, name: str, failure: str, faulty: set[int]) -> list[Any]:
@@ -75,11 +78,13 @@ def _positive(sheet: Rows, name: str, failure: str, faulty: set[int]) -> list[An
 
 def _moments(sheet: Rows, calendar: Calendar, faulty: set[int]) -> Sequence[Any]:
     """`available_at` where it is filled, and else the later of `published_at` and `ingested_at`."""
+
     # Dates repeat and timestamps hardly do, so only the latest are remembered.
-    moment = lru_cache(maxsize=4096)(calendar.moment)
-    parsed: dict[str, Sequence[Any]] = {
-        name: [moment(cell) if cell else None for cell in sheet[name]] for name in _TIMES if name in sheet
-    }
+    @lru_cache(maxsize=4096)
+    def moment(cell: str) -> float | DateProblem | None:
+        return None if len(cell) < 5 and is_missing(cell) else calendar.moment(cell)
+
+    parsed: dict[str, Sequence[Any]] = {name: list(map(moment, sheet[name])) for name in _TIMES if name in sheet}
     if "available_at" in parsed and set(map(type, parsed["available_at"])) <= {float}:
         return parsed["available_at"]
     if "available_at" not in parsed and all(set(map(type, column)) <= {float} for column in parsed.values()):
@@ -165,4 +170,4 @@ def _with_revisions(sheet: Rows, columns: dict[str, Sequence[Any]], order: Seque
     if all(revisions):
         return columns
     kept = [place for place, revision in enumerate(revisions) if revision]
-    return {name: picked(column, kept) for name, column in columns.items()}
+    return {name: picked(column, kept) for name, column in {**columns, "row": order}.items()}

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import codecs
-import tomllib
 from datetime import date, time
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from attrs import Factory, frozen
 
-from benchreg import ShapeError, Source, structure
+from benchreg import ShapeError, Source, parse_toml, structure
 from benchreg_biosurveillance._reading.dates import INVALID, parse_date
 from benchreg_biosurveillance._vocabulary import code
 
@@ -61,6 +60,7 @@ class Entry:
     days: int | None = None
     timezone: str | None = None
     date_order: str | None = None
+    na: str | None = None
     event_free: bool = False
     reports: Reports = Factory(Reports)
     reference: Reference = Factory(Reference)
@@ -77,7 +77,7 @@ class _Manifest(Entry):
 def read_manifest(source: Source, path: Path) -> list[Entry]:
     """The manifest's timelines. Where it lists several, its top level gives their defaults."""
     try:
-        content = _in_full(_without_dates(_parse(path)))
+        content = _in_full(_without_dates(_parse(source, path)))
         manifest = structure(content, _Manifest, name_keys=True)
         if "timelines" not in content:
             return [manifest]
@@ -90,24 +90,13 @@ def read_manifest(source: Source, path: Path) -> list[Entry]:
     return []
 
 
-def _parse(path: Path) -> dict[str, Any]:
+def _parse(source: Source, path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise ShapeError(f"the size is over {_MAX_BYTES // 2**20} MiB")
-        content = path.read_bytes()
-        is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return tomllib.loads(content.decode("utf-16" if is_utf16 else "utf-8-sig"))
-    except ShapeError:
-        raise
+        return parse_toml(path.read_bytes(), warn=partial(source.warn, file=path))
     except OSError:
-        problem = "nothing could be read"
-    except UnicodeDecodeError:
-        problem = "the text is not in UTF-8"
-    except tomllib.TOMLDecodeError as error:
-        problem = f"the TOML is malformed: {error}"
-    except (RecursionError, ValueError):
-        problem = "a value is too long or too deeply nested"
-    raise ShapeError(problem)
+        raise ShapeError("nothing could be read") from None
 
 
 def _without_dates(value: Any, depth: int = 8) -> Any:

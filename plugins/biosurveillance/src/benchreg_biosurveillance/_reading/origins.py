@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Container, Mapping, Sequence
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from benchreg import TABLE_SUFFIXES, Column, Source, read_table
-from benchreg_biosurveillance._reading.calendar import Calendar
 from benchreg_biosurveillance._reading.feed import Feed
 from benchreg_biosurveillance._reading.log import LOG_COLUMNS, read_log
 from benchreg_biosurveillance._reading.manifest import Entry
 from benchreg_biosurveillance._reading.reference import EVENT_COLUMNS, LINK_COLUMNS
 from benchreg_biosurveillance._reading.rows import ObjectRows, Rows
+from benchreg_biosurveillance._reading.settings import Settings
 from benchreg_biosurveillance._records import Timeline
 from benchreg_biosurveillance._vocabulary import code
 
@@ -26,12 +27,12 @@ class Files:
     entry: Entry
     place: Path
 
-    def feed(self, calendar: Calendar) -> Feed | None:
+    def feed(self, settings: Settings) -> Feed | None:
         """The reports' revisions."""
         reports = self.entry.reports
         if reports.snapshots is None:
             sheet = self._read("reports", reports.table, LOG_COLUMNS, reports.columns)
-            return None if sheet is None else read_log(sheet, reports.evidence, calendar)
+            return None if sheet is None else read_log(sheet, reports.evidence, settings)
         if reports.table is not None:
             cause = "the manifest gives the reports both a table and snapshots"
             self.source.fault(code("invalid_manifest"), cause, "keep one", file=self.place)
@@ -39,44 +40,56 @@ class Files:
         from benchreg_biosurveillance._reading.snapshots import read_snapshots
 
         folder = self._folder / _portable(reports.snapshots)
-        return read_snapshots(self.source, folder, reports.columns, reports.evidence, calendar)
+        return read_snapshots(self.source, folder, reports.columns, reports.evidence, settings)
 
-    def links(self) -> Rows | None:
+    def links(self, report_ids: Container[str]) -> Rows | None:
         """The links table."""
-        return self._read("links", self.entry.reference.links, LINK_COLUMNS, self.entry.reference.link_columns)
+        reference = self.entry.reference
+        return self._read("links", reference.links, LINK_COLUMNS, reference.link_columns, report_ids.__contains__)
 
     def events(self, *, is_needed: bool) -> Rows | None:
         """The events table, which an event-free timeline may lack."""
         reference = self.entry.reference
         if not is_needed and reference.events is None and not self._named("events"):
             return ObjectRows(self.source, "events", (), EVENT_COLUMNS)
-        return self._read("events", reference.events, EVENT_COLUMNS, reference.event_columns)
+        return self._read("events", reference.events, EVENT_COLUMNS, reference.event_columns, self._is_linked)
+
+    def _is_linked(self, event_id: str) -> bool:
+        links = evolve(self, source=Source(validating=True)).links(())
+        return links is not None and event_id in links["event_id"]
 
     @property
     def _folder(self) -> Path:
         return (self.place if self.place.is_dir() else self.place.parent) / _portable(self.entry.data)
 
     def _named(self, table: str) -> list[Path]:
-        paths = sorted(self._folder.iterdir()) if self._folder.is_dir() else []
+        paths = sorted(self._folder.iterdir()) if os.path.isdir(self._folder) else []
         return [path for path in paths if path.stem.lower() == table and path.suffix.lower() in TABLE_SUFFIXES]
 
-    def _read(self, table: str, file: str | None, columns: Sequence[Column], mapping: Mapping[str, str]) -> Rows | None:
+    def _read(
+        self,
+        table: str,
+        file: str | None,
+        columns: Sequence[Column],
+        mapping: Mapping[str, str],
+        is_id: Callable[[str], bool] | None = None,
+    ) -> Rows | None:
         found = self._named(table) if file is None else [self._folder / _portable(file)]
         if len(found) > 1:
             cause, mend = f"the folder has more than one {table} table", "keep one, or name one in a replay.toml"
             self.source.fault(code("ambiguous_table"), cause, mend, file=self._folder)
-        elif not found or not found[0].exists():
+        elif not found or not os.path.exists(found[0]):
             mend = f"save it as {table}.csv (or .tsv, .jsonl, .xlsx), or give its path in a replay.toml"
             where = found[0] if found else self._folder
             self.source.fault(code("missing_table"), f"the {table} table is not there", mend, file=where)
         else:
-            return read_table(self.source, found[0], columns, mapping=mapping)
+            return read_table(self.source, found[0], columns, mapping=mapping, is_id=is_id)
         return None
 
 
 def _portable(path: str) -> Path:
     """A manifest written on Windows works elsewhere too."""
-    return Path(path.replace("\\", "/")).expanduser()
+    return Path(os.path.expanduser(path.replace("\\", "/").replace("\0", "")))
 
 
 @frozen
@@ -88,12 +101,12 @@ class Objects:
     place: str
     timeline: Timeline
 
-    def feed(self, calendar: Calendar) -> Feed | None:
+    def feed(self, settings: Settings) -> Feed | None:
         """The reports' revisions."""
         rows = ObjectRows(self.source, f"{self.place}: revisions", self.timeline.revisions, LOG_COLUMNS)
-        return read_log(rows, {}, calendar)
+        return read_log(rows, {}, settings)
 
-    def links(self) -> Rows | None:
+    def links(self, report_ids: Container[str]) -> Rows | None:
         """The links table."""
         return ObjectRows(self.source, f"{self.place}: links", self.timeline.links, LINK_COLUMNS)
 

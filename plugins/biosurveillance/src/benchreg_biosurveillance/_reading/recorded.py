@@ -5,16 +5,28 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchreg import Column, ContractBreach, Options, ShapeError, Sheet, Source, fold_name, parse_json, read_table
+from benchreg import (
+    Column,
+    ContractBreach,
+    Options,
+    ShapeError,
+    Sheet,
+    Source,
+    fold_name,
+    is_missing,
+    parse_json,
+    read_table,
+    shown_id,
+)
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._prediction import BREACHES, Prediction, Register
 from benchreg_biosurveillance._proposal import SUPPORT_ALIASES, Decision, decide
-from benchreg_biosurveillance._reading.fields import without_point
+from benchreg_biosurveillance._reading.fields import flag, rows_with, without_point
+from benchreg_biosurveillance._reading.missing import blanked, labels
 from benchreg_biosurveillance._saving import unguarded, write_predictions as write_predictions
 from benchreg_biosurveillance._vocabulary import MAX_DAYS, REVIEW, code
 
@@ -22,6 +34,7 @@ _PROPOSAL_FIELDS = Decision._fields[1:]
 _COLUMNS = (
     Column("report_id"),
     Column("day"),
+    Column("alarm", required=False, aliases=("alert", "alerted", "flag", "flagged", "is_alarm", "is_alert", "signal")),
     Column("timeline", required=False),
     Column("supporting_ids", required=False, aliases=SUPPORT_ALIASES),
     # A key is the policy's own word: tidying could turn two keys into one.
@@ -37,19 +50,24 @@ def read_predictions(
     """Each timeline with its decisions. Within a day, they keep the order of the table's rows."""
     cases = list(cases)
     is_complete = not source.faults
-    sheet = read_table(source, path, _COLUMNS)
+    sheet = read_table(source, path, _COLUMNS, is_id=lambda name: any(name in case.event_of for case in cases))
     if sheet is None:
         return []
+    if sheet.unread:
+        names = ", ".join(
+            shown_id(heading.replace(" ", "_") if len(heading) < 25 else heading) or "…"
+            for heading in sheet.unread[:10]
+        )
+        sheet.warn(None, f"these columns of the alerts are not read: {names}", "rename any that should be")
+    is_raised = _raised(sheet)
     report_ids, days = list(map(unguarded, sheet["report_id"])), sheet.whole_numbers("day")
     if any(without_point(report_id) != report_id for report_id in report_ids):
         known = {report_id for case in cases for report_id in case.event_of}
         report_ids = [_as_in_the_data(report_id, known) for report_id in report_ids]
-    fields: dict[str, Sequence[Any]] = {name: sheet[name] for name in _PROPOSAL_FIELDS if name in sheet}
-    for name in fields.keys() & {"confidence", "priority"}:
-        fields[name] = sheet.convert(name, partial(_number, beside_commas="," in "".join(sheet[name])))
+    fields = {name: _field(sheet, name, cases, source) for name in _PROPOSAL_FIELDS if name in sheet}
     rows: list[defaultdict[int, list[tuple[int, str | Decision]]]] = [defaultdict(list) for _ in cases]
     homeless: list[int] = []
-    for row, home in enumerate(_homes(sheet, report_ids, cases, is_complete)):
+    for row, home in _homes(sheet, is_raised, report_ids, cases, is_complete):
         report_id, day = report_ids[row], days[row]
         window = (source.options.get("days") or MAX_DAYS) if home is None else cases[home].days
         if not report_id:
@@ -71,6 +89,38 @@ def read_predictions(
     return [(case, _admit(sheet, case, by_day, source)) for case, by_day in zip(cases, rows, strict=True)]
 
 
+def _raised(sheet: Sheet) -> list[bool]:
+    """Which rows are alerts. A detector that writes a row for everything that it saw flags the ones that it raised."""
+    flags = sheet.convert("alarm", flag)
+    if not any(blanked(sheet, "alarm")) or not set(flags) - {None}:
+        if "alarm" in sheet and len(sheet):
+            sheet.warn(None, "the alerts' alarm column holds no true or false, so every row counts as an alert")
+        return [True] * len(sheet)
+    for row in rows_with(flags, None):
+        sheet.fault(
+            row,
+            code("invalid_flag"),
+            "an alert's alarm is not true or false",
+            "use true or false, or rename the column",
+        )
+    if False in flags:
+        sheet.warn(None, f"rows whose alarm is false or blank are no alerts, and were left out: {flags.count(False):,}")
+    return list(map(bool, flags))
+
+
+def _field(sheet: Sheet, name: str, cases: Sequence[Case], source: Source) -> Sequence[Any]:
+    if name in ("event_key", "supporting_ids"):
+        words = set(filter(is_missing, sheet[name])) if name == "supporting_ids" else set()
+        real = {word for word in words if any(word in case.event_of for case in cases)}
+        return labels(sheet, name, source.options.get("na"), real)
+    cells = blanked(sheet, name)
+    if name not in ("confidence", "priority"):
+        return cells
+    beside_commas = "," in "".join(cells)
+    numbers = {cell: _number(cell, beside_commas) for cell in set(cells)}
+    return list(map(numbers.__getitem__, cells))
+
+
 def _check_without_timeline(sheet: Sheet, rows: Sequence[int]) -> None:
     """What can be said of alerts whose timeline has faults."""
     report_ids, timelines, actions = sheet["report_id"], sheet["timeline"], sheet.convert("action", fold_name)
@@ -88,8 +138,10 @@ def _as_in_the_data(report_id: str, known: Container[str]) -> str:
     return report_id if report_id in known else without_point(report_id)
 
 
-def _homes(sheet: Sheet, report_ids: list[str], cases: Sequence[Case], is_complete: bool) -> Iterator[int | None]:
-    """The place of each row's timeline. While some timelines have faults, a row that has none may be theirs."""
+def _homes(
+    sheet: Sheet, is_raised: list[bool], report_ids: list[str], cases: Sequence[Case], is_complete: bool
+) -> Iterator[tuple[int, int | None]]:
+    """Each alert's row and timeline. While some timelines have faults, a row that has none may be theirs."""
     by_name = {case.name: place for place, case in enumerate(cases)}
     is_single = len(cases) == 1 and is_complete
     by_report = defaultdict(list)
@@ -98,6 +150,10 @@ def _homes(sheet: Sheet, report_ids: list[str], cases: Sequence[Case], is_comple
             for report_id in case.event_of:
                 by_report[report_id].append(place)
     for row, (name, report_id) in enumerate(zip(map(unguarded, sheet["timeline"]), report_ids, strict=True)):
+        if not is_raised[row]:
+            continue
+        if name not in by_name and is_missing(name):
+            name = ""
         if name:
             found = [by_name[name]] if name in by_name else []
         else:
@@ -111,7 +167,7 @@ def _homes(sheet: Sheet, report_ids: list[str], cases: Sequence[Case], is_comple
         elif not found and is_complete and report_id:
             cause, mend = "an alert's report is in no timeline", "cite IDs exactly as the reports table has them"
             sheet.fault(row, code("unknown_report"), cause, mend, report_id)
-        yield found[0] if len(found) == 1 else None
+        yield row, found[0] if len(found) == 1 else None
 
 
 def _decision(sheet: Sheet, row: int, report_id: str, cells: dict[str, Any], case: Case) -> str | Decision | None:

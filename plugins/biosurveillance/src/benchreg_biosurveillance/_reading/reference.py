@@ -7,14 +7,16 @@ from math import inf
 
 from attrs import frozen
 
-from benchreg import Column
+from benchreg import Column, shown_id, whole_number
 from benchreg_biosurveillance._reading.calendar import Calendar
 from benchreg_biosurveillance._reading.dates import DateProblem
 from benchreg_biosurveillance._reading.feed import Feed
 from benchreg_biosurveillance._reading.fields import read_ids, rows_with, without_point
+from benchreg_biosurveillance._reading.missing import blanked, labels
 from benchreg_biosurveillance._reading.rows import Rows
+from benchreg_biosurveillance._reading.settings import Settings
 from benchreg_biosurveillance._records import Event
-from benchreg_biosurveillance._vocabulary import MAX_DAYS, code
+from benchreg_biosurveillance._vocabulary import FAR_DAYS, MAX_DAYS, code
 
 _LABELS = ("location", "severity", "owner", "time_window", "inclusion_rule")
 EVENT_COLUMNS = (
@@ -51,21 +53,22 @@ def first_ready_moment(sheet: Rows, calendar: Calendar) -> float:
     return min((moment for moment in moments if isinstance(moment, float)), default=inf)
 
 
-def read_events(sheet: Rows, days: int | None, calendar: Calendar) -> dict[str, Event]:
-    """The events by ID, in a window of `days`, or of any length that is allowed.
+def read_events(sheet: Rows, settings: Settings) -> dict[str, Event]:
+    """The events by ID, in the window of the settings, or of any length that is allowed.
 
     After a fault an event is kept, if need be with a day of 0, so that links to it raise no more faults.
     """
+    days, calendar = settings.days, settings.calendar
     has_days = "ready_day" in sheet
     is_readable = has_days or "ready_at" in sheet
     if len(sheet) and not is_readable:
         cause = "the events table does not say when events are ready"
         sheet.fault(None, "table_column_missing", cause, "add ready_day or ready_at")
     ready_days, ready_dates = sheet.whole_numbers("ready_day"), sheet["ready_at"]
-    deadline_days, deadlines = sheet.whole_numbers("deadline"), sheet["deadline"]
-    labels = {name: sheet[name] for name in _LABELS}
+    deadlines = blanked(sheet, "deadline")
+    described = {name: labels(sheet, name, settings.na) for name in _LABELS}
     events: dict[str, Event] = {}
-    for row, event_id in enumerate(read_ids(sheet, "event_id")):
+    for row, event_id in enumerate(read_ids(sheet["event_id"])):
         ready = ready_days[row]
         if has_days and (ready is None or ready < 1):
             cause = "an event's ready_day is not a positive integer"
@@ -78,19 +81,23 @@ def read_events(sheet: Rows, days: int | None, calendar: Calendar) -> dict[str, 
             sheet.fault(row, code("ready_outside_window"), "an event is ready outside the window", mend, event_id)
             ready = None
 
-        deadline = deadline_days[row]
+        deadline = whole_number(deadlines[row])
         if deadlines[row] and (deadline is None or deadline > _LAST_DEADLINE):
             deadline = _day_of_date(sheet, row, deadlines[row], calendar)
         if deadline is not None and ready is not None and deadline < ready:
             mend = "give the last day itself, not a number of days"
             sheet.fault(row, code("invalid_deadline"), "an event's deadline is before its ready day", mend, event_id)
+        elif deadline is not None and ready is not None and deadline - ready > FAR_DAYS:
+            sheet.warn(
+                row, f"an event's deadline is over {FAR_DAYS} days after its ready day", "check its year", event_id
+            )
 
         if not event_id:
             sheet.fault(row, code("blank_id"), "an event has a blank event_id", "give each event an ID")
         elif event_id in events:
             sheet.fault(row, code("repeated_event"), "an event has two rows", "keep one", event_id)
         else:
-            own_labels = {name: column[row] for name, column in labels.items()}
+            own_labels = {name: column[row] for name, column in described.items()}
             events[event_id] = Event(event_id, ready or 0, deadline_day=deadline, **own_labels)
     return events
 
@@ -107,9 +114,9 @@ def _day_of_date(sheet: Rows, row: int, text: str, calendar: Calendar) -> int | 
     return None
 
 
-def read_links(sheet: Rows, feed: Feed | None, event_ids: Collection[str] | None) -> Links:
+def read_links(sheet: Rows, feed: Feed | None, event_ids: Collection[str] | None, na: str | None) -> Links:
     """The links, which must cover exactly the reports. A table that could not be read is None, and checks nothing."""
-    linked, targets = read_ids(sheet, "report_id"), sheet["event_id"]
+    linked, targets = read_ids(sheet["report_id"]), labels(sheet, "event_id", na, event_ids or ())
     if event_ids is not None:
         targets = _known_events(sheet, targets, event_ids)
     event_of = dict(zip(linked, targets, strict=True))
@@ -127,7 +134,9 @@ def read_links(sheet: Rows, feed: Feed | None, event_ids: Collection[str] | None
         if None in numbers or len(event_of) != len(feed.number_of):
             _report_unpaired(sheet, linked, feed)
         row_events = _row_events(feed, numbers, targets)
-    return Links(event_of, row_events, _filled(sheet, linked, "episode_id"), _filled(sheet, linked, "adjudication"))
+    return Links(
+        event_of, row_events, _filled(sheet, linked, "episode_id", na), _filled(sheet, linked, "adjudication", na)
+    )
 
 
 def _row_events(feed: Feed, numbers: Sequence[int | None], targets: Sequence[str]) -> Sequence[str]:
@@ -144,7 +153,7 @@ def _report_unpaired(sheet: Rows, linked: Sequence[str], feed: Feed) -> None:
         if report_id and report_id not in with_link:
             table, row = (sheet, None) if feed.log is None else (feed.log, first_row)
             mend = "add a row for it to the links table, with an empty event_id if it has no event"
-            table.fault(row, code("missing_link"), "a report has no link", mend, report_id)
+            table.fault(row, code("missing_link"), "a report has no link", mend, shown_id(report_id))
     for link_row, report_id in enumerate(linked):
         if report_id and report_id not in feed.number_of:
             cause, mend = "a link names a report that is not there", "remove it, or correct its report_id"
@@ -163,7 +172,7 @@ def _known_events(sheet: Rows, targets: list[str], event_ids: Collection[str]) -
     return [renamed.get(event_id, event_id) for event_id in targets]
 
 
-def _filled(sheet: Rows, linked: Sequence[str], name: str) -> dict[str, str]:
+def _filled(sheet: Rows, linked: Sequence[str], name: str, na: str | None) -> dict[str, str]:
     if name not in sheet:
         return {}
-    return {report_id: cell for report_id, cell in zip(linked, read_ids(sheet, name), strict=True) if cell}
+    return {report_id: cell for report_id, cell in zip(linked, read_ids(labels(sheet, name, na)), strict=True) if cell}

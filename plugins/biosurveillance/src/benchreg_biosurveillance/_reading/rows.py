@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from numbers import Integral, Real
@@ -11,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 
 import attrs
 
-from benchreg import Column, Source, fold_name
+from benchreg import Column, Source, fold_name, shown_id, whole_number
 
 T = TypeVar("T")
 
@@ -58,13 +57,15 @@ class ObjectRows:
         return [converted[cell] for cell in self[name]]
 
     def whole_numbers(self, name: str) -> list[int | None]:
-        return self.convert(name, lambda cell: int(cell) if re.fullmatch(r"-?\d{1,18}", cell) else None)
+        return self.convert(name, whole_number)
 
     def fault(self, row: int | None, code: str, cause: str, mend: str, detail: str = "") -> None:
-        self._source.fault(code, cause, mend, file=self._title, line=None if row is None else row + 1, detail=detail)
+        self._source.fault(
+            code, cause, mend, file=self._title, line=None if row is None else row + 1, detail=shown_id(detail)
+        )
 
     def warn(self, row: int | None, cause: str, mend: str = "", detail: str = "") -> None:
-        self._source.warn(cause, mend, file=self._title, line=None if row is None else row + 1, detail=detail)
+        self._source.warn(cause, mend, file=self._title, line=None if row is None else row + 1, detail=shown_id(detail))
 
 
 def _fields(row: Any) -> Mapping[Any, Any]:

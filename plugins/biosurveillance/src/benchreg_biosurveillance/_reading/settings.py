@@ -9,7 +9,7 @@ from attrs import frozen
 
 from benchreg import Source, UsageError
 from benchreg_biosurveillance._reading.calendar import Calendar, find_zone
-from benchreg_biosurveillance._reading.dates import parse_date
+from benchreg_biosurveillance._reading.dates import WEEK, parse_date
 from benchreg_biosurveillance._reading.manifest import Entry
 from benchreg_biosurveillance._vocabulary import MAX_DAYS, code
 
@@ -18,6 +18,7 @@ _EXPECTED = {
     "timezone": "the name of a zone, such as UTC or Europe/Oslo",
     "start": "a date with no time, as YYYY-MM-DD",
     "date_order": "dmy or mdy",
+    "na": "blank or text",
 }
 
 
@@ -29,6 +30,7 @@ class Settings:
     timezone: str
     calendar: Calendar
     event_free: bool
+    na: str | None
 
 
 def resolve_settings(source: Source, entry: Entry, origin: str | Path) -> Settings:
@@ -57,8 +59,13 @@ def resolve_settings(source: Source, entry: Entry, origin: str | Path) -> Settin
         wrong("date_order")
     if start is not None:
         first = parse_date(str(start).strip(), calendar.date_order)
+        if first is WEEK:
+            first = parse_date(f"{str(start).strip()}{'-' * ('-' in str(start))}1", None)
         if isinstance(first, datetime) and first.time() == datetime.min.time():
             calendar.start = first.date()
         else:
             wrong("start")
-    return Settings(days=days, timezone=timezone, calendar=calendar, event_free=bool(chosen("event_free")))
+    na = None if chosen("na") is None else str(chosen("na"))
+    if na not in (None, "blank", "text"):
+        wrong("na")
+    return Settings(days=days, timezone=timezone, calendar=calendar, event_free=bool(chosen("event_free")), na=na)

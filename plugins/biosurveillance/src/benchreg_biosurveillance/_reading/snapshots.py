@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from benchreg import TABLE_SUFFIXES, Sheet, Source, read_table
+from benchreg import TABLE_SUFFIXES, Sheet, Source, read_table, shown_id
 from benchreg_biosurveillance._reading.calendar import Calendar
 from benchreg_biosurveillance._reading.dates import DateProblem, date_in_file_name
 from benchreg_biosurveillance._reading.feed import Feed, number_reports, sort_rows
 from benchreg_biosurveillance._reading.fields import FIELD_COLUMNS, read_fields
 from benchreg_biosurveillance._reading.log import BEFORE_START
+from benchreg_biosurveillance._reading.settings import Settings
 from benchreg_biosurveillance._records import Revision
 from benchreg_biosurveillance._vocabulary import WITHDRAWN, code
 
@@ -25,9 +27,10 @@ _MOST_TRADED = 10
 
 
 def read_snapshots(
-    source: Source, folder: Path, headings: Mapping[str, str], states: Mapping[str, str], calendar: Calendar
+    source: Source, folder: Path, headings: Mapping[str, str], states: Mapping[str, str], settings: Settings
 ) -> Feed | None:
     """Read the copies in order of time. A changed row is a revision, and a vanished one is withdrawn."""
+    calendar = settings.calendar
     files = _dated_files(source, folder, calendar)
     if not files:
         return None
@@ -39,7 +42,7 @@ def read_snapshots(
         if day < 1:
             source.fault(*BEFORE_START, file=path)
         if (sheet := read_table(source, path, FIELD_COLUMNS, mapping=headings)) is not None:
-            log.add(max(day, 1), sheet, states)
+            log.add(max(day, 1), sheet, *read_fields(sheet, states, settings.na))
     columns = {name: [row[place] for row in log.revisions] for place, name in enumerate(Revision._fields)}
     in_order, _ = sort_rows(columns, range(len(log.revisions)))
     number_of, _ = number_reports(log.seen)
@@ -50,17 +53,17 @@ def read_snapshots(
 def _dated_files(source: Source, folder: Path, calendar: Calendar) -> list[tuple[float, Path]]:
     invalid = code("invalid_snapshot")
     mend = "name each copy with one date, as in feed-2026-03-04.csv or 2026-03-04T093000Z.csv"
-    paths = sorted(folder.iterdir()) if folder.is_dir() else []
+    paths = sorted(folder.iterdir()) if os.path.isdir(folder) else []
     # Systems and spreadsheets leave hidden files and lock files beside the data.
     paths = [path for path in paths if not path.name.startswith((".", "~$"))]
     files: dict[float, Path] = {}
     for path in paths:
-        date = date_in_file_name(path.name)
+        date = date_in_file_name(path.name, calendar.date_order)
         if date is None and (path.suffix.lower() not in TABLE_SUFFIXES or path.stem.lower() == "readme"):
             source.warn("something in the snapshots folder is no dated table, and was skipped", file=path)
         elif date is None:
             source.fault(invalid, "a snapshot's name has no date, or has two", mend, file=path)
-        elif isinstance(moment := calendar.moment(date), DateProblem):
+        elif isinstance(moment := calendar.placed(date), DateProblem):
             source.fault(moment.code, f"in a snapshot's name, {moment.cause}", moment.mend, file=path)
         elif files.setdefault(moment, path) != path:
             source.fault(invalid, "two snapshots have one time", "remove one, or add times to the names", file=path)
@@ -78,15 +81,20 @@ class _Log:
         self._latest: dict[str, tuple[Any, ...]] = {}
         self._listed: dict[str, Content] = {}
 
-    def add(self, day: int, sheet: Sheet, states: Mapping[str, str]) -> None:
-        listed, rows = _contents(sheet, states)
+    def add(self, day: int, sheet: Sheet, fields: dict[str, list[Any]], faulty: set[int]) -> None:
+        listed, rows = _contents(sheet, fields, faulty)
         before, self._listed = self._listed, listed
         if _is_renumbered(before, listed):
             cause = "a snapshot has renumbered its rows, so an ID no longer means the same report"
             sheet.fault(None, code("renumbered_snapshot"), cause, "map report_id to a column that is stable")
         else:
             for report_id in sorted(before.keys() - listed.keys()):
-                sheet.warn(None, "an ID vanished from a snapshot, and counts as withdrawn", "", f"ID {report_id}")
+                sheet.warn(
+                    None,
+                    "an ID vanished from a snapshot, and counts as withdrawn",
+                    "",
+                    shown_id(report_id) and f"ID {report_id}",
+                )
                 if report_id in self._latest:
                     self._revise(report_id, day, (WITHDRAWN, *self._latest[report_id][-len(_CONTENT) + 1 :]))
         for report_id, content in listed.items():
@@ -104,9 +112,10 @@ class _Log:
             self.revisions.append(self._latest[report_id])
 
 
-def _contents(sheet: Sheet, states: Mapping[str, str]) -> tuple[dict[str, Content], dict[str, int]]:
+def _contents(
+    sheet: Sheet, fields: dict[str, list[Any]], faulty: set[int]
+) -> tuple[dict[str, Content], dict[str, int]]:
     """Each ID's content, and its row."""
-    fields, faulty = read_fields(sheet, states)
     columns = [fields.get(name) or [Revision._field_defaults.get(name)] * len(sheet) for name in _CONTENT]
     listed: dict[str, Content] = {}
     rows: dict[str, int] = {}

@@ -9,7 +9,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from benchreg import Source, Table
+from benchreg import Source, Table, shown_id
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._records import Event
 from benchreg_biosurveillance._splits.near_duplicates import MOST_COMPARISONS, near_duplicates
@@ -96,7 +96,7 @@ def _check_texts(source: Source, placed: Sequence[Placed]) -> tuple[int, int]:
 
 
 def _cited(name: str, case: Case) -> str:
-    return f"{name} in {case.name} [{case.split}]"
+    return f"{shown_id(name) or 'an ID'} in {case.name} [{case.split}]"
 
 
 def _extents(placed: Sequence[Placed]) -> list[list[str | int | None]]:
