@@ -55,7 +55,7 @@ def test_an_installed_copy_runs_every_bundled_suite(origin, checkout, tmp_path):
 
     assert str(tmp_path) in call(python, "-c", "import benchreg; print(benchreg.__file__)", cwd=tmp_path)
     assert call(program, "--version", cwd=tmp_path) == f"benchreg {benchreg.__version__}\n"
-    assert len(list(tmp_path.glob("env/lib/*/site-packages/benchreg*/py.typed"))) == 3
+    assert len(list(tmp_path.glob("env/lib/*/site-packages/benchreg*/py.typed"))) == 4
     assert "failed" not in call(program, "list", cwd=tmp_path)
     call(program, "check", cwd=tmp_path)
     if origin is wheel:

@@ -4,14 +4,14 @@ import hashlib
 import itertools
 import json
 import re
+from collections import Counter
 
 import pytest
 from hypothesis import given, strategies as st
 
 import benchreg
 from benchreg_sdoh import SDOH_GOLD_PATH, SDOHBenchmarkCase, SDOHBenchmarkError, SDOHGoldFinding
-from benchreg_sdoh._triggers.output import quoted_rows
-from benchreg_sdoh._triggers.quotes import align_quotes
+from benchreg_text._alignment.quotes import align_quotes
 
 TEXT = "Smokes a pipe."
 ANN = "T1\tTobacco 0 6\tSmokes\nT2\tStatusTime 0 6\tSmokes\nA1\tStatusTimeVal T2 current\nE1\tTobacco:T1 Status:T2\n"
@@ -120,9 +120,10 @@ def test_gold_in_a_manifest_scores_one_as_its_own_prediction():
     ],
 )
 def test_quotes_align_to_successive_occurrences_and_prefer_whole_words(text, quotes, spans, counts):
-    counted = []
-    rows = quoted_rows(text, [("drug", "none", quote) for quote in quotes], None, counted.append)
-    assert ([row[2:] for row in rows], counted) == (spans, counts)
+    findings = [{"category": "drug", "status": "none", "quote": quote} for quote in quotes]
+    report = benchreg.run("sdoh-extraction", data=[SDOHBenchmarkCase(text, [])], extractor=lambda _: findings)
+    assert [span for span, _ in align_quotes(text, quotes)] == spans
+    assert report.metadata.get("counts", {}) == Counter(counts)
 
 
 def plain_occurrences(text, quote):

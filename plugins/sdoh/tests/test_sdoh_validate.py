@@ -143,6 +143,6 @@ def test_inclusive_ends_are_noticed_in_exports_and_in_predictions(corpus):
     table = corpus({"p.csv": "id,category,status,start,end\na,drug,past,21,26\na,drug,past,21,27\n"}) / "p.csv"
     warnings = benchreg.validate("sdoh-extraction", data=gold, predictions=table).warnings
     assert [(warning.detail, warning.line, "inclusive" in warning.mend) for warning in warnings] == [
-        ("record 1, T1", None, True),
+        ("T1", 1, True),
         ("", 2, True),
     ]

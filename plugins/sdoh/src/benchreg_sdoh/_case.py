@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable
 from itertools import islice
+from numbers import Integral
 from typing import Any, TypeAlias
 
 from attrs import field, frozen
 
 from benchreg import Refusal
-from benchreg_sdoh._limits import MAX_FINDINGS, MAX_TEXT_BYTES
+from benchreg_sdoh._limits import MAX_FINDINGS
 from benchreg_sdoh._vocabulary import LABELS, STATUSES
+from benchreg_text import span_problem, text_problem
 
 #: A finding as it is scored and digested: category, status, start and end.
 Row: TypeAlias = tuple[str, str, int, int]
@@ -21,62 +22,14 @@ class SDOHBenchmarkError(Refusal):
     """A refusal of the SDOH suites. `str(error)` is a fixed code; `cause` and `mend` explain it without any data."""
 
 
-def check_text(text: object) -> None:
-    """Refuse anything but a built-in string of at most 1 MiB of UTF-8."""
-    if type(text) is not str:
-        raise SDOHBenchmarkError("sdoh_case_invalid", "a window's text is not a string", "give it as a plain string")
-    size = len(text)
-    if size <= MAX_TEXT_BYTES and not text.isascii():
-        size = len(text.encode(errors="surrogatepass"))
-        if size != len(text.encode(errors="ignore")):
-            raise SDOHBenchmarkError(
-                "sdoh_case_invalid",
-                "a window's text is not valid Unicode",
-                "save the data as UTF-8, with no half of a surrogate pair",
-            )
-    if size > MAX_TEXT_BYTES:
-        raise SDOHBenchmarkError(
-            "sdoh_limit_exceeded", "a window has more than 1 MiB of text", "give the social-history section alone"
-        )
-
-
-def text_digest(text: str) -> str:
-    """The hex SHA-256 of a text's UTF-8, with no prefix."""
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
-def check_label(category: object, status: object) -> None:
-    """Refuse a category or a status that is not listed, or is not a built-in string."""
+def label_problem(category: object, status: object) -> tuple[str, str] | None:
+    """The cause and the fix, if a category or a status is not listed."""
     if type(category) is not str or category not in STATUSES:
-        raise SDOHBenchmarkError(
-            "sdoh_label_invalid",
-            "a finding's category is missing or unknown",
-            f"use one of these, as a plain string: {', '.join(STATUSES)}",
-        )
+        return "a finding's category is missing or unknown", f"use one of these: {', '.join(STATUSES)}"
     if type(status) is not str or (category, status) not in LABELS:
-        raise SDOHBenchmarkError(
-            "sdoh_label_invalid",
-            f"a finding's status is missing or is not listed for {category}",
-            f"use one of these, as a plain string: {', '.join(STATUSES[category])}",
-        )
-
-
-def check_span(start: object, end: object, length: int | None = None) -> None:
-    """Refuse offsets that are not a span of at least one character, in a text of `length` code points if given."""
-    if type(start) is not int or type(end) is not int:
-        cause = "an offset is missing or is not a plain whole number"
-        mend = "give start and end as integers: a bool, a float, a string or a NumPy number will not do"
-    elif start < 0:
-        cause, mend = "an offset is negative", "count from 0 at the start of the text"
-    elif start == end:
-        cause, mend = "a span is empty", "the end is the first offset after the span: are the offsets inclusive?"
-    elif start > end:
-        cause, mend = "a span ends before it starts", "are start and end swapped, or is the end a length?"
-    elif length is not None and end > length:
-        cause, mend = "a span ends past the end of the text", "count code points from 0, not bytes or UTF-16 units"
-    else:
-        return
-    raise SDOHBenchmarkError("sdoh_span_invalid", cause, mend)
+        cause = f"a finding's status is missing or is not listed for {category}"
+        return cause, f"use one of these: {', '.join(STATUSES[category])}"
+    return None
 
 
 @frozen
@@ -89,8 +42,14 @@ class SDOHGoldFinding:
     end: int
 
     def __attrs_post_init__(self) -> None:
-        check_label(self.category, self.status)
-        check_span(self.start, self.end)
+        if problem := label_problem(self.category, self.status):
+            raise SDOHBenchmarkError("sdoh_label_invalid", *problem)
+        if span_problem(self.start, self.end):
+            for name, offset in (("start", self.start), ("end", self.end)):
+                if isinstance(offset, Integral) and not isinstance(offset, bool):
+                    object.__setattr__(self, name, int(offset))
+            if problem := span_problem(self.start, self.end):
+                raise SDOHBenchmarkError("sdoh_span_invalid", *problem)
 
     @property
     def span(self) -> tuple[int, int]:
@@ -122,22 +81,25 @@ class SDOHBenchmarkCase:
     """A social-history window and the patient's findings in it. It is checked when it is made.
 
     `id` pairs it with predictions made elsewhere, and `synthetic` is the caller's own mark. Neither is scored or
-    reported. `rows` is the gold as sorted (category, status, start, end).
+    reported, nor are the `habits` with which the gold's file counted offsets, which a reader sets.
+    `rows` is the gold as sorted (category, status, start, end).
     """
 
     text: str = field(repr=False)
     gold: tuple[SDOHGoldFinding, ...] = field(converter=_gold, repr=False)
     synthetic: bool | None = field(default=None, eq=False)
     id: str | None = field(default=None, kw_only=True, eq=False, repr=False)
+    habits: tuple[str, ...] = field(default=(), kw_only=True, eq=False, repr=False)
     rows: tuple[Row, ...] = field(init=False, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
-        check_text(self.text)
+        if found := text_problem(self.text):
+            raise SDOHBenchmarkError("sdoh_limit_exceeded" if found[0] else "sdoh_case_invalid", *found[1])
         length = len(self.text)
         rows = []
         for finding in self.gold:
-            if finding.end > length:
-                check_span(finding.start, finding.end, length)
+            if finding.end > length and (problem := span_problem(finding.start, finding.end, length)):
+                raise SDOHBenchmarkError("sdoh_span_invalid", *problem)
             rows.append((finding.category, finding.status, finding.start, finding.end))
         rows.sort()
         object.__setattr__(self, "rows", tuple(rows))

@@ -7,15 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from benchreg import BenchmarkReport, Details, Mark, Options, Passage, Picture, Run, Table, Tally
-from benchreg_sdoh._chart import draw_scores
-from benchreg_sdoh._context import in_context, span_text
+from benchreg import BenchmarkReport, Details, Options, Picture, Run, Table, Tally, fold_name
 from benchreg_sdoh._n2c2.events import NO_VALUE, Argument, Event, EventCase, restored
 from benchreg_sdoh._n2c2.scoring import align_triggers, match_arguments, rates
+from benchreg_text import Outcome, draw_scores, list_errors, offset_alarms
 
 _COUNTS = ("NT", "NP", "TP")
 _RATES = {"P": "precision", "R": "recall", "F1": "f1"}
-_COMMONEST = 20
 
 
 def tables(report: BenchmarkReport) -> list[Table]:
@@ -83,34 +81,23 @@ def _event_sums(report: BenchmarkReport, *, only_triggers: bool) -> dict[str, di
 
 def explain(pairs: Sequence[tuple[EventCase, Any]], options: Options) -> Details:
     """Each trigger and argument that did not match. An event that is not aligned is listed once, by its trigger."""
-    errors = []
-    passages = []
-    missed: Counter[tuple[str, str]] = Counter()
+    cases = []
     confusion: Counter[tuple[str, str, str, str]] = Counter()
     for number, (case, prediction) in enumerate(pairs, 1):
-        title, text = case.id or f"note {number}", case.counted_text
-        marks = []
+        outcomes = []
         for event, gold, predicted, kind in _outcomes(case.events, restored(prediction), options):
             item = gold or predicted or event
             argument = "Trigger" if isinstance(item, Event) else item.type
             values = ["" if one is None or one.value == NO_VALUE else one.value for one in (gold, predicted)]
-            marks.append(Mark(item.start, item.end, kind, f"{event.type}: {argument} {values[0] or values[1]}".strip()))
-            if kind != "match":
-                errors.append([title, kind, event.type, argument, *values, in_context(text, item.start, item.end)])
-            if kind == "miss" and argument == "Trigger":
-                missed[event.type, span_text(text, item.start, item.end).casefold()] += 1
+            caption = f"{event.type}: {argument} {values[0] or values[1]}".strip()
+            is_part = argument != "Trigger"
+            outcomes.append(Outcome(kind, event.type, item.start, item.end, [argument, *values], caption, is_part))
             if gold and predicted and argument in options["labeled_args"]:
                 confusion[event.type, argument, gold.value, predicted.value] += 1
-        if marks:
-            passages.append(Passage(title, text, [mark for mark in marks if mark.end <= len(text)]))
-    commonest = sorted(missed.items(), key=lambda item: (-item[1], item[0]))[:_COMMONEST]
+        cases.append((case.id or f"note {number}", case.counted_text, outcomes))
     confused = [(*key, count) for key, count in sorted(confusion.items())]
-    tables = [
-        Table("Errors", ["Note", "Kind", "Event", "Argument", "Gold", "Predicted", "Context"], errors),
-        Table("Commonest missed triggers", ["Event", "Trigger", "Misses"], [[*key, n] for key, n in commonest]),
-        Table("Status confusion", ["Event", "Argument", "Gold", "Predicted", "Count"], confused),
-    ]
-    return Details(tables, passages)
+    table = Table("Status confusion", ["Event", "Argument", "Gold", "Predicted", "Count"], confused)
+    return list_errors(cases, ["Note", "Event", "Argument", "Gold", "Predicted"], "trigger", table)
 
 
 def _outcomes(
@@ -146,11 +133,34 @@ def _outcomes(
 
 def alarms(report: BenchmarkReport, total: Tally) -> list[str]:
     """What a reader must know before trusting the figures."""
-    overall = report.metrics["overall"]
+    overall, counts = report.metrics["overall"], total.counts
+    possible = min(counts.get("gold_triggers", 0), counts.get("predicted_triggers", 0))
+    found = [*offset_alarms(counts, counts.get("exact_triggers", 0), possible), *_label_alarms(report)]
+    if stale := report.metadata.get("counts", {}).get("stale_quotes"):
+        found.append(f"Check the offsets. {stale:,} of the predicted spans quote words that are not at their offsets.")
     aligned, alignable = overall["triggers_aligned"], overall["triggers_alignable"]
-    if aligned == alignable:
-        return []
-    return [
-        f"This score depends on the order of the events: the official greedy rule aligned {aligned:,} triggers, "
-        f"where a maximum matching aligns {alignable:,}."
-    ]
+    if aligned != alignable:
+        found.append(
+            f"This score depends on the order of the events: the official greedy rule aligned {aligned:,} triggers, "
+            f"where a maximum matching aligns {alignable:,}."
+        )
+    return found
+
+
+def _label_alarms(report: BenchmarkReport) -> Iterator[str]:
+    """Labels that the official rules leave unscored, or tell apart by their spelling alone."""
+    rows = list(_rows(report))
+    labelled = report.metadata["options"]["labeled_args"]
+    if unscored := sorted({argument for _, argument, value, _ in rows if value != NO_VALUE} - {*labelled}):
+        yield (
+            f"The values of {', '.join(unscored)} are not compared, so a wrong one counts as right. "
+            "Only the arguments in labeled_args have their values scored, and no trigger does."
+        )
+    spellings = set()
+    for level in range(3):
+        gold, predicted = ({row[level] for row in rows if row[3][column]} for column in ("NT", "NP"))
+        folded = {fold_name(str(name)).replace("_", ""): name for name in sorted(gold, key=str)}
+        alike = ((name, folded.get(fold_name(str(name)).replace("_", ""))) for name in predicted - gold)
+        spellings |= {f"{name} for {other}" for name, other in alike if other}
+    if spellings:
+        yield f"The predictions have {', '.join(sorted(spellings))}. Another spelling counts as wrong."

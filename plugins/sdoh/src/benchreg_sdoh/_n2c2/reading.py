@@ -1,26 +1,41 @@
-"""Gold and predicted events from files. Any event schema is taken, and offsets count as they are written."""
+"""Events from files and extractors. Any event schema is taken, and offsets count as they are written."""
 
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchreg import Options, Source, Table, Unavailable, UsageError
-from benchreg_sdoh._case import SDOHBenchmarkError, check_span
-from benchreg_sdoh._corpus.entries import Dialect, read_entries, saved_lines
-from benchreg_sdoh._corpus.export import read_export
-from benchreg_sdoh._corpus.gold import read_corpus
-from benchreg_sdoh._corpus.note import Entity, Note
-from benchreg_sdoh._corpus.offsets import RUNS_OVER, quote_fits, stale_fix
-from benchreg_sdoh._corpus.pairing import pair_with_cases
-from benchreg_sdoh._corpus.place import Codes, Place
-from benchreg_sdoh._corpus.records import Record
+import benchreg_text
+from benchreg import Options, Source, Table, Unavailable, UsageError, is_missing
 from benchreg_sdoh._limits import MAX_ARGUMENTS, MAX_FINDINGS, MAX_LABEL_LENGTH
-from benchreg_sdoh._n2c2.events import NO_VALUE, Argument, Event, EventCase, checked_event, is_label, restored
+from benchreg_sdoh._n2c2.events import NO_VALUE, Argument, Event, EventCase, is_label, restored
 from benchreg_sdoh._n2c2.scoring import tokenizer
+from benchreg_text import (
+    Codes,
+    Entity,
+    Fields,
+    Layout,
+    Note,
+    Place,
+    listed,
+    pair_with_cases,
+    quote_fits,
+    read_documents,
+    saved_lines,
+    span_problem,
+    stale_fix,
+)
+
+_SHAPE = "give a list of events with type, start, end and arguments, each with type, start, end and perhaps value"
+_STALE = "stale quoted text on a span, whose offsets count as written"
+_RENAME = "if it is a label, name the attribute after the span's type, as in StatusTimeVal"
+# Free text, as opposed to a label: by its attribute's name, or by a value like a record number or an address.
+_COMMENT = re.compile(r"(?i)comment|note|remark|memo|reason|descr|annotator|reviewer|author|text|todo|name$")
+_IDENTIFIER = re.compile(r"\d{3}|\d[-/.]\d+[-/.]\d|@")
 
 _GOLD, _PREDICTIONS = (
     Codes(f"n2c2_sdoh_{side}_invalid", f"n2c2_sdoh_{side}_invalid", "n2c2_sdoh_limit_exceeded", unreadable)
@@ -39,23 +54,25 @@ def load_notes(source: Source) -> Iterator[EventCase]:
     root = Place(source, _GOLD, os.fspath(source.path))
     kinds: Counter[str] = Counter()
     texts = []
-    for item, place in read_corpus(root, as_written=True):
-        note = item if isinstance(item, Note) else read_export(item, place)
+    seen: Counter[str] = Counter()
+    for document in read_documents(root, Layout(lists=["entities"], ids=["id"], needs_text=True), is_gold=True):
+        note = document.note(document.text or "", as_written=True)
         if note is None:
             continue
+        seen.update(spans=len(note.entities), events=len(note.events))
         events = _chosen(_note_events(note, note.counted_text), source, "skipped_events")
         kinds.update([event.type for event in events])
         if source.validating:
-            texts.append((note.text, place))
-        yield EventCase(note.id, note.text, note.counted_text, tuple(events))
+            texts.append((note.text, document.place))
+        yield EventCase(document.id, note.text, note.counted_text, tuple(events), note.habits)
+    if seen["spans"] and not seen["events"] and not source.has_faults:
+        root.invalid("the notes have spans and no event", "give each trigger its event, or use the suite spans")
     for kind in source.options["event_types"] or ():
         if kind not in kinds:
             root.warn(f"event_types names {kind}, which no gold event has", "check its spelling and its capitals")
     if source.validating:
-        from benchreg_sdoh._corpus.duplicates import report_duplicates
-
         source.show(Table("Gold events", ["Event", "Count"], [*sorted(kinds.items()), ("all", kinds.total())]))
-        report_duplicates(texts, source)
+        benchreg_text.report_duplicates(texts, source)
 
 
 def read_predictions(
@@ -63,16 +80,29 @@ def read_predictions(
 ) -> Iterator[tuple[EventCase, list[Event]]]:
     """Every case with its predicted events."""
     root = Place(source, _PREDICTIONS, os.fspath(path))
-    dialect = Dialect(("events",), _from_note, _from_list, as_written=True)
-    return pair_with_cases(read_entries(root, dialect), cases, root, missing=options["missing"])
+    documents = read_documents(root, Layout(lists=["events"]), is_gold=False)
+    seen: Counter[str] = Counter()
+    for case, document in pair_with_cases(documents, cases, root, missing=options["missing"]):
+        events = []
+        if document and document.items is not None:
+            events = read_events(document.items, case.counted_text, document.place, is_saved=document.is_saved)
+        elif document and (note := document.note(case.text, as_written=True)):
+            seen.update(spans=len(note.entities), events=len(note.events))
+            events = _note_events(note, case.counted_text)
+            if note.habits != case.habits and events and case.events:
+                cause = "gold and predictions count CRLF, a byte order mark or UTF-16 units differently"
+                note.place.warn(f"{cause}, and offsets count as written", "count both as the gold does")
+        yield case, _chosen(events, source, "skipped_predictions") if document else []
+    if seen["spans"] and not seen["events"] and not source.has_faults:
+        root.invalid("the predictions have spans and no event", "give each trigger its event")
 
 
 def write_predictions(path: Path, pairs: Sequence[tuple[EventCase, Any]]) -> bytes:
     """JSON Lines of events in the form that an extractor returns them."""
-    return saved_lines([(case, restored(events)) for case, events in pairs], "events", _format)
+    return saved_lines([(case, {"events": [_format(event) for event in restored(events)]}) for case, events in pairs])
 
 
-def _format(item: Event | Argument) -> Record:
+def _format(item: Event | Argument) -> dict[str, Any]:
     record = {name: value for name, value in item._asdict().items() if value is not None}
     if item.value == NO_VALUE:
         del record["value"]
@@ -81,30 +111,44 @@ def _format(item: Event | Argument) -> Record:
     return record
 
 
-def _from_note(note: Note, case: EventCase) -> list[Event]:
-    return _chosen(_note_events(note, case.counted_text), note.place.source, "skipped_predictions")
+def read_events(given: Any, text: str, file: Place | None = None, *, is_saved: bool = False) -> list[Event]:
+    """The events that an extractor returned or a `file` lists, as mappings or as objects with the same fields."""
+    place = file or Place.of_output()
+    # A file's offsets are as a BRAT file had them, so they may count UTF-16 units or run over the end.
+    length = len(text.encode("utf-16-le")) // 2 + 1 if file and not text.isascii() else len(text)
 
+    def items(things: Any, limit: int, noun: str) -> list[Fields]:
+        found = listed(things, limit)
+        if found is None:
+            place.invalid(f"the {noun} are not a list", _SHAPE)
+        elif len(found) > limit:
+            place.too_large(f"a list has more than {limit} {noun}", "give each only once")
+        return [Fields(one) for one in found] if found and len(found) <= limit else []
 
-def _from_list(items: list[Any], place: Place, case: EventCase) -> list[Event]:
-    if len(items) > MAX_FINDINGS:
-        place.too_large(f"a note has more than {MAX_FINDINGS} predicted events", "give each event once")
-        return []
-    # Saved offsets are as a BRAT file had them, so they may count UTF-16 units or run over the end.
-    length = len(case.text.encode("utf-16-le")) // 2
+    def typed_span(fields: Fields, detail: str) -> Argument:
+        kind, value, start, end = fields.get("type"), fields.get("value"), fields.offset("start"), fields.offset("end")
+        value = NO_VALUE if value is None or value == "" else value
+        if not is_label(kind) or not is_label(value):
+            mend = f"{_SHAPE}; a name is a string of up to {MAX_LABEL_LENGTH} characters, with no blanks"
+            place.invalid("a type is missing, or a type or a value is not a name", mend, detail=detail)
+        runs_over = file and not span_problem(start, end) and start < length < end
+        quote, words = fields.get("quote"), fields.get("quote", "text")
+        if runs_over:
+            place.warn("a span runs past the end of the note, and counts as written", detail=detail)
+        elif problem := span_problem(start, end, length):
+            place.invalid(*problem, detail=detail)
+        elif type(words) is str and not (is_saved or is_missing(words) or quote_fits(text, (start, end), words)):
+            place.warn(_STALE, stale_fix(text, (start, end), words, search=False), detail=detail)
+            if not file:
+                place.source.count("stale_quotes")
+        return Argument(kind, value, start, end, quote if type(quote) is str else None)
+
     events = []
-    for number, item in enumerate(items, 1):
-        try:
-            event = checked_event(item, None)
-            for start, end in [(event.start, event.end), *((one.start, one.end) for one in event.arguments)]:
-                if start >= length:
-                    check_span(start, end, length)
-                elif end > length:
-                    place.warn(RUNS_OVER, detail=f"event {number}")
-        except SDOHBenchmarkError as error:
-            place.refuse(error, detail=f"event {number}")
-        else:
-            events.append(event)
-    return _chosen(events, place.source, "skipped_predictions")
+    for number, event in enumerate(items(given, MAX_FINDINGS, "events"), 1):
+        trigger, given_arguments = typed_span(event, f"event {number}"), event.get("arguments")
+        arguments = items([] if given_arguments is None else given_arguments, MAX_ARGUMENTS, "arguments")
+        events.append(Event(*trigger[:4], tuple(typed_span(one, f"event {number}") for one in arguments)))
+    return events
 
 
 def _chosen(events: list[Event], source: Source, count: str) -> list[Event]:
@@ -126,7 +170,7 @@ def _note_events(note: Note, text: str) -> list[Event]:
     for entity in note.entities.values() if note.stale else ():
         if entity.id in note.stale:
             mend = stale_fix(note.counted_text, (entity.start, entity.end), entity.quote, search=False)
-            place.warn("stale quoted text on a span, whose offsets count as written", mend, entity.line, entity.id)
+            place.warn(_STALE, mend, entity.line, entity.id)
     used = {event.trigger.id: event.trigger for event in note.events}
     used |= {entity.id: entity for event in note.events for _, entity in event.arguments}
     spans = {
@@ -147,9 +191,15 @@ def _value(entity: Entity, place: Place) -> str:
     """The value of the attribute named after the entity's type, or else of whichever attribute it has."""
     value = NO_VALUE
     if entity.attributes:
-        own = {value for name, value in entity.attributes if name == f"{entity.type}Val"}
-        # An extra attribute that holds a sentence is a comment, and must not enter the report as a label.
-        values = list(own) or [value for _, value in entity.attributes if is_label(value)] or [NO_VALUE]
+        own = {value for name, value in entity.attributes if value and name == f"{entity.type}Val"}
+        others = [] if own else [(name, value) for name, value in entity.attributes if value]
+        # A comment must not enter the report as the name of a row.
+        labels = [value for name, value in others if is_label(value) and not _is_comment(name, value, place.text or "")]
+        if len(labels) < len(others):
+            place.warn(
+                "an attribute looks like a comment, and is not its span's value", _RENAME, entity.line, entity.id
+            )
+        values = list(own) or labels or [NO_VALUE]
         if len(own) > 1:
             place.invalid("a span has labels that disagree", "keep one", entity.line, entity.id)
         elif len(set(values)) > 1:
@@ -159,6 +209,13 @@ def _value(entity: Entity, place: Place) -> str:
         mend = f"use up to {MAX_LABEL_LENGTH} characters, with no blanks"
         place.invalid("a type or a value is not a name", mend, entity.line, entity.id)
     return value
+
+
+def _is_comment(name: str, value: str, text: str) -> bool:
+    is_a_name_from_the_note = value[0].isupper() and len(value) > 3 and value in text
+    return bool(
+        _COMMENT.search(name) or _IDENTIFIER.search(value) or (is_a_name_from_the_note and not name.endswith("Val"))
+    )
 
 
 def _other_words(entity: Entity, text: str) -> str | None:

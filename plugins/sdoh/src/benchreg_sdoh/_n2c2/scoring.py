@@ -11,9 +11,8 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from benchreg import Options, import_extra
-from benchreg_sdoh._matching import match_overlapping
 from benchreg_sdoh._n2c2.events import Argument, Event
-from benchreg_sdoh._ratio import ratio
+from benchreg_text import match_overlapping, offset_hints, ratio
 
 Pairs: TypeAlias = list[tuple[int, int]]
 
@@ -41,6 +40,9 @@ def count_note(text: str, gold: Sequence[Event], predicted: Sequence[Event], opt
     if options["score_trig"] == "overlap" and alignable < min(len(gold), len(predicted)):
         alignable = _most_overlaps(gold, predicted)
     counts.update(gold_triggers=len(gold), predicted_triggers=len(predicted), aligned=len(aligned), alignable=alignable)
+    wanted, given = ([(event.start, event.end) for event in events] for events in (gold, predicted))
+    exact = len(set(wanted).intersection(given))
+    counts.update({"exact_triggers": exact} if exact or not wanted else offset_hints(text, wanted, given))
     return dict(counts)
 
 
@@ -165,12 +167,12 @@ def summarise(counts: Mapping[str, int], options: Options) -> dict[str, Any]:
 
 
 def rates(gold: int, predicted: int, matches: int) -> dict[str, Any]:
-    """A row's counts, with their precision, recall and F1."""
+    """A row's counts, with their precision, recall and F1. Matches with no prediction in their row give no F1."""
     return {
         "NT": gold,
         "NP": predicted,
         "TP": matches,
         "precision": ratio(matches, predicted),
         "recall": ratio(matches, gold),
-        "f1": ratio(2 * matches, gold + predicted),
+        "f1": ratio(2 * matches, gold + predicted) if predicted or not matches else None,
     }

@@ -7,12 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from benchreg import Metric, Option, Parts, Tally, Task, digest
-from benchreg_sdoh._breach import checked_output
-from benchreg_sdoh._case import SDOHBenchmarkError, text_digest
-from benchreg_sdoh._corpus import MISSING_OPTION
-from benchreg_sdoh._n2c2.events import Event, EventCase, checked_events, restored
+from benchreg_sdoh._case import SDOHBenchmarkError
+from benchreg_sdoh._n2c2.events import Event, EventCase, restored
 from benchreg_sdoh._n2c2.scoring import column_total, count_note, summarise
 from benchreg_sdoh._vocabulary import LABELLED_TYPES
+from benchreg_text import MISSING_OPTION, text_digest
 
 if TYPE_CHECKING:
     from benchreg import Options
@@ -70,7 +69,9 @@ class N2C2Task(Task):
         return case.counted_text
 
     def check(self, case: EventCase, output: Any, options: Options) -> list[Event]:
-        events = checked_output(output, partial(checked_events, length=len(case.counted_text)))
+        from benchreg_sdoh._n2c2.reading import read_events
+
+        events = read_events(output, case.counted_text)
         kinds = options.get("event_types")
         return [event for event in events if not kinds or event.type in kinds]
 

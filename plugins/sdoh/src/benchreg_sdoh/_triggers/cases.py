@@ -4,67 +4,92 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from attrs import evolve
+
+import benchreg_text
 from benchreg import Source, Table
 from benchreg_sdoh._case import SDOHBenchmarkCase, SDOHBenchmarkError, SDOHGoldFinding
-from benchreg_sdoh._corpus.files import Fence
-from benchreg_sdoh._corpus.gold import read_corpus
-from benchreg_sdoh._corpus.note import Note
-from benchreg_sdoh._corpus.place import Codes, Place
-from benchreg_sdoh._corpus.records import Record, record_id
 from benchreg_sdoh._paths import SDOH_GOLD_PATH
-from benchreg_sdoh._triggers.findings import finding_fields, has_label, has_span, warn_of_cut_word
+from benchreg_sdoh._triggers.findings import plain_rows, read_rows
+from benchreg_sdoh._triggers.manifest import expand_manifest
 from benchreg_sdoh._vocabulary import STATUSES
+from benchreg_text import Codes, Document, Layout, Place, read_documents
 
 _WINDOW_CODES = Codes("sdoh_gold_invalid", "sdoh_gold_invalid", "sdoh_limit_exceeded", "sdoh_data_unreadable")
 _NOTE_CODES = Codes("shac_gold_invalid", "shac_gold_unsupported", "sdoh_limit_exceeded", "sdoh_data_unreadable")
+
+_WINDOWS = Layout(lists=["gold"], ids=["id"], needs_text=True, expand=expand_manifest)
+_EXPORTS = Layout(lists=["entities"], ids=["id"], needs_text=True)
 
 
 def load_windows(source: Source) -> Iterable[SDOHBenchmarkCase]:
     """The cases of the suite sdoh-extraction."""
     if source.cases is not None:
-        return given_windows(source.cases, source)
+        return _checked(_given_windows(source.cases, source), source)
     path = os.fspath(source.path or SDOH_GOLD_PATH)
     is_schema = os.path.isdir(path) or path.lower().endswith((".txt", ".ann"))
     return read_windows(Place(source, _NOTE_CODES if is_schema else _WINDOW_CODES, path))
 
 
-def given_windows(cases: Iterable[Any], source: Source) -> Iterator[SDOHBenchmarkCase]:
-    """A Python caller's cases. Any object with `text` and `gold` will do, such as one of openmed's."""
-    place = Place(source, _WINDOW_CODES, "")
-    is_narrowed = bool(source.options.get("categories"))
-    for case in cases:
-        if type(case) is not SDOHBenchmarkCase:
-            case = _window(case, place) if type(case) is dict else _adopt(case, place)
-        if case is not None:
-            yield _narrow(case, source) if is_narrowed else case
-
-
-def read_windows(root: Place, fence: Fence | None = None, *, is_shac: bool = False) -> Iterator[SDOHBenchmarkCase]:
+def read_windows(
+    root: Place, fence: Callable[[str], str | None] | None = None, *, is_shac: bool = False
+) -> Iterator[SDOHBenchmarkCase]:
     """The cases under a path. In SHAC itself, every JSON record must be an export."""
     source = root.source
-    is_narrowed = bool(source.options.get("categories"))
+    seen: Counter[str] = Counter()
     labels: Counter[tuple[str, str]] = Counter()
     texts = []
-    for item, place in read_corpus(root, fence):
-        if isinstance(item, Note) or is_shac or ("gold" not in item and ("events" in item or "entities" in item)):
-            case = _note_window(item, place, is_shac)
-        else:
-            case = _window(item, place)
-            case = _narrow(case, source) if case and is_narrowed else case
-        if case is None:
-            continue
-        if source.validating:
-            labels.update(row[:2] for row in case.rows)
-            texts.append((case.text, place))
-        yield case
-    if source.validating:
-        from benchreg_sdoh._corpus.duplicates import report_duplicates
 
+    def cases() -> Iterator[SDOHBenchmarkCase]:
+        for document in read_documents(root, _EXPORTS if is_shac else _WINDOWS, is_gold=True, fence=fence):
+            is_note = is_shac or document.items is None
+            if case := _note_window(document, seen, is_shac) if is_note else _window(document):
+                if source.validating:
+                    labels.update(row[:2] for row in case.rows)
+                    texts.append((case.text, document.place))
+                yield case
+        if seen["spans"] and not seen["events"] and not source.has_faults:
+            mend = "give each trigger its event and its Status, or score the spans as they are with the suite spans"
+            evolve(root, codes=_with_note_codes(root)).unsupported("the notes have spans and no event", mend)
+
+    yield from _checked(cases(), source)
+    if source.validating:
         source.show(_count_table(labels))
-        report_duplicates(texts, source)
+        benchreg_text.report_duplicates(texts, source)
+
+
+def _checked(cases: Iterable[SDOHBenchmarkCase], source: Source) -> Iterator[SDOHBenchmarkCase]:
+    """The cases, and then a warning for whatever was to be scored and has no gold."""
+    categories = source.options.get("categories")
+    lacking = set(categories or ())
+    case = None
+    for case in cases:
+        if lacking:
+            lacking.difference_update([row[0] for row in case.rows])
+        yield case
+    if case is None or source.has_faults:
+        return
+    for category in sorted(lacking):
+        mend = "does the gold have another name for it? Rename that with --set map=FROM:TO"
+        source.warn(f"categories names {category}, which has no gold, so it can only have false positives", mend)
+
+
+def _given_windows(cases: Iterable[Any], source: Source) -> Iterator[SDOHBenchmarkCase]:
+    """A Python caller's cases. Any object with `text` and `gold` will do, such as one of openmed's."""
+    place = Place(source, _WINDOW_CODES, "")
+    categories = source.options.get("categories")
+    for case in cases:
+        if type(case) is dict:
+            yield from filter(None, map(_window, read_documents(place, _WINDOWS, is_gold=True, given=[case])))
+        elif case := case if type(case) is SDOHBenchmarkCase else _adopt(case, place):
+            if categories:
+                kept = [finding for finding in case.gold if finding.category in categories]
+                source.count("skipped_events", len(case.gold) - len(kept))
+                case = case if len(kept) == len(case.gold) else evolve(case, gold=kept)
+            yield case
 
 
 def _count_table(labels: Counter[tuple[str, str]]) -> Table:
@@ -76,49 +101,40 @@ def _count_table(labels: Counter[tuple[str, str]]) -> Table:
     return Table("Gold findings", ["Determinant", "Status", "Count"], [*rows, ("all", "all", labels.total())])
 
 
-def _note_window(item: Note | Record, place: Place, is_shac: bool) -> SDOHBenchmarkCase | None:
-    from benchreg_sdoh._corpus.export import read_export
+def _with_note_codes(place: Place) -> Codes:
+    return _NOTE_CODES if place.codes is _WINDOW_CODES else place.codes
+
+
+def _note_window(document: Document, seen: Counter[str], is_shac: bool) -> SDOHBenchmarkCase | None:
     from benchreg_sdoh._triggers.shac import note_rows
 
-    if place.codes is _WINDOW_CODES:
-        place = Place(place.source, _NOTE_CODES, place.file, place.line, place.record)
-    note = item if isinstance(item, Note) else read_export(item, place)
+    document.place = evolve(document.place, codes=_with_note_codes(document.place))
+    note = document.note(document.text or "")
     if note is None:
         return None
-    rows, skipped = note_rows(note, is_shac=is_shac)
-    if place.source.options.get("categories"):
-        place.source.count("skipped_events", skipped)
-    return SDOHBenchmarkCase(note.text, [SDOHGoldFinding(*row) for row in rows], id=note.id)
+    seen.update(spans=len(note.entities), events=len(note.events))
+    rows, skipped = note_rows(note, document, is_shac=is_shac)
+    return _case(document, rows, skipped, note.habits)
 
 
-def _window(record: Record, place: Place) -> SDOHBenchmarkCase | None:
-    text, findings = record.get("text"), record.get("gold")
-    if type(text) is not str or type(findings) is not list:
-        place.invalid(
-            "a record lacks its text or its list of gold",
-            'write it as {"id": ..., "text": ..., "gold": [...]}, with [] where there is no finding; '
-            "move JSON that is not notes out of the folder",
-        )
-        return None
-    gold = []
-    for index, finding in enumerate(findings):
-        category, status, start, end = finding_fields(finding)
-        try:
-            one = SDOHGoldFinding(category, status, start, end)
-        except SDOHBenchmarkError:
-            one = None
-        if one is None or end > len(text):
-            has_label(category, status, place, f"gold[{index}]")
-            has_span(start, end, text, place, f"gold[{index}]")
-            continue
-        gold.append(one)
-        if place.source.validating:
-            warn_of_cut_word(text, end, place, detail=f"gold[{index}]")
-    try:
-        return SDOHBenchmarkCase(text, gold, id=record_id(record.get("id"), place))
-    except SDOHBenchmarkError as error:
-        place.refuse(error)
-        return None
+def _window(document: Document) -> SDOHBenchmarkCase | None:
+    source, text = document.place.source, document.text or ""
+    if document.items is None:
+        return _note_window(document, Counter(), is_shac=False)
+    rows = None if source.validating or source.options.get("map") else plain_rows(document.items, len(text))
+    if rows is None:
+        return _case(document, *read_rows(document, text, source.options, is_gold=True))
+    categories = source.options.get("categories")
+    kept = [row for row in rows if row[0] in categories] if categories else rows
+    return _case(document, kept, len(rows) - len(kept), ())
+
+
+def _case(document: Document, rows: Iterable[Any], skipped: int, habits: tuple[str, ...]) -> SDOHBenchmarkCase:
+    source = document.place.source
+    if source.options.get("categories"):
+        source.count("skipped_events", skipped)
+    gold = [SDOHGoldFinding(*row) for row in rows]
+    return SDOHBenchmarkCase(document.text or "", gold, id=document.id, habits=habits)
 
 
 def _adopt(case: Any, place: Place) -> SDOHBenchmarkCase | None:
@@ -131,9 +147,3 @@ def _adopt(case: Any, place: Place) -> SDOHBenchmarkCase | None:
         words = ("sdoh_case_invalid", "a case has no text or no gold", "give SDOHBenchmarkCase objects")
     place.source.fault(*words)
     return None
-
-
-def _narrow(case: SDOHBenchmarkCase, source: Source) -> SDOHBenchmarkCase:
-    kept = [finding for finding in case.gold if finding.category in source.options["categories"]]
-    source.count("skipped_events", len(case.gold) - len(kept))
-    return case if len(kept) == len(case.gold) else SDOHBenchmarkCase(case.text, kept, id=case.id)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import partial
 
 from benchreg import BenchmarkReport, Picture, Run, Table, Tally
-from benchreg_sdoh._chart import draw_scores
 from benchreg_sdoh._triggers.details import explain as explain
 from benchreg_sdoh._triggers.scoring import WIDE_FACTOR
 from benchreg_sdoh._vocabulary import STATUSES
+from benchreg_text import draw_scores, offset_alarms
 
 #: The share of wide matches from which the overlap scores flatter a system.
 _WIDE_SHARE = 0.2
@@ -64,10 +64,13 @@ def pictures(runs: Sequence[Run]) -> list[Picture]:
 
 def alarms(report: BenchmarkReport, total: Tally) -> list[str]:
     """What a reader must know before trusting the figures."""
-    wide, matches = total.counts.get("wide", 0), report.metrics["overall"]["overlap_matches"]
-    if not wide or wide < _WIDE_SHARE * matches:
-        return []
-    return [
-        f"Predicted spans are far wider than gold: {wide:,} of {matches:,} matches are at least {WIDE_FACTOR} "
-        "times as long as their trigger. Overlap rewards wide spans, so read exact_f1 beside the other scores."
-    ]
+    overall = report.metrics["overall"]
+    possible = min(overall["gold_count"], overall["prediction_count"])
+    found = offset_alarms(total.counts, overall["exact_matches"], possible)
+    wide, matches = total.counts.get("wide", 0), overall["overlap_matches"]
+    if wide and wide >= _WIDE_SHARE * matches:
+        found.append(
+            f"Predicted spans are far wider than gold: {wide:,} of {matches:,} matches are at least {WIDE_FACTOR} "
+            "times as long as their trigger. Overlap rewards wide spans, so read exact_f1 beside the other scores."
+        )
+    return found

@@ -1,43 +1,94 @@
-"""The checks on a finding in a file, of gold or of predictions. Its label and its span are each reported."""
+"""From findings to sorted rows: the same reading for gold and predictions, from files and from extractors."""
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from itertools import islice
 from typing import Any
 
-from benchreg_sdoh._case import SDOHBenchmarkError, check_label, check_span
-from benchreg_sdoh._corpus.place import Place
+import benchreg_text
+from benchreg import Options, match_name
+from benchreg_sdoh._case import Row, label_problem
+from benchreg_sdoh._limits import MAX_FINDINGS
+from benchreg_sdoh._vocabulary import LABELS, STATUSES
+
+#: The keys that may hold a finding's determinant.
+CATEGORY = ("category", "determinant", "label")
+
+_PLAIN_KEYS = frozenset({"category", "status", "start", "end", "confidence", "score", "value"})
 
 
-def finding_fields(finding: Any) -> tuple[Any, Any, Any, Any]:
-    """Category, status, start and end, unchecked, with None for whatever is missing."""
-    if type(finding) is not dict:
-        return None, None, None, None
-    return finding.get("category"), finding.get("status"), finding.get("start"), finding.get("end")
+def extracted_rows(text: str, output: Any, options: Options) -> list[Row]:
+    """The rows for what an extractor returned, or `ContractBreach`."""
+    if type(output) is not list and hasattr(output, "__next__"):
+        output = list(islice(output, MAX_FINDINGS + 1))
+    rows = None if options.get("map") else plain_rows(output, len(text))
+    if rows is None:
+        return read_rows(output, text, options)[0]
+    categories = options.get("categories")
+    return [row for row in rows if row[0] in categories] if categories else rows
 
 
-def has_label(category: object, status: object, place: Place, detail: str = "") -> bool:
-    """Whether the category and the status are listed."""
+def plain_rows(findings: Any, length: int) -> list[Row] | None:
+    """The rows of findings that need nothing done to them, as most do. Else None, and `read_rows` has to look."""
+    if type(findings) not in (list, tuple) or len(findings) > MAX_FINDINGS:
+        return None
+    rows = []
     try:
-        check_label(category, status)
-    except SDOHBenchmarkError as error:
-        place.refuse(error, detail=detail)
-        return False
-    return True
+        for one in findings:
+            if type(one) is dict:
+                if len(one) > 4 and not one.keys() <= _PLAIN_KEYS:
+                    return None
+                row = category, status, start, end = one["category"], one["status"], one["start"], one["end"]
+            elif type(span := one.span) is tuple and not hasattr(one, "quote") and not hasattr(one, "text"):
+                row = category, status, start, end = one.category, one.status, *span
+            else:
+                return None
+            if not (
+                type(category) is type(status) is str
+                and type(start) is type(end) is int
+                and 0 <= start < end <= length
+                and (category, status) in LABELS
+            ):
+                return None
+            rows.append(row)
+    except (AttributeError, KeyError, ValueError):
+        return None
+    rows.sort()
+    return rows
 
 
-def has_span(start: Any, end: Any, text: str, place: Place, detail: str = "") -> bool:
-    """Whether the offsets are a span of the text."""
-    try:
-        check_span(start, end, len(text))
-    except SDOHBenchmarkError as error:
-        place.refuse(error, detail=detail)
-        return False
-    return True
+def read_rows(
+    given: Any, text: str, options: Options, *, is_gold: bool = False, gold_habits: tuple[str, ...] = ()
+) -> tuple[list[Row], int, tuple[str, ...]]:
+    """The rows of a document or of an output, how many findings `categories` skipped, and the habits of its offsets."""
+    names, categories = benchreg_text.read_pairs(options, "map"), options.get("categories")
+    mentions = []
+    skipped = 0
+    for mention in benchreg_text.read_mentions(given, text, CATEGORY, MAX_FINDINGS):
+        category = listed_name(mention.label, STATUSES, names)
+        if category is None and categories and type(mention.label) is str and mention.label.strip():
+            mend = "check its spelling, or rename it with --set map=FROM:TO"
+            mention.place.warn("a finding's category is not one of the determinants, and was skipped", mend)
+            if not isinstance(given, benchreg_text.Document):
+                mention.place.source.count("skipped_predictions")
+            skipped += 1
+            continue
+        status = mention.fields.get("status", *(old for old, new in names.items() if new == "status"))
+        mention.label = category, listed_name(status, STATUSES.get(category or "", ()), names)
+        if category and categories and category not in categories:
+            skipped += 1
+            mention.is_scored = False
+        elif problem := label_problem(*mention.label):
+            mention.place.invalid(problem[0], f"{problem[1]}; --set map=FROM:TO renames your own")
+            mention.label = None
+        mentions.append(mention)
+    aligned, habits = benchreg_text.align(mentions, text, is_gold=is_gold, gold_habits=gold_habits)
+    return sorted((one.label[0], one.label[1], one.start, one.end) for one in aligned if one.label), skipped, habits
 
 
-def warn_of_cut_word(text: str, end: int, place: Place, name: str = "", *, detail: str = "") -> None:
-    """Where a file quotes nothing, a word that lacks only its last letter is the one sign of inclusive ends."""
-    around = text[end - 1 : end + 2] if place.source.validating else ""
-    if len(around) > 1 and around[:2].isalpha() and not around[2:].isalpha():
-        mend = "the end is one short: are the offsets inclusive?"
-        place.warn("a span stops one letter before the end of a word", mend, name=name, detail=detail)
+def listed_name(given: object, allowed: Collection[str], names: dict[str, str]) -> str | None:
+    """The allowed name that a label spells, once renamed. A renaming that suits only another determinant is left."""
+    if type(given) is not str:
+        return None
+    return match_name(names.get(match_name(given, names) or "", given), allowed) or match_name(given, allowed)

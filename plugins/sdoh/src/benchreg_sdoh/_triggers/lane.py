@@ -10,8 +10,8 @@ from pathlib import Path
 import benchreg
 from benchreg import Refusal, Source, Unavailable, UsageError
 from benchreg_sdoh._case import SDOHBenchmarkCase
-from benchreg_sdoh._corpus.place import Codes, Place
 from benchreg_sdoh._triggers.cases import read_windows
+from benchreg_text import Codes, Place
 
 _VARIABLES = ("BENCHREG_SHAC_PATH", "OPENMED_SHAC_PATH")
 _NO_PATH = "shac_path_unavailable"

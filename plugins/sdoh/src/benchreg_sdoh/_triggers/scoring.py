@@ -10,9 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from benchreg_sdoh._case import Row
-from benchreg_sdoh._matching import count_equal, match_overlapping
-from benchreg_sdoh._ratio import ratio
 from benchreg_sdoh._vocabulary import LABELS, STATUSES
+from benchreg_text import count_equal, match_overlapping, ratio
 
 #: A matched prediction counts as "wide" when it is at least this many times as long as its gold.
 WIDE_FACTOR = 3

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
+from benchreg import is_missing
 from benchreg_sdoh._case import Row
-from benchreg_sdoh._corpus.note import Entity, Event, Note
-from benchreg_sdoh._corpus.offsets import stale_fix
 from benchreg_sdoh._limits import MAX_FINDINGS
-from benchreg_sdoh._triggers.findings import warn_of_cut_word
+from benchreg_sdoh._triggers.findings import listed_name
 from benchreg_sdoh._vocabulary import NATIVE_LIVING_TYPES, NATIVE_STATUSES, SHAC_EVENTS, TEAM_EVENTS
+from benchreg_text import Document, Entity, Event, Note, read_pairs, stale_fix, warn_of_cut_word
 
 _ENGLISH = re.compile(r"(?:en|eng|english)(?:[-_]\w+)*", re.IGNORECASE)
 
 
-def note_rows(note: Note, *, is_shac: bool = False) -> tuple[list[Row], int]:
+def note_rows(note: Note, document: Document, *, is_shac: bool = False) -> tuple[list[Row], int]:
     """A note's findings, and the number of its events that the option `categories` left out.
 
     SHAC itself is held to more than a team's corpus is: it has no food events, and no trigger outside an event.
     """
     place = note.place
-    schema = SHAC_EVENTS if is_shac else TEAM_EVENTS
+    names = read_pairs(place.source.options, "map")
+    kinds = {*(event.type for event in note.events), *(entity.type for entity in note.entities.values())}
+    renaming = tuple(names.items())
+    schema = {kind: category for kind in kinds if (category := _determinant(kind, renaming, is_shac))}
     categories = place.source.options.get("categories")
     scored = [event for event in note.events if event.type in schema]
     if categories:
@@ -37,12 +41,15 @@ def note_rows(note: Note, *, is_shac: bool = False) -> tuple[list[Row], int]:
     rows = []
     for event in scored:
         category = schema[event.type]
-        if event.trigger.quote is None:
+        if event.trigger.quote is None and place.source.validating:
             warn_of_cut_word(note.text, event.trigger.end, place, event.trigger.id)
         has_trigger = _has_plain_trigger(note, event)
-        if (status := _status(note, event, category)) and has_trigger:
+        if (status := _status(note, event, category, names)) and has_trigger:
             rows.append((category, status, event.trigger.start, event.trigger.end))
-    if (language := (note.language or "").strip()) and not _ENGLISH.fullmatch(language):
+    language = (document.record or {}).get("language")
+    if not is_missing(language) and type(language) is not str:
+        place.invalid("a record's language is not a string", 'write it as "en", or leave it out')
+    elif not is_missing(language) and not _ENGLISH.fullmatch(str(language).strip()):
         place.unsupported("a record is marked as not English", "leave it out: the labels are defined for English")
     for event in note.events:
         if not categories and event.type not in schema:
@@ -54,6 +61,14 @@ def note_rows(note: Note, *, is_shac: bool = False) -> tuple[list[Row], int]:
                 detail=place.shown(event.type),
             )
     return rows, len(note.events) - len(scored)
+
+
+@lru_cache(maxsize=1024)
+def _determinant(kind: str, renaming: tuple[tuple[str, str], ...], is_shac: bool) -> str | None:
+    """An event's type may be SHAC's, or the determinant's own name."""
+    schema = SHAC_EVENTS if is_shac else TEAM_EVENTS
+    name = listed_name(kind, schema, dict(renaming))
+    return schema[name] if name else listed_name(kind, list(schema.values()), dict(renaming))
 
 
 def _check_quotes(note: Note, triggers: Collection[str]) -> None:
@@ -100,20 +115,28 @@ def _has_plain_trigger(note: Note, event: Event) -> bool:
     return True
 
 
-def _status(note: Note, event: Event, category: str) -> str | None:
+def _status(note: Note, event: Event, category: str, names: dict[str, str]) -> str | None:
     kind, statuses = NATIVE_STATUSES[category]
-    given = [entity for role, entity in event.arguments if role == "Status"]
-    label = _label(note, event, "Status", given, kind, statuses)
+    given = [entity for role, entity in event.arguments if role.lower() == "status"]
+    label = _label(note, event, "Status", given, kind, statuses, names)
     if category != "living_status":
         return label and statuses[label]
-    given = [entity for role, entity in event.arguments if role == "Type" and entity.type == "TypeLiving"]
-    living = _label(note, event, "Type", given, "TypeLiving", NATIVE_LIVING_TYPES)
+    given = [
+        entity for role, entity in event.arguments if role.lower() == "type" and _is(entity.type, "TypeLiving", names)
+    ]
+    living = _label(note, event, "Type", given, "TypeLiving", NATIVE_LIVING_TYPES, names)
     if not label or not living:
         return None
     return statuses[label] or NATIVE_LIVING_TYPES[living]
 
 
-def _label(note: Note, event: Event, role: str, given: list[Entity], kind: str, allowed: Collection[str]) -> str | None:
+def _is(given: str, name: str, names: dict[str, str]) -> bool:
+    return given == name or listed_name(given, [name], names) is not None
+
+
+def _label(
+    note: Note, event: Event, role: str, given: list[Entity], kind: str, allowed: Collection[str], names: dict[str, str]
+) -> str | None:
     """The label of an event's one argument in a role, or None after a fault."""
     place = note.place
     wanted = f"give the event one {role}, a {kind} span whose {kind}Val is one of: {', '.join(allowed)}"
@@ -122,8 +145,11 @@ def _label(note: Note, event: Event, role: str, given: list[Entity], kind: str, 
         place.unsupported(f"an event has {amount} {role} argument", wanted, event.line, event.id)
         return None
     entity = given[0]
-    labels = {value for name, value in entity.attributes if name == f"{kind}Val"}
-    if entity.type != kind:
+    values = [value for name, value in entity.attributes if value and _is(name, f"{kind}Val", names)]
+    labels = {
+        value if value in allowed and not names else listed_name(value, allowed, names) or value for value in values
+    }
+    if not _is(entity.type, kind, names):
         place.unsupported(f"an event's {role} is not a {kind} span", wanted, event.line, event.id)
     elif len(labels) > 1:
         place.invalid("a span has labels that disagree", f"keep one {kind}Val", entity.line, entity.id)

@@ -7,13 +7,12 @@ from functools import partial
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
-from benchreg import Metric, Option, Parts, Tally, Task, count_outcome
-from benchreg_sdoh._breach import checked_output
-from benchreg_sdoh._case import Row, SDOHBenchmarkCase, SDOHBenchmarkError, text_digest
-from benchreg_sdoh._corpus import MISSING_OPTION
-from benchreg_sdoh._triggers.output import checked_rows
+from benchreg import Metric, Option, Parts, Tally, Task
+from benchreg_sdoh._case import Row, SDOHBenchmarkCase, SDOHBenchmarkError
+from benchreg_sdoh._triggers.findings import extracted_rows
 from benchreg_sdoh._triggers.scoring import count_window, summarise, total_of
 from benchreg_sdoh._vocabulary import STATUSES
+from benchreg_text import MISSING_OPTION, offset_hints, text_digest
 
 if TYPE_CHECKING:
     from benchreg import Options
@@ -69,8 +68,7 @@ class SDOHTask(Task):
         return case.text
 
     def check(self, case: SDOHBenchmarkCase, output: Any, options: Options) -> list[Row]:
-        categories = options.get("categories")
-        return checked_output(output, lambda findings: checked_rows(case.text, findings, categories, count_outcome))
+        return extracted_rows(case.text, output, options)
 
     def score(self, case: SDOHBenchmarkCase, prediction: Sequence[Row], options: Options) -> Tally:
         """The tally of one window."""
@@ -78,7 +76,10 @@ class SDOHTask(Task):
         if categories := options.get("categories"):
             # This plugin's readers have narrowed the gold already, but another plugin's suite may not have.
             gold = [row for row in gold if row[0] in categories]
-        return Tally(count_window(gold, prediction))
+        counts = count_window(gold, prediction)
+        if gold and prediction and gold[0][2:] != prediction[0][2:] and not total_of(counts, "exact"):
+            counts |= offset_hints(case.text, [row[2:] for row in gold], [row[2:] for row in prediction])
+        return Tally(counts)
 
     def summarise(self, total: Tally, options: Options) -> dict[str, Any]:
         return summarise(total.counts)

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import codecs
 import os
-import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from attrs import frozen
 
-from benchreg_sdoh._corpus.place import Place
-from benchreg_sdoh._limits import MIB
+from benchreg import ShapeError, decode_text
+from benchreg_text._corpus.place import Place
+from benchreg_text._limits import MIB
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 # What --out writes, which may be beside the notes.
 _RUN_FILES = ("run.json", "report.json", "cases.jsonl", "details.json")
 _SUFFIXES = (".txt", ".ann", *JSON_SUFFIXES)
-_UTF16_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 #: Says why the real path of a folder, or of a link's target, may not be read. None allows it.
 Fence = Callable[[str], str | None]
@@ -105,48 +103,26 @@ def _entries(folder: Place) -> list[os.DirEntry[str]]:
     return [entry for entry in entries if not entry.name.startswith(".") and entry.name not in left_out]
 
 
-def open_regular(path: str, flags: int) -> int:
-    """An opener for `open` that refuses a pipe or a device, on which a read might never end."""
-    descriptor = os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-        os.close(descriptor)
-        raise OSError("not a regular file")
-    return descriptor
-
-
-def read_bytes(place: Place, limit: int, too_large: tuple[str, str]) -> bytes | None:
-    """A file's content, or None after a fault. `too_large` is the cause and the fix for a file past `limit`."""
+def read_text(place: Place, limit: int, kind: str) -> str | None:
+    """A file as it is stored, with its byte order mark and its line ends, or None after a fault."""
+    too_large = (f"{kind} is larger than {limit // MIB} MiB", "give the section that is scored alone, or split it")
     try:
-        with open(place.file, "rb", buffering=0, opener=open_regular) as file:
-            content = None if os.fstat(file.fileno()).st_size > limit else file.readall()
+        # A read of a pipe or a device might never end.
+        if not os.path.isfile(place.file):
+            raise OSError
+        # Other encodings take up to four times the bytes of UTF-8, in which the limits are stated.
+        is_too_large = os.path.getsize(place.file) > 4 * limit
+        with open(place.file, "rb", buffering=0) as file:
+            text = "" if is_too_large else decode_text(file.readall(), keep_mark=True, warn=place.warn)
     except OSError:
         place.unreadable("a file cannot be read, or is not a regular file")
         return None
-    if content is None:
+    except ShapeError:
+        text = "\0"
+    if is_too_large or len(text.encode()) > limit:
         place.too_large(*too_large)
-    return content
-
-
-def read_text(place: Place, limit: int, kind: str) -> str | None:
-    """A file as it is stored, with its byte order mark and its line ends, or None after a fault.
-
-    It is UTF-16 if it has that mark, else UTF-8 if it can be, else Windows-1252.
-    """
-    # UTF-16 takes up to twice the bytes of UTF-8, in which the limits are stated.
-    too_large = (f"{kind} is larger than {limit // MIB} MiB", "give the social-history section alone")
-    content = read_bytes(place, 2 * limit, too_large)
-    if content is None:
-        return None
-    marked = "utf-8" if content.startswith(codecs.BOM_UTF8) else _UTF16_MARKS.get(content[:2])
-    for encoding in [marked] if marked else ["utf-8", "cp1252"]:
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if len(text.encode()) > limit:
-            place.too_large(*too_large)
-            return None
-        if "\0" not in text:
-            return text
-    place.invalid(f"{kind} is not text in UTF-8, Windows-1252 or marked UTF-16", "save it as UTF-8")
+    elif "\0" in text:
+        place.invalid(f"{kind} is not text in UTF-8, UTF-16 or Windows-1252", "save it as UTF-8")
+    else:
+        return text
     return None

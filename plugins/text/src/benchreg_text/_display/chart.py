@@ -1,4 +1,4 @@
-"""The chart that both tasks give to the page: scores by kind of event, with a marker for each system."""
+"""The chart that the text tasks give to the page: scores by label, with a marker for each system."""
 
 from __future__ import annotations
 

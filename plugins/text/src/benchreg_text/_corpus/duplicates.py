@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 from zlib import crc32
 
 from benchreg import Source, Table
-from benchreg_sdoh._corpus.place import Place
+from benchreg_text._corpus.place import Place
 
 #: Two notes are near duplicates when they share this much of their pairs of neighbouring words (Jaccard).
 SIMILARITY = 0.7
@@ -54,7 +54,7 @@ def _split(place: Place) -> str:
 
 
 def _name(place: Place) -> str:
-    return f"{place.file}:{place.line}" if place.line else f"{place.file} {place.record}".strip()
+    return f"{place.file}:{place.line}" if place.line and not place.record else f"{place.file} {place.record}".strip()
 
 
 def _near_duplicates(notes: Sequence[tuple[str, Place]]) -> Iterator[tuple[int, int, float]]:

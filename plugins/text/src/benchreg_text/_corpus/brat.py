@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 
-from benchreg_sdoh._corpus.files import read_text
-from benchreg_sdoh._corpus.note import Attribute, Entity, EventReferences, Note, link_events
-from benchreg_sdoh._corpus.offsets import RUNS_OVER, as_counted, fit_offsets, stale_fix
-from benchreg_sdoh._corpus.place import Place
-from benchreg_sdoh._limits import MAX_ANN_BYTES
+from benchreg_text._corpus.files import read_text
+from benchreg_text._corpus.note import Attribute, Entity, EventReferences, Note, assemble
+from benchreg_text._corpus.place import Place
+from benchreg_text._limits import MAX_ANN_BYTES
 
 _ID = r"[A-Za-z_-]{0,16}[0-9]\S{0,32}"
 _LINE = re.compile(rf"([TEAMRN]{_ID}) *\t(.*)", re.DOTALL)
@@ -23,36 +22,16 @@ _FORMS = {
 }
 
 
-def read_brat(note_id: str | None, text: str, place: Place, *, as_written: bool = False) -> Note | None:
-    """Read the .ann file at `place` against its note's text. None means that the file could not be read at all.
-
-    Offsets that were counted in another way are mapped to the stored text, unless they are wanted `as_written`.
-    """
+def read_brat(text: str, place: Place, as_written: bool) -> Note | None:
+    """Read the .ann file at `place` against its note's text. None means that the file could not be read at all."""
     content = read_text(place, MAX_ANN_BYTES, "an .ann file")
     if content is None:
         return None
-    place = place.about(text)
     faults_before = len(place.source.faults)
-    written, events, attributes, defined = _parse(content, place)
-    stored, habits, stale = fit_offsets(text, written)
-    if habits:
-        outcome = "they count as written" if as_written else "they were mapped to the stored text"
-        place.warn(f"a note's offsets fit only if they {' and '.join(habits)}, and {outcome}")
-    entities = dict(written if as_written else stored)
-    for entity in stored.values():
-        if as_written and entity.start < len(text) < entity.end:
-            place.warn(RUNS_OVER, "", entity.line, entity.id)
-            stale.discard(entity.id)
-        elif entity.end > len(text):
-            mend = stale_fix(text, (entity.start, entity.end), entity.quote, search=len(stale) < 100)
-            detail = f"the span ends at {entity.end}, the note at {len(text)}"
-            place.invalid("a span ends past the end of the note", mend, entity.line, entity.id, detail=detail)
-            del entities[entity.id]
-    counted_text = as_counted(text, habits) if as_written else text
+    entities, events, attributes, defined = _parse(content, place)
     faulty = {name for name in defined.difference(entities, [event[0] for event in events]) if name[0] in "TE"}
-    linked = link_events(entities, events, attributes, defined, faulty, place)
     is_whole = len(place.source.faults) == faults_before
-    return Note(note_id, text, counted_text, entities, linked, stale & entities.keys(), place, is_whole)
+    return assemble(text, entities, events, attributes, defined, faulty, place, as_written, is_whole)
 
 
 def _parse(content: str, place: Place) -> tuple[dict[str, Entity], list[EventReferences], list[Attribute], set[str]]:

@@ -8,10 +8,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection, Sequence
 from itertools import combinations
 
-from attrs import evolve
-
-from benchreg_sdoh._corpus.note import Entity
-from benchreg_sdoh._matching import Span
+from benchreg_text._corpus.place import Place
+from benchreg_text._matching import Offsets
 
 CRLF = "count CRLF as one character"
 MARK = "do not count the byte order mark"
@@ -20,6 +18,13 @@ RUNS_OVER = "a span runs past the end of the note, and counts as written"
 
 # For each habit of counting: the stored characters that it counts differently, and how many units it gives them.
 _HABITS = {CRLF: ("\r\n", 1), MARK: (r"\A\ufeff", 0), UTF16: ("[\U00010000-\U0010ffff]", 2)}
+
+#: Marks that word processors and language models exchange for their plain forms. Each stays one character.
+TYPOGRAPHY = str.maketrans(
+    "\u2018\u2019\u02bc\u2032\u201c\u201d\u201e\u2010\u2011\u2012\u2013\u2014\u2212", "''''\"\"\"------"
+)
+
+TOKEN = re.compile(r"\w+|[^\w\s]")
 
 _NEAR_MISSES = {
     (0, 1): "the end is one short: are the offsets inclusive?",
@@ -30,22 +35,40 @@ _NEAR_MISSES = {
 }
 
 
-def fit_offsets(text: str, entities: dict[str, Entity]) -> tuple[dict[str, Entity], tuple[str, ...], set[str]]:
-    """The entities with offsets into the stored text, the habits of counting that this undid, and the stale IDs.
+def fit_offsets(
+    text: str, spans: Sequence[tuple[Sequence[Offsets], str | None]]
+) -> tuple[Callable[[int], int], tuple[str, ...], set[int]]:
+    """How offsets map to the stored text, the habits of counting that this undoes, and which spans are stale.
 
-    The reading under which most quotes fit wins. On a tie, the one that assumes least does.
+    Each span is its fragments and its quote. The reading under which most quotes fit wins. On a tie, the one that
+    assumes least does.
     """
-    if all(e.quote is None or _is_at(text, e.start, e.end, e.quote) for e in entities.values()):
-        return entities, (), set()
-    possible = [habit for habit, (pattern, _) in _HABITS.items() if re.search(pattern, text)]
+    if all(quote is None or (len(parts) == 1 and _is_at(text, *parts[0], quote)) for parts, quote in spans):
+        return int, (), set()
     readings = []
-    for size in range(len(possible) + 1):
-        for habits in combinations(possible, size):
-            moved = _move(entities, _to_stored(text, habits)) if habits else entities
-            fits = {key: _fit(text, e.fragments, e.quote) for key, e in moved.items() if e.quote is not None}
-            stale = {key for key, fit in fits.items() if not fit}
-            readings.append(((-len(stale), sum(fits.values())), (moved, habits, stale)))
+    for habits in possible_habits(text):
+        move = to_stored(text, habits)
+        fits = {
+            index: _fit(text, [(move(start), move(end)) for start, end in parts], quote)
+            for index, (parts, quote) in enumerate(spans)
+            if quote is not None
+        }
+        stale = {index for index, fit in fits.items() if not fit}
+        readings.append(((-len(stale), sum(fits.values())), (move, habits, stale)))
     return max(readings, key=lambda reading: reading[0])[1]
+
+
+def possible_habits(text: str) -> list[tuple[str, ...]]:
+    """Each mix of habits that would change offsets into this text. The first is the empty one."""
+    possible = [habit for habit, (pattern, _) in _HABITS.items() if re.search(pattern, text)]
+    return [habits for size in range(len(possible) + 1) for habits in combinations(possible, size)]
+
+
+def warn_of_habits(habits: Sequence[str], place: Place, *, as_written: bool = False) -> None:
+    """Say how a note's offsets were counted, unless they count the stored text."""
+    if habits:
+        outcome = "they count as written" if as_written else "they were mapped to the stored text"
+        place.warn(f"a note's offsets fit only if they {' and '.join(habits)}, and {outcome}")
 
 
 def as_counted(text: str, habits: Collection[str]) -> str:
@@ -54,12 +77,12 @@ def as_counted(text: str, habits: Collection[str]) -> str:
     return text.replace("\r\n", "\n") if CRLF in habits else text
 
 
-def quote_fits(text: str, span: Span, quote: str) -> bool:
-    """Whether a span holds the quote, but for white space and the composition of accents."""
+def quote_fits(text: str, span: Offsets, quote: str) -> bool:
+    """Whether a span holds the quote, but for white space, typography and the composition of accents."""
     return _fit(text, [span], quote) > 0
 
 
-def stale_fix(text: str, span: Span, quote: str | None, *, search: bool = True) -> str:
+def stale_fix(text: str, span: Offsets, quote: str | None, *, search: bool = True) -> str:
     """The likeliest reason why a quote is not at its offsets. Without `search` the rest of the text is not read."""
     start, end = span
     if quote := (quote or "").strip():
@@ -71,6 +94,10 @@ def stale_fix(text: str, span: Span, quote: str | None, *, search: bool = True) 
                 return "the offsets count UTF-8 bytes: count code points instead"
             if "\r" not in text and _is_at(text.replace("\n", "\r\n"), start, end, quote):
                 return "the offsets fit CRLF line ends: were the note's line ends changed after annotation?"
+            if " ".join(text.split())[start:end] == quote:
+                return "the offsets count a text whose white space was collapsed: count in the text as it is stored"
+            if any(" ".join(words[start:end]) == quote for words in (text.split(), TOKEN.findall(text))):
+                return "the offsets count tokens: count characters instead"
             if quote in text:
                 return "the quoted text is elsewhere in the note: was the note edited after annotation?"
     return "correct the offsets or the quoted text"
@@ -80,7 +107,7 @@ def _is_at(text: str, start: int, end: int, quote: str) -> bool:
     return end - start == len(quote) and text.startswith(quote, start)
 
 
-def _fit(text: str, fragments: Sequence[Span], quote: str) -> int:
+def _fit(text: str, fragments: Sequence[Offsets], quote: str) -> int:
     """2 for the very text, 1 for the same words, else 0."""
     # A span far longer than its quote is not cut out, so that the cost stays in proportion to the .ann file.
     if (
@@ -97,26 +124,18 @@ def _fit(text: str, fragments: Sequence[Span], quote: str) -> int:
 
 
 def _words(text: str) -> list[str]:
-    return unicodedata.normalize("NFC", text).replace("\ufeff", "").split()
+    return (
+        unicodedata.normalize("NFC", text).replace("\ufeff", "").translate(TYPOGRAPHY).replace("\u2026", "...").split()
+    )
 
 
-def _to_stored(text: str, habits: Sequence[str]) -> Callable[[int], int]:
+def to_stored(text: str, habits: Sequence[str]) -> Callable[[int], int]:
     """The function from an offset that was counted with these habits to an offset in the stored text."""
+    if not habits:
+        return int
     units = [_HABITS[habit][1] for habit in habits]
     thresholds, shifts = [], [0]
     for match in re.finditer("|".join(f"({_HABITS[habit][0]})" for habit in habits), text):
         shifts.append(shifts[-1] + len(match[0]) - units[(match.lastindex or 1) - 1])
         thresholds.append(match.end() - shifts[-1])
     return lambda offset: offset + shifts[bisect_right(thresholds, offset)]
-
-
-def _move(entities: dict[str, Entity], to_stored: Callable[[int], int]) -> dict[str, Entity]:
-    return {
-        key: evolve(
-            entity,
-            start=to_stored(entity.start),
-            end=to_stored(entity.end),
-            fragments=[(to_stored(start), to_stored(end)) for start, end in entity.fragments],
-        )
-        for key, entity in entities.items()
-    }

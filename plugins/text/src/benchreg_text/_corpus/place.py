@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+from typing import Any
 
 from attrs import field, frozen
 
-from benchreg import Refusal, Source
+from benchreg import ContractBreach, Source, count_outcome, shown_id
+from benchreg_text._checks import text_problem
 
 _TOO_SHORT_TO_TELL = re.compile(r"\w{1,3}|[A-Z]?[0-9]{1,6}")
 
@@ -41,6 +43,11 @@ class Place:
     record: str = field(default="", repr=False)
     text: str | None = field(default=None, repr=False)
 
+    @staticmethod
+    def of_output() -> Place:
+        """What an extractor returned. A fault there is a `ContractBreach`, and a count is one of its outcomes."""
+        return _OUTPUT
+
     def in_file(self, file: str | os.PathLike[str]) -> Place:
         """The start of another file."""
         return Place(self.source, self.codes, os.fspath(file))
@@ -57,13 +64,11 @@ class Place:
         """An ID or a type for `validate` to print, or "" if it may be note text that was put in the wrong field."""
         if _TOO_SHORT_TO_TELL.fullmatch(name):
             return name
-        if len(name) > 100 or not name.isprintable():
-            return ""
         if self.text is None:
-            looks_like_id = " " not in name and re.search(r"[0-9_/]", name) is not None
-        else:
-            looks_like_id = name.count(" ") < 3 and name not in self.text
-        return name if looks_like_id else ""
+            return shown_id(name) if re.search(r"[0-9_/]", name) else ""
+        # One word can be a patient's name, and a missing blank can join it to an ID.
+        stretches = [name, *re.findall(r"(?=([^\W\d_]{5}))", name[:100])]
+        return "" if any(stretch in self.text for stretch in stretches) else shown_id(name)
 
     def invalid(self, cause: str, mend: str, line: int | None = None, name: str = "", *, detail: str = "") -> None:
         """The file is malformed, or contradicts itself."""
@@ -81,10 +86,12 @@ class Place:
         """The file or folder cannot be read, or may not be."""
         self._fault(self.codes.unreadable, cause, mend, None, self.record)
 
-    def refuse(self, error: Refusal, name: str = "", *, detail: str = "") -> None:
-        """Report the refusal of a check that knows nothing of files."""
-        code = self.codes.too_large if error.code == "sdoh_limit_exceeded" else self.codes.invalid
-        self._fault(code, error.cause, error.mend, None, self._detail(name, detail))
+    def takes_text(self, text: object) -> bool:
+        """Whether this is a text within the limit. If not, that is a fault."""
+        if found := text_problem(text):
+            is_too_large, problem = found
+            (self.too_large if is_too_large else self.invalid)(*problem)
+        return not found
 
     def warn(self, cause: str, mend: str = "", line: int | None = None, name: str = "", *, detail: str = "") -> None:
         """Something is doubtful, but the score does not depend on a guess."""
@@ -97,3 +104,18 @@ class Place:
         if not self.source.validating:
             return ""
         return ", ".join(part for part in (self.record, self.shown(name), detail) if part)
+
+
+class _Output(Source):
+    def fault(self, code: str, cause: str, mend: str, **where: Any) -> None:
+        raise ContractBreach(cause, mend)
+
+    def warn(self, cause: str, mend: str = "", **where: Any) -> None:
+        """An extractor may run in another process, so only counts reach the user."""
+
+    def count(self, name: str, amount: int = 1) -> None:
+        if amount:
+            count_outcome(name, amount)
+
+
+_OUTPUT = Place(_Output(), Codes("", "", "", ""), "")

@@ -9,21 +9,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from benchreg_sdoh._matching import Span
-
-#: The offsets of a quote that is not in the text. They overlap nothing, so the finding is a false positive.
-UNFOUND = (-1, -1)
+from benchreg_text._alignment.offsets import TYPOGRAPHY
+from benchreg_text._checks import UNFOUND
+from benchreg_text._matching import Offsets
 
 _WORD_BREAK = re.compile(r"(?<!\w)|(?!\w)")
 _RUN_OF_BLANKS = re.compile(r"\s{2,}")
 _BLANK = re.compile(r"[^\S ]")
 
 
-def align_quotes(text: str, quotes: Sequence[str]) -> list[tuple[Span, bool]]:
+def align_quotes(text: str, quotes: Sequence[str]) -> list[tuple[Offsets, bool]]:
     """The span of each quote, and whether the quote occurs more than once.
 
     A quote that is repeated takes successive occurrences, and then stays on the last. A blank in a quote stands for any
-    run of white space, and its accents may be composed otherwise than the text's.
+    run of white space, and its accents may be composed otherwise than the text's. Where it is not found so, straight
+    quotation marks and hyphens stand for curly ones and dashes, and the reverse.
     """
     quotes = [" ".join(quote.split()) for quote in quotes]
     folded = _BLANK.sub(" ", _RUN_OF_BLANKS.sub(" ", text))
@@ -32,6 +32,11 @@ def align_quotes(text: str, quotes: Sequence[str]) -> list[tuple[Span, bool]]:
         shifts.append(shifts[-1] + len(run[0]) - 1)
         thresholds.append(run.end() - shifts[-1])
     places = {quote: _occurrences(folded, quote, times + 1) for quote, times in Counter(quotes).items()}
+    if unfound := Counter(quote for quote in quotes if not places[quote]):
+        plain = folded.translate(TYPOGRAPHY)
+        places |= {
+            quote: _occurrences(plain, quote.translate(TYPOGRAPHY), times + 1) for quote, times in unfound.items()
+        }
     seen: Counter[str] = Counter()
     aligned = []
     for quote in quotes:
@@ -42,16 +47,17 @@ def align_quotes(text: str, quotes: Sequence[str]) -> list[tuple[Span, bool]]:
     return aligned
 
 
-def _occurrences(text: str, quote: str, limit: int) -> list[Span]:
+def _occurrences(text: str, quote: str, limit: int) -> list[Offsets]:
     """Whole words where there are any, else substrings."""
-    for form in dict.fromkeys([quote, unicodedata.normalize("NFC", quote), unicodedata.normalize("NFD", quote)]):
+    accents = [unicodedata.normalize(form, quote) for form in ("NFC", "NFD")]
+    for form in dict.fromkeys([quote, *accents, quote.replace("...", "\u2026"), quote.replace("\u2026", "...")]):
         if form and form in text:
             whole = list(islice(_search(text, form, whole_words=True), limit))
             return whole or list(islice(_search(text, form, whole_words=False), limit))
     return []
 
 
-def _search(text: str, quote: str, *, whole_words: bool) -> Iterator[Span]:
+def _search(text: str, quote: str, *, whole_words: bool) -> Iterator[Offsets]:
     start = text.find(quote)
     while start >= 0:
         end = start + len(quote)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
-from benchreg_sdoh._case import SDOHBenchmarkError, check_span, check_text
-from benchreg_sdoh._corpus.note import Attribute, Entity, EventReferences, Note, link_events
-from benchreg_sdoh._corpus.offsets import quote_fits
-from benchreg_sdoh._corpus.place import Place
-from benchreg_sdoh._corpus.records import Record, record_id
+from benchreg import whole_number
+from benchreg_text._checks import span_problem
+from benchreg_text._corpus.fields import Fields
+from benchreg_text._corpus.note import Attribute, Entity, EventReferences, Note, assemble
+from benchreg_text._corpus.place import Place
+from benchreg_text._corpus.records import Record
 
 _FORMS = {
     "entities": "give entities as a list of objects with id, label, start and end",
@@ -19,24 +19,9 @@ _FORMS = {
 }
 
 
-def read_export(record: Record, place: Place) -> Note | None:
-    """The note in a record, or None if it has no usable text."""
-    text: Any = record.get("text")
-    language = record.get("language")
-    if text is None:
-        mend = "give it id, text, entities and events, or move JSON that is not notes out of the folder"
-        place.invalid("a JSON record has no text", mend)
-        return None
-    try:
-        check_text(text)
-    except SDOHBenchmarkError as error:
-        place.refuse(error)
-        return None
-    place = place.about(text)
-    if language is not None and type(language) is not str:
-        place.invalid("a record's language is not a string", 'write it as "en", or leave it out')
-        language = None
-    if record.get("id") is None:
+def read_export(record: Record, text: str, place: Place, as_written: bool) -> Note:
+    """The note in a record."""
+    if Fields(record).get("id") is None:
         place.invalid("a record has no id", "give each record an id")
     faults_before = len(place.source.faults)
     # Entities and events are separate lists, so each may be numbered from 1.
@@ -52,7 +37,7 @@ def read_export(record: Record, place: Place) -> Note | None:
 
     entities = {}
     for item, (name, label) in _items(record, "entities", ("id", "label"), place):
-        if is_new(name, entity_ids) and (entity := _entity(item, name, label, text, place)):
+        if is_new(name, entity_ids) and (entity := _entity(item, name, label, place)):
             entities[name] = entity
     events: list[EventReferences] = []
     for item, (name, kind, trigger) in _items(record, "events", ("id", "type", "trigger"), place):
@@ -63,16 +48,16 @@ def read_export(record: Record, place: Place) -> Note | None:
     attributes: list[Attribute] = [
         (name, target, _label(item.get("value")), None)
         for item, (name, target) in _items(record, "attributes", ("name", "target"), place, optional=True)
+        if item.get("value") is not False
     ]
-    stale = {e.id for e in entities.values() if e.quote is not None and not quote_fits(text, (e.start, e.end), e.quote)}
-    linked = link_events(entities, events, attributes, entity_ids | event_ids, entity_ids - entities.keys(), place)
+    defined, faulty = entity_ids | event_ids, entity_ids - entities.keys()
     is_whole = len(place.source.faults) == faults_before
-    return Note(record_id(record.get("id"), place), text, text, entities, linked, stale, place, is_whole, language)
+    return assemble(text, entities, events, attributes, defined, faulty, place, as_written, is_whole)
 
 
 def _items(
-    owner: Record, key: str, names: tuple[str, ...], place: Place, *, optional: bool = False
-) -> Iterator[tuple[Record, list[str]]]:
+    owner: Record | Fields, key: str, names: tuple[str, ...], place: Place, *, optional: bool = False
+) -> Iterator[tuple[Fields, list[str]]]:
     """Each object in the list at `key`, with the values of the `names` that it must have."""
     items = owner.get(key)
     if items is None and optional:
@@ -81,27 +66,26 @@ def _items(
         place.invalid(f"the {key} are missing or are not a list", _FORMS[key])
         return
     for index, item in enumerate(items):
-        if type(item) is dict and all(type(item.get(name)) in (str, int) and item[name] != "" for name in names):
-            yield item, [str(item[name]) for name in names]
+        fields = Fields(item if type(item) is dict else {})
+        values = [value if type(value) is str else whole_number(value) for value in map(fields.get, names)]
+        if None not in values and "" not in values:
+            yield fields, [str(value) for value in values]
         else:
             place.invalid(f"one of the {key} is malformed", _FORMS[key], detail=f"{key}[{index}]")
 
 
-def _entity(item: Record, name: str, label: str, text: str, place: Place) -> Entity | None:
-    start: Any = item.get("start")
-    end: Any = item.get("end")
-    try:
-        check_span(start, end, len(text))
-    except SDOHBenchmarkError as error:
-        place.refuse(error, name)
+def _entity(item: Fields, name: str, label: str, place: Place) -> Entity | None:
+    start, end = item.offset("start"), item.offset("end")
+    if problem := span_problem(start, end):
+        place.invalid(*problem, name=name)
         return None
-    subtype, given, quote = item.get("subtype"), item.get("attributes") or {}, item.get("text")
+    subtype, given, quote = item.get("subtype"), item.get("attributes") or {}, item.get("text", "quote")
     if type(given) is not dict or not (subtype is None or type(subtype) is str):
         mend = "give subtype as a string, and attributes as an object of names and values"
         place.invalid("an entity's subtype or attributes are malformed", mend, name=name)
         return None
-    pairs = [(f"{label}Val", subtype or None), *((key, _label(value)) for key, value in given.items())]
-    attributes = [(key, value) for key, value in pairs if value is not None]
+    pairs = [(f"{label}Val", subtype), *given.items()]
+    attributes = [(key, _label(value)) for key, value in pairs if value is True or _label(value)]
     return Entity(name, label, start, end, [(start, end)], quote if type(quote) is str else None, None, attributes)
 
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
-from attrs import define
-
-from benchreg_sdoh._case import text_digest
-from benchreg_sdoh._corpus.place import Place
+from benchreg_text._checks import text_digest
+from benchreg_text._corpus.document import SAVED_VERSION, Document
+from benchreg_text._corpus.place import Place
 
 #: The usual ways in which an ID gets changed, each as a function that undoes the difference, with its mend.
 _SLIPS: dict[str, Callable[[str], str]] = {
@@ -30,51 +30,43 @@ _STRAY_FIX = "remove it, or use the gold's id or its very text: a BRAT note's id
 
 TEXT_DIFFERS = (
     "a prediction's text differs from the gold's",
-    "predict on the very text of the gold, line ends included; a trigger's own words go under quote",
+    "predict on the very text of the gold, line ends included; a span's own words go under quote",
 )
 
 
 class Case(Protocol):
-    """What pairing needs of either task's case."""
+    """What pairing needs of a task's case."""
 
     @property
     def id(self) -> str | None: ...
 
     @property
-    def text(self) -> str: ...
+    def text(self) -> str | None: ...
 
 
-@define(repr=False)
-class Entry:
-    """One case's prediction, which can be checked only when `load` is given the case."""
-
-    id: str | None
-    text_digest: str | None
-    place: Place
-    load: Callable[[Any], list[Any]]
-    is_used: bool = False
+C = TypeVar("C", bound=Case)
 
 
 def pair_with_cases(
-    entries: Iterable[Entry], cases: Iterable[Case], root: Place, *, missing: str
-) -> Iterator[tuple[Any, list[Any]]]:
+    documents: Iterable[Document], cases: Iterable[C], root: Place, *, missing: str
+) -> Iterator[tuple[C, Document | None]]:
     """Every case with its prediction. A prediction that no case takes is a fault, as its ID may be misspelt."""
-    index = _Index(entries)
+    index = _Index(documents)
     source = root.source
     if missing == "empty":
         source.count("missing_predictions", 0)
-    if not index.entries and not source.has_faults:
+    if not index.unused and not source.has_faults:
         root.warn("the predictions' path holds no predictions", "name a table's own file, and not its folder")
     lacking = []
     for number, case in enumerate(cases, 1):
         entry = index.take(case)
         if entry is None:
-            name = root.about(case.text).shown(case.id or "")
+            name = root.about(case.text or "").shown(case.id or "")
             lacking.append((case.id or "", f"id {name}" if name else f"case {number}"))
             if missing == "empty":
                 source.count("missing_predictions")
-        yield case, entry.load(case) if entry else []
-    if strays := _strays(index.entries, root):
+        yield case, entry
+    if strays := _strays(index.unused, root):
         _report_strays(strays, [name for name, _ in lacking if name])
     if missing != "empty":
         mend = (
@@ -85,16 +77,28 @@ def pair_with_cases(
             root.invalid("a case has no prediction", mend, detail=detail)
 
 
-def _strays(entries: Iterable[Entry], root: Place) -> list[Entry]:
+def saved_lines(pairs: Sequence[tuple[Case, dict[str, Any]]]) -> bytes:
+    """JSON Lines that pair with these cases again, from each case and the other keys of its record."""
+    names = Counter(case.id for case, _ in pairs)
+    has_ids = None not in names and len(names) == len(pairs)
+    lines = []
+    for case, content in pairs:
+        record = {"schema_version": SAVED_VERSION, **({"id": case.id} if has_ids else {})}
+        record |= {"text_digest": None if case.text is None else text_digest(case.text), **content}
+        lines.append(json.dumps(record) + "\n")
+    return "".join(lines).encode()
+
+
+def _strays(entries: Iterable[Document], root: Place) -> list[Document]:
     """The entries that no case took, but for those whose case `validate` may have had to leave out."""
     faulty = {Path(fault.file) for fault in root.source.faults if fault.code not in root.codes.all()}
     if any(file.suffix.lower() not in (".txt", ".ann") for file in faulty):
         return []
     excused = {file.stem for file in faulty}
-    return [entry for entry in entries if not entry.is_used and (entry.id or "").rpartition("/")[2] not in excused]
+    return [entry for entry in entries if (entry.id or "").rpartition("/")[2] not in excused]
 
 
-def _report_strays(strays: Iterable[Entry], lacking: Sequence[str]) -> None:
+def _report_strays(strays: Iterable[Document], lacking: Sequence[str]) -> None:
     alike = {mend: set(map(undo, lacking)) for mend, undo in _SLIPS.items()}
     for entry in strays:
         name = entry.id or ""
@@ -109,40 +113,43 @@ class _Index:
     Like the gold's, the IDs of several JSON files may each start again at 1, if the texts tell the records apart.
     """
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self.entries = list(entries)
-        self._by_id: defaultdict[str | None, dict[str | None, Entry]] = defaultdict(dict)
-        self._by_text: defaultdict[tuple[str | None, bool], list[Entry]] = defaultdict(list)
+    def __init__(self, documents: Iterable[Document]) -> None:
+        self.unused: dict[Document, None] = {}
+        self._by_id: defaultdict[str | None, dict[str | None, Document]] = defaultdict(dict)
+        self._by_text: defaultdict[tuple[str | None, bool], list[Document]] = defaultdict(list)
         self._turns: Counter[tuple[str | None, bool]] = Counter()
-        for entry in self.entries:
-            if entry.id is not None:
-                namesakes = self._by_id[entry.id]
-                if namesakes and (entry.text_digest is None or None in namesakes or entry.text_digest in namesakes):
-                    entry.is_used = True
-                    entry.place.invalid("two predictions have the same id", "give each case one", name=entry.id)
+        for document in documents:
+            if document.text is not None:
+                document.text_digest, document.text = text_digest(document.text), None
+            digest = document.text_digest
+            if document.id is not None:
+                namesakes = self._by_id[document.id]
+                if namesakes and (digest is None or None in namesakes or digest in namesakes):
+                    document.place.invalid("two predictions have the same id", "give each case one", name=document.id)
                     continue
-                namesakes[entry.text_digest] = entry
-            if entry.text_digest:
-                self._by_text[entry.text_digest, entry.id is not None].append(entry)
+                namesakes[digest] = document
+            if digest:
+                self._by_text[digest, document.id is not None].append(document)
+            self.unused[document] = None
 
-    def take(self, case: Case) -> Entry | None:
-        digest = text_digest(case.text)
-        entry: Entry | None
+    def take(self, case: Case) -> Document | None:
+        digest = None if case.text is None else text_digest(case.text)
+        document: Document | None
         if namesakes := self._by_id.get(case.id):
-            entry = namesakes.get(digest) or next(iter(namesakes.values()))
-            if entry.is_used:
+            document = namesakes.get(digest) or next(iter(namesakes.values()))
+            if document not in self.unused:
                 mend = "give each case an id of its own, or give each prediction its text_digest"
-                entry.place.invalid("a prediction's id fits more than one case", mend, name=case.id or "")
-            elif entry.text_digest not in (None, digest):
-                entry.place.invalid(*TEXT_DIFFERS, name=case.id or "")
+                document.place.invalid("a prediction's id fits more than one case", mend, name=case.id or "")
+            elif digest and document.text_digest not in (None, digest):
+                document.place.invalid(*TEXT_DIFFERS, name=case.id or "")
         else:
             # Only a case that has no ID, as in a manifest, may take a prediction that has one.
-            entry = self._next((digest, False)) or (self._next((digest, True)) if case.id is None else None)
-        if entry:
-            entry.is_used = True
-        return entry
+            document = self._next((digest, False)) or (self._next((digest, True)) if case.id is None else None)
+        if document:
+            self.unused.pop(document, None)
+        return document
 
-    def _next(self, key: tuple[str, bool]) -> Entry | None:
+    def _next(self, key: tuple[str | None, bool]) -> Document | None:
         candidates = self._by_text.get(key, [])
         if len(candidates) < 2:
             return candidates[0] if candidates else None

@@ -1,0 +1,26 @@
+from ._alignment.align import align as align, warn_of_cut_word as warn_of_cut_word
+from ._alignment.hints import offset_alarms as offset_alarms, offset_hints as offset_hints
+from ._alignment.mention import Mention as Mention, read_mentions as read_mentions
+from ._alignment.offsets import quote_fits as quote_fits, stale_fix as stale_fix
+from ._checks import (
+    UNFOUND as UNFOUND,
+    span_problem as span_problem,
+    text_digest as text_digest,
+    text_problem as text_problem,
+)
+from ._corpus.document import Document as Document, Layout as Layout
+from ._corpus.duplicates import report_duplicates as report_duplicates
+from ._corpus.fields import Fields as Fields, listed as listed
+from ._corpus.note import Entity as Entity, Event as Event, Note as Note
+from ._corpus.pairing import pair_with_cases as pair_with_cases, saved_lines as saved_lines
+from ._corpus.place import Codes as Codes, Place as Place
+from ._corpus.reading import read_documents as read_documents
+from ._display.chart import draw_scores as draw_scores
+from ._display.errors import Outcome as Outcome, list_errors as list_errors
+from ._matching import (
+    count_equal as count_equal,
+    match_overlapping as match_overlapping,
+    pair_spans as pair_spans,
+    ratio as ratio,
+)
+from ._options import MISSING_OPTION as MISSING_OPTION, read_pairs as read_pairs

@@ -1,0 +1,160 @@
+"""The one alignment, for gold and predictions, from files and from extractors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from benchreg_text._alignment.mention import Mention
+from benchreg_text._alignment.offsets import fit_offsets, stale_fix, to_stored, warn_of_habits
+from benchreg_text._alignment.quotes import align_quotes
+from benchreg_text._checks import UNFOUND, span_problem
+from benchreg_text._corpus.place import Place
+
+_CONTEXT_REACH = 10_000
+
+
+def align(
+    mentions: Sequence[Mention], text: str | None, *, is_gold: bool = False, gold_habits: tuple[str, ...] = ()
+) -> tuple[list[Mention], tuple[str, ...]]:
+    """The sound and scored mentions, with offsets into the text, and the habits of counting that were undone.
+
+    A quote alone is looked for. Beside offsets it must stand at them, and may show that they count CRLF as one, or the
+    like. `gold_habits` are those of the gold's own file, which a file of predictions with no quotes may share.
+    """
+    placed, quoted = [], []
+    for mention in mentions:
+        if mention.start is not None or mention.end is not None:
+            if problem := span_problem(mention.start, mention.end):
+                mention.place.invalid(*problem)
+            else:
+                placed.append(mention)
+        elif _has_quote(mention, text):
+            quoted.append(mention)
+    habits: tuple[str, ...] = ()
+    if text is not None:
+        placed, habits = _hold_to_words(placed, text, gold_habits)
+        quoted = _find_quotes(quoted, text, is_gold) if quoted else []
+    return [mention for mention in (*placed, *quoted) if mention.is_scored], habits
+
+
+def _has_quote(mention: Mention, text: str | None) -> bool:
+    place, words = mention.place, mention.words
+    if mention.quote is None and words is None:
+        place.invalid("a span has neither offsets nor a quote", "give start and end, or its words under quote")
+    elif text is None:
+        place.invalid("a span has only a quote, and the gold has no text", "give start and end, or the gold its text")
+    elif mention.is_row and mention.quote is not None and words not in (None, mention.quote):
+        place.invalid("a row's text differs from its case's", "give the very text, line ends included")
+    else:
+        mention.quote = words if mention.quote is None else mention.quote
+        return True
+    return False
+
+
+def _hold_to_words(
+    mentions: list[Mention], text: str, gold_habits: tuple[str, ...]
+) -> tuple[list[Mention], tuple[str, ...]]:
+    if not mentions:
+        return [], ()
+    place = mentions[0].place
+    quotes = [_own_words(mention, text) for mention in mentions]
+    spans = [([(mention.start, mention.end)], quote) for mention, quote in zip(mentions, quotes, strict=True)]
+    move, habits, stale = fit_offsets(text, spans)
+    if gold_habits and not any(quotes) and _counts_as_gold_does(mentions, text, gold_habits, place):
+        move, habits = to_stored(text, gold_habits), gold_habits
+    warn_of_habits(habits, place)
+    sound = []
+    for index, (mention, quote) in enumerate(zip(mentions, quotes, strict=True)):
+        span = mention.start, mention.end = move(mention.start), move(mention.end)
+        if index in stale and mention.is_scored:
+            cause = "quote is not at its offsets" if mention.quote else "text differs from the words at its offsets"
+            mention.place.invalid(f"a span's {cause}", stale_fix(text, span, quote, search=len(stale) < 100))
+        elif mention.end > len(text):
+            mention.place.invalid(*span_problem(*span, len(text)) or ("", ""))
+        else:
+            sound.append(mention)
+            if quote is None and place.source.validating:
+                warn_of_cut_word(text, mention.end, mention.place)
+    return sound, habits
+
+
+def _own_words(mention: Mention, text: str) -> str | None:
+    """What must stand at the mention's offsets, if it says."""
+    start, end = mention.start, mention.end
+    words = mention.quote or mention.words
+    if words is None or (end - start == len(words) and text.startswith(words, start)):
+        return words
+    # Some libraries give the span in lower case, or the sentence around it.
+    found = text[start:end] if end - start <= len(words) else ""
+    if found.casefold() == words.casefold():
+        return found
+    around = text[max(0, end - len(words)) : start + len(words)] if len(words) < _CONTEXT_REACH else ""
+    if found and len(words.split()) > len(found.split()) + 1 and words in around and _is_whole(text, start, end):
+        return None
+    if not mention.quote and not mention.is_row and align_quotes(text.lower(), [words.lower()])[0][0] == UNFOUND:
+        mention.place.warn("a span's text is nowhere in its note, so its offsets cannot be checked", "quote the note")
+        return None
+    return words
+
+
+def _counts_as_gold_does(mentions: list[Mention], text: str, habits: tuple[str, ...], place: Place) -> bool:
+    """With no quote to tell, the evidence is whether spans start and end with words. The gold's spans have no say."""
+
+    def whole(move: Callable[[int], int]) -> int:
+        return sum(_is_whole(text, move(mention.start), move(mention.end)) for mention in mentions)
+
+    move = to_stored(text, habits)
+    if all(move(mention.end) == mention.end and move(mention.start) == mention.start for mention in mentions):
+        return False
+    if whole(move) == whole(int):
+        cause = f"the gold's offsets {' and '.join(habits)}, and a prediction's may too, but count as written"
+        place.warn(cause, "give each predicted span its quote, which settles it")
+    return whole(move) > whole(int)
+
+
+def _is_whole(text: str, start: int, end: int) -> bool:
+    if not start < end <= len(text) or text[start].isspace() or text[end - 1].isspace():
+        return False
+    return not (start and text[start - 1 : start + 1].isalnum()) and not (
+        end < len(text) and text[end - 1 : end + 1].isalnum()
+    )
+
+
+def _find_quotes(mentions: list[Mention], text: str, is_gold: bool) -> list[Mention]:
+    """Quotes that are not scored are aligned too, so that skipping a label moves no span."""
+    source = mentions[0].place.source
+    if not is_gold:
+        source.count("ambiguous_quotes", 0)
+        source.count("unfound_quotes", 0)
+    sound = []
+    aligned = align_quotes(text, [mention.quote or "" for mention in mentions])
+    for mention, (span, is_ambiguous) in zip(mentions, aligned, strict=True):
+        if not mention.is_scored:
+            continue
+        place, quote = mention.place, (mention.quote or "").strip()
+        mention.start, mention.end = span
+        if span == UNFOUND:
+            how = (
+                "differs from its note in capitals" if quote and quote.lower() in text.lower() else "is not in its note"
+            )
+            mend = "quote the note letter for letter, or give offsets"
+            if is_gold:
+                place.invalid(f"a gold quote {how}", mend)
+                continue
+            source.count("unfound_quotes")
+            if quote:
+                place.warn(f"a quote {how}, so it is a false positive", mend)
+        elif is_ambiguous and is_gold:
+            place.warn("a gold quote occurs more than once, and its repeats take the places in order", "give offsets")
+        elif is_ambiguous:
+            source.count("ambiguous_quotes")
+        sound.append(mention)
+    return sound
+
+
+def warn_of_cut_word(text: str, end: int, place: Place, name: str = "") -> None:
+    """Where a file quotes nothing, a word that lacks only its last letter is the one sign of inclusive ends."""
+    around = text[end - 1 : end + 2]
+    if len(around) > 1 and around[:2].isalpha() and not around[2:].isalpha():
+        mend = "the end is one short: are the offsets inclusive?"
+        place.warn("a span stops one letter before the end of a word", mend, name=name)

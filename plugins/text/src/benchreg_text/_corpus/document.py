@@ -1,0 +1,167 @@
+"""One case's gold or prediction as a file gives it, and how records and rows become such documents."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from attrs import define, frozen
+
+from benchreg import is_missing
+from benchreg_text._checks import text_digest
+from benchreg_text._corpus.fields import Fields
+from benchreg_text._corpus.place import Place
+from benchreg_text._corpus.records import ID, TEXT, Record, Records, record_id
+
+if TYPE_CHECKING:
+    from benchreg_text._corpus.note import Note
+
+SAVED_VERSION = 1
+
+_DIGEST = re.compile(r"(?:sha256:)?([0-9a-f]{64})")
+
+
+@define(repr=False, eq=False)
+class Document:
+    """A text, or the name of one, with annotations that are not yet checked.
+
+    `items` are those of a record's list or of several rows, in which case `places` has the place of each. It is None
+    for BRAT and for an export of events, whose annotations `note` reads. `record` is the JSON record or the first row.
+    """
+
+    place: Place
+    id: str | None
+    text: str | None
+    items: Any
+    record: Record | None = None
+    places: list[Place] | None = None
+    text_digest: str | None = None
+    key: str = ""
+
+    @property
+    def is_saved(self) -> bool:
+        """Whether `--save-predictions` wrote it."""
+        return self.record is not None and "schema_version" in self.record and "text_digest" in self.record
+
+    def note(self, text: str, *, as_written: bool = False) -> Note | None:
+        """The entities and events, against this text. None after a fault that spoils them all.
+
+        Offsets that were counted in another way are mapped to the text, unless they are wanted `as_written`.
+        """
+        from benchreg_text._corpus.brat import read_brat
+        from benchreg_text._corpus.export import read_export
+
+        place = self.place.about(text)
+        return (
+            read_brat(text, place, as_written)
+            if self.record is None
+            else read_export(self.record, text, place, as_written)
+        )
+
+
+@frozen(kw_only=True)
+class Layout:
+    """How a task's annotations lie in records.
+
+    A record lists them under one of the keys in `lists`. Or else each has a row of its own, with one of the keys in
+    `rows`; `columns` are the other headings to read. `expand` may first turn one record into others.
+    """
+
+    lists: Sequence[str]
+    rows: Sequence[str] = ()
+    columns: Sequence[str] = ()
+    ids: Sequence[str] = ID
+    texts: Sequence[str] = TEXT
+    needs_text: bool = False
+    expand: Callable[[Record, Place], Iterable[tuple[Record, Place]]] | None = None
+
+
+def record_documents(records: Records, layout: Layout) -> Iterator[Document]:
+    """The documents in one file's records. Rows of one case need not be together, so theirs come last."""
+    grouped: dict[tuple[str | None, str | None], Document] = {}
+    has_rows = False
+    for outer in records:
+        for record, place in layout.expand(*outer) if layout.expand else [outer]:
+            fields = Fields(record)
+            key = fields.key(*layout.lists)
+            if _is_export(record, key):
+                document = _document(fields, None, place, layout)
+            elif key is not None and type(items := fields.get(key)) in (list, tuple):
+                document = _document(fields, items, place, layout, key)
+            elif layout.rows and (key is None or fields.key(*layout.rows) is not None):
+                has_rows = has_rows or fields.key(*layout.rows) is not None
+                _add_row(fields, place, layout, grouped)
+                continue
+            else:
+                _report_no_list(place, layout)
+                continue
+            if document:
+                yield document
+    for document in grouped.values():
+        if not has_rows:
+            _report_no_list(document.place, layout)
+        yield document
+
+
+def _is_export(record: Record, key: str | None) -> bool:
+    if key is None:
+        return "entities" in record or ("events" in record and "text" in record)
+    return key in ("entities", "events") and "entities" in record and "events" in record
+
+
+def _report_no_list(place: Place, layout: Layout) -> None:
+    key = layout.lists[0]
+    mend = f'write it as {{"id": ..., "text": ..., "{key}": [...]}}, with [] where there is none'
+    if layout.rows:
+        mend += f", or give rows with a column {layout.rows[0]}"
+    place.invalid(f"a record lacks its list of {key}", f"{mend}; move JSON that is not notes out of the folder")
+
+
+def _add_row(fields: Fields, place: Place, layout: Layout, grouped: dict[Any, Document]) -> None:
+    name, digest = fields.get(*layout.ids), fields.get("text_digest")
+    name = None if name == "" else record_id(name, place)
+    digest = None if is_missing(digest) else digest
+    # Beside an ID, a row's text may be the words of its span, so it cannot name the case.
+    text = None if name or digest else fields.get(*layout.texts)
+    identity = (name, str(digest or text))
+    if identity not in grouped:
+        document = _identified(Document(place, name, text, [], fields.item, []), digest)
+        if document is None:
+            return
+        grouped[identity] = document
+    document = grouped[identity]
+    assert document.places is not None
+    document.items.append(fields.item)
+    document.places.append(place)
+
+
+def _document(fields: Fields, items: Any, place: Place, layout: Layout, key: str = "") -> Document | None:
+    record, text = fields.item, fields.get(*layout.texts)
+    if text is None and (layout.needs_text or items is None):
+        place.invalid("a record has no text", "give it id and text, or move JSON that is not notes out of the folder")
+        return None
+    if "text_digest" in record and record.get("schema_version", SAVED_VERSION) != SAVED_VERSION:
+        place.invalid(f"saved predictions are not of version {SAVED_VERSION}", "read them with a newer benchreg")
+    name = record_id(fields.get(*layout.ids), place)
+    digest = None if layout.needs_text else fields.get("text_digest")
+    return _identified(Document(place, name, text, items, record, key=key), digest)
+
+
+def _identified(document: Document, digest: object) -> Document | None:
+    """The document, if its ID, its text or its digest says which case it is."""
+    place, text = document.place, document.text
+    if text is not None and not place.takes_text(text):
+        return None
+    if digest is None:
+        if document.id is not None or text is not None:
+            return document
+        place.invalid("a record does not say which case it is for", "give it an id, a text or a text_digest")
+    elif not (match := _DIGEST.fullmatch(str(digest).lower())):
+        place.invalid("a text_digest is malformed", "a text_digest is the hex SHA-256 of the text's UTF-8")
+    elif text is not None and text_digest(text) != match[1]:
+        place.invalid("a text and its text_digest disagree", "give only one of them")
+    else:
+        document.text_digest = match[1]
+        return document
+    return None

@@ -1,0 +1,116 @@
+"""The documents under a path: BRAT pairs, JSON files and tables."""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from benchreg_text._corpus.document import Document, Layout, record_documents
+from benchreg_text._corpus.fields import Fields
+from benchreg_text._corpus.files import JSON_SUFFIXES, Fence, Files, find_files, read_text
+from benchreg_text._corpus.place import Place
+from benchreg_text._corpus.records import END, QUOTE, START, json_records, opening, table_records
+from benchreg_text._limits import MAX_TEXT_BYTES
+
+# What comes with a corpus, and is no note of it.
+_PAPERWORK = re.compile(r"(?i)(?:read_?me|licen[cs]e|copying|notice|disclaimer|changelog|sha\d*sums)(?:[-_. ].*)?")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
+
+
+def read_documents(
+    root: Place, layout: Layout, *, is_gold: bool, fence: Fence | None = None, given: Iterable[object] | None = None
+) -> Iterator[Document]:
+    """The documents in a folder or a file, or in the records that a Python caller has `given` instead.
+
+    `fence` says why a real path may not be read, or gives None. Within one file of gold, no two records share an ID.
+    """
+    if given is not None:
+        yield from checked_ids(record_documents(given_records(given, root), layout), is_gold)
+        return
+    if not has_path(root, is_gold):
+        return
+    suffix = os.path.splitext(root.file)[1].lower()
+    is_lone = os.path.isfile(root.file) and suffix != ".ann" and not (is_gold and suffix == ".txt")
+    # Saved predictions are JSON Lines under whatever name the user gave them, so the content has a say.
+    if is_lone and suffix not in JSON_SUFFIXES and not re.match(r'\[?\{"', opening(root)):
+        if layout.rows:
+            yield from table_documents(root, layout)
+            return
+        if suffix in _TABLE_SUFFIXES:
+            mend = "give JSON Lines or a BRAT folder: a table can hold only predicted findings, not notes or events"
+            root.invalid("a table is not read here", mend)
+            return
+    for files in [Files("", {".json": root.file})] if is_lone else find_files(root, fence):
+        if document := brat_document(files, root, is_gold):
+            yield document
+        for suffix in JSON_SUFFIXES:
+            if suffix in files.paths:
+                records = json_records(root.in_file(files.paths[suffix]), is_pipe=files.is_pipe)
+                yield from checked_ids(record_documents(records, layout), is_gold)
+
+
+def table_documents(file: Place, layout: Layout) -> Iterator[Document]:
+    """The documents in a table, unless it lacks a column that every row would need."""
+    records = table_records(file, [*layout.ids, *layout.texts, "text_digest", *layout.rows, *layout.columns])
+    for first in records:
+        has = Fields(first[0]).key
+        if not has(*layout.ids, *layout.texts, "text_digest"):
+            file.invalid("the table has no column id, text or text_digest", "add one, to name each row's case")
+        elif not has(*layout.rows):
+            file.invalid(f"the table has no column {layout.rows[0]}", "add it, or rename its heading")
+        elif not (has(*QUOTE) or (has(*START) and has(*END)) or (has(*layout.ids) and has(*layout.texts))):
+            mend = "add those columns: a span's own words go under quote"
+            file.invalid("the table has neither start and end nor quote", mend)
+        else:
+            yield from record_documents(chain([first], records), layout)
+        return
+
+
+def has_path(root: Place, is_gold: bool) -> bool:
+    """Whether the path exists. If not, that is a fault."""
+    if not (exists := os.path.exists(root.file)):
+        owner, flag = ("data's", "--data") if is_gold else ("predictions'", "--predictions")
+        root.unreadable(f"the {owner} path does not exist", f"check the path that {flag} names")
+    return exists
+
+
+def given_records(given: Iterable[object], root: Place) -> Iterator[tuple[dict[str, object], Place]]:
+    """A Python caller's records, with their places."""
+    for number, record in enumerate(given, 1):
+        place = root.at(None, f"record {number}")
+        if isinstance(record, dict):
+            yield record, place
+        else:
+            place.invalid("a record is not a dict", "give dicts with the keys of JSON Lines, or a data frame")
+
+
+def brat_document(files: Files, root: Place, is_gold: bool) -> Document | None:
+    """The BRAT note among some files of one name, if there is one. Only gold needs its .txt."""
+    note, annotations = files.paths.get(".txt"), files.paths.get(".ann")
+    if annotations is None:
+        if note and is_gold and not _PAPERWORK.fullmatch(os.path.basename(files.name)):
+            root.in_file(note).invalid(
+                "a .txt has no .ann, so it may be unannotated and not negative",
+                "add an empty .ann if the note has no findings, or else move the file out of the folder",
+            )
+        return None
+    if note is None and is_gold:
+        root.in_file(annotations).invalid("an .ann has no .txt", "put the note beside it, under the same name")
+    text = note and read_text(root.in_file(note), MAX_TEXT_BYTES, "a note")
+    if text is None and is_gold:
+        return None
+    return Document(root.in_file(annotations), unicodedata.normalize("NFC", files.name), text, None)
+
+
+def checked_ids(documents: Iterable[Document], is_gold: bool) -> Iterator[Document]:
+    """One file's documents. Pairing checks the IDs of predictions."""
+    seen = set()
+    for document in documents:
+        if is_gold and document.id is not None:
+            if document.id in seen:
+                document.place.invalid("two records of one file have the same id", "give each record an id of its own")
+            seen.add(document.id)
+        yield document

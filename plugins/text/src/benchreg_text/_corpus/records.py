@@ -1,0 +1,90 @@
+"""The records of a JSON file or of a table, each with its place."""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import benchreg
+from benchreg_text._corpus.fields import fold_key
+from benchreg_text._corpus.place import Place
+
+Record: TypeAlias = dict[str, Any]
+Records: TypeAlias = Iterator[tuple[Record, Place]]
+
+ID = ("id", "note_id", "case_id", "document_id", "doc_id")
+TEXT = ("text", "note_text")
+QUOTE = ("quote", "trigger_text", "span_text", "mention")
+# A spaCy span's start and end count tokens, so its characters come first.
+START = ("start_char", "start", "start_offset", "begin")
+END = ("end_char", "end", "end_offset")
+
+
+def json_records(file: Place, *, is_pipe: bool = False) -> Records:
+    """Each object of the file. One that shares its line with others, as in a list on one line, is also numbered."""
+    if not is_pipe and not os.path.isfile(file.file):
+        file.unreadable("a file cannot be read, or is not a regular file")
+        return
+    is_list = not is_pipe and opening(file).startswith("[")
+    for number, (line, record) in enumerate(benchreg.read_records(file.source, file.file, code=_codes(file)), 1):
+        yield record, file.at(line, f"record {number}" if is_list else "")
+
+
+def table_records(file: Place, names: Iterable[str], *, is_whole: bool = False) -> Records:
+    """Each row, with None for a blank. It has the columns that `names` spell or, if it `is_whole`, all of them."""
+    wanted = {fold_key(name): name for name in names}
+    sheet = _sheet(file, wanted.values())
+    if sheet is None:
+        return
+    if is_whole and sheet.unread:
+        # The first reading has found the header, and has reported the table's faults.
+        wanted |= {fold_key(heading): heading for heading in sheet.unread}
+        quiet = Place(benchreg.Source(validating=file.source.validating), file.codes, file.file)
+        if (sheet := _sheet(quiet, wanted.values())) is None:
+            return
+    elif sheet.unread:
+        warn_of_unread(sheet.unread, file.at(sheet.header_line))
+    present = [name for name in wanted.values() if name in sheet]
+    for line, *cells in zip(sheet.lines, *(sheet[name] for name in present), strict=True):
+        yield {name: cell or None for name, cell in zip(present, cells, strict=True)}, file.at(line)
+
+
+def warn_of_unread(headings: Sequence[str], place: Place) -> None:
+    """Name the columns that are not read, since one of them may say which rows count."""
+    names = ", ".join(benchreg.shown_id(heading.replace(" ", "_", 2)) or "?" for heading in headings[:12])
+    mend = "if one of them decides which rows count, remove the other rows"
+    place.warn(f"these columns of a table are not read: {names}{', ...' * (len(headings) > 12)}", mend)
+
+
+def _sheet(file: Place, names: Iterable[str]) -> benchreg.Sheet | None:
+    verbatim = {fold_key(name) for name in (*TEXT, *QUOTE)}
+    columns = [benchreg.Column(name, False, verbatim=fold_key(name) in verbatim) for name in names]
+    return benchreg.read_table(file.source, file.file, columns, code=_codes(file))
+
+
+def _codes(file: Place) -> dict[str, str]:
+    faults = ("encoding_invalid", "column_missing", "ambiguous", "malformed")
+    codes = {f"table_{fault}": file.codes.invalid for fault in faults}
+    return codes | {"table_too_large": file.codes.too_large, "table_unreadable": file.codes.invalid}
+
+
+def opening(file: Place) -> str:
+    """A file's first few characters that are printable ASCII, which are the same in every encoding."""
+    try:
+        with open(file.file, "rb") as content:
+            return "".join(chr(byte) for byte in content.read(256) if 32 < byte < 127)
+    except OSError:
+        return ""
+
+
+def record_id(value: object, place: Place) -> str | None:
+    """An ID as it is compared, so that 7 and 7.0 equal "7", and an accent equals itself however it is composed."""
+    if type(value) is str and value:
+        return value if value.isascii() else unicodedata.normalize("NFC", value)
+    if (number := benchreg.whole_number(value)) is not None:
+        return str(number)
+    if value is not None:
+        place.invalid("an id is empty, or is neither a string nor a whole number", "give each record a string as id")
+    return None
