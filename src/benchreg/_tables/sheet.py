@@ -35,10 +35,10 @@ class Sheet:
     header_line: int
     headings: tuple[str, ...] = field(repr=False)
     lines: Sequence[int] = field(repr=False)
-    unread: tuple[str, ...] = field(repr=False)
     _cells: dict[str, list[str]] = field(repr=False)
     _asked_for: frozenset[str] = field(repr=False)
     _source: Source = field(repr=False)
+    unread: tuple[str, ...] = field(default=(), repr=False)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -133,7 +133,7 @@ class SheetBuilder:
         asked_for = frozenset(self._wanted.columns)
         taken = {place for places in header.places.values() for place in places}
         unread = tuple(header.headings[place].strip() for place in header.named_positions() if place not in taken)
-        return Sheet(report.path, header.line, header.headings, self._lines, unread, cells, asked_for, report.source)
+        return Sheet(report.path, header.line, header.headings, self._lines, cells, asked_for, report.source, unread)
 
 
 def _ends_with_totals(columns: list[list[str]], is_id: Callable[[str], bool] | None) -> bool:
