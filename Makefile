@@ -11,10 +11,11 @@ run: $(VENV)/.base  ## Score the bundled rules on the bundled notes. ARGS="--dat
 test: $(VENV)/.dev  ## Run the tests.
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-lint: $(VENV)/.dev  ## Run ruff on all code, and strict mypy on the source.
+lint: $(VENV)/.dev  ## Run ruff on all code, and strict mypy and import-linter on the source.
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 check: $(VENV)/.base  ## Hold the bundled suites to their committed reports.
 	$(BIN)/benchreg check

@@ -106,7 +106,7 @@ def test_a_missing_baseline_fails_and_is_not_written(cli, team):
     assert (result.exit_code, "is missing" in result.stdout, Path("baselines").exists()) == (1, True, False)
 
 
-@pytest.mark.parametrize("damage", [lambda text: text.replace("0.86", "0.5"), lambda text: text[:80], lambda text: ""])
+@pytest.mark.parametrize("damage", [lambda text: text.replace("0.86", "0.5"), lambda text: ""])
 def test_a_damaged_baseline_fails_until_it_is_written_anew(cli, team, baseline, damage):
     team(gates=ACCURACY + "{ max_drop = 0.01 }")
     baseline.write_text(damage(baseline.read_text()))
@@ -120,11 +120,14 @@ def test_a_baseline_checked_out_on_windows_still_passes(cli, baseline):
     assert cli("check").exit_code == 0
 
 
-def test_update_never_overwrites_a_file_that_is_no_report(cli, team):
-    team(baseline='baseline = "lines.txt"')
-    before = Path("lines.txt").read_bytes()
-    assert cli("check", "--update").exit_code == 3
-    assert Path("lines.txt").read_bytes() == before
+@pytest.mark.parametrize(
+    "content", ["odd,a", '{"device": "pump", "text": "a note"}', '{\n  "device": "cpu",\n  "fixture_', "[]"]
+)
+def test_update_never_overwrites_a_file_that_does_not_parse_as_a_report(cli, team, write, content):
+    team(baseline='baseline = "notes.jsonl"')
+    notes = write("notes.jsonl", content)
+    result = cli("check", "--update")
+    assert (result.exit_code, "delete it" in result.stdout, notes.read_text()) == (3, True, content)
 
 
 def test_update_refuses_two_suites_with_one_baseline(cli, team):

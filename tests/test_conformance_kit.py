@@ -113,11 +113,11 @@ def test_a_plugged_in_module_is_gone_after_the_block(module):
     assert "There is no suite 'broken'" in failure(testing.assert_contract, "broken")
 
 
-def test_a_refusal_is_told_once_with_its_cause_and_mend():
+def test_a_refusal_is_told_once_with_its_cause_and_fix():
     message = failure(testing.assert_conforms, "toy", lambda text: "maybe")
     assert message == (
-        "[contract] The run was refused with parity_extractor_contract_failed: "
-        "the answer is not even or odd (at case 1). Next: answer even or odd."
+        "[contract] Refused: parity_extractor_contract_failed\n"
+        "  Cause: the answer is not even or odd (at case 1)\n  Next:  answer even or odd"
     )
 
 

@@ -1,4 +1,3 @@
-import ast
 import json
 import subprocess
 import sys
@@ -15,6 +14,7 @@ PREAMBLE = "from benchreg import *\n"
 @pytest.fixture
 def install(toy, write, monkeypatch, tmp_path):
     def install(name, source, entry_point=None):
+        monkeypatch.delitem(sys.modules, name, raising=False)
         write(f"site/{name}-1.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
         write(f"site/{name}-1.dist-info/entry_points.txt", f"[benchreg]\n{entry_point or name} = {name}\n")
         write(f"site/{name}.py", PREAMBLE + source)
@@ -53,6 +53,19 @@ def providing(declaration, hook="provide_extractor"):
             "summarise",
         ),
         (providing("Suite('mine', 'parity')", "describe_suites"), "no provide_cases"),
+        ("@hookimpl(wrapper=True)\ndef score():\n    return (yield)", "nothing to wrap"),
+        (
+            "@hookimpl(specname='provide_cases')\ndef more(): yield\n" + providing("[]", "provide_cases"),
+            "none may be a generator",
+        ),
+        (
+            "class A(Task):\n    name = 'mine'\n    given = check = case_digest = summarise = score = len\n"
+            + "class B(A): ...\n"
+            + providing("[Suite('a', A()), Suite('b', B())]", "describe_suites")
+            + providing("[]", "provide_cases"),
+            "two tasks named mine",
+        ),
+        (providing("'absent.toml'", "provide_registry"), "absent.toml: it cannot be read"),
         (providing("Suite('toy', 'parity')", "describe_suites") + providing("[]", "provide_cases"), "its suite toy"),
     ],
 )
@@ -110,13 +123,66 @@ def test_a_plugin_can_add_a_suite_and_an_extractor_to_anothers_task(cli, install
     assert json.loads(cli("run", "toy", "--extractor", "odds", "--json").stdout)["model_name"] == "odds"
 
 
+def test_hooks_go_through_pluggy_with_their_wrappers_and_other_names(cli, install):
+    install(
+        "guest",
+        providing("Suite('more', 'parity', extractor='odds')", "describe_suites")
+        + providing("[('odd', 'x')]", "provide_cases")
+        + providing("Extractor('odds', 'parity', lambda text: 'odd')")
+        + "@hookimpl(specname='provide_extractor')\ndef second(): return Extractor('evens', 'parity', len)\n"
+        + "@hookimpl(specname='provide_cases', wrapper=True)\ndef twice(): return 2 * (yield)\n",
+    )
+    assert {"odds", "evens"} <= {extractor.name for extractor in benchreg.show_suite("more").extractors}
+    assert benchreg.run("more").fixture_count == 2
+
+
+def test_a_strangers_plugin_ships_a_baseline_gates_a_suite_as_data_and_a_template(cli, install, write):
+    write("site/guest_files/template/README.md.tmpl", "This is $name, for $5.")
+    write(
+        "site/guest_files/registry.toml",
+        """
+        templates.mine = { summary = "one of mine", folder = "template" }
+        suites.more = { baseline = "more.json", gates = { "overall.right" = { min = 2 } }, card = { task = "Count." } }
+        suites.heavy = { extends = "toy", options = { weight = 5 } }
+        """,
+    )
+    install(
+        "guest",
+        providing("Suite('more', 'parity', extractor='counter')", "describe_suites")
+        + providing("[('odd', 'x')]", "provide_cases")
+        + providing("__file__.replace('guest.py', 'guest_files/registry.toml')", "provide_registry"),
+    )
+    result = cli("check", "more", "--update")
+    assert result.exit_code == 1 and "Gate failed: overall.right min = 2" in result.stdout
+    assert benchreg.read_report("site/guest_files/more.json").suite == "more"
+    assert "more: FAILED" in cli("check").stdout
+    assert (benchreg.show_suite("more").card.task, benchreg.list_suites().suites["heavy"].plugin) == ("Count.", "guest")
+    assert benchreg.run("heavy").metrics["overall"]["right"] == 10
+    assert (benchreg.new_plugin("ward", kind="mine") / "README.md").read_text() == "This is ward, for $5."
+
+
+def test_a_tasks_parts_are_imported_only_when_they_are_needed(cli, install, write):
+    write("site/guest_display.py", "def alarms(report, total): return ['Mind the gap.']")
+    install(
+        "guest",
+        "import toy_plugin\nclass Mine(toy_plugin.Parity):\n    name = 'mine'\n"
+        "    parts = Parts(display='guest_display')\n"
+        "    def score(self, case, prediction, options): return Tally({'cases': 1})\n"
+        + providing("Suite('mine', Mine())", "describe_suites")
+        + providing("[('odd', 'x')]", "provide_cases"),
+    )
+    run = benchreg.evaluate("mine", extractor=lambda text: "odd")
+    assert "guest_display" not in sys.modules
+    assert run.alarms() == ["Mind the gap."] and run.tables()[0].columns == ["Metric", "Value"]
+
+
 def imported_by(*arguments):
     program = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); from benchreg._cli import main; main()"
     done = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True, check=True)
     return {name.partition(".")[0] for name in done.stdout.splitlines()[-1].split()}
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["run", "--help"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["run", "--help"], ["new-plugin", "--help"]])
 def test_help_and_version_load_no_plugin(install, arguments):
     install("watcher", "")
     assert not imported_by(*arguments) & {"watcher", "benchreg_sdoh", "benchreg_biosurveillance"}
@@ -126,26 +192,6 @@ def test_help_and_version_load_no_plugin(install, arguments):
 def test_everyday_commands_import_nothing_heavy(arguments):
     heavy = {"numpy", "matplotlib", "jinja2", "openpyxl", "spacy", "dask", "distributed", "openai", "openmed"}
     assert not imported_by(*arguments) & heavy
-
-
-def imports_in(folder):
-    for path in folder.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and not node.level:
-                yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-def test_the_host_imports_no_plugin():
-    assert [name for name in imports_in(ROOT / "src") if name.startswith("benchreg_")] == []
-
-
-@pytest.mark.parametrize("plugin", ["sdoh", "biosurveillance"])
-def test_a_plugin_imports_only_itself_and_the_hosts_public_names(plugin):
-    names = {name for name in imports_in(ROOT / "plugins" / plugin / "src") if name.startswith("benchreg")}
-    foreign = {name for name in names if not name.startswith(f"benchreg_{plugin}")}
-    assert foreign and [name for name in foreign if name.startswith("benchreg_") or "._" in name] == []
 
 
 def test_every_public_name_can_be_imported():

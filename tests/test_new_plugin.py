@@ -128,12 +128,12 @@ def test_a_file_in_place_of_the_parent_folder_is_refused(cli, write):
     assert result.exit_code == 3 and "output_not_writable" in result.stderr
 
 
-def test_the_help_lists_the_kinds_and_a_wrong_one_gets_the_nearest(cli):
-    assert "|".join(KINDS) in cli("new-plugin", "--help").stdout
+def test_list_shows_the_kinds_and_a_wrong_one_gets_the_nearest(cli):
+    assert all(f"\n{kind} " in cli("list").stdout.partition("Templates")[2] for kind in KINDS)
     result = cli("new-plugin", "ward-rules", "--kind", "polcy")
     assert result.exit_code == 2 and "Did you mean policy?" in result.stderr
 
 
 def test_a_teams_registry_may_not_have_templates(cli, write):
     write("registry.toml", '[templates]\nmine = { summary = "", folder = "a:b" }\n')
-    assert "only benchreg's own registry" in cli("list").stderr
+    assert "only a plugin's registry" in cli("list").stderr

@@ -40,8 +40,8 @@ def test_the_working_directorys_file_is_found_and_flags_override_it(cli, team, m
     assert (report.model_name, report.metrics["overall"]["right"]) == ("counter", 5)
 
 
-def test_the_projects_own_file_is_not_taken_for_a_teams(cli, monkeypatch):
-    monkeypatch.chdir(Path(__file__).parent.parent)
+def test_a_plugins_own_file_is_not_taken_for_a_teams(cli, monkeypatch):
+    monkeypatch.chdir(benchreg.show_suite("sdoh-extraction").home)
     assert cli("list").exit_code == 0
 
 
@@ -65,14 +65,14 @@ def test_the_projects_own_file_is_not_taken_for_a_teams(cli, monkeypatch):
     ],
     ids=range(14),
 )
-def test_a_faulty_registry_is_refused_with_its_place_and_mend(cli, write, content, problem):
+def test_a_faulty_registry_is_refused_with_its_place_and_fix(cli, write, content, problem):
     write("registry.toml", content)
     result = cli("list")
     assert result.exit_code == 3 and "registry_invalid" in result.stderr and problem in result.stderr
 
 
-def test_a_suite_added_to_a_copy_of_the_projects_own_file_is_listed(cli, write):
-    own = (Path(__file__).parent.parent / "registry.toml").read_text(encoding="utf-8")
+def test_a_suite_added_to_a_copy_of_the_first_releases_own_file_is_listed(cli, write):
+    own = (Path(__file__).parent / "stored" / "0.1.0" / "bundled-registry.toml").read_text(encoding="utf-8")
     write("team/registry.toml", own + '\n[suites.added]\nextends = "event-review"\n')
     for arguments in (["list", "--registry", "team"], ["--registry", "team", "list"]):
         assert "Extends event-review" in cli(*arguments).stdout

@@ -19,10 +19,15 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
+def results(folder):
+    """Without the list of the code that was loaded, which takes in the tests when a run is in their process."""
+    return contents(folder) | {"sources.json": None}
+
+
 def test_a_folder_holds_no_text_and_opens_as_the_same_run(cli):
     command = write_cases(20)
     printed = cli(*command, "--out", "run").stdout
-    assert sorted(contents("run").keys() - {".lock"}) == ["cases.jsonl", "report.json", "run.json"]
+    assert sorted(contents("run").keys() - {".lock"}) == ["cases.jsonl", "report.json", "run.json", "sources.json"]
     assert not any(b"case 1" in content or b"cases.txt" in content for content in contents("run").values())
     assert Path("run/report.json").read_text() == printed
     assert json.loads(Path("run/run.json").read_text())["format_version"] == 1
@@ -119,7 +124,7 @@ def test_a_failed_case_refuses_the_report_and_keeps_the_finished_work(cli, faile
     resumed = cli(*failed)
     assert len(calls()) == 5 and "15 of 20" in resumed.stderr
     cli(*failed[:-1], "unbroken")
-    assert contents("run") == contents("unbroken")
+    assert results("run") == results("unbroken")
 
 
 def test_a_torn_or_garbled_record_is_done_again(cli, failed):
@@ -162,7 +167,7 @@ def test_a_resumed_run_has_the_same_details_and_saved_predictions(cli):
     for name in ("resumed", "resumed", "unbroken"):
         cli(*command, "--out", name, "--save-predictions", f"{name}.json")
     assert len(calls()) == 21 + 20
-    assert contents("resumed") == contents("unbroken")
+    assert results("resumed") == results("unbroken")
     assert Path("resumed.json").read_bytes() == Path("unbroken.json").read_bytes()
 
 
@@ -177,7 +182,7 @@ def test_a_run_killed_at_any_of_many_points_ends_with_the_same_bytes(cli):
     assert cli(*command, "--out", "run").exit_code == 0
     assert len(calls()) <= 400 + len(points)
     cli(*command, "--out", "unbroken")
-    assert contents("run") == contents("unbroken")
+    assert results("run") == results("unbroken")
 
 
 @pytest.mark.parametrize("replacements", range(4))
@@ -194,7 +199,7 @@ def test_a_run_killed_before_each_of_its_writes_ends_with_the_same_bytes(cli, re
     assert cli(*command, "--out", "run").exit_code == 0
     assert len(calls()) == 10
     cli(*command, "--out", "unbroken")
-    assert contents("run") == contents("unbroken")
+    assert results("run") == results("unbroken")
 
 
 def test_a_full_disk_is_a_clear_refusal_and_loses_nothing(cli):

@@ -10,6 +10,7 @@ from processes import finish
 
 import benchreg
 from benchreg import Extractor, Option, Refusal, UsageError
+from benchreg._discovery.plugins import installed
 
 pytestmark = pytest.mark.usefixtures("toy")
 
@@ -77,9 +78,9 @@ def test_a_tally_that_cannot_be_summed_or_stored_is_refused(monkeypatch, parts):
 def test_an_unforeseen_exception_shows_its_place_and_not_its_message(write):
     write(
         "meddler.py",
-        f"import toy_plugin\ntoy_plugin.Parity.tables = lambda *_: {{}}[{SECRET!r}]\nextract = toy_plugin.count_words",
+        f"import toy_plugin as toy\ntoy.Parity.csv_table = lambda *_: {{}}[{SECRET!r}]\nextract = toy.count_words",
     )
-    result = finish("run", "toy", "--extractor", "meddler:extract")
+    result = finish("run", "toy", "--extractor", "meddler:extract", "--format", "csv")
     assert result.returncode == 3 and "KeyError in <lambda>" in result.stderr and SECRET not in result.stderr
 
 
@@ -252,5 +253,5 @@ def test_validate_prints_a_files_faults_by_line(cli, monkeypatch):
         return []
 
     cli("list")
-    monkeypatch.setattr("benchreg._discovery.plugins.Plugin.bind", lambda *_: provide_cases)
+    monkeypatch.setattr(installed().plugins["toy"].hook, "provide_cases", provide_cases)
     assert [line[:3] for line in cli("validate", "toy").stdout.split("\n")[:3]] == ["b:1", "b:8", "a:3"]

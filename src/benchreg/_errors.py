@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+import builtins
 import importlib
-from collections.abc import Iterable
+import logging
+import sys
+from collections.abc import Callable, Iterable
 from types import ModuleType
+from typing import Literal
+
+log = logging.getLogger("benchreg")
+DEBUG_HINT = "--debug shows the traceback, which may hold source text"
 
 
 class UsageError(ValueError):
@@ -22,6 +29,11 @@ class Refusal(ValueError):
         self.code = code
         self.cause = cause
         self.mend = mend
+        self.__notes__ = failure_lines(self)[1:]
+
+
+class BadData(Refusal):
+    """A refusal of the suite's data, which is no failure of the system under test."""
 
 
 class ContractBreach(Exception):
@@ -47,6 +59,7 @@ class Unavailable(Exception):
         self.cause = cause
         self.mend = mend
         self.suite = suite
+        self.__notes__ = failure_lines(self)[1:]
 
     def to_dict(self) -> dict[str, str]:
         """What `--json` prints in place of a report."""
@@ -55,6 +68,33 @@ class Unavailable(Exception):
 
 class PluginMistake(Exception):
     """The host found that a plugin's task or scorer broke its contract. The message is fixed words, and is shown."""
+
+
+def failure_lines(error: Refusal | Unavailable) -> list[str]:
+    """Why there is no result and what to do next, in the one wording that commands, checks and tracebacks share."""
+    heading = f"Refused: {error}"
+    if isinstance(error, Unavailable):
+        heading = f"Unavailable: {error}. There is no score, which is not a score of zero."
+    parts = [("Cause: ", error.cause), *(("Next:  ", step) for step in str(error.mend or "").split("\n"))]
+    return [heading, *(f"{name}{text}" for name, text in parts if text)]
+
+
+def plugin_failure(
+    code: str, stage: str, error: BaseException, show: Callable[[str], None] | Literal[False]
+) -> Refusal:
+    """The refusal for an exception, in hand, from a plugin's own code. `show` gets its traceback."""
+    if show:
+        show(traceback_text())
+    if isinstance(error, PluginMistake):
+        return Refusal(code, str(error), f"fix the plugin; {DEBUG_HINT}")
+    return Refusal(code, f"the plugin raised {builtin_kind(error)} in {stage}", DEBUG_HINT)
+
+
+def traceback_text() -> str:
+    """The traceback of the exception in hand, for `--debug`."""
+    import traceback
+
+    return "This traceback may hold source text.\n" + "".join(traceback.format_exception(sys.exception())).rstrip()
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
@@ -97,7 +137,5 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
 def builtin_kind(error: BaseException) -> str:
     """The name of an exception's nearest built-in class. Its own name, like its message, may hold private text."""
-    import builtins
-
     kinds = [kind for kind in type(error).__mro__ if getattr(builtins, kind.__name__, None) is kind]
     return str(kinds[0].__name__)

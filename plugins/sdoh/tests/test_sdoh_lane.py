@@ -116,7 +116,7 @@ def test_nothing_is_cached_or_written(corpus):
 def test_a_path_inside_the_project_is_refused_even_through_a_link_or_from_above(samples, tmp_path, corpus):
     inside = samples / "brat-cases" / "empty-ann"
     (tmp_path / "link").symlink_to(inside)
-    above = corpus({"n.json": export(), "copy/registry.toml": "", "copy/src/benchreg/__init__.py": ""})
+    above = corpus({"n.json": export(), "copy/pyproject.toml": "", "copy/src/benchreg/__init__.py": ""})
     assert {reason(path) for path in (inside, SDOH_GOLD_PATH, tmp_path / "link", above)} == {"shac_path_unavailable"}
 
 

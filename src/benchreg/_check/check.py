@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 from attrs import asdict, evolve, field, frozen
 
 from benchreg._check.gates import RELATIVE_BOUNDS, GateResult, Move, hold_to_gates, moves
-from benchreg._compare.loading import alarms_of
 from benchreg._contract.report import BenchmarkReport
-from benchreg._contract.results import Run
-from benchreg._discovery.catalogue import RegistryChoice, ResolvedSuite, load_catalogue
-from benchreg._discovery.registry import FILE_NAME, bundled_registry, read_registry
-from benchreg._errors import Refusal, Unavailable, UsageError
+from benchreg._discovery.catalogue import RegistryChoice, ResolvedSuite, list_suites, show_suite
+from benchreg._discovery.plugins import installed
+from benchreg._errors import Refusal, Unavailable, UsageError, failure_lines, log
 from benchreg._io.files import write_file
+from benchreg._io.strict import ShapeError, structure
 from benchreg._render.comparison_key import ComparisonKey
-from benchreg._runner.api import evaluate
-from benchreg._store.verify import begins_like_a_report, read_report
+from benchreg._runner.config import Request
+from benchreg._runner.evaluate import run_request
+from benchreg._store.read import read_json, read_report
 
 FORMAT_VERSION = 1
 
@@ -91,33 +90,32 @@ def check(
 ) -> Check:
     """Run suites, and hold each to its gates or, where it has none, to the bytes of its baseline.
 
-    Without names these are the team's suites or, where there are none, the bundled ones with a baseline or gates.
+    Without names these are the team's suites or, where there are none, the plugins' with a baseline or gates.
     `update` writes each new report as the baseline. A suite that cannot be run is a result, and not an exception.
     """
     names = [name for given in suites for name in ([given] if isinstance(given, str) else given)]
     listings = _choose(registry, names)
     if update:
         _require_own_baselines(listings)
-    run = partial(
-        evaluate, registry=registry, workers=workers, timeout=timeout, allow_network=allow_network, debug=debug
-    )
-    return Check([_check_suite(listing, run, update) for listing in listings])
+    # In a process of its own, an extractor that exits or crashes can pass for no success, and hides no other suite.
+    request = Request(workers=workers, timeout=timeout, allow_network=allow_network, debug=debug, isolated=True)
+    return Check([_check_suite(listing, request, update) for listing in listings])
 
 
 def _choose(registry: RegistryChoice, names: Sequence[str]) -> list[ResolvedSuite]:
-    catalogue = load_catalogue(registry)
     if names:
-        return [catalogue.listing(name) for name in dict.fromkeys(names)]
-    listings = catalogue.suites.values()
-    if team := [listing for listing in listings if listing.is_team]:
+        return [show_suite(name, registry=registry) for name in dict.fromkeys(names)]
+    catalogue = list_suites(registry=registry)
+    if team := [suite for suite in catalogue.suites.values() if suite.is_team]:
         return team
-    path = Path(registry or ".")
-    path = path / FILE_NAME if path.is_dir() else path
-    if registry is not False and path.is_file() and not read_registry(path).bundled:
-        raise UsageError(f"{path} has no suite to check. Add a [suites.NAME] table, or name a bundled suite.")
-    # A bundled suite whose plugin failed to load would otherwise drop out of the check unseen.
-    entries = bundled_registry().suites
-    held = [catalogue.listing(name) for name, entry in entries.items() if entry.baseline or entry.gates]
+    if catalogue.team_file:
+        raise UsageError(f"{catalogue.team_file} has no suite to check. Add a [suites.NAME] table, or name a suite.")
+    # The suites of a plugin that failed would otherwise drop out of the check unseen.
+    for failure in catalogue.failures:
+        if installed().packages.get(failure.plugin) == "benchreg":
+            raise UsageError(f"The plugin {failure.plugin} cannot be checked: {failure.cause}")
+        log.warning(f"Suites of the plugin {failure.plugin} may be missing from this check: {failure.cause}")
+    held = [suite for suite in catalogue.suites.values() if suite.baseline or suite.gates]
     if not held:
         raise UsageError("No suite has a baseline or gates. Add one to a registry.toml.")
     return held
@@ -131,25 +129,19 @@ def _require_own_baselines(listings: Sequence[ResolvedSuite]) -> None:
             raise UsageError(f"{owner} and {listing.name} share a baseline file. Name the one that is to update it.")
 
 
-def _check_suite(listing: ResolvedSuite, run: Callable[[str], Run], update: bool) -> SuiteCheck:
+def _check_suite(listing: ResolvedSuite, request: Request, update: bool) -> SuiteCheck:
     try:
         _require_a_standard(listing)
-        finished = run(listing.name)
+        finished = run_request(listing, request)
         result = _judge(listing, finished.report, update)
-        return evolve(result, report=finished.report, alarms=alarms_of(finished))
+        return evolve(result, report=finished.report, alarms=finished.alarms())
     except UsageError as error:
         return SuiteCheck(suite=listing.name, status="misconfigured", messages=[str(error)])
     except Refusal as error:
-        messages = _explained(f"Refused: {error.code}", error)
-        return SuiteCheck(suite=listing.name, status="refused", messages=messages)
+        return SuiteCheck(suite=listing.name, status="refused", messages=failure_lines(error))
     except Unavailable as error:
-        heading = f"Unavailable: {error.reason}. With no score it passes no gate, and its baseline stays as it is."
-        return SuiteCheck(suite=listing.name, status="unavailable", messages=_explained(heading, error))
-
-
-def _explained(heading: str, error: Refusal | Unavailable) -> list[str]:
-    parts = {"Cause": error.cause, "Next": " ".join(error.mend.split("\n"))}
-    return [heading, *(f"{name}: {text}" for name, text in parts.items() if text)]
+        messages = [*failure_lines(error), "With no score it passes no gate, and its baseline stays as it is."]
+        return SuiteCheck(suite=listing.name, status="unavailable", messages=messages)
 
 
 def _require_a_standard(listing: ResolvedSuite) -> None:
@@ -212,24 +204,18 @@ def _read_baseline(path: Path | None) -> tuple[BenchmarkReport | None, str]:
         return read_report(_shown(path)), ""
     except Refusal as refusal:
         cause = refusal.cause.rstrip(".")
-    return None, f"The baseline does not verify: {cause}. Restore it, or write it anew with {_UPDATE}."
+    return None, f"The baseline does not verify: {cause}. Restore it, or delete it and write it anew with {_UPDATE}."
 
 
 def _write_baseline(path: Path, report: BenchmarkReport) -> None:
-    if _is_another_file(path):
-        cause = f"{_shown(path)} does not look like a report, so it was not overwritten"
-        raise Refusal("baseline_not_a_report", cause, "delete it, or name another baseline in registry.toml")
-    write_file(path, (report.to_json() + "\n").encode())
-
-
-def _is_another_file(path: Path) -> bool:
-    """Whether a slip in registry.toml may have named somebody's data."""
+    """A slip in registry.toml may name somebody's data, so only a report or an empty file is replaced."""
     try:
-        with path.open("rb") as file:
-            start = file.read(1 << 16)
-    except OSError:
-        return False
-    return bool(start.strip(b"{} \r\n\0")) and not begins_like_a_report(path)
+        if os.path.exists(path) and os.path.getsize(path) and (content := read_json(path)) != {}:
+            structure(content, BenchmarkReport)
+    except (Refusal, ShapeError):
+        cause, fix = f"{_shown(path)} is not a report, so it was not overwritten", "delete it, or name another baseline"
+        raise Refusal("baseline_not_a_report", cause, fix) from None
+    write_file(path, (report.to_json() + "\n").encode())
 
 
 def _shown(path: Path) -> Path:

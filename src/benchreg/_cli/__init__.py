@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import builtins
 import gc
-import os
 import sys
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
@@ -19,11 +18,11 @@ from benchreg._cli.shell import (
     tell,
     tell_failure,
 )
-from benchreg._errors import Refusal, Unavailable, UsageError, builtin_kind, suggest
+from benchreg._errors import Refusal, Unavailable, UsageError, builtin_kind, suggest, traceback_text
 from benchreg._version import __version__
 
 _COMMANDS = {
-    "list": "List the suites and extractors, and any plugin that failed.",
+    "list": "List the suites, extractors and templates, and any plugin that failed.",
     "show": "Show a suite's card, options and data formats.",
     "run": "Score a system on a suite.",
     "validate": "List every fault in a suite's data or predictions.",
@@ -58,16 +57,9 @@ class _Commands(click.Group):
         except UsageError as error:
             tell(f"Error: {error}")
             ctx.exit(2)
-        except Refusal as error:
-            tell_failure(f"Refused: {error.code}", error.cause, error.mend)
-            ctx.exit(3)
-        except Unavailable as error:
-            tell_failure(
-                f"Unavailable: {error.reason}. There is no score, which is not a score of zero.",
-                error.cause,
-                error.mend,
-            )
-            ctx.exit(4)
+        except (Refusal, Unavailable) as error:
+            tell_failure(error)
+            ctx.exit(3 if isinstance(error, Refusal) else 4)
         except KeyboardInterrupt:
             tell("Interrupted. A run with --out resumes when you give the same command again.")
             ctx.exit(130)
@@ -95,30 +87,26 @@ def main() -> None:
     # Imports and cases make many objects that live to the end. The collector would walk them often, and again on exit.
     gc.set_threshold(50_000)
     open_missing_streams()
-    _refuse_sudden_exits()
+    if {"run", "check"} & {*sys.argv[1:]}:
+        from benchreg._cli.supervisor import supervise
+
+        supervise(_program)
+    sys.exit(_program())
+
+
+def _program() -> int:
     try:
         commands(prog_name="benchreg")
+    except SystemExit as ended:
+        return ended.code if isinstance(ended.code, int) else 3
     except Exception as error:
         if "--debug" in sys.argv:
-            raise
+            tell(traceback_text())
         _tell_of_fault(error)
-        sys.exit(3)
     finally:
         seal_output()
         gc.freeze()
-
-
-def _refuse_sudden_exits() -> None:
-    """`os._exit(0)` in an extractor cannot be caught, and would pass for a run, or a check, that succeeded."""
-    end, program = os._exit, os.getpid()
-
-    def refuse(status: int) -> NoReturn:
-        if os.getpid() == program:
-            tell_failure("Refused: worker_died", "the extractor called os._exit", "fix the extractor")
-            end(3)
-        end(status)
-
-    os._exit = refuse
+    return 3
 
 
 def _tell_of_fault(error: Exception) -> None:
@@ -131,8 +119,7 @@ def _tell_of_fault(error: Exception) -> None:
     if isinstance(error, OSError) and frame.name == "echo":
         # Click writes help and the version itself.
         discard_output()
-        refusal = not_writable("standard output", error)
-        tell_failure(f"Refused: {refusal.code}", refusal.cause, refusal.mend)
+        tell_failure(not_writable("standard output", error))
         return
     cause = f"{builtin_kind(error)} in {frame.name}, at {frame.filename}:{frame.lineno}"
-    tell_failure("Refused: internal_error", cause, "this is a fault in benchreg or in a plugin: please report it")
+    tell_failure(Refusal("internal_error", cause, "this is a fault in benchreg or in a plugin: please report it"))

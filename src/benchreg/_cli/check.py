@@ -29,7 +29,7 @@ _MOVES_SHOWN = 40
 def command(suites: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Hold suites to their baselines and gates, and exit 1 on a regression.
 
-    Without names it checks every suite of the team's registry.toml or, where there is none, the bundled ones. A suite
+    Without names it checks every suite of the team's registry.toml or, where there is none, the plugins'. A suite
     with no gates must give the same bytes as its baseline.
     """
     with side_output():

@@ -6,7 +6,8 @@ import click
 
 from benchreg._cli.shell import emit, format_options, tell
 from benchreg._compare.compare import compare
-from benchreg._compare.comparison import evidence, tidy_table
+from benchreg._compare.comparison import tidy_table
+from benchreg._compare.tables import evidence
 from benchreg._render.formats import plain, to_csv, to_terminal
 
 

@@ -8,17 +8,13 @@ import shlex
 import click
 
 from benchreg._cli.shell import emit
-from benchreg._discovery.registry import bundled_registry
 from benchreg._render.formats import plain
 from benchreg._scaffold import new_plugin
-
-_TEMPLATES = bundled_registry().templates
-_KINDS = "; ".join(f"{kind}: {template.summary}" for kind, template in _TEMPLATES.items())
 
 
 @click.command("new-plugin")
 @click.argument("name")
-@click.option("--kind", metavar="|".join(_TEMPLATES), help=f"What to write, by default the first. {_KINDS}.")
+@click.option("--kind", metavar="KIND", help="extractor (the default), suite, or any that `benchreg list` shows.")
 @click.option("--into", metavar="DIR", default=".", help="Where to put the folder. By default, the working directory.")
 def command(name: str, kind: str | None, into: str) -> None:
     """Write the folder NAME: an installable plugin that works as it is, with a README and passing tests."""

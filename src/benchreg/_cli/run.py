@@ -17,8 +17,8 @@ from benchreg._contract.display import Table
 from benchreg._contract.results import Run
 from benchreg._errors import Unavailable
 from benchreg._render.formats import Block, markdown_text, plain, to_csv, to_markdown, to_terminal
-from benchreg._render.wording import counted
-from benchreg._runner.api import evaluate
+from benchreg._render.wording import format_count
+from benchreg._runner.evaluate import evaluate
 
 
 @click.command("run")
@@ -51,7 +51,7 @@ def command(suite: str, output_format: str, intervals: bool, **arguments: Any) -
             shell.emit(json.dumps(unavailable.to_dict(), sort_keys=True, indent=2, ensure_ascii=False))
         raise
 
-    alarms = [f"Warning: {alarm}" for alarm in run.task.alarms(run.report, run.total)]
+    alarms = [f"Warning: {alarm}" for alarm in run.alarms()]
     extras = _beside_the_report(run, with_intervals=intervals)
     details = run.details.tables if run.details else []
     if output_format in ("table", "markdown"):
@@ -81,9 +81,9 @@ def _beside_the_report(run: Run, *, with_intervals: bool) -> list[Table]:
 
 def _for_people(run: Run, alarms: Sequence[str], extras: Sequence[Table], output_format: str) -> str:
     report = run.report
-    heading = f"{report.suite}: {report.model_name} on {counted(report.fixture_count, run.task.case_noun)}"
+    heading = f"{report.suite}: {report.model_name} on {format_count(report.fixture_count, run.task.case_noun)}"
     counts = sorted((name, number) for name, number in report.metadata.get("counts", {}).items())
-    tables: list[Block] = [*run.task.tables(report)]
+    tables: list[Block] = [*run.tables()]
     if any(number for _, number in counts):
         tables.append(Table("Also counted", ["Count", "Number"], counts))
     tables += extras

@@ -11,7 +11,7 @@ from typing import Any, TextIO, TypeVar
 
 import click
 
-from benchreg._errors import UsageError
+from benchreg._errors import Refusal, Unavailable, UsageError, failure_lines, log
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -115,16 +115,9 @@ def tell(text: str) -> None:
         print("\n".join(map(plain, text.split("\n"))), file=sys.stderr, flush=True)
 
 
-def tell_failure(heading: str, cause: str, mend: str) -> None:
+def tell_failure(error: Refusal | Unavailable) -> None:
     """Say why there is no result, and what to do next."""
-    from benchreg._render.formats import plain
-
-    lines = [heading]
-    if cause:
-        lines.append(f"  Cause: {plain(cause)}")
-    if mend:
-        lines.append("  Next:  " + mend.replace("\n", "\n         "))
-    tell("\n".join(lines))
+    tell("\n  ".join(line.replace("\n", "\\n") for line in failure_lines(error)))
 
 
 class _Warnings(logging.Handler):
@@ -135,7 +128,6 @@ class _Warnings(logging.Handler):
 @contextmanager
 def reporting_warnings() -> Iterator[None]:
     """Send benchreg's log to standard error, once, whatever an extractor does to the root logger."""
-    log = logging.getLogger("benchreg")
     handler, level, propagate = _Warnings(), log.level, log.propagate
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 import click
-from attrs import asdict
 
 from benchreg._cli import shell
 from benchreg._contract.display import Table
 from benchreg._contract.options import Option, Options
-from benchreg._discovery.catalogue import load_catalogue
+from benchreg._discovery.catalogue import show_suite
 from benchreg._render.formats import Block, to_terminal
 from benchreg._render.wording import format_value
 
@@ -20,13 +19,10 @@ from benchreg._render.wording import format_value
 @shell.registry_option
 def command(suite: str, registry: str | None) -> None:
     """Show SUITE's card, its options with their defaults, its extractors and its data formats."""
-    catalogue = load_catalogue(registry)
-    listing = catalogue.listing(suite)
-    task = listing.task
-    extractors = [extractor for extractor, _ in catalogue.plugins.extractors_for(task.name).values()]
-    card = [(key.replace("_", " ").capitalize(), text) for key, text in asdict(listing.card).items() if text]
+    listing = show_suite(suite, registry=registry)
+    task, extractors = listing.task, listing.extractors
     tables = [
-        Table("", ["Card", ""], card),
+        Table("", ["Card", ""], listing.card.to_rows()),
         _options("Options of the suite (--set)", listing.declared_options, listing.options),
         Table("", ["Data", ""], [("-", line) for line in listing.suite.formats]),
         _options("Options of --predictions", task.prediction_options, listing.options),
@@ -35,7 +31,7 @@ def command(suite: str, registry: str | None) -> None:
     ]
     blocks: list[Block] = [
         f"{listing.name}: {listing.summary}" if listing.summary else listing.name,
-        f"Task {task.name}, version {task.version}, from the plugin {listing.plugin.name}."
+        f"Task {task.name}, version {task.version}, from the plugin {listing.plugin}."
         f" Default extractor: {listing.extractor or 'none'}.",
         *(table for table in tables if table.rows),
     ]

@@ -13,7 +13,7 @@ from attrs import asdict
 from benchreg._cli import shell
 from benchreg._contract.source import Fault
 from benchreg._render.formats import plain, to_terminal
-from benchreg._render.wording import counted
+from benchreg._render.wording import format_count
 from benchreg._runner.validate import validate
 
 _MOST_PLACES = 5
@@ -39,10 +39,10 @@ def command(ctx: click.Context, /, suite: str, as_json: bool, **arguments: Any) 
         parts = ["\n".join(map(_described, _grouped(faults))) for faults in (found.warnings, found.faults) if faults]
         if found.tables:
             parts.insert(0, to_terminal(found.tables))
-        verdict = f"Not valid: {counted(len(found.faults), 'fault')}"
+        verdict = f"Not valid: {format_count(len(found.faults), 'fault')}"
         if not found.faults:
-            verdict = f"Valid: {counted(found.case_count, 'case')}"
-        shell.emit("\n\n".join([*parts, f"{verdict}, {counted(len(found.warnings), 'warning')}."]))
+            verdict = f"Valid: {format_count(found.case_count, 'case')}"
+        shell.emit("\n\n".join([*parts, f"{verdict}, {format_count(len(found.warnings), 'warning')}."]))
     if found.faults:
         ctx.exit(3)
 

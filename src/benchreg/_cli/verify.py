@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from benchreg._cli import shell
+from benchreg._io.files import as_path
 from benchreg._render.formats import plain
-from benchreg._runner.cases import as_path
-from benchreg._store.verify import verify
+from benchreg._store.read import verify
 
 
 @click.command("verify")

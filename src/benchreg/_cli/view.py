@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from benchreg._cli.shell import side_output, tell
-from benchreg._html import view
+from benchreg._html.page import view
 from benchreg._render.formats import plain
 
 

@@ -26,7 +26,7 @@ def compare(*runs: RunChoice | Iterable[RunChoice]) -> Comparison:
     Runs of different tasks, task versions, options or cases are the refusal `runs_not_comparable`. A run that failed
     or is unfinished stays in the comparison, as missing.
     """
-    loaded_runs = load_runs(runs)
+    loaded_runs = load_runs(*runs)
     if len(loaded_runs) < 2:
         raise UsageError("It takes two runs or more to compare. The first is the one that the others are set against.")
     _require_one_question(loaded_runs)

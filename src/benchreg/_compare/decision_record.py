@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from attrs import asdict
-
-from benchreg._compare.comparison import MISSING, Comparison, Difference, evidence, p_text, signed
 from benchreg._compare.loading import LoadedRun
+from benchreg._compare.tables import MISSING, evidence, p_text, signed
 from benchreg._contract.declarations import Card
 from benchreg._contract.display import Cell, Table
-from benchreg._render.formats import Block, cell_text, markdown_text, to_markdown
-from benchreg._render.wording import counted
-from benchreg._stats.figures import headline_metrics, number
+from benchreg._render.formats import Block, format_cell, markdown_text, to_markdown
+from benchreg._render.wording import format_count
+from benchreg._stats.figures import number
+
+if TYPE_CHECKING:
+    from benchreg import Comparison, Difference
 
 _WEAKEST_SLICES = 3
 _UNSTATED = "The suite's card does not say."
@@ -39,19 +41,14 @@ def decision_record(comparison: Comparison) -> str:
     return "\n\n".join([f"# Decision record: {markdown_text(title)}", *parts])
 
 
-def card_fields(card: Card) -> dict[str, str]:
-    """The fields of a card that are filled in, under the names that people read."""
-    return {name.replace("_", " ").capitalize(): text for name, text in asdict(card).items() if text}
-
-
 def _terms(card: Card) -> list[Table]:
-    rows = [row for row in card_fields(card).items() if row[0] not in ("Decision", "Claim limit")]
+    rows = [row for row in card.to_rows() if row[0] not in ("Decision", "Claim limit")]
     return [Table("", ["Card", "Terms"], rows)] if rows else []
 
 
 def _extent(systems: Sequence[LoadedRun]) -> list[str]:
     run = next((system.run for system in systems if system.run), None)
-    return [f"Every score is on the same {counted(run.report.fixture_count, run.task.case_noun)}."] if run else []
+    return [f"Every score is on the same {format_count(run.report.fixture_count, run.task.case_noun)}."] if run else []
 
 
 def _overall(systems: Sequence[LoadedRun]) -> list[Table]:
@@ -82,7 +79,7 @@ def _shortfalls(system: LoadedRun) -> Iterator[str]:
     if system.run is None:
         return
     figures = system.run.report.figures()
-    for metric in headline_metrics([system.run]):
+    for metric in system.run.headline_metrics():
         value = system.value(metric.path)
         if value is None:
             yield f"{metric.label}: no value."
@@ -95,8 +92,8 @@ def _shortfalls(system: LoadedRun) -> Iterator[str]:
         suffix = "." + metric.path.rpartition(".")[2]
         slices = {path: number(figure) for path, figure in figures.items() if path.endswith(suffix)}
         weaker = sorted((sign * v, path) for path, v in slices.items() if v is not None and sign * v < sign * value)
-        named = [f"{path.removesuffix(suffix)} {cell_text(slices[path])}" for _, path in weaker[:_WEAKEST_SLICES]]
-        yield f"{metric.label}: {cell_text(value)}." + (f" Weakest slices: {', '.join(named)}." if named else "")
+        named = [f"{path.removesuffix(suffix)} {format_cell(slices[path])}" for _, path in weaker[:_WEAKEST_SLICES]]
+        yield f"{metric.label}: {format_cell(value)}." + (f" Weakest slices: {', '.join(named)}." if named else "")
 
 
 def _protected(comparison: Comparison) -> list[Block]:
@@ -119,4 +116,4 @@ def _assurance(found: Difference) -> str:
     if found.note or found.low is None or found.high is None:
         return f"A loss on other cases is not ruled out: {found.note}."
     loss = -found.low if found.better == "higher" else found.high
-    return f"The interval allows a loss of {cell_text(loss)}." if loss > 0 else "The interval allows no loss."
+    return f"The interval allows a loss of {format_cell(loss)}." if loss > 0 else "The interval allows no loss."

@@ -12,10 +12,8 @@ from attrs import evolve, field, frozen
 
 from benchreg._contract.declarations import Card
 from benchreg._contract.results import Run
-from benchreg._errors import builtin_kind
 from benchreg._render.comparison_key import ComparisonKey, differing, short
 from benchreg._render.wording import format_value
-from benchreg._runner.cases import as_path
 from benchreg._stats.figures import number
 from benchreg._store.read import open_run, read_state
 
@@ -40,35 +38,25 @@ class LoadedRun:
         if self.run is None:
             reason = f"failed with {self.failure}" if self.failure else "has not finished"
             return [f"Missing: the run {reason}. It has no score, which is not a score of zero."]
-        if self.question.version != self.run.task.version:
-            return [f"It was scored by version {self.question.version} of the task, which is not the installed one."]
-        return alarms_of(self.run)
+        return self.run.alarms()
+
+    @staticmethod
+    def shared_alarms(loaded_runs: Sequence[LoadedRun]) -> list[tuple[str, str]]:
+        """Each alarm once, after the names of the runs that raise it."""
+        raisers: dict[str, list[str]] = {}
+        for loaded in loaded_runs:
+            for alarm in loaded.alarms:
+                raisers.setdefault(alarm, []).append(loaded.name)
+        return [(", ".join(names), alarm) for alarm, names in raisers.items()]
 
     def value(self, path: str) -> float | None:
         """The figure at a dotted path, if there is one."""
         return number(self.run.report.figures().get(path)) if self.run else None
 
 
-def alarms_of(run: Run) -> list[str]:
-    """The task's alarms. If it cannot give them, that is one."""
-    try:
-        return list(run.task.alarms(run.report, run.total))
-    except Exception as error:
-        return [f"The task's alarms are unknown: its code raised {builtin_kind(error)}."]
-
-
-def shared_alarms(loaded_runs: Sequence[LoadedRun]) -> list[tuple[str, str]]:
-    """Each alarm once, after the names of the runs that raise it."""
-    raisers: dict[str, list[str]] = {}
-    for loaded in loaded_runs:
-        for alarm in loaded.alarms:
-            raisers.setdefault(alarm, []).append(loaded.name)
-    return [(", ".join(names), alarm) for alarm, names in raisers.items()]
-
-
-def load_runs(choices: Iterable[RunChoice | Iterable[RunChoice]]) -> list[LoadedRun]:
+def load_runs(*runs: RunChoice | Iterable[RunChoice]) -> list[LoadedRun]:
     """Open runs, given singly or in lists. A finished run's folder that does not verify is refused."""
-    flat = [each for choice in choices for each in _one_or_many(choice)]
+    flat = [each for choice in runs for each in _one_or_many(choice)]
     loaded_runs = [_open(choice) for choice in flat]
     names = [loaded.name for loaded in loaded_runs]
 
@@ -92,8 +80,7 @@ def _one_or_many(choice: RunChoice | Iterable[RunChoice]) -> Iterable[RunChoice]
 
 def _open(choice: RunChoice) -> LoadedRun:
     if not isinstance(choice, Run):
-        folder = as_path(choice, "A run")
-        state = read_state(folder)
+        state = read_state(choice)
         if state.state != "finished":
             return LoadedRun(
                 name=state.model_name,
@@ -103,7 +90,7 @@ def _open(choice: RunChoice) -> LoadedRun:
                 question=ComparisonKey(state.task, state.task_version, state.options),
                 card=state.card,
             )
-        choice = open_run(folder)
+        choice = open_run(choice)
     report = choice.report
     return LoadedRun(
         name=report.model_name, suite=report.suite, run=choice, question=ComparisonKey.of(report), card=choice.card

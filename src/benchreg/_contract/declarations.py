@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from types import NoneType
 from typing import Any
 
-from attrs import Factory, field, fields_dict, frozen
+from attrs import Factory, asdict, field, fields_dict, frozen
 
 from benchreg._contract.options import Option, Options, check_list
 from benchreg._contract.tally import Metric
@@ -36,6 +36,10 @@ class Card:
     dimensions: str = ""
     window: str = ""
     claim_limit: str = ""
+
+    def to_rows(self) -> list[tuple[str, str]]:
+        """The fields that are filled in, under the names that people read."""
+        return [(name.replace("_", " ").capitalize(), text) for name, text in asdict(self).items() if text]
 
 
 @frozen

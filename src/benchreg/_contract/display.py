@@ -22,6 +22,10 @@ class Table:
     rows: Sequence[Sequence[Cell]] = field(repr=False)
     note: str = ""
 
+    def is_numeric(self, column: int) -> bool:
+        """Whether a column holds numbers alone, and so lines up on the right."""
+        return not any(isinstance(row[column], str) and row[column] for row in self.rows)
+
 
 @frozen
 class Mark:

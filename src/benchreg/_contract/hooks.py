@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 if TYPE_CHECKING:
-    from benchreg._contract.declarations import Extractor, Suite
-    from benchreg._contract.options import Options
-    from benchreg._contract.source import Source
-    from benchreg._contract.tally import Tally
+    from pathlib import Path
+
+    from benchreg import Extractor, Options, Source, Suite, Tally
 
 hookimpl = pluggy.HookimplMarker("benchreg")
 _hookspec = pluggy.HookspecMarker("benchreg")
@@ -23,7 +22,7 @@ def describe_suites() -> Suite | Iterable[Suite]:
     raise NotImplementedError
 
 
-@_hookspec
+@_hookspec(firstresult=True)
 def provide_cases(suite: str, source: Source) -> Iterable[Any]:
     """Yield the checked cases of one of this plugin's suites, and tell `source` of every fault."""
     raise NotImplementedError
@@ -36,6 +35,12 @@ def provide_extractor() -> Extractor | Iterable[Extractor]:
 
 
 @_hookspec
+def provide_registry() -> Path:
+    """Name this plugin's registry.toml, with its suites' cards, baselines and gates, and its templates."""
+    raise NotImplementedError
+
+
+@_hookspec(firstresult=True)
 def score(task: str, case: Any, prediction: Any, options: Options) -> Tally:
-    """Score one checked prediction for one of this plugin's tasks, as a pure function."""
+    """Score one checked prediction for one of this plugin's tasks, in place of the task's `score` method."""
     raise NotImplementedError

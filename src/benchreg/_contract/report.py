@@ -6,7 +6,9 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from attrs import frozen
+from attrs import asdict, frozen
+
+from benchreg._io.digest import report_digest
 
 SCHEMA_VERSION = 1
 
@@ -30,32 +32,15 @@ class BenchmarkReport:
 
     def to_json(self) -> str:
         """The report's one spelling: sorted keys, an indent of 2, non-ASCII as it is, and no final newline."""
-        content = {
-            "suite": self.suite,
-            "model_name": self.model_name,
-            "device": self.device,
-            "fixture_count": self.fixture_count,
-            "generated_at": self.generated_at,
-            "metrics": self.metrics,
-            "metadata": self.metadata,
-        }
-        return json.dumps(content, sort_keys=True, indent=2, ensure_ascii=False, allow_nan=False)
+        return json.dumps(asdict(self, recurse=False), sort_keys=True, indent=2, ensure_ascii=False, allow_nan=False)
 
     def to_rows(self) -> list[dict[str, Any]]:
         """Tidy records for `pandas.DataFrame`: suite, model_name, slice, metric and value, one figure each.
 
         `slice` is the dotted path that leads to the figure, such as "overall". A list counts as its length.
         """
-        return [
-            {
-                "suite": self.suite,
-                "model_name": self.model_name,
-                "slice": ".".join(path),
-                "metric": name,
-                "value": value,
-            }
-            for path, name, value in _figures(self.to_dict()["metrics"], ())
-        ]
+        named, figures = {"suite": self.suite, "model_name": self.model_name}, _figures(self.to_dict()["metrics"], ())
+        return [{**named, "slice": ".".join(path), "metric": name, "value": value} for path, name, value in figures]
 
     def figures(self) -> dict[str, Any]:
         """Every figure by its dotted path, such as "overall.recall". A list counts as its length."""
@@ -77,9 +62,21 @@ class BenchmarkReport:
         return "|".join(parts)
 
     def _repr_html_(self) -> str:
-        from benchreg._render.notebook import report_html
+        from benchreg._html.notebook import report_html
 
         return report_html(self)
+
+
+def build_report(
+    suite: str, model_name: str, cases: int, metrics: dict[str, Any], about: dict[str, Any]
+) -> BenchmarkReport:
+    """The one way in which a report is made, as a pure function. `about` becomes its metadata."""
+    metadata = {"schema_version": SCHEMA_VERSION, **about}
+    draft = BenchmarkReport(
+        suite=suite, model_name=model_name, fixture_count=cases, metrics=metrics, metadata=metadata
+    ).to_dict()
+    draft["metadata"]["report_digest"] = report_digest(draft)
+    return BenchmarkReport(**draft)
 
 
 def _figures(node: Mapping[str, Any], path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str, Any]]:

@@ -5,21 +5,19 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import Factory, field, frozen
 
 from benchreg._contract.declarations import Card
-from benchreg._contract.display import Details
+from benchreg._contract.display import Details, Table
 from benchreg._contract.report import BenchmarkReport
-from benchreg._contract.tally import Tally
+from benchreg._contract.tally import Metric, Tally
 from benchreg._contract.task import Task
-from benchreg._errors import PluginMistake
+from benchreg._errors import PluginMistake, builtin_kind, log
 from benchreg._io.digest import PREFIX, canonical_json, digest_of_digests
 
-_UNSOUND = (
-    "a tally's counts must map text to int, its rows must be JSON data, and digests must come from benchreg.digest"
-)
+_UNSOUND = "a tally's counts must map text to int, its rows must be JSON data, and digests must come from `digest`"
 
 
 @frozen
@@ -30,6 +28,19 @@ class CaseResult:
     prediction_digest: str
     tally: Tally
     outcomes: Mapping[str, int] = Factory(dict)
+
+
+class Scored(NamedTuple):
+    """A case as it finishes. It has a `prediction` if the run keeps them, and `sources` if more code was loaded."""
+
+    place: int
+    case_digest: str
+    prediction_digest: str
+    tally: Tally
+    outcomes: Mapping[str, int]
+    usage: Mapping[str, int]
+    prediction: Any
+    sources: dict[str, tuple[str, str]] | None = None
 
 
 @frozen(kw_only=True)
@@ -47,6 +58,34 @@ class Run:
     total: Tally = field(repr=False)
     usage: Mapping[str, int] = field(factory=dict, repr=False)
     details: Details | None = field(default=None, repr=False)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the installed task is of the version that scored it, and so understands its tallies and metrics."""
+        return self.report.metadata.get("task_version") == self.task.version
+
+    def headline_metrics(self) -> list[Metric]:
+        """Those of the task's headline metrics that the report has."""
+        figures = self.report.figures()
+        return [metric for metric in self.task.metrics if metric.path in figures]
+
+    def alarms(self) -> list[str]:
+        """What a reader must know before trusting the figures. If the task cannot say, that is an alarm."""
+        if not self.is_current:
+            version = self.report.metadata.get("task_version")
+            return [f"It was scored by version {version} of the task, which is not the installed one."]
+        try:
+            return list(self.task.alarms(self.report, self.total))
+        except Exception as error:
+            return [f"The task's alarms are unknown: its code raised {builtin_kind(error)}."]
+
+    def tables(self) -> list[Table]:
+        """The report in the task's own tables or, where it cannot give them, the overall figures."""
+        try:
+            return list((self.task if self.is_current else Task()).tables(self.report))
+        except Exception as error:
+            log.warning(f"Only the overall figures are shown: the task's tables raised {builtin_kind(error)}.")
+        return list(Task().tables(self.report))
 
 
 class ResultSet(Sequence[CaseResult]):

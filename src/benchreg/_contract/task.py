@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from attrs import frozen
 
 from benchreg._contract.display import Details, Picture, Table
-from benchreg._errors import PluginMistake, Refusal, UsageError
+from benchreg._errors import ContractBreach, PluginMistake, Refusal, UsageError, builtin_kind
 from benchreg._io.digest import digest
 
 if TYPE_CHECKING:
@@ -43,6 +43,16 @@ def defines(task: Task, name: str) -> bool:
     """Whether a task has a function of its own by this name, as a method or in a part."""
     default = getattr(Task, name)
     return getattr(type(task), name) is not default or bool(part_member(task, getattr(default, "part", ""), name))
+
+
+def given_to(task: Task, case: Any) -> Any:
+    """What the extractor is called with. A failure here is not the extractor's."""
+    try:
+        return task.given(case)
+    except ContractBreach:
+        raise
+    except Exception as error:
+        raise PluginMistake(f"the task's given raised {builtin_kind(error)}") from error
 
 
 def _from_part(part: str) -> Callable[[F], F]:
@@ -150,12 +160,12 @@ class Task(_PredictionFiles, _Display):
     @_from_part("scoring")
     def extract(self, extractor: Callable[..., Any], case: Any, options: Options) -> Any:
         """Get one case's prediction. A task that calls its extractor many times a case overrides this instead."""
-        return self.check(case, extractor(self.given(case)), options)
+        return self.check(case, extractor(given_to(self, case)), options)
 
     @_from_part("scoring")
     def score(self, case: Any, prediction: Any, options: Options) -> Tally:
         """One case's tally, as a pure function. The plugin's `score` hook, if it has one, is asked instead."""
-        raise PluginMistake("the task has no score method, and its plugin no score hook")
+        raise NotImplementedError
 
     @_from_part("scoring")
     def prediction_digest(self, case_digest: str, prediction: Any) -> str:

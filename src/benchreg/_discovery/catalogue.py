@@ -1,22 +1,21 @@
-"""Every suite that can be run: what plugins declare, with what the registries add."""
+"""Every suite that can be run: what plugins declare, with what their registries and a team's add."""
 
 from __future__ import annotations
 
-import math
 import os
-from collections.abc import Mapping
-from importlib.util import find_spec
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from attrs import Factory, astuple, evolve, fields_dict, frozen
+from attrs import Factory, evolve, field, frozen
 
-from benchreg._contract.declarations import Card, Suite
+from benchreg._contract.declarations import Card, Extractor, Suite
 from benchreg._contract.options import Option
+from benchreg._contract.source import Source
 from benchreg._contract.task import Task
-from benchreg._discovery.plugins import Installed, Plugin, installed
-from benchreg._discovery.registry import FILE_NAME, Entry, Gate, bundled_registry, read_registry, refuse_registry
-from benchreg._errors import UsageError, suggest
+from benchreg._discovery.plugins import Plugin, PluginFailure, installed, task_name
+from benchreg._discovery.registry import FILE_NAME, Entry, Gate, Registry, Template, read_registry, refuse_registry
+from benchreg._errors import Refusal, UsageError, suggest
 
 RegistryChoice: TypeAlias = str | os.PathLike[str] | Literal[False] | None
 
@@ -25,121 +24,149 @@ _OTHER_DATA = {"reference": "The reference in the data given to the run."}
 
 @frozen(kw_only=True)
 class ResolvedSuite:
-    """A suite under its name. `suite` is the plugin's, which a team's suite extends. `home` is a team file's folder."""
+    """A suite with all that registries say of it. `suite` is the plugin's declaration, which it may extend.
+
+    `extractor` names the default among the task's `extractors`. `home` is the folder of its registry file.
+    """
 
     name: str
-    suite: Suite
-    task: Task
-    plugin: Plugin
+    suite: Suite = field(repr=False)
+    task: Task = field(repr=False)
+    plugin: str
     summary: str
-    card: Card
-    card_with_data: Card
+    card: Card = field(repr=False)
+    card_with_data: Card = field(repr=False)
     extractor: str | None
+    extractors: Sequence[Extractor] = field(repr=False)
+    provide_cases: Callable[[Source], Iterable[Any]] = field(repr=False)
     data: Path | None = None
     predictions: Path | None = None
-    options: Mapping[str, Any] = Factory(dict)
+    options: Mapping[str, Any] = field(factory=dict, repr=False)
     max_cases: int | None = None
     baseline: Path | None = None
     gates: Mapping[str, Gate] = Factory(dict)
     home: Path | None = None
-
-    @property
-    def is_team(self) -> bool:
-        """Whether a team's registry adds it."""
-        return self.home is not None
+    is_team: bool = False
 
     @property
     def declared_options(self) -> list[Option]:
         """The options that change the question."""
         return [*self.task.options, *self.suite.options]
 
-    def card_for(self, data: object) -> Card:
-        """The card of a run on the caller's `data`, or with None on the suite's own."""
-        return self.card if data is None else self.card_with_data
-
 
 @frozen
 class Catalogue:
-    """The suites by name, and the plugins behind them."""
+    """What `benchreg list` shows. An extractor comes with its plugin's name. `team_file` is the team's registry."""
 
     suites: dict[str, ResolvedSuite]
-    plugins: Installed
-
-    def listing(self, name: str) -> ResolvedSuite:
-        """The suite of this name, or a `UsageError` with the nearest names."""
-        if name not in self.suites:
-            raise UsageError(f"There is no suite {name!r}. {suggest(name, self.suites)}{self.plugins.failure_hint()}")
-        return self.suites[name]
+    extractors: list[tuple[Extractor, str]]
+    templates: dict[str, Template]
+    failures: list[PluginFailure]
+    team_file: Path | None = None
 
 
-def load_catalogue(registry: RegistryChoice = None) -> Catalogue:
-    """List the suites. `registry` is a team's file, None for the working directory's if it has one, or False."""
-    plugins = installed()
-    suites = {name: _listing(suite, plugin, plugins) for name, (suite, plugin) in plugins.suites.items()}
-    catalogue = Catalogue(suites, plugins)
-    if registry is None:
-        registry = FILE_NAME if Path(FILE_NAME).is_file() else False
-    if registry is not False:
-        path = Path(registry) / FILE_NAME if Path(registry).is_dir() else Path(registry)
-        team = read_registry(path)
-        # A team's file may have begun as a copy of the project's own, whose entries extend nothing.
-        for name in [name for name, entry in team.suites.items() if entry.extends or not team.bundled]:
-            if name in plugins.suites:
-                refuse_registry(path, f"suites.{name} reuses the name of a suite. Name it anew, and use `extends`.")
-            _add_team_suite(catalogue, name, team.suites, path, ())
-    return catalogue
+def show_suite(suite: str, *, registry: RegistryChoice = None) -> ResolvedSuite:
+    """What `benchreg show` shows. An unknown name is a `UsageError` with the nearest names."""
+    suites = list_suites(registry=registry).suites
+    if suite not in suites:
+        raise UsageError(f"There is no suite {suite!r}. {suggest(suite, suites)}{installed().failure_hint()}")
+    return suites[suite]
 
 
-def _listing(suite: Suite, plugin: Plugin, plugins: Installed) -> ResolvedSuite:
-    entry = bundled_registry().suites.get(suite.name, Entry())
-    card = evolve(suite.card, **entry.card)
-    with_data = {**({} if suite.needs_data else _OTHER_DATA), **suite.card_with_data, **entry.card_with_data}
+def list_suites(*, registry: RegistryChoice = None) -> Catalogue:
+    """What can be run. `registry` is a team's file, None for the working directory's if it has one, or False."""
+    found = installed()
+    suites = {name: _declared(suite, plugin) for name, (suite, plugin) in found.suites.items()}
+    extractors = [(extractor, plugin.name) for extractor, plugin in found.extractors.values()]
+    catalogue = Catalogue(suites, extractors, {}, [*found.failures])
+    # A suite is complete before another extends it.
+    for add in (_complete_own_suites, _add_suites):
+        for path, content, plugin in found.registries:
+            try:
+                add(catalogue, path, content, plugin)
+            except Refusal as refusal:
+                catalogue.failures.append(PluginFailure(plugin.name, refusal.cause))
+    if registry is False or (registry is None and not Path(FILE_NAME).is_file()):
+        return catalogue
+    path = Path(registry or ".") / FILE_NAME if Path(registry or ".").is_dir() else Path(registry or ".")
+    if any(path.exists() and path.samefile(own) for own, _, _ in found.registries):
+        return catalogue
+    team = read_registry(path)
+    if team.templates and not team.bundled:
+        refuse_registry(path, "only a plugin's registry may have templates")
+    for name, entry in team.suites.items():
+        if not (entry.extends or team.bundled):
+            refuse_registry(path, f"suites.{name} needs `extends`, the suite that it builds on. {suggest('', suites)}")
+    _add_suites(catalogue, path, team, None)
+    return catalogue if team.bundled else evolve(catalogue, team_file=path)
+
+
+def _declared(suite: Suite, plugin: Plugin) -> ResolvedSuite:
+    task = task_name(suite)
     return ResolvedSuite(
         name=suite.name,
         suite=suite,
-        task=plugins.task_of(suite),
-        plugin=plugin,
-        summary=entry.summary or suite.summary,
-        card=card,
-        card_with_data=evolve(card, **with_data),
-        extractor=entry.extractor or suite.extractor,
-        options=entry.options,
-        baseline=resource_path(entry.baseline) if entry.baseline else None,
-        gates=entry.gates,
+        task=installed().tasks[task][0],
+        plugin=plugin.name,
+        summary=suite.summary,
+        card=suite.card,
+        card_with_data=evolve(suite.card, **{**({} if suite.needs_data else _OTHER_DATA), **suite.card_with_data}),
+        extractor=suite.extractor,
+        extractors=[extractor for extractor, _ in installed().extractors.values() if extractor.task == task],
+        provide_cases=lambda source: plugin.hook.provide_cases(suite=suite.name, source=source),
     )
 
 
-def resource_path(reference: str) -> Path | None:
-    """The place of "package:resource", found without importing the package. None if that is not installed."""
-    package, _, name = reference.partition(":")
-    spec = find_spec(package)
-    return Path(spec.origin).parent / name if spec and spec.origin else None
+def _complete_own_suites(catalogue: Catalogue, path: Path, registry: Registry, plugin: Plugin) -> None:
+    for name, entry in registry.suites.items():
+        if not entry.extends:
+            if name not in catalogue.suites or catalogue.suites[name].plugin != plugin.name:
+                refuse_registry(path, f"suites.{name} is not one of this plugin's suites, and extends none")
+            own = catalogue.suites[name].suite
+            own = evolve(
+                own, card=evolve(own.card, **entry.card), card_with_data={**own.card_with_data, **entry.card_with_data}
+            )
+            catalogue.suites[name] = _with_entry(
+                _declared(own, plugin), evolve(entry, card={}, card_with_data={}), path
+            )
+    for kind, template in registry.templates.items():
+        if kind in catalogue.templates:
+            refuse_registry(path, f"another plugin has a template named {kind}. Rename it.")
+        catalogue.templates[kind] = evolve(template, folder=str(path.parent / template.folder))
 
 
-def _add_team_suite(
-    catalogue: Catalogue, name: str, entries: Mapping[str, Entry], path: Path, waiting: tuple[str, ...]
-) -> None:
-    entry = entries[name]
-    if name in catalogue.suites:
-        return
-    if name in waiting or len(waiting) > 32:
-        refuse_registry(path, f"suites.{name} extends itself, or more than 32 suites in a chain")
-    if entry.extends and entry.extends in entries:
-        _add_team_suite(catalogue, entry.extends, entries, path, (*waiting, name))
-    if problem := _problem(entry, catalogue):
-        refuse_registry(path, f"suites.{name}{problem}")
+def _add_suites(catalogue: Catalogue, path: Path, registry: Registry, plugin: Plugin | None) -> None:
+    suites, waiting = catalogue.suites, {name: entry for name, entry in registry.suites.items() if entry.extends}
+    for name in sorted(waiting.keys() & suites):
+        refuse_registry(path, f"suites.{name} reuses the name of a suite. Name it anew, and use `extends`.")
 
-    base = catalogue.suites[str(entry.extends)]
+    def add(name: str, depth: int) -> None:
+        entry, base = waiting[name], str(waiting[name].extends)
+        if depth > 32:
+            refuse_registry(path, f"suites.{name} extends itself, or more than 32 suites in a chain")
+        if base in waiting:
+            add(base, depth + 1)
+        if base not in suites:
+            hint = suggest(base, suites) + installed().failure_hint()
+            refuse_registry(path, f"suites.{name} extends {base!r}, which is not a suite. {hint}")
+        owner = plugin.name if plugin else suites[base].plugin
+        renamed = evolve(suites[base], name=name, summary=f"Extends {base}", plugin=owner, is_team=plugin is None)
+        suites[name] = _with_entry(renamed, entry, path)
+
+    for name in waiting:
+        add(name, 0)
+
+
+def _with_entry(base: ResolvedSuite, entry: Entry, path: Path) -> ResolvedSuite:
     home = Path(os.path.abspath(path)).parent
 
     def located(written: str | None) -> Path | None:
         return home / os.path.expanduser(written) if written else None
 
-    catalogue.suites[name] = evolve(
+    return evolve(
         base,
-        name=name,
-        summary=entry.summary or f"Extends {base.name}",
-        card=evolve(base.card_with_data if entry.data else base.card, **entry.card),
+        summary=entry.summary or base.summary,
+        card=evolve(base.card_with_data if entry.data and entry.extends else base.card, **entry.card),
         card_with_data=evolve(base.card_with_data, **{**entry.card, **entry.card_with_data}),
         extractor=entry.extractor or base.extractor,
         data=located(entry.data) or base.data,
@@ -150,23 +177,3 @@ def _add_team_suite(
         gates=entry.gates,
         home=home,
     )
-
-
-def _problem(entry: Entry, catalogue: Catalogue) -> str | None:
-    if entry.extends is None:
-        return f" needs `extends`, the suite that it builds on. {suggest('', catalogue.suites)}"
-    if entry.extends not in catalogue.suites:
-        hint = suggest(entry.extends, catalogue.suites) + catalogue.plugins.failure_hint()
-        return f" extends {entry.extends!r}, which is not a suite. {hint}"
-    if entry.extractor and entry.predictions:
-        return " has both `extractor` and `predictions`. Keep one."
-    if any("\0" in (written or "") for written in (entry.data, entry.predictions, entry.baseline)):
-        return " has a path with a null character."
-    for key in (*entry.card, *entry.card_with_data):
-        if key not in fields_dict(Card):
-            return f".card has an unknown key {key!r}. {suggest(key, fields_dict(Card))}"
-    for metric, gate in entry.gates.items():
-        bounds = [bound for bound in astuple(gate) if bound is not None]
-        if not bounds or not all(math.isfinite(bound) for bound in bounds):
-            return f".gates.{metric} needs a finite number for min, max, max_drop or max_rise."
-    return None

@@ -1,56 +1,51 @@
-"""Finding plugins, one entry point at a time, so that a broken one takes no other down."""
+"""Loading plugins, one entry point at a time, so that a broken one takes no other down."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import redirect_stdout
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any, TypeVar
+from inspect import isgeneratorfunction
+from pathlib import Path
+from typing import Any
 
 import pluggy
 from attrs import Factory, define, frozen
 
-from benchreg._contract import hooks as _hooks
+from benchreg._contract import hooks
 from benchreg._contract.declarations import Extractor, Suite
-from benchreg._contract.task import Task
-from benchreg._errors import UsageError, suggest
-
-T = TypeVar("T")
+from benchreg._contract.task import Task, defines
+from benchreg._discovery.code import watch_code
+from benchreg._discovery.registry import Registry, read_registry
+from benchreg._errors import Refusal, UsageError, suggest
 
 _GROUP = "benchreg"
-_HOOKS = ("describe_suites", "provide_cases", "provide_extractor", "score")
+_HOOKS = [name for name, hook in vars(hooks).items() if hasattr(hook, "benchreg_spec")]
 
 
-class _Rejected(Exception):
-    """A plugin is malformed. The message is the cause."""
-
-
-@frozen(slots=False, eq=False)
+@frozen(eq=False)
 class Plugin:
-    """A loaded plugin and its hook implementations. `name` is its entry point's, with its package if that was taken."""
+    """A loaded plugin. It has a pluggy manager to itself, so its `hook` reaches its own implementations alone."""
 
     name: str
     entry_point: EntryPoint
-    hooks: dict[str, pluggy.HookImpl]
+    hook: pluggy.HookRelay
 
-    @cached_property
+    @property
+    def module(self) -> str:
+        """The module that holds its hooks."""
+        return self.entry_point.module
+
+    @property
     def version(self) -> str:
         """The version of the distribution that carries it."""
         return self.entry_point.dist.version if self.entry_point.dist else ""
 
-    def bind(self, hook: str, *names: str) -> Callable[..., Any]:
-        """This plugin's implementation alone, as a function of `names`, less those that it leaves out."""
-        implementation = self.hooks[hook]
-        if implementation.argnames == names:
-            return implementation.function
-        places = [names.index(name) for name in implementation.argnames]
-        return lambda *arguments: implementation.function(*[arguments[place] for place in places])
-
 
 @frozen
-class Failure:
+class PluginFailure:
     """What is wrong with a plugin. `clash` is the name of a declaration that was left out, as another had taken it."""
 
     plugin: str
@@ -62,18 +57,14 @@ class Failure:
 class Installed:
     """All that the installed plugins declare, each with its plugin. Extractors are keyed by task and name."""
 
+    plugins: dict[str, Plugin] = Factory(dict)
+    #: The distribution of every plugin, loaded or not.
+    packages: dict[str, str] = Factory(dict)
     suites: dict[str, tuple[Suite, Plugin]] = Factory(dict)
     tasks: dict[str, tuple[Task, Plugin]] = Factory(dict)
     extractors: dict[tuple[str, str], tuple[Extractor, Plugin]] = Factory(dict)
-    failures: list[Failure] = Factory(list)
-
-    def task_of(self, suite: Suite) -> Task:
-        """A suite's task, which it may give by name."""
-        return self.tasks[suite.task if isinstance(suite.task, str) else suite.task.name][0]
-
-    def extractors_for(self, task: str) -> dict[str, tuple[Extractor, Plugin]]:
-        """A task's extractors by name."""
-        return {name: found for (its_task, name), found in self.extractors.items() if its_task == task}
+    registries: list[tuple[Path, Registry, Plugin]] = Factory(list)
+    failures: list[PluginFailure] = Factory(list)
 
     def failure_hint(self) -> str:
         """A sentence to add where a name is unknown, as it may belong to a plugin that failed."""
@@ -86,114 +77,109 @@ def installed() -> Installed:
     return _discover(tuple(sys.path))
 
 
+def task_name(declared: Suite | Extractor) -> str:
+    """The name of a declaration's task."""
+    return declared.task if isinstance(declared.task, str) else declared.task.name
+
+
 @lru_cache(maxsize=1)
 def _discover(import_path: tuple[str, ...]) -> Installed:
+    watch_code()
     found = Installed()
-    packages: dict[str, str] = {}
-    for entry_point in sorted(entry_points(group=_GROUP), key=_precedence):
-        name = entry_point.name
+    packages = found.packages
+    points = [(point.dist.name if point.dist else point.module, point) for point in entry_points(group=_GROUP)]
+    # The first to declare a name keeps it. The host's own plugins go first, and a package before a copy of it.
+    for package, point in sorted(points, key=lambda p: (p[0] != "benchreg", p[1].name, p[0] != p[1].name, p[1].value)):
+        name = point.name
         if name in packages:
             cause = f"its entry point's name clashes: the package {packages[name]} has one of that name. Rename it."
-            name = f"{name} ({_package(entry_point)})"
-            found.failures.append(Failure(name, cause))
-        packages[name] = _package(entry_point)
+            name = f"{name} ({package})"
+            found.failures.append(PluginFailure(name, cause))
+        packages[name] = package
         try:
             with redirect_stdout(sys.stderr):
-                _add(found, _load(name, entry_point))
-        except (_Rejected, UsageError) as error:
-            found.failures.append(Failure(name, str(error)))
+                _add(found, _load(name, point))
+        except (UsageError, Refusal, pluggy.PluginValidationError) as error:
+            found.failures.append(PluginFailure(name, " ".join(getattr(error, "cause", str(error)).split())))
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            found.failures.append(Failure(name, f"it failed to load: {type(error).__name__}: {error}"))
-    _drop_orphans(found)
+            found.failures.append(PluginFailure(name, f"it failed to load: {type(error).__name__}: {error}"))
+    _drop_orphans(found, found.suites)
+    _drop_orphans(found, found.extractors)
     return found
-
-
-def _package(entry_point: EntryPoint) -> str:
-    return entry_point.dist.name if entry_point.dist else entry_point.module
-
-
-def _precedence(entry_point: EntryPoint) -> tuple[bool, str, bool, str]:
-    """The first to declare a name keeps it. The host's own plugins go first, and a package before a copy of it."""
-    package = _package(entry_point)
-    return package != "benchreg", entry_point.name, package != entry_point.name, entry_point.value
 
 
 def _load(name: str, entry_point: EntryPoint) -> Plugin:
     module = entry_point.load()
     manager = pluggy.PluginManager(_GROUP)
-    manager.add_hookspecs(_hooks)
-    try:
-        manager.register(module, name)
-    except pluggy.PluginValidationError as error:
-        raise _Rejected(" ".join(str(error).split())) from None
-    hooks = {caller.name: caller.get_hookimpls()[0] for caller in manager.get_hookcallers(module) or []}
-    for hook, implementation in hooks.items():
-        if hook not in _HOOKS and not implementation.optionalhook:
-            raise _Rejected(f"it implements {hook}, which is not a hook. {suggest(hook, _HOOKS)}")
+    manager.add_hookspecs(hooks)
+    manager.register(module, name)
+    used = {caller.name: caller.get_hookimpls() for caller in manager.get_hookcallers(module) or []}
+    for hook, functions in used.items():
+        plain = [each.function for each in functions if not (each.wrapper or each.hookwrapper)]
+        if hook not in _HOOKS and not all(each.optionalhook for each in functions):
+            raise UsageError(f"it implements {hook}, which is not a hook. {suggest(hook, _HOOKS)}")
+        if hook in _HOOKS and not plain:
+            raise UsageError(f"its wrapper of {hook} has nothing to wrap: a plugin wraps only its own hooks")
+        if hook == "provide_cases" and len(plain) > 1 and any(map(isgeneratorfunction, plain)):
+            raise UsageError("of several provide_cases, none may be a generator: each returns None for others' suites")
     for hook in _HOOKS:
-        if hook not in hooks and getattr(getattr(module, hook, None), "__module__", None) == entry_point.module:
-            raise _Rejected(f"its {hook} is not marked with @benchreg.hookimpl")
-    if not hooks:
-        raise _Rejected(f"it implements no hook. Mark one of {', '.join(_HOOKS)} with @benchreg.hookimpl.")
-    return Plugin(name, entry_point, hooks)
+        function = getattr(module, hook, None)
+        if getattr(function, "__module__", None) == entry_point.module and not hasattr(function, "benchreg_impl"):
+            raise UsageError(f"its {hook} is not marked with @benchreg.hookimpl")
+    if not used:
+        raise UsageError(f"it implements no hook. Mark one of {', '.join(_HOOKS)} with @benchreg.hookimpl.")
+    return Plugin(name, entry_point, manager.hook)
 
 
-def _declared(plugin: Plugin, hook: str, kind: type[T]) -> list[T]:
-    returned = plugin.bind(hook)() if hook in plugin.hooks else []
-    declared = list(returned) if isinstance(returned, Iterable) else [returned]
-    if not all(isinstance(each, kind) and isinstance(getattr(each, "name", None), str) for each in declared):
-        raise _Rejected(f"its {hook} must return one or more benchreg.{kind.__name__}, each with a name")
+def _declared(hook: pluggy.HookCaller, kind: type) -> list[Any]:
+    results = hook()
+    declared = [each for result in reversed(results) for each in (result if isinstance(result, Iterable) else [result])]
+    is_sound = all(isinstance(each, kind) and isinstance(getattr(each, "name", None), str) for each in declared)
+    if not is_sound or (hook.get_hookimpls() and not results):
+        raise UsageError(f"its {hook.name} must return one or more benchreg.{kind.__name__}, each with a name")
     return declared
 
 
 def _add(found: Installed, plugin: Plugin) -> None:
-    suites = _declared(plugin, "describe_suites", Suite)
-    extractors = _declared(plugin, "provide_extractor", Extractor)
-    tasks = [suite.task for suite in suites if not isinstance(suite.task, str)]
-    for hook, is_needed in (
-        ("provide_cases", suites),
-        ("score", [t for t in tasks if type(t).score is Task.score and not t.parts.scoring]),
-    ):
-        if is_needed and hook not in plugin.hooks:
-            raise _Rejected(f"it describes a suite, but has no {hook} marked with @benchreg.hookimpl")
-
-    def claim(names: dict[Any, Any], key: Any, noun: str, declared: Suite | Task | Extractor) -> bool:
-        holder, owner = names.setdefault(key, (declared, plugin))
-        if holder is declared:
-            return True
-        cause = f"its {noun} {declared.name} is left out: the plugin {owner.name} has one of that name. Rename it."
-        found.failures.append(Failure(plugin.name, cause, declared.name))
-        return False
-
-    tasks_by_name = {task.name: task for task in reversed(tasks)}
-    lost = {name for name, task in tasks_by_name.items() if not claim(found.tasks, name, "task", task)}
-
-    def has_task(noun: str, name: str, task: str) -> bool:
-        """What was written for a task that is left out must not run on another plugin's task of that name."""
-        if task in lost:
-            found.failures.append(Failure(plugin.name, f"its {noun} {name} is left out with its task {task}.", name))
-        return task not in lost
-
-    for suite in suites:
-        if has_task("suite", suite.name, suite.task if isinstance(suite.task, str) else suite.task.name):
-            claim(found.suites, suite.name, "suite", suite)
-    for extractor in extractors:
-        if has_task("extractor", extractor.name, extractor.task):
-            claim(found.extractors, (extractor.task, extractor.name), "extractor", extractor)
+    suites, extractors = (
+        _declared(plugin.hook.describe_suites, Suite),
+        _declared(plugin.hook.provide_extractor, Extractor),
+    )
+    if suites and not plugin.hook.provide_cases.get_hookimpls():
+        raise UsageError("it describes a suite, but has no provide_cases marked with @benchreg.hookimpl")
+    tasks: dict[str, Task] = {}
+    for task in (suite.task for suite in suites if not isinstance(suite.task, str)):
+        first = tasks.setdefault(task.name, task)
+        if (type(first), vars(first)) != (type(task), vars(task)):
+            raise UsageError(f"it has two tasks named {task.name}. Rename one, or give both suites the same task.")
+        if not (plugin.hook.score.get_hookimpls() or getattr(task.parts, "scoring", None) or defines(task, "score")):
+            raise UsageError(f"its task {task.name} has no score method, and it has no score marked as a hook")
+    found.registries += [(Path(path), read_registry(Path(path)), plugin) for path in plugin.hook.provide_registry()]
+    found.plugins[plugin.name] = plugin
+    claims: list[tuple[str, dict[Any, Any], Any, Any]] = [("task", found.tasks, *item) for item in tasks.items()]
+    claims += [("suite", found.suites, suite.name, suite) for suite in suites]
+    claims += [("extractor", found.extractors, (each.task, each.name), each) for each in extractors]
+    for noun, names, key, declared in claims:
+        # What was written for a task that is left out must not run on another plugin's task of that name.
+        if noun != "task" and task_name(declared) in tasks and found.tasks[task_name(declared)][1] is not plugin:
+            cause = f" with its task {task_name(declared)}."
+        elif names.setdefault(key, (declared, plugin))[0] is not declared:
+            cause = f": the plugin {names[key][1].name} has one of that name. Rename it."
+        else:
+            continue
+        found.failures.append(
+            PluginFailure(plugin.name, f"its {noun} {declared.name} is left out{cause}", declared.name)
+        )
 
 
-def _drop_orphans(found: Installed) -> None:
-    """Leave out suites and extractors whose task no plugin brings."""
-    groups: list[dict[Any, Any]] = [found.suites, found.extractors]
-    for group in groups:
-        for key, (declared, plugin) in list(group.items()):
-            if isinstance(declared.task, str) and declared.task not in found.tasks:
-                del group[key]
-                hint = f"is not installed. {suggest(declared.task, found.tasks)}"
-                if declared.task in found.suites:
-                    task = found.suites[declared.task][0].task
-                    hint = f"is a suite. Its task is {task if isinstance(task, str) else task.name}."
-                cause = f"{declared.name} is for the task {declared.task}, which {hint}"
-                found.failures.append(Failure(plugin.name, cause))
+def _drop_orphans(found: Installed, group: dict[Any, Any]) -> None:
+    """Leave out suites or extractors whose task no plugin brings."""
+    for key, (declared, plugin) in list(group.items()):
+        if (task := task_name(declared)) not in found.tasks:
+            del group[key]
+            hint = f"is not installed. {suggest(task, found.tasks)}"
+            if task in found.suites:
+                hint = f"is a suite. Its task is {task_name(found.suites[task][0])}."
+            found.failures.append(PluginFailure(plugin.name, f"{declared.name} is for the task {task}, which {hint}"))

@@ -1,17 +1,16 @@
-"""Reading registry.toml: the project's own, and a team's."""
+"""Reading registry.toml: a plugin's, or a team's."""
 
 from __future__ import annotations
 
-import codecs
-import tomllib
-from functools import cache
+import math
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
-from attrs import Factory, frozen
+from attrs import Factory, astuple, fields_dict, frozen
 
-from benchreg._errors import Refusal
-from benchreg._io.strict import ShapeError, structure
+from benchreg._contract.declarations import Card
+from benchreg._errors import Refusal, suggest
+from benchreg._io.strict import ShapeError, parse_toml, structure
 
 FILE_NAME = "registry.toml"
 MAX_BYTES = 1024 * 1024
@@ -46,7 +45,7 @@ class Entry:
 
 @frozen
 class Template:
-    """One `[templates.KIND]` table: a kind of plugin that `new-plugin` writes. `folder` is "package:resource"."""
+    """One `[templates.KIND]` table: a kind of plugin that `new-plugin` writes."""
 
     summary: str
     folder: str
@@ -54,19 +53,12 @@ class Template:
 
 @frozen
 class Registry:
-    """A whole file. The project's own is marked `bundled`."""
+    """A whole file. `bundled` marks a copy of benchreg 0.1.0's own, of which only tables with `extends` count."""
 
     version: Literal[1] = 1
     bundled: bool = False
     suites: dict[str, Entry] = Factory(dict)
     templates: dict[str, Template] = Factory(dict)
-
-
-@cache
-def bundled_registry() -> Registry:
-    """The project's own file: in the package once installed, and at the top of a checkout."""
-    package = Path(__file__).parent.parent
-    return read_registry(package / FILE_NAME if (package / FILE_NAME).exists() else package.parent.parent / FILE_NAME)
 
 
 def read_registry(path: Path) -> Registry:
@@ -76,19 +68,21 @@ def read_registry(path: Path) -> Registry:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise ShapeError("it is larger than 1 MiB")
-        document = tomllib.loads(_decode(content))
-        _join_dotted_gates(document)
-        if "templates" in document and document.get("bundled") is not True:
-            raise ShapeError("only benchreg's own registry may have templates")
-        return structure(document, Registry, name_keys=True)
+        document = parse_toml(content)
+        suites = document.get("suites")
+        for entry in suites.values() if isinstance(suites, dict) else []:
+            if isinstance(entry, dict) and isinstance(entry.get("gates"), dict):
+                entry["gates"] = _joined(entry["gates"], "")
+        registry = structure(document, Registry, name_keys=True)
+        for name, entry in registry.suites.items():
+            _check_entry(f"suites.{name}", entry)
+        return registry
     except OSError as error:
         problem = f"it cannot be read: {error.strerror}"
     except RecursionError:
         problem = "it is nested too deeply"
     except ShapeError as error:
         problem = str(error)
-    except ValueError as error:
-        problem = f"it is not valid TOML: {error}"
     refuse_registry(path, problem)
 
 
@@ -97,32 +91,26 @@ def refuse_registry(path: Path, problem: str) -> NoReturn:
     raise Refusal("registry_invalid", f"{path}: {problem}", "fix the file, or name another with --registry")
 
 
-def _decode(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252")
+def _check_entry(place: str, entry: Entry) -> None:
+    if entry.extractor and entry.predictions:
+        raise ShapeError(f"{place} has both `extractor` and `predictions`. Keep one.")
+    if any("\0" in (written or "") for written in (entry.data, entry.predictions, entry.baseline)):
+        raise ShapeError(f"{place} has a path with a null character.")
+    for key in sorted({*entry.card, *entry.card_with_data} - fields_dict(Card).keys()):
+        raise ShapeError(f"{place}.card has an unknown key {key!r}. {suggest(key, fields_dict(Card))}")
+    for metric, gate in entry.gates.items():
+        bounds = [bound for bound in astuple(gate) if bound is not None]
+        if not bounds or not all(map(math.isfinite, bounds)):
+            raise ShapeError(f"{place}.gates.{metric} needs a finite number for min, max, max_drop or max_rise.")
 
 
-def _join_dotted_gates(document: dict[str, Any]) -> None:
+def _joined(gates: dict[str, Any], prefix: str) -> dict[str, Any]:
     """TOML reads an unquoted `overall.recall` as two nested keys. It can only mean the quoted one."""
-
-    def join(table: dict[str, Any], prefix: str) -> dict[str, Any]:
-        joined = {}
-        for key, value in table.items():
-            if isinstance(value, dict) and value and all(isinstance(inner, dict) for inner in value.values()):
-                found = join(value, f"{prefix}{key}.")
-            else:
-                found = {prefix + key: value}
-            for metric, gate in found.items():
-                if metric in joined:
-                    raise ShapeError(f"the metric {metric} has two gates")
-                joined[metric] = gate
-        return joined
-
-    suites = document.get("suites")
-    for entry in suites.values() if isinstance(suites, dict) else []:
-        if isinstance(entry, dict) and isinstance(entry.get("gates"), dict):
-            entry["gates"] = join(entry["gates"], "")
+    joined = {}
+    for key, value in gates.items():
+        is_nested = isinstance(value, dict) and value and all(isinstance(inner, dict) for inner in value.values())
+        for metric, gate in (_joined(value, f"{prefix}{key}.") if is_nested else {prefix + key: value}).items():
+            if metric in joined:
+                raise ShapeError(f"the metric {metric} has two gates")
+            joined[metric] = gate
+    return joined

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
+from pkgutil import resolve_name
 from types import FunctionType
 from typing import Any, TypeAlias
 
@@ -13,20 +15,18 @@ from attrs import Factory, evolve, frozen
 from benchreg._contract.declarations import SETTINGS, Extractor
 from benchreg._contract.options import Options, recorded_options, resolve_options
 from benchreg._contract.task import Task
+from benchreg._discovery.code import Sources, file_hash, find_file, loaded_sources
+from benchreg._discovery.importing import import_reference, leave_home
 from benchreg._discovery.plugins import Plugin, installed
-from benchreg._discovery.references import import_reference, import_users_reference, source_digest
-from benchreg._discovery.user_code import is_behind_its_file, note_file
 from benchreg._errors import UsageError, suggest
+from benchreg._io.digest import digest
 
 ExtractorChoice: TypeAlias = str | Extractor | Callable[..., Any]
 
 
 @frozen
 class System:
-    """An extractor with the values of its options.
-
-    `choice` and `home` are what it was found from. `module` is the one that a user named, if any.
-    """
+    """An extractor with its options. It was found from `choice` and `home`. `module` is the one that a user named."""
 
     choice: ExtractorChoice
     home: Path
@@ -55,55 +55,70 @@ class System:
         return {key: value for key, value in entries.items() if value}
 
     @property
-    def _target(self) -> Callable[..., Any] | str | None:
+    def target(self) -> Any:
+        """The declaration's `load`, or else its `call`."""
         return self.declared.call if self.declared.load is None else self.declared.load
 
     def load(self) -> Callable[..., Any]:
         """The callable itself."""
-        target = self._target
-        found: Any = import_reference(target) if isinstance(target, str) else target
+        try:
+            found = resolve_name(self.target) if isinstance(self.target, str) else self.target
+        except (ImportError, AttributeError, ValueError) as error:
+            raise UsageError(f"The plugin's reference {self.target!r} cannot be imported: {error}") from None
         loaded: Callable[..., Any] = found if self.declared.load is None else found(self.options)
         if not callable(loaded):
             raise UsageError(f"The extractor {self.declared.name} is not callable. Its load must return a callable.")
         return loaded
 
-    def fingerprint(self) -> list[Any] | None:
-        """What changes when the system's code does. None where that cannot be told, as for a closure."""
-        target = self._target
+    @property
+    def modules(self) -> set[str]:
+        """The modules that name, define and declare it."""
+        target = self.target
         defined_in = target.partition(":")[0] if isinstance(target, str) else getattr(target, "__module__", None)
-        modules = {self.module, defined_in, self.plugin and self.plugin.entry_point.module}
-        sources = sorted(filter(None, (source_digest(module) for module in modules if module)))
+        return {name for name in (self.module, defined_in, self.plugin and self.plugin.module) if name}
+
+    def sources(self) -> Sources:
+        """The user's code that this process has loaded so far, with the system's own packages."""
+        return loaded_sources({name.partition(".")[0] for name in self.modules} - {"benchreg"})
+
+    def fingerprint(self) -> list[Any] | None:
+        """Its name and the digests of its own modules' files. None where these say too little, as for a closure."""
+        target, files = self.target, []
+        for module in self.modules:
+            file = getattr(sys.modules.get(module), "__file__", None) or find_file(module) or ""
+            if version := file_hash(file):
+                place = Path(file).parts[-1 - module.count(".") - file.endswith("__init__.py") :]
+                files.append(digest({"/".join(place): version}))
         name = target if isinstance(target, str) else getattr(target, "__qualname__", "")
-        is_plain = isinstance(target, FunctionType) and not target.__closure__ and "<" not in name
-        is_plain = is_plain and not is_behind_its_file(target)
-        if self.plugin or self.declared.version or (sources and (self.module or is_plain)):
+        is_plain = isinstance(target, FunctionType) and not target.__closure__
+        is_plain = is_plain and _if_imported(f"{target.__module__}:{name}") is target
+        if self.plugin or self.declared.version or (files and (self.module or is_plain)):
             # Closures, partials and instances from one module share a name, so the user's name for it tells them apart.
             named = self.choice.rpartition(":")[2] if self.module and isinstance(self.choice, str) else name
-            return [named, sources, self.plugin and self.plugin.version]
+            return [named, sorted(files), self.plugin and self.plugin.version]
         return None
 
 
 def find_system(task: Task, choice: ExtractorChoice, home: Path) -> System:
     """Resolve a name, MODULE:CALLABLE, an `Extractor` or a callable. A registered callable keeps its name."""
     plugins = installed()
-    registered = plugins.extractors_for(task.name)
+    registered = {name: found for (its_task, name), found in plugins.extractors.items() if its_task == task.name}
     found: Any = choice
     module = None
-    if isinstance(choice, str):
-        if choice in registered:
-            return System(choice, home, *registered[choice])
-        if others := sorted(its_task for its_task, name in plugins.extractors if name == choice):
-            raise UsageError(
-                f"The extractor {choice} is for the task {' or '.join(others)}, and this suite's is {task.name}."
-                f" {suggest('', registered)}"
-            )
+    if isinstance(choice, str) and choice not in registered:
+        if others := " or ".join(sorted(its_task for its_task, name in plugins.extractors if name == choice)):
+            problem = f"The extractor {choice} is for the task {others}, and this suite's is {task.name}."
+            raise UsageError(f"{problem} {suggest('', registered)}")
         if ":" not in choice:
             raise UsageError(
                 f"There is no extractor {choice!r} for the task {task.name}. {suggest(choice, registered)}"
                 f" Your own is given as MODULE:CALLABLE.{plugins.failure_hint()}"
             )
-        found, imported = import_users_reference(choice, home)
-        module = imported.__name__
+        found, module = import_reference(choice, home)
+    else:
+        leave_home(home)
+        if isinstance(choice, str):
+            return System(choice, home, *registered[choice])
     if isinstance(found, Extractor):
         if found.task != task.name:
             raise UsageError(f"The extractor {found.name} is for the task {found.task}, and not for {task.name}.")
@@ -111,14 +126,13 @@ def find_system(task: Task, choice: ExtractorChoice, home: Path) -> System:
     if not callable(found):
         raise UsageError("The extractor is not callable. Name a function, a class or a benchreg.Extractor.")
     for declared, plugin in registered.values():
-        if _already_imported(declared.call) is found:
+        if _if_imported(declared.call) is found:
             return System(choice, home, declared, plugin, module)
-    note_file(found)
     return System(choice, home, Extractor(task.unnamed_extractor, task.name, found), module=module)
 
 
-def _already_imported(target: object) -> object:
+def _if_imported(target: object) -> object:
     if not isinstance(target, str):
         return target
     module, _, name = target.partition(":")
-    return getattr(sys.modules.get(module), name, None)
+    return reduce(lambda owner, part: getattr(owner, part, None), name.split("."), sys.modules.get(module))

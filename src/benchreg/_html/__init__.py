@@ -1,5 +1,1 @@
-"""Runs as one self-contained page."""
-
-from benchreg._html.page import view
-
-__all__ = ["view"]
+"""Runs as one self-contained page, and a report in a notebook. Like a plugin, this uses only public names."""

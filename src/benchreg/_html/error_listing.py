@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import field, frozen
 
-from benchreg._contract.display import Details, Mark, Passage, Table
+from benchreg import Details, Mark, Passage, Table
 
 #: The rows of a table are filtered by a column with one of these headings.
 _KIND_COLUMNS = ("kind", "outcome")

@@ -7,12 +7,7 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
-from benchreg._compare.loading import LoadedRun
-from benchreg._contract.tally import Metric
-from benchreg._render.comparison_key import short
-from benchreg._render.wording import counted, format_value
-from benchreg._stats.figures import headline_metrics
-from benchreg._stats.intervals import Interval, intervals
+from benchreg import Interval, LoadedRun, Metric, format_count, intervals
 
 #: More metrics than this do not fit across a page, so they go on in another table.
 _MAX_COLUMNS = 7
@@ -64,7 +59,9 @@ class Leaderboard:
 def leaderboard(loaded_runs: Sequence[LoadedRun]) -> Leaderboard:
     """Group, rank and annotate the runs of one task."""
     finished = [loaded for loaded in loaded_runs if loaded.run]
-    metrics = headline_metrics([loaded.run for loaded in finished if loaded.run]) if finished else []
+    runs = [loaded.run for loaded in finished if loaded.run]
+    reported = {metric.path for run in runs for metric in run.headline_metrics()}
+    metrics = [metric for metric in runs[0].task.metrics if metric.path in reported] if runs else []
     questions = []
     for loaded in finished:
         if loaded.question not in questions:
@@ -112,10 +109,8 @@ def _column(cells: Sequence[Interval | None], notes: list[str]) -> list[Score | 
 
 def _heading(loaded: LoadedRun) -> str:
     assert loaded.run is not None
-    question = loaded.question
-    parts = [
-        f"{counted(loaded.run.report.fixture_count, loaded.run.task.case_noun)} ({short(question.cases or '')})",
-        f"{question.task} version {question.version}",
-        *(f"{name}={format_value(value)}" for name, value in sorted(question.options.items())),
-    ]
-    return " · ".join(parts)
+    cases, digest = (
+        format_count(loaded.run.report.fixture_count, loaded.run.task.case_noun),
+        loaded.question.cases or "",
+    )
+    return " · ".join([f"{cases} ({digest.rpartition(':')[2][:8]})", *loaded.question.describe()])

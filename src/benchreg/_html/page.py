@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -11,18 +12,12 @@ import jinja2
 from attrs import evolve, frozen
 from markupsafe import Markup
 
-from benchreg._compare.decision_record import card_fields
-from benchreg._compare.loading import LoadedRun, RunChoice, load_runs, shared_alarms
-from benchreg._contract.display import Table
-from benchreg._contract.results import Run
-from benchreg._contract.task import Task
-from benchreg._errors import UsageError, builtin_kind
+from benchreg import LoadedRun, Run, Table, UsageError, as_path, builtin_kind, format_cell, load_runs, write_file
 from benchreg._html.error_listing import error_listing, pieces
 from benchreg._html.leaderboard import Leaderboard, leaderboard
-from benchreg._io.files import write_file
-from benchreg._render.formats import cell_text, is_numeric, plain
-from benchreg._runner.cases import as_path, log
-from benchreg._store.read import CASES_FILE, DETAILS_FILE, REPORT_FILE, STATE_FILE
+
+_log = logging.getLogger("benchreg")
+_Choice = Run | str | os.PathLike[str]
 
 
 @frozen
@@ -46,13 +41,13 @@ class Section:
     charts: Sequence[Chart]
 
 
-def view(*runs: RunChoice | Iterable[RunChoice], html: str | os.PathLike[str] | None = None) -> str:
+def view(*runs: _Choice | Iterable[_Choice], html: str | os.PathLike[str] | None = None) -> str:
     """The page for these `Run`s or run folders, which is also written to the file `html` if that is given.
 
     Runs made with details put source text in the page. There is then a warning, and only its owner can read the file.
     """
     target = None if html is None else _target(html)
-    loaded_runs = load_runs(runs)
+    loaded_runs = load_runs(*runs)
     if not loaded_runs:
         raise UsageError("It takes one run or more to make a page.")
     by_task: dict[str, list[LoadedRun]] = {}
@@ -61,9 +56,9 @@ def view(*runs: RunChoice | Iterable[RunChoice], html: str | os.PathLike[str] | 
     sections = [_section(group, place) for place, group in enumerate(by_task.values())]
     listings = {e.name: error_listing(e.run.details) for e in loaded_runs if e.run and e.run.details}
     template = _environment().get_template("page.html")
-    page = template.render(sections=sections, listings=listings, tables=_tables)
+    page = template.render(sections=sections, listings=listings)
     if listings:
-        log.warning("The page holds source text, from runs made with --details. Keep it as you keep the data.")
+        _log.warning("The page holds source text, from runs made with --details. Keep it as you keep the data.")
     if target:
         write_file(target, page.encode(), private=bool(listings))
     return page
@@ -71,7 +66,7 @@ def view(*runs: RunChoice | Iterable[RunChoice], html: str | os.PathLike[str] | 
 
 def _target(html: str | os.PathLike[str]) -> Path:
     path = as_path(html, "--html")
-    if path.name in (STATE_FILE, REPORT_FILE, CASES_FILE, DETAILS_FILE):
+    if path.name in ("run.json", "report.json", "cases.jsonl", "details.json", "sources.json"):
         raise UsageError(f"{path.name} is the name of a run's own file. Give --html a name such as page.html.")
     return path
 
@@ -79,30 +74,15 @@ def _target(html: str | os.PathLike[str]) -> Path:
 def _section(loaded_runs: Sequence[LoadedRun], place: int) -> Section:
     cards = dict.fromkeys((loaded.suite, loaded.card) for loaded in loaded_runs)
     # A picture labels its series with the reports' names, so these must be the ones that tell the runs apart.
-    named = [evolve(e.run, report=evolve(e.run.report, model_name=plain(e.name))) for e in loaded_runs if e.run]
+    named = [evolve(e.run, report=evolve(e.run.report, model_name=format_cell(e.name))) for e in loaded_runs if e.run]
     return Section(
         title=", ".join(dict.fromkeys(loaded.suite for loaded in loaded_runs)),
         loaded_runs=loaded_runs,
-        cards=[(suite, card_fields(card)) for suite, card in cards if card_fields(card)],
-        alarms=shared_alarms(loaded_runs),
+        cards=[(suite, dict(card.to_rows())) for suite, card in cards if card.to_rows()],
+        alarms=LoadedRun.shared_alarms(loaded_runs),
         leaderboard=leaderboard(loaded_runs),
-        charts=_charts([run for run in named if _is_current(run)], place),
+        charts=_charts([run for run in named if run.is_current], place),
     )
-
-
-def _is_current(run: Run) -> bool:
-    """Whether the installed task can be expected to understand this run's tallies and metrics."""
-    return run.report.metadata.get("task_version") == run.task.version
-
-
-def _tables(run: Run) -> Sequence[Table]:
-    """The task's own tables or, where it cannot give them, the overall figures."""
-    try:
-        if _is_current(run):
-            return list(run.task.tables(run.report))
-    except Exception as error:
-        log.warning(f"Only the overall figures are shown: the task's tables raised {builtin_kind(error)}.")
-    return Task().tables(run.report)
 
 
 def _charts(runs: Sequence[Run], place: int) -> list[Chart]:
@@ -123,7 +103,7 @@ def _charts(runs: Sequence[Run], place: int) -> list[Chart]:
 
 def _undrawn(title: str, error: Exception) -> Chart:
     caption = f"This could not be drawn: the task's code raised {builtin_kind(error)}."
-    log.warning(f"{plain(title)}: {caption}")
+    _log.warning(f"{format_cell(title)}: {caption}")
     return Chart(title, caption, Markup())
 
 
@@ -137,17 +117,17 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["cell"] = cell_text
+    environment.filters["cell"] = format_cell
     environment.globals.update(numeric_columns=_numeric_columns, pieces=pieces)
     return environment
 
 
 def _numeric_columns(table: Table) -> list[bool]:
-    return [is_numeric(table, column) for column in range(len(table.columns))]
+    return [table.is_numeric(column) for column in range(len(table.columns))]
 
 
 def _visible(value: object) -> object:
     """Every text on the page passes here before it is escaped: line breaks and tabs stay, other controls are spelt."""
     if isinstance(value, Markup) or not isinstance(value, str):
         return value
-    return "\n".join("\t".join(map(plain, line.split("\t"))) for line in re.split("\r\n?|\n", value))
+    return "\n".join("\t".join(map(format_cell, line.split("\t"))) for line in re.split("\r\n?|\n", value))

@@ -11,8 +11,7 @@ from xml.etree import ElementTree
 import matplotlib
 from matplotlib.figure import Figure
 
-from benchreg._contract.display import Picture
-from benchreg._render.formats import plain
+from benchreg import Picture, format_cell
 
 SIZE = (8.0, 3.6)
 #: Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -46,9 +45,9 @@ def to_svg(picture: Picture, name: str) -> str:
         figure = Figure(figsize=SIZE, layout="constrained")
         picture.draw(figure)
         figure.savefig(drawn, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    root = ElementTree.fromstring(_NOT_XML.sub(lambda found: plain(found[0]), drawn.getvalue()))
+    root = ElementTree.fromstring(_NOT_XML.sub(lambda found: format_cell(found[0]), drawn.getvalue()))
     _fit_for_html(root)
-    root.attrib.update({"role": "img", "aria-label": plain(picture.title)})
+    root.attrib.update({"role": "img", "aria-label": format_cell(picture.title)})
     return ElementTree.tostring(root, encoding="unicode")
 
 
@@ -66,4 +65,4 @@ def _fit_for_html(root: ElementTree.Element) -> None:
         if element.get("id") not in used:
             element.attrib.pop("id", None)
         if element.tag == "text" and element.text:
-            element.text = plain(element.text)
+            element.text = format_cell(element.text)

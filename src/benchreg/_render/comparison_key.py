@@ -27,6 +27,11 @@ class ComparisonKey:
         task, version = metadata.get("task", ""), metadata.get("task_version", 0)
         return cls(task, version, metadata.get("options", {}), metadata["fixture_digest"])
 
+    def describe(self) -> list[str]:
+        """The task and each option, in words."""
+        options = [f"{name}={format_value(value)}" for name, value in sorted(self.options.items())]
+        return [f"{self.task} version {self.version}", *options]
+
     def changes(self, later: ComparisonKey) -> dict[str, str]:
         """How a later one differs, in words, under the keys task, task_version, options and cases."""
         if self.task != later.task:

@@ -26,7 +26,7 @@ def plain(text: str) -> str:
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode("ascii"), text)
 
 
-def cell_text(cell: Cell) -> str:
+def format_cell(cell: Cell) -> str:
     """A cell as people read it."""
     if cell is None:
         return "n/a"
@@ -35,11 +35,6 @@ def cell_text(cell: Cell) -> str:
     if isinstance(cell, float):
         return f"{cell:.3f}" if abs(cell) < 100 else f"{cell:.1f}"
     return plain(str(cell))
-
-
-def is_numeric(table: Table, column: int) -> bool:
-    """Whether a column holds numbers alone, and so lines up on the right."""
-    return not any(isinstance(row[column], str) and row[column] for row in table.rows)
 
 
 def to_terminal(blocks: Iterable[Block], stream: TextIO | None = None) -> str:
@@ -52,7 +47,7 @@ def to_terminal(blocks: Iterable[Block], stream: TextIO | None = None) -> str:
 
 
 def _texts(table: Table) -> tuple[list[str], list[list[str]]]:
-    return [plain(name) for name in table.columns], [[cell_text(cell) for cell in row] for row in table.rows]
+    return [plain(name) for name in table.columns], [[format_cell(cell) for cell in row] for row in table.rows]
 
 
 def _unwrapped(table: Table, rule: str) -> str:
@@ -63,7 +58,7 @@ def _unwrapped(table: Table, rule: str) -> str:
     columns = []
     for place, cells in enumerate(zip(names, *rows, strict=True)):
         width = max(1, *map(cell_len, cells))
-        pad = str.rjust if is_numeric(table, place) else str.ljust
+        pad = str.rjust if table.is_numeric(place) else str.ljust
         columns.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
     lines = ["  ".join(cells) for cells in zip(*columns, strict=True)]
     body = [lines[0], rule * cell_len(lines[0]), *lines[1:]] if rows else [_NO_ROWS]
@@ -91,7 +86,7 @@ def _fitted(table: Table, rule: str) -> str:
     for number, widths in enumerate(fit_columns(names, rows, width) if rows else ()):
         grid = Grid(box=head_only, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
         for column, cells in widths.items():
-            justify: Literal["left", "right"] = "right" if is_numeric(table, column) else "left"
+            justify: Literal["left", "right"] = "right" if table.is_numeric(column) else "left"
             grid.add_column(Text(names[column]), justify=justify, overflow="fold", width=cells)
         for row in rows:
             grid.add_row(*(Text(row[column]) for column in widths))
@@ -119,8 +114,8 @@ def to_markdown(blocks: Iterable[Block]) -> str:
             parts.append(f"### {markdown_text(block.title)}")
         rows = [
             [markdown_text(name) for name in block.columns],
-            ["---:" if is_numeric(block, column) else "---" for column in range(len(block.columns))],
-            *([markdown_text(cell_text(cell)) for cell in row] for row in block.rows),
+            ["---:" if block.is_numeric(column) else "---" for column in range(len(block.columns))],
+            *([markdown_text(format_cell(cell)) for cell in row] for row in block.rows),
         ]
         parts.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
         if block.note:

@@ -12,7 +12,7 @@ def plural(noun: str) -> str:
     return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
 
 
-def counted(count: int, noun: str) -> str:
+def format_count(count: int, noun: str) -> str:
     """A number with its noun, such as "1 window" or "1,200 windows"."""
     return f"{count:,} {noun if count == 1 else plural(noun)}"
 

@@ -1,137 +1,241 @@
-"""What is settled before any case is read: who is tested, on what, and on which terms."""
+"""A request, and the configuration that it resolves to before any case is read."""
 
 from __future__ import annotations
 
+import math
 import os
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
+
+from attrs import evolve, field, frozen
 
 from benchreg._contract.declarations import Card
-from benchreg._contract.options import recorded_options, resolve_options
+from benchreg._contract.options import Option, Options, recorded_options, resolve_options
+from benchreg._contract.source import Source
 from benchreg._contract.task import defines
 from benchreg._discovery.catalogue import ResolvedSuite
 from benchreg._discovery.plugins import installed
-from benchreg._discovery.system import System, find_system
-from benchreg._errors import UsageError
+from benchreg._discovery.system import ExtractorChoice, System, find_system
+from benchreg._errors import UsageError, log, suggest
 from benchreg._execution.guard import is_loopback, permitted_address
-from benchreg._execution.loop import Engine, Terms
+from benchreg._execution.loop import Loop, LoopConfig
 from benchreg._io.digest import digest
-from benchreg._io.files import not_writable
-from benchreg._runner.cases import RECORDED_NAME, absolute_path, as_path, given_options, log, open_source
-from benchreg._runner.request import Request
+from benchreg._io.files import PathChoice, absolute_path, as_path, not_writable
+from benchreg._store.format import State
+from benchreg._store.resume import Wanted
 
-if TYPE_CHECKING:
-    from benchreg._store.read import State
+DataChoice: TypeAlias = PathChoice | Iterable[Any]
+
+_RECORDED_NAME = "recorded-predictions"
+_MAX_WORKERS = 256
+_MAX_LABEL = 200
 
 
-class Setup:
-    """A request, resolved and checked. It has a `system`, or else the path of `recorded` predictions."""
+@frozen(kw_only=True)
+class Request:
+    """The arguments of `evaluate`. `isolated` extracts in a copy of this process, where one can be forked."""
 
-    def __init__(self, listing: ResolvedSuite, request: Request) -> None:
-        self._listing = listing
-        self._request = request
-        self._task = task = listing.task
-        self.recorded = listing.predictions if request.extractor is None else None
-        if request.predictions is not None:
-            self.recorded = as_path(request.predictions, "--predictions")
-        data = absolute_path(request.data, "--data") if isinstance(request.data, str | os.PathLike) else request.data
-        self.out = None if request.out is None else absolute_path(request.out, "--out")
-        self.save_path = None
-        if request.save_predictions is not None:
-            self.save_path = absolute_path(request.save_predictions, "--save-predictions")
+    data: DataChoice | None = field(default=None, repr=False)
+    extractor: ExtractorChoice | None = None
+    predictions: PathChoice | None = None
+    options: Options | None = field(default=None, repr=False)
+    label: str | None = None
+    out: PathChoice | None = None
+    details: bool = False
+    save_predictions: PathChoice | None = None
+    workers: int = 1
+    scheduler: str | None = None
+    timeout: float | None = None
+    max_cases: int | None = None
+    allow_network: bool = False
+    debug: bool = False
+    progress: Callable[[int, int | None], None] | None = None
+    isolated: bool = False
 
-        self.system: System | None = None
-        if self.recorded:
-            is_default = request.predictions is None and listing.is_team
-            given = given_options(listing, task.prediction_options, request.options, is_default_system=is_default)
-            self.prediction_options = resolve_options(task.prediction_options, given)
-            own = recorded_options(task.prediction_options, self.prediction_options)
-            self.about_system = {"recorded": True, **({"extractor_options": own} if own else {})}
-        else:
-            system = self._find_system()
-            is_default = request.extractor is None
-            given = given_options(listing, system.declared.options, request.options, is_default_system=is_default)
-            self.system = system.with_options(given)
-            self.about_system = self.system.recorded()
-        self.name = request.label or (self.system.declared.name if self.system else RECORDED_NAME)
-        self.source = open_source(listing, data, given)
-        self.terms = self._settle_terms()
-        if self.save_path:
-            self._check_save_path(self.save_path)
-        for failure in installed().failures:
-            if failure.clash in (listing.name, self.system and self.system.declared.name):
-                log.warning(f"The plugin {failure.plugin}: {failure.cause}")
+    def __attrs_post_init__(self) -> None:
+        if self.extractor is not None and self.predictions is not None:
+            raise UsageError("Give --extractor or --predictions, and not both. --label names recorded predictions.")
+        if type(self.workers) is not int or not 1 <= self.workers <= _MAX_WORKERS:
+            raise UsageError(f"--workers takes a whole number from 1 to {_MAX_WORKERS}.")
+        if self.scheduler is not None and self.workers > 1:
+            raise UsageError("Give --workers or --scheduler, and not both: a cluster has its own workers.")
+        if self.timeout is not None and not (math.isfinite(self.timeout) and self.timeout > 0):
+            raise UsageError("--timeout takes a number of seconds above 0.")
+        if self.max_cases is not None and (type(self.max_cases) is not int or self.max_cases < 1):
+            raise UsageError("--max-cases takes a whole number above 0.")
+        label = "none" if self.label is None else self.label
+        if not label.strip() or len(label) > _MAX_LABEL or label.encode(errors="replace").decode() != label:
+            raise UsageError(f"--label takes 1 to {_MAX_LABEL} characters of valid text.")
 
-    def _find_system(self) -> System:
-        listing, request = self._listing, self._request
-        choice = listing.extractor if request.extractor is None else request.extractor
-        if choice is None:
-            raise UsageError(f"The suite {listing.name} has no default extractor. Give --extractor or --predictions.")
-        home = listing.home if request.extractor is None and listing.home else Path.cwd()
-        terms = Terms(task=self._task.name, options={}, lifts_guard=request.allow_network, debug=request.debug)
-        return Engine(terms, log.warning).guarded(lambda: find_system(self._task, choice, home))
 
-    def _settle_terms(self) -> Terms:
-        request, system = self._request, self.system
-        allowed = request.allow_network
-        endpoint = system and system.setting("endpoint")
-        # Where the flag is needed for one address, it opens that address alone.
-        is_for_one_address = system is not None and system.declared.endpoint is not None
-        if request.scheduler is not None:
-            host, _ = permitted_address(request.scheduler, "the scheduler", allow_network=allowed, scheme="tcp")
-            is_for_one_address |= not is_loopback(host)
-        return Terms(
-            task=self._task.name,
-            options=self.source.options,
-            endpoint=permitted_address(endpoint, "the endpoint", allow_network=allowed) if endpoint else None,
-            lifts_guard=allowed and not is_for_one_address,
-            keeps_predictions=request.keeps_predictions,
-            debug=request.debug,
-        )
+@frozen(kw_only=True)
+class RunConfig:
+    """A request, resolved and checked. It has a `system`, or else the path of recorded `predictions`.
 
-    def _check_save_path(self, path: Path) -> None:
-        """Check now what would otherwise fail, or do harm, only after all the work."""
-        if not defines(self._task, "write_predictions"):
-            self._task.write_predictions(path, [])
-        if path.is_dir():
-            raise UsageError("--save-predictions takes a file, and was given a folder.")
-        folder = next(parent for parent in path.parents if os.path.exists(parent))
-        if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise not_writable(path, OSError(0, f"{folder} is not a folder that you can write to"))
-        for read in filter(None, (self.source.path, self.recorded)):
-            if path.exists() and path.resolve().is_relative_to(read.resolve()):
-                raise UsageError("--save-predictions would replace a file that this run reads. Name another.")
+    `own_options` are the system's, or those for reading the predictions. `about_system` is what the report says of it.
+    """
+
+    suite: ResolvedSuite
+    request: Request
+    source: Source
+    system: System | None
+    predictions: Path | None
+    own_options: Options
+    about_system: dict[str, Any]
+    loop: LoopConfig
+    out: Path | None
+    save_path: Path | None
+
+    @property
+    def name(self) -> str:
+        """The system's name in the report."""
+        return self.request.label or (self.system.declared.name if self.system else _RECORDED_NAME)
 
     @property
     def card(self) -> Card:
         """The card, as it reads for this data."""
-        return self._listing.card_for(self._request.data)
+        return self.suite.card if self.request.data is None else self.suite.card_with_data
 
     @property
     def suite_options(self) -> dict[str, Any]:
-        """The suite's options, as a report records them."""
-        return recorded_options(self._listing.declared_options, self.source.options)
+        """The suite's options as a report records them. The data may add to them while it is read."""
+        return recorded_options(self.suite.declared_options, self.source.options)
 
-    def folder_state(self) -> tuple[State, bool]:
-        """The run's identity for its folder, and whether that is sure enough for results to be reused."""
-        from benchreg._store.read import State
-
-        task, system = self._task, self.system
-        declared = [*self._listing.declared_options, *(system.declared.options if system else ())]
-        values = {**self.source.options, **(system.options if system else {})}
-        unrecorded = {option.name: values[option.name] for option in declared if option.affects_result}
+    def wanted(self) -> Wanted:
+        """The run as its folder knows it."""
+        suite, task, system = self.suite, self.suite.task, self.system
+        declared = [
+            o for o in (*suite.declared_options, *(system.declared.options if system else ())) if o.affects_result
+        ]
+        values = {**self.source.options, **self.own_options}
         fingerprint = system and system.fingerprint()
         named = system and [system.declared.name, system.module, fingerprint and fingerprint[0]]
-        question = [self._listing.name, task.name, task.version, self.suite_options]
-        setup = digest([question, named, self.about_system.get("extractor_options"), unrecorded])
-        state = State(
-            suite=self._listing.name,
-            model_name=self.name,
-            task=task.name,
-            task_version=task.version,
-            options=self.suite_options,
-            card=self.card,
-            setup=setup,
-            key=digest([setup, self.about_system, fingerprint]),
+        known = [
+            [suite.name, task.name, task.version, self.suite_options],
+            named,
+            self.about_system.get("extractor_options"),
+        ]
+        setup = digest([*known, {o.name: None if o.kind == "secret" else values[o.name] for o in declared}])
+        # Folders of 0.1.0 know a run by a digest that takes in its secrets. It is compared, and never stored.
+        setups = {setup, digest([*known, {o.name: values[o.name] for o in declared}])}
+        state = folder_state(suite, self.request, self.name, self.suite_options)
+        state = evolve(state, setup=setup, key=digest([setup, self.about_system, fingerprint]))
+        saves = self.save_path is not None
+        return Wanted(
+            state=state,
+            setups=setups,
+            is_identified=bool(fingerprint),
+            details=self.request.details,
+            saves_predictions=saves,
         )
-        return state, fingerprint is not None
+
+
+def folder_state(suite: ResolvedSuite, request: Request, name: str = "", options: Options | None = None) -> State:
+    """What a folder says of a run. Without `name` and `options`, it is what the request alone can tell."""
+    declared, task = suite.declared_options, suite.task
+    if options is None:
+        options = recorded_options(declared, resolve_options(declared, {**suite.options, **(request.options or {})}))
+    name = name or request.label or (task.unnamed_extractor if request.predictions is None else _RECORDED_NAME)
+    card = suite.card if request.data is None else suite.card_with_data
+    about = {"suite": suite.name, "model_name": name, "task": task.name, "setup": "", "key": ""}
+    return State(**about, task_version=task.version, options=dict(options), card=card)  # type: ignore[arg-type]
+
+
+def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool = False) -> RunConfig:
+    """Find the system, and check all that can be checked without the data. `validate` needs no system."""
+    task, system = suite.task, None
+    # Paths are made absolute first, as importing a script may change the working directory.
+    data = suite.data if request.data is None else request.data
+    resolve_path = as_path if validating else absolute_path
+    path = resolve_path(data, "--data") if isinstance(data, str | os.PathLike) else None
+    out = None if request.out is None else absolute_path(request.out, "--out")
+    save_path = (
+        None if request.save_predictions is None else absolute_path(request.save_predictions, "--save-predictions")
+    )
+    predictions = suite.predictions if request.extractor is None else None
+    if request.predictions is not None:
+        predictions = as_path(request.predictions, "--predictions")
+    if not (predictions or validating):
+        system = _find_system(suite, request)
+    own = system.declared.options if system else task.prediction_options
+    is_default = request.extractor is None and request.predictions is None and not validating
+    given = _given_options(suite, own, request.options or {}, is_default_system=is_default)
+    own_options = resolve_options(own, given)
+    if system:
+        system = evolve(system, options=own_options)
+    recorded = recorded_options(own, own_options)
+    about = system.recorded() if system else {"recorded": True, **({"extractor_options": recorded} if recorded else {})}
+    cases = None if isinstance(data, str | os.PathLike) else data
+    source = Source(path, cases, resolve_options(suite.declared_options, given), validating)
+    for failure in installed().failures:
+        if failure.clash and failure.clash in (suite.name, system and system.declared.name):
+            log.warning(f"The plugin {failure.plugin}: {failure.cause}")
+    config = RunConfig(
+        suite=suite,
+        request=request,
+        source=source,
+        system=system,
+        predictions=predictions,
+        own_options=own_options,
+        about_system=about,
+        loop=_loop_config(task.name, source.options, request, system),
+        out=out,
+        save_path=save_path,
+    )
+    if save_path:
+        _check_save_path(config, save_path)
+    return config
+
+
+def _find_system(suite: ResolvedSuite, request: Request) -> System:
+    choice = suite.extractor if request.extractor is None else request.extractor
+    if choice is None:
+        raise UsageError(f"The suite {suite.name} has no default extractor. Give --extractor or --predictions.")
+    home = suite.home if request.extractor is None and suite.is_team and suite.home else Path.cwd()
+    loop = Loop(LoopConfig(task=suite.task.name, lifts_guard=request.allow_network, debug=request.debug))
+    return loop.guarded(lambda: find_system(suite.task, choice, home))
+
+
+def _given_options(suite: ResolvedSuite, own: Sequence[Option], given: Options, *, is_default_system: bool) -> Options:
+    """The registry's options under the caller's. Those that it sets for its own system are dropped for another."""
+    declared = {option.name: option for option in (*suite.declared_options, *own)}
+    registered = {name: value for name, value in suite.options.items() if is_default_system or name in declared}
+    for name in (*registered, *given):
+        if name not in declared:
+            raise UsageError(f"Neither the suite nor the extractor has an option {name!r}. {suggest(name, declared)}")
+    for name, value in registered.items():
+        if suite.home and declared[name].kind == "path" and isinstance(value, str):
+            registered[name] = suite.home / os.path.expanduser(value)
+    return {**registered, **given}
+
+
+def _loop_config(task: str, options: Options, request: Request, system: System | None) -> LoopConfig:
+    allowed, endpoint = request.allow_network, system and system.setting("endpoint")
+    # Where the flag is needed for one address, it opens that address alone.
+    is_for_one_address = system is not None and system.declared.endpoint is not None
+    if request.scheduler is not None:
+        host, _ = permitted_address(request.scheduler, "the scheduler", allow_network=allowed, scheme="tcp")
+        is_for_one_address |= not is_loopback(host)
+    return LoopConfig(
+        task=task,
+        options=options,
+        endpoint=permitted_address(endpoint, "the endpoint", allow_network=allowed) if endpoint else None,
+        lifts_guard=allowed and not is_for_one_address,
+        keeps_predictions=request.details or request.save_predictions is not None,
+        debug=request.debug,
+    )
+
+
+def _check_save_path(config: RunConfig, path: Path) -> None:
+    """Check now what would otherwise fail, or do harm, only after all the work."""
+    if not defines(config.suite.task, "write_predictions"):
+        config.suite.task.write_predictions(path, [])
+    if path.is_dir():
+        raise UsageError("--save-predictions takes a file, and was given a folder.")
+    folder = next(parent for parent in path.parents if os.path.exists(parent))
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise not_writable(path, OSError(0, f"{folder} is not a folder that you can write to"))
+    for read in filter(None, (config.source.path, config.predictions)):
+        if path.exists() and path.resolve().is_relative_to(read.resolve()):
+            raise UsageError("--save-predictions would replace a file that this run reads. Name another.")

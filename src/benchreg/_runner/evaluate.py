@@ -1,238 +1,257 @@
-"""The one pipeline: load and check cases, get predictions, score, sum, summarise, digest."""
+"""One run, from top to bottom: resolve the request, read the cases, predict and score each, and build the report."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from attrs import evolve
+from attrs import Factory, define, evolve
 
-from benchreg._contract.counting import Ledger
-from benchreg._contract.report import SCHEMA_VERSION, BenchmarkReport
-from benchreg._contract.results import ResultSet, Run, summarised
-from benchreg._discovery.catalogue import ResolvedSuite
-from benchreg._errors import PluginMistake, Refusal, UsageError
-from benchreg._execution.loop import Engine, Item, Scored, chunks, plugin_failure
-from benchreg._io.digest import PREFIX, digest_of_digests, report_digest
-from benchreg._io.files import write_file
-from benchreg._runner.cases import log, read_cases, reading
-from benchreg._runner.config import Setup
-from benchreg._runner.request import Request
-
-if TYPE_CHECKING:
-    from benchreg._store.journal import Journal
-    from benchreg._store.write import OutFolder
+from benchreg._contract.options import Options
+from benchreg._contract.report import BenchmarkReport, build_report
+from benchreg._contract.results import ResultSet, Run, Scored, summarised
+from benchreg._contract.tally import Ledger
+from benchreg._discovery.catalogue import RegistryChoice, ResolvedSuite, show_suite
+from benchreg._discovery.code import UNKNOWN, Sources, changed_sources
+from benchreg._discovery.importing import tracking_imports
+from benchreg._discovery.system import ExtractorChoice, System
+from benchreg._errors import BadData, PluginMistake, Refusal, Unavailable, UsageError, log, plugin_failure
+from benchreg._execution.loop import Item, Loop, chunks
+from benchreg._io.files import PathChoice, absolute_path, not_writable, write_file
+from benchreg._runner.cases import read_cases, reading, with_predictions
+from benchreg._runner.config import DataChoice, Request, RunConfig, folder_state, resolve_config
+from benchreg._store.journal import Journal
+from benchreg._workers.lifetime import can_fork
 
 _BATCH = 256
 
 
-class Pipeline:
-    """One run. Making it settles who is tested and how; `run` reads the data and does the work."""
+def run(
+    suite: str,
+    *,
+    data: DataChoice | None = None,
+    extractor: ExtractorChoice | None = None,
+    options: Options | None = None,
+    **others: Any,
+) -> BenchmarkReport:
+    """Do what `benchreg run` does, and return the report. It takes every argument that `evaluate` takes."""
+    finished = evaluate(suite, data=data, extractor=extractor, options=options, **others)
+    for alarm in finished.alarms():
+        log.warning(alarm)
+    return finished.report
 
-    def __init__(self, listing: ResolvedSuite, request: Request) -> None:
-        self._listing = listing
-        self._request = request
-        self._task = listing.task
-        self._setup = Setup(listing, request)
-        self._results = ResultSet()
-        self._usage: Counter[str] = Counter()
-        self._cases: list[Any] = []
-        self._predictions: dict[int, Any] = {}
-        self._total: int | None = None
-        self._journal: Journal | None = None
 
-    def run(self) -> Run:
-        """Do the work."""
-        if self._request.keeps_predictions:
-            log.warning("Details and saved predictions hold source text or offsets. Keep them as you keep the data.")
-        items, held = self._open_items()
-        if self._setup.out is None:
-            self._score(items)
-            return self._finish()
+def evaluate(
+    suite: str,
+    *,
+    data: DataChoice | None = None,
+    extractor: ExtractorChoice | None = None,
+    predictions: PathChoice | None = None,
+    options: Options | None = None,
+    label: str | None = None,
+    out: PathChoice | None = None,
+    details: bool = False,
+    save_predictions: PathChoice | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    timeout: float | None = None,
+    max_cases: int | None = None,
+    allow_network: bool = False,
+    debug: bool = False,
+    registry: RegistryChoice = None,
+    progress: Callable[[int, int | None], None] | None = None,
+) -> Run:
+    """Score a system on a suite, and return the report with the results of each case.
 
-        from benchreg._store.write import out_folder
+    The arguments are the flags of `benchreg run`, with `options` for `--set`. `data` is a path, or an iterable of the
+    task's case objects. `extractor` is a registered name, "module:callable", a callable or an `Extractor`.
+    `registry=False` ignores a registry.toml in the working directory. `progress` is told how many cases are done, and
+    how many there are if that is known. Warnings go to the logger "benchreg".
 
-        state, resumes = self._setup.folder_state()
-        with out_folder(
-            self._setup.out, state, resumes=resumes, with_predictions=self._request.keeps_predictions
-        ) as folder:
-            self._journal = folder.journal
-            finished = self._already_finished(folder, items, held)
-            if finished is None:
-                folder.begin()
-                self._score(items)
-                if self._journal and self._journal.resumed:
-                    log.info(f"Resumed: {self._journal.resumed:,} of {len(self._results):,} came from the journal.")
-                finished = self._finish()
-            folder.finish(finished, self._setup.source.counts)
-        return finished
+    Raises `UsageError`, `Refusal` or `Unavailable`. Neither of the last two leads back to the exception behind it.
+    """
+    request = Request(**{name: value for name, value in locals().items() if name not in ("suite", "registry")})
+    return run_request(show_suite(suite, registry=registry), request)
 
-    def _open_items(self) -> tuple[Iterator[Item], list[Item] | None]:
-        """The cases, and a list of them too if they fit the task's own limit. Beyond that they stream.
 
-        Holding them means that bad data is refused before any extractor is loaded.
-        """
-        if self._request.progress:
-            self._request.progress(0, None)
-        items = self._read_items()
-        held = list(islice(items, self._task.max_cases + 1))
-        if len(held) > self._task.max_cases:
-            return chain(held, items), None
-        self._total = len(held)
-        return iter(held), held
+def run_request(suite: ResolvedSuite, request: Request) -> Run:
+    """The one path of every run. A failure is raised afresh, as the chain of the first may hold source text."""
+    try:
+        with tracking_imports():
+            return _run(resolve_config(suite, request))
+    except Refusal as error:
+        failure: Exception = suite.task.refusal(error.code, error.cause, error.mend)
+        if request.out is not None and not isinstance(error, BadData):
+            from benchreg._store.write import record_failure
 
-    def _read_items(self) -> Iterator[Item]:
-        task, source, request = self._task, self._setup.source, self._request
-        cases = read_cases(self._listing, source, request.max_cases, debug=request.debug)
-        try:
-            with reading(task, debug=request.debug):
-                if self._setup.recorded:
-                    cases = self._paired(self._setup.recorded, cases)
-                for place, case in enumerate(cases):
-                    if request.keeps_predictions:
-                        self._cases.append(case)
-                    yield place, case, task.case_digest(case)
-        except Refusal as refusal:
-            if source.has_faults and (source.path or self._setup.recorded):
-                refusal.mend = f"{refusal.mend}\n`benchreg validate` lists every fault with its file and line".strip()
-            raise
-        for cause, count in source.warning_counts.items():
-            log.warning(cause if count == 1 else f"{cause} ({count:,} times; `benchreg validate` shows where)")
+            state = evolve(folder_state(suite, request), state="failed", failure=error.code)
+            record_failure(absolute_path(request.out, "--out"), state)
+    except Unavailable as error:
+        failure = Unavailable(error.reason, error.cause, error.mend, suite.name)
+    raise failure
 
-    def _paired(self, path: Path, cases: Iterator[Any]) -> Iterator[Any]:
-        count = 0
 
-        def counted() -> Iterator[Any]:
-            nonlocal count
-            for case in cases:
-                count += 1
-                yield case
+def _run(config: RunConfig) -> Run:
+    if config.loop.keeps_predictions:
+        log.warning("Details and saved predictions hold source text or offsets. Keep them as you keep the data.")
+    work, system, limit = _Work(config), config.system, config.suite.task.max_cases
+    work.tell_progress()
+    # Cases within the task's own limit are held, so that bad data is refused before any extractor is loaded.
+    items = _read_items(work)
+    held = list(islice(items, limit + 1))
+    items, streams = chain(held, items), len(held) > limit
+    work.total = None if streams else len(held)
+    # A script that was run before may be run again, so only modules count until there is a result.
+    work.sources = {name: found for name, found in system.sources().items() if name != found[0]} if system else {}
+    if config.out is None:
+        _score(work, items)
+        return _finish(work)
 
-        remaining = counted()
-        place = -1
-        for place, pair in enumerate(
-            self._task.read_predictions(path, remaining, self._setup.source, self._setup.prediction_options)
-        ):
-            case, self._predictions[place] = pair
-            yield case
-        if any(True for _ in remaining) or count != place + 1:
-            raise PluginMistake("read_predictions must yield one pair for each case")
+    from benchreg._store.write import locked_folder
 
-    def _score(self, items: Iterator[Item]) -> None:
-        request, setup = self._request, self._setup
-        if setup.system is None:
-            engine = Engine(setup.terms, log.warning)
-            for item in items:
-                self._collect(engine.scored(item, self._predictions.pop(item[0]), Ledger()))
-            return
+    def changes(earlier: Sources) -> list[str]:
+        return [*changed_sources(earlier, work.sources, str(system.home), system.modules)] if system else []
 
-        if self._journal:
-            items = self._not_yet_done(items, self._journal)
-        first = next(items, None)
-        if first is None:
-            return
-        items = chain([first], items)
-        if request.workers > 1 or request.scheduler is not None or request.timeout is not None:
-            from benchreg._workers.dispatch import dispatch
+    with locked_folder(config.out, config.wanted()) as folder:
+        digests = (item[2] for item in items) if streams else [item[2] for item in held]
+        if not folder.begin(changes, digests, streams=streams) and folder.earlier:
+            return folder.earlier if config.request.details else evolve(folder.earlier, details=None)
+        work.journal = folder.journal if system else None
+        work.note_sources(folder.journal.sources)
+        _score(work, items)
+        finished = _finish(work)
+        folder.finish(finished, config.source.counts, work.sources)
+    return finished
 
-            dispatch(items, setup.terms, setup.system, request, self._record, self._tell_progress)
-            return
-        self._tell_progress()
-        engine = Engine(setup.terms, log.warning).load(setup.system)
-        for batch in chunks(items, _BATCH * (setup.system.setting("batch_size") or 1)):
-            engine.process(batch, self._record)
 
-    def _not_yet_done(self, items: Iterable[Item], journal: Journal) -> Iterator[Item]:
+def _read_items(work: _Work) -> Iterator[Item]:
+    config, source = work.config, work.config.source
+    try:
+        with reading(config):
+            for place, (case, prediction) in enumerate(with_predictions(config, read_cases(config))):
+                if config.predictions:
+                    work.predictions[place] = prediction
+                if config.loop.keeps_predictions:
+                    work.cases.append(case)
+                yield place, case, config.suite.task.case_digest(case)
+    except Refusal as refusal:
+        if source.has_faults and (source.path or config.predictions):
+            refusal.mend = f"{refusal.mend}\n`benchreg validate` lists every fault with its file and line".strip()
+        raise
+    for cause, count in source.warning_counts.items():
+        log.warning(cause if count == 1 else f"{cause} ({count:,} times; `benchreg validate` shows where)")
+
+
+def _score(work: _Work, items: Iterator[Item]) -> None:
+    config = work.config
+    if config.system is None:
+        loop = Loop(config.loop)
         for item in items:
-            earlier = journal.take(item)
-            if earlier is None:
-                yield item
-            else:
-                self._collect(earlier)
+            work.collect(loop.score(item, work.predictions.pop(item[0]), Ledger()))
+        return
+    if work.journal and work.journal.cases:
+        items = (item for item in items if not work.resume(item))
+    for first in items:
+        _extract(work, config.system, chain([first], items))
+    if work.resumed:
+        log.info(f"Resumed: {work.resumed:,} of {len(work.results):,} came from the journal.")
 
-    def _record(self, scored: Scored) -> None:
-        self._collect(scored)
-        if self._journal:
-            self._journal.append(scored)
 
-    def _collect(self, scored: Scored) -> None:
+def _extract(work: _Work, system: System, items: Iterator[Item]) -> None:
+    config, request = work.config, work.config.request
+    is_isolated = request.isolated and can_fork()
+    if is_isolated or request.workers > 1 or request.scheduler is not None or request.timeout is not None:
+        from benchreg._workers.dispatch import Placement, dispatch
+
+        placement = Placement(request.workers, request.scheduler, request.timeout)
+        dispatch(items, config.loop, system, placement, work.record, work.tell_progress)
+        return
+    work.tell_progress()
+    loop = Loop(config.loop).load(system)
+    for batch in chunks(items, _BATCH * (system.setting("batch_size") or 1)):
+        loop.process(batch, work.record)
+
+
+def _finish(work: _Work) -> Run:
+    config, task = work.config, work.config.suite.task
+    pairs = [(case, work.predictions[place]) for place, case in enumerate(work.cases)]
+    total, counts = work.results.totals()
+    counts.update(config.source.counts)
+    stage = "summarise"
+    try:
+        metrics = summarised(task, total, config.suite_options)
+        stage = "the error analysis"
+        details = task.explain(pairs, config.source.options) if config.request.details else None
+        stage = "saving predictions"
+        if config.save_path:
+            write_file(config.save_path, task.write_predictions(config.save_path, pairs), private=True)
+    except (Refusal, UsageError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno and config.save_path and stage == "saving predictions":
+            raise not_writable(config.save_path, error) from None
+        raise plugin_failure(task.code("scoring_failed"), stage, error, config.request.debug and log.warning) from None
+    about = {"task": task.name, "task_version": task.version, "options": config.suite_options, **config.about_system}
+    about |= dict(zip(("fixture_digest", "prediction_digest"), work.results.digests(), strict=True))
+    about |= {"counts": dict(counts)} if counts else {}
+    report = build_report(config.suite.name, config.name, len(work.results), metrics, about)
+    usage = dict(work.usage)
+    return Run(
+        report=report, task=task, card=config.card, cases=work.results, total=total, usage=usage, details=details
+    )
+
+
+@define
+class _Work:
+    """What a run has gathered so far. Cases and predictions are kept only for as long as they are needed."""
+
+    config: RunConfig
+    results: ResultSet = Factory(ResultSet)
+    usage: Counter[str] = Factory(Counter)
+    cases: list[Any] = Factory(list)
+    predictions: dict[int, Any] = Factory(dict)
+    sources: Sources = Factory(dict)
+    journal: Journal | None = None
+    total: int | None = None
+    resumed: int = 0
+
+    def resume(self, item: Item) -> bool:
+        earlier = self.journal and self.journal.take(item[0], item[2])
+        if earlier:
+            self.resumed += 1
+            self.collect(earlier)
+        return bool(earlier)
+
+    def record(self, scored: Scored) -> None:
+        if scored.sources is not None:
+            self.note_sources(scored.sources)
+            scored = scored._replace(sources=self.sources)
+        self.collect(scored)
+        if self.journal:
+            self.journal.append(scored)
+
+    def note_sources(self, sources: Sources) -> None:
+        """Results of two versions of the code never meet in one run."""
+        for name, source in sources.items():
+            known = self.sources.setdefault(name, source)[1]
+            if known != source[1] and UNKNOWN not in known + source[1]:
+                code = "extractor_changed" if self.config.request.scheduler is None else "worker_version_mismatch"
+                fix = "run again, with the same source in every process, and edit none of it meanwhile"
+                raise Refusal(code, f"two versions of the extractor's source were loaded ({name})", fix)
+
+    def collect(self, scored: Scored) -> None:
         try:
-            self._results.add(scored.case_digest, scored.prediction_digest, scored.tally, scored.outcomes)
+            self.results.add(scored.case_digest, scored.prediction_digest, scored.tally, scored.outcomes)
         except PluginMistake as mistake:
-            raise plugin_failure(self._task, "scoring_failed", mistake, None) from None
+            raise plugin_failure(self.config.suite.task.code("scoring_failed"), "scoring", mistake, False) from None
         if scored.usage:
-            self._usage.update(scored.usage)
-        if self._setup.terms.keeps_predictions:
-            self._predictions[scored.place] = scored.prediction
-        if self._request.progress:
-            self._tell_progress()
+            self.usage.update(scored.usage)
+        if self.config.loop.keeps_predictions:
+            self.predictions[scored.place] = scored.prediction
+        self.tell_progress()
 
-    def _tell_progress(self) -> None:
-        if self._request.progress:
-            self._request.progress(len(self._results), self._total)
-
-    def _finish(self) -> Run:
-        task, request, setup = self._task, self._request, self._setup
-        pairs = [(case, self._predictions[place]) for place, case in enumerate(self._cases)]
-        try:
-            total, counts = self._results.totals()
-            metrics = summarised(task, total, setup.suite_options)
-            details = task.explain(pairs, setup.source.options) if request.details else None
-            saved = task.write_predictions(setup.save_path, pairs) if setup.save_path else b""
-        except (Refusal, UsageError):
-            raise
-        except Exception as error:
-            raise plugin_failure(task, "scoring_failed", error, log.warning if request.debug else None) from None
-        if setup.save_path:
-            write_file(setup.save_path, saved, private=True)
-
-        counts.update(setup.source.counts)
-        fixture_digest, prediction_digest = self._results.digests()
-        metadata = {
-            "schema_version": SCHEMA_VERSION,
-            "task": task.name,
-            "task_version": task.version,
-            "options": setup.suite_options,
-            "fixture_digest": fixture_digest,
-            "prediction_digest": prediction_digest,
-            **setup.about_system,
-            **({"counts": dict(counts)} if counts else {}),
-        }
-        draft = BenchmarkReport(
-            suite=self._listing.name,
-            model_name=setup.name,
-            fixture_count=len(self._results),
-            metrics=metrics,
-            metadata=metadata,
-        ).to_dict()
-        draft["metadata"]["report_digest"] = report_digest(draft)
-        return Run(
-            report=BenchmarkReport(**draft),
-            task=task,
-            card=setup.card,
-            cases=self._results,
-            total=total,
-            usage=dict(self._usage),
-            details=details,
-        )
-
-    def _already_finished(self, folder: OutFolder, items: Iterator[Item], held: list[Item] | None) -> Run | None:
-        """The folder's own run, where it answers this request. A run on other data is refused before any work."""
-        if held and folder.journal and folder.journal.is_of_other_data(held):
-            raise folder.different_run("an unfinished run on other data")
-        earlier = folder.earlier
-        if earlier is None:
-            return None
-        lacks_details = self._request.details and earlier.details is None
-        is_enough = folder.journal is not None and not lacks_details and self._setup.save_path is None
-        if is_enough or held:
-            hashes = (bytes.fromhex(item[2].removeprefix(PREFIX)) for item in held or items)
-            if digest_of_digests(hashes) != earlier.report.metadata["fixture_digest"]:
-                raise folder.different_run("a finished run on other data")
-        if not is_enough:
-            return None
-        log.info("The folder already holds this run, finished, so the extractor was not run again.")
-        return earlier if self._request.details else evolve(earlier, details=None)
+    def tell_progress(self) -> None:
+        if self.config.request.progress:
+            self.config.request.progress(len(self.results), self.total)

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from benchreg._contract.display import Table
-from benchreg._contract.options import Options, resolve_options
+from benchreg._contract.options import Options
 from benchreg._contract.source import Fault
-from benchreg._discovery.catalogue import RegistryChoice, load_catalogue
+from benchreg._discovery.catalogue import RegistryChoice, show_suite
 from benchreg._errors import Refusal, Unavailable
-from benchreg._runner.cases import DataChoice, PathChoice, as_path, given_options, open_source, read_cases, reading
+from benchreg._io.files import PathChoice
+from benchreg._runner.cases import read_cases, with_predictions
+from benchreg._runner.config import DataChoice, Request, resolve_config
 
 
 @frozen
@@ -35,28 +37,19 @@ def validate(
     registry: RegistryChoice = None,
 ) -> Validation:
     """Read a suite's data, and predictions if there are any, as `run` would, and collect what is wrong with them."""
-    listing = load_catalogue(registry).listing(suite)
-    task = listing.task
-    given = given_options(listing, task.prediction_options, options or {}, is_default_system=False)
-    source = open_source(listing, data, given, validating=True)
-    recorded = listing.predictions if predictions is None else as_path(predictions, "--predictions")
-    case_count = 0
-    cases = []
+    request = Request(data=data, predictions=predictions, options=options, max_cases=max_cases, debug=debug)
+    config = resolve_config(show_suite(suite, registry=registry), request, validating=True)
+    source, cases = config.source, []
     try:
-        for case in read_cases(listing, source, max_cases, debug=debug):
-            case_count += 1
-            if recorded:
-                cases.append(case)
-        if recorded:
-            with reading(task, debug=debug):
-                values = resolve_options(task.prediction_options, given)
-                for _ in task.read_predictions(recorded, iter(cases), source, values):
-                    pass
+        for case in read_cases(config):
+            cases.append(case if config.predictions else None)
+        for _ in with_predictions(config, cases):
+            pass
     except Refusal as refusal:
         source.faults.append(Fault(refusal.code, refusal.cause, refusal.mend))
     except Unavailable as unavailable:
         if not source.faults:
-            unavailable.suite = listing.name
+            unavailable.suite = suite
             raise
     counts = [Table("Counts", ["Count", "Number"], sorted(source.counts.items()))] if source.counts else []
-    return Validation(case_count, source.faults, source.warnings, [*source.tables, *counts])
+    return Validation(len(cases), source.faults, source.warnings, [*source.tables, *counts])

@@ -1,4 +1,4 @@
-"""Writing a new plugin: `base/`, which every kind shares, under the template that registry.toml names for the kind."""
+"""Writing a new plugin: `base/`, which every kind shares, under the template of the kind."""
 
 from benchreg._scaffold.writing import new_plugin
 

@@ -10,8 +10,7 @@ import unicodedata
 from importlib import metadata
 from importlib.util import find_spec
 
-from benchreg._discovery.plugins import installed
-from benchreg._errors import UsageError
+from benchreg import UsageError, list_suites
 
 MAX_LENGTH = 40
 
@@ -50,12 +49,14 @@ def _form_problem(name: str) -> str | None:
 
 
 def _clash(name: str) -> str | None:
-    package, plugins = package_name(name), installed()
+    package, catalogue = package_name(name), list_suites(registry=False)
     is_replacing = _is_earlier_copy(name)
-    for noun, group in (("suite", plugins.suites), ("task", plugins.tasks), ("extractor", plugins.extractors)):
-        for declared, plugin in group.values():
-            if package_name(declared.name) == package and not (is_replacing and package_name(plugin.name) == package):
-                return f"the plugin {plugin.name} has the {noun} {declared.name}"
+    taken = [("suite", suite.name, suite.plugin) for suite in catalogue.suites.values()]
+    taken += [("task", s.task.name, s.plugin) for s in catalogue.suites.values() if s.suite.task is s.task]
+    taken += [("extractor", extractor.name, plugin) for extractor, plugin in catalogue.extractors]
+    for noun, declared, plugin in taken:
+        if package_name(declared) == package and not (is_replacing and package_name(plugin) == package):
+            return f"the plugin {plugin} has the {noun} {declared}"
     if is_replacing:
         return None
     if any(package_name(entry_point.name) == package for entry_point in metadata.entry_points(group="benchreg")):

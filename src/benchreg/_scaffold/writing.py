@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import os
 import shutil
+import string
 from pathlib import Path
-from string import Template
 
-from benchreg._discovery.catalogue import resource_path
-from benchreg._discovery.registry import bundled_registry
-from benchreg._errors import UsageError, suggest
-from benchreg._io.files import not_writable
-from benchreg._runner.cases import PathChoice, as_path
+from benchreg import Catalogue, Refusal, Template, UsageError, as_path, list_suites, suggest
 from benchreg._scaffold.names import check_name, package_name
 
 #: Keeps linters, pytest and packaging tools from taking a template for the project's own file.
@@ -19,19 +15,24 @@ _SUFFIX = ".tmpl"
 _BASE = Path(__file__).with_name("base")
 
 
-def new_plugin(name: str, *, kind: str | None = None, into: PathChoice = ".") -> Path:
+def all_templates(catalogue: Catalogue) -> dict[str, Template]:
+    """The plugins' templates, and the host's own."""
+    own = Template("a whole new suite, with its own task and data", str(_BASE.with_name("suite")))
+    return {**catalogue.templates, "suite": own}
+
+
+def new_plugin(name: str, *, kind: str | None = None, into: str | os.PathLike[str] = ".") -> Path:
     """Write an installable plugin with passing tests as the folder `name` in `into`, and return its path.
 
-    `kind` is one that `benchreg new-plugin --help` lists, by default the first. A name that cannot serve, or a folder
+    `kind` is one that `benchreg list` shows, by default "extractor". A name that cannot serve, or a folder
     that is already there, is a `UsageError`.
     """
-    templates = bundled_registry().templates
-    kind = next(iter(templates)) if kind is None else kind
+    templates, kind = all_templates(list_suites(registry=False)), "extractor" if kind is None else kind
     if kind not in templates:
         raise UsageError(f"There is no kind of plugin {kind!r}. {suggest(kind, templates)}")
-    folder = resource_path(templates[kind].folder)
-    if folder is None or not folder.is_dir():
-        raise UsageError(f"The template of the kind {kind} is missing. Install benchreg again.")
+    folder = Path(templates[kind].folder)
+    if not folder.is_dir():
+        raise UsageError(f"The template of the kind {kind} is missing. Install its plugin again.")
     check_name(name)
     target = as_path(into, "--into") / name
     if os.path.lexists(target):
@@ -46,7 +47,7 @@ def _filled(folder: Path, values: dict[str, str]) -> dict[str, str]:
     files = {}
     for file in folder.rglob(f"*{_SUFFIX}"):
         path = file.relative_to(folder).as_posix().removesuffix(_SUFFIX).replace("PACKAGE", values["package"])
-        files[path] = Template(file.read_text(encoding="utf-8")).substitute(values)
+        files[path] = string.Template(file.read_text(encoding="utf-8")).safe_substitute(values)
     return files
 
 
@@ -59,7 +60,7 @@ def _write_folder(target: Path, files: dict[str, str]) -> None:
         draft.rename(target)
         return
     except OSError as error:
-        refusal = not_writable(target, error)
+        refusal = Refusal("output_not_writable", f"cannot write {target}: {error.strerror}", "name another --into")
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     raise refusal

@@ -16,6 +16,5 @@ def number(figure: Any) -> float | None:
 
 def headline_metrics(runs: Sequence[Run], *, in_all: bool = False) -> list[Metric]:
     """The task's headline metrics that any of these runs reports, or that all of them do."""
-    reported = [run.report.figures() for run in runs]
-    enough = all if in_all else any
-    return [metric for metric in runs[0].task.metrics if enough(metric.path in figures for figures in reported)]
+    reported, enough = [{m.path for m in run.headline_metrics()} for run in runs], all if in_all else any
+    return [metric for metric in runs[0].task.metrics if enough(metric.path in paths for paths in reported)]

@@ -11,9 +11,8 @@ from attrs import asdict, frozen
 from benchreg._contract.display import Table
 from benchreg._contract.results import Run
 from benchreg._contract.tally import Metric
-from benchreg._render.wording import counted, plural
-from benchreg._runner.cases import as_path
-from benchreg._stats.figures import headline_metrics, number
+from benchreg._render.wording import format_count, plural
+from benchreg._stats.figures import number
 from benchreg._stats.resampling import Sample, bootstrap_value
 from benchreg._stats.units import CannotResample, Units, unit_noun
 from benchreg._store.read import open_run
@@ -46,9 +45,9 @@ class Interval:
 
 def intervals(run: Run | str | os.PathLike[str]) -> list[Interval]:
     """Seeded 95% bootstrap intervals for the headline metrics of a run, or of a run folder."""
-    run = run if isinstance(run, Run) else open_run(as_path(run, "A run"))
+    run = run if isinstance(run, Run) else open_run(run)
     units = Units(run)
-    return [_interval(run, metric, units) for metric in headline_metrics([run])]
+    return [_interval(run, metric, units) for metric in run.headline_metrics()]
 
 
 def _interval(run: Run, metric: Metric, units: Units) -> Interval:
@@ -85,7 +84,7 @@ def bounds(
 def interval_table(found: Sequence[Interval]) -> Table:
     """Intervals as people read them."""
     columns = ["Metric", "Value", "Low", "High", "Rests on", "Note"]
-    rows = [[i.label, i.value, i.low, i.high, counted(i.units, i.unit), i.note] for i in found]
+    rows = [[i.label, i.value, i.low, i.high, format_count(i.units, i.unit), i.note] for i in found]
     if not any(interval.note for interval in found):
         columns, rows = columns[:-1], [row[:-1] for row in rows]
     return Table("95% bootstrap intervals", columns, rows, "" if found else "This task names no headline metric.")

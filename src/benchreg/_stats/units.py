@@ -49,7 +49,7 @@ class Units:
 
     def sample(self, metric: Metric) -> Sample:
         """One metric's sample. It, and the sample's statistic, may raise `CannotResample`."""
-        if any(run.report.metadata.get("task_version") != run.task.version for run in self._runs):
+        if not all(run.is_current for run in self._runs):
             raise CannotResample("the installed task has another version, which may count otherwise")
         units: list[Unit] = [*self._cases] if metric.unit == "case" else [*self._rows(metric.unit)]
         if metric.terms is None:

@@ -6,14 +6,15 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from benchreg._execution.loop import Item, Scored
+from benchreg._contract.results import Scored
+from benchreg._discovery.code import Sources
 from benchreg._io.digest import canonical_json
 from benchreg._io.files import not_writable
-from benchreg._store.read import case_fields, case_record
+from benchreg._store.format import case_fields, case_record
 
 _SYNC_SECONDS = 1.0
 
@@ -22,75 +23,67 @@ class Journal:
     """An append-only file with a line for each case: a checksum, a blank and a JSON record.
 
     Each line is handed to the system as its case finishes, so killing the process loses none. A line that is torn or
-    garbled fails its checksum, and its case is done again. Equal cases have a line each.
+    garbled fails its checksum, and its case is done again. A line of `sources` precedes the cases that rest on them.
     """
 
     def __init__(self, path: Path, *, with_predictions: bool) -> None:
         self._path = path
         self._with_predictions = with_predictions
-        self._offsets: dict[str, list[int]] = {}
         self._synced = time.monotonic()
-        self._writer = open(path, "ab", 0, opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
-        self._reader = path.open("rb")
+        self._file = open(path, "a+b", 0, opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+        #: The place and length of each case's records. Equal cases have one each.
+        self.cases: dict[str, list[tuple[int, int]]] = {}
+        self.sources: Sources = {}
         offset, line = 0, b"\n"
-        for line in self._reader:
-            checksum, _, content = line.rstrip(b"\n").partition(b" ")
-            if content and checksum == _checksum(content):
-                record = json.loads(content)
-                if "prediction" in record or not with_predictions:
-                    self._offsets.setdefault(record["case_digest"], []).append(offset)
-            offset += len(line)
+        with path.open("rb") as lines:
+            for line in lines:
+                content = line[9:].rstrip(b"\n")
+                record = json.loads(content) if content and line[:9] == b"%08x " % zlib.crc32(content) else {}
+                self.sources.update(record.get("sources", {}))
+                if "case_digest" in record and ("prediction" in record or not with_predictions):
+                    self.cases.setdefault(record["case_digest"], []).append((offset + 9, len(content)))
+                offset += len(line)
         if not line.endswith(b"\n"):
-            self._write(b"\n")
-        self.resumed = 0
+            self._file.write(b"\n")
 
-    def is_of_other_data(self, items: Iterable[Item]) -> bool:
-        """Whether most of the journal's cases are not among these."""
-        return 2 * len(self._offsets.keys() & {digest for _, _, digest in items}) < len(self._offsets)
-
-    def take(self, item: Item) -> Scored | None:
+    def take(self, place: int, case_digest: str) -> Scored | None:
         """The earlier result for this case, if one is left."""
-        place, _, digest = item
-        offsets = self._offsets.get(digest)
-        if offsets is None:
+        if not self.cases.get(case_digest):
             return None
-        self._reader.seek(offsets.pop())
-        if not offsets:
-            del self._offsets[digest]
-        record = json.loads(self._reader.readline().partition(b" ")[2])
-        self.resumed += 1
+        offset, length = self.cases[case_digest].pop()
+        self._file.seek(offset)
+        record = json.loads(self._file.read(length))
         return Scored(place, *case_fields(record), record.get("usage", {}), record.get("prediction"))
 
     def append(self, scored: Scored) -> None:
         """Record a finished case."""
-        record = case_record(scored.case_digest, scored.prediction_digest, scored.tally, scored.outcomes)
+        record = case_record(scored)
+        if scored.sources and scored.sources != self.sources:
+            self.sources = dict(scored.sources)
+            self.write({"sources": self.sources})
         if scored.usage:
             record["usage"] = scored.usage
         if self._with_predictions:
             record["prediction"] = scored.prediction
-        self._write(journal_line(canonical_json(record).encode("ascii")))
+        self.write(record)
 
-    def close(self) -> None:
-        """Close the file, and keep it."""
-        self._reader.close()
-        with suppress(OSError), self._writer:
-            os.fsync(self._writer.fileno())
-
-    def _write(self, content: bytes) -> None:
+    def write(self, record: dict[str, Any]) -> None:
+        """Add a line."""
+        content = canonical_json(record).encode("ascii")
+        content = b"%08x %s\n" % (zlib.crc32(content), content)
         try:
             while content:
-                content = content[self._writer.write(content) :]
+                content = content[self._file.write(content) :]
             if time.monotonic() - self._synced > _SYNC_SECONDS:
-                os.fsync(self._writer.fileno())
+                os.fsync(self._file.fileno())
                 self._synced = time.monotonic()
         except OSError as error:
             raise not_writable(self._path, error) from None
 
-
-def journal_line(record: bytes) -> bytes:
-    """The line for a case's JSON record."""
-    return b"%s %s\n" % (_checksum(record), record)
-
-
-def _checksum(content: bytes) -> bytes:
-    return b"%08x" % zlib.crc32(content)
+    def close(self) -> None:
+        """Close the file, and remove it if it holds nothing."""
+        with suppress(OSError, ValueError), self._file:
+            os.fsync(self._file.fileno())
+        with suppress(OSError):
+            if not self._path.stat().st_size:
+                self._path.unlink()

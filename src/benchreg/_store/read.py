@@ -1,171 +1,200 @@
-"""The run folder's format, and the reading of it."""
+"""Reading stored reports and run folders, and checking that they are as they were written."""
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
-from collections.abc import Mapping
+import re
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from attrs import Factory, frozen
-
-from benchreg._contract.declarations import Card
 from benchreg._contract.display import Details, Mark, Passage, Table
+from benchreg._contract.report import SCHEMA_VERSION, BenchmarkReport
 from benchreg._contract.results import ResultSet, Run, summarised
 from benchreg._contract.tally import Tally
+from benchreg._discovery.code import Sources
 from benchreg._discovery.plugins import installed
-from benchreg._errors import Refusal, Unavailable
-from benchreg._io.digest import is_digest
+from benchreg._errors import Refusal, Unavailable, UsageError, plugin_failure
+from benchreg._io.digest import is_digest, report_digest
+from benchreg._io.files import PathChoice, as_path
 from benchreg._io.strict import ShapeError, parse_json, structure
-from benchreg._store.verify import read_json, read_report
+from benchreg._store import format as files
 
-FORMAT_VERSION = 1
-STATE_FILE = "run.json"
-REPORT_FILE = "report.json"
-CASES_FILE = "cases.jsonl"
-DETAILS_FILE = "details.json"
-
+MAX_BYTES = 256 * 1024 * 1024
 _INVALID = "run_folder_invalid"
 
 
-@frozen(kw_only=True)
-class State:
-    """run.json: which run a folder holds, and how far it got.
+def verify(path: PathChoice | BenchmarkReport | dict[str, Any]) -> list[str]:
+    """What is wrong with a report, its file or a run folder, in sentences. Nothing, if it verifies.
 
-    `setup` is a digest of the suite, the options and the system, and `key` adds the system's source to it.
-    `data_counts` is the readers' share of the report's counts. `failure` is the code that ended a failed run.
+    A file that is neither JSON nor the remains of a report is the refusal `report_unreadable`.
     """
-
-    format_version: int = FORMAT_VERSION
-    state: Literal["unfinished", "failed", "finished"] = "unfinished"
-    suite: str
-    model_name: str
-    task: str
-    task_version: int
-    options: dict[str, Any]
-    card: Card
-    setup: str
-    key: str
-    failure: str | None = None
-    cases_sha256: str | None = None
-    data_counts: dict[str, int] = Factory(dict)
-    usage: dict[str, int] = Factory(dict)
-
-
-def case_record(case_digest: str, prediction_digest: str, tally: Tally, outcomes: Mapping[str, int]) -> dict[str, Any]:
-    """One case as it is stored, without the parts that are empty."""
-    optional = {"rows": tally.rows, "outcomes": outcomes}
-    record = {"case_digest": case_digest, "prediction_digest": prediction_digest, "counts": dict(tally.counts)}
-    return record | {key: dict(value) for key, value in optional.items() if value}
+    if isinstance(path, BenchmarkReport | dict):
+        return _report_problems(path if isinstance(path, dict) else path.to_dict())
+    if (path := Path(path)).is_dir():
+        if (path / files.STATE_FILE).is_file():
+            return try_run(path)[1]
+        if not (path / files.CASES_FILE).is_file():
+            read_state(path)
+        return [f"{path} has lost its {files.STATE_FILE}"]
+    try:
+        return _report_problems(read_json(path))
+    except Refusal as refusal:
+        with suppress(OSError), open(path if path.is_file() else os.devnull, "rb") as file:
+            if re.match(rb'\W*{\s*"(device|fixture_count)"', file.read(256).replace(b"\0", b"")):
+                return [f"The report was changed or cut short after it was written: {refusal.cause}"]
+        raise
 
 
-def case_fields(record: Mapping[str, Any]) -> tuple[str, str, Tally, Mapping[str, int]]:
-    """The inverse of `case_record`."""
-    tally = Tally(record["counts"], record.get("rows", {}))
-    return record["case_digest"], record["prediction_digest"], tally, record.get("outcomes", {})
+def read_report(path: PathChoice) -> BenchmarkReport:
+    """Read a stored report. One that does not verify is the refusal `report_invalid`."""
+    content = read_json(Path(path))
+    if problems := _report_problems(content):
+        raise Refusal("report_invalid", f"{path}: {problems[0]}", "restore the file, or make the report again")
+    return structure(content, BenchmarkReport)
 
 
-def read_state(folder: str | os.PathLike[str]) -> State:
+def read_state(folder: PathChoice) -> files.State:
     """The state of any run, finished or not."""
-    path = Path(folder) / STATE_FILE
+    if isinstance(folder, BenchmarkReport):
+        raise UsageError("A report has no results by case. Give a run folder, or what benchreg.evaluate returns.")
+    path = as_path(folder, "A run") / files.STATE_FILE
     if not path.is_file():
         raise Refusal(_INVALID, f"{folder} is not a run folder", "name a folder that `benchreg run --out` wrote")
     content = read_json(path, _INVALID)
-    if isinstance(content, dict) and content.get("format_version") not in (FORMAT_VERSION, None):
+    if isinstance(content, dict) and content.get("format_version") not in (files.FORMAT_VERSION, None):
         raise Refusal(_INVALID, f"{folder} has a format version that this release does not know", "upgrade benchreg")
     try:
-        return structure(content, State)
+        return structure(content, files.State)
     except ShapeError as error:
-        problem = str(error)
-    raise _damaged(folder, f"in {STATE_FILE}, {problem}")
+        raise _damaged(folder, f"in {files.STATE_FILE}, {error}") from None
 
 
-def open_run(folder: str | os.PathLike[str]) -> Run:
+def read_sources(folder: Path) -> Sources | None:
+    """The code behind a finished run, if the folder says and the caller may read it."""
+    with suppress(Refusal, LookupError, TypeError, ValueError):
+        sources = dict(read_json(folder / files.SOURCES_FILE)["sources"])
+        return {name: (str(file), version) for name, (file, version) in sources.items()}
+    return None
+
+
+def open_run(folder: PathChoice) -> Run:
     """Read and verify a finished run's folder.
 
     Any other is refused with `run_unfinished`, `run_failed` or `run_folder_invalid`. It is `Unavailable` while the
     plugin of its task is not installed.
     """
-    state = read_state(folder)
+    state, path = read_state(folder), as_path(folder, "A run")
     if state.state != "finished":
         cause = f"the run in {folder} " + (f"failed with {state.failure}" if state.failure else "has not finished")
         raise Refusal(f"run_{state.state}", cause, "run the same command again to resume it")
-    report = read_report(Path(folder) / REPORT_FILE)
-    metadata = report.metadata
+    report = read_report(path / files.REPORT_FILE)
     if state.task not in installed().tasks:
-        mend = "install the plugin that made the run"
-        raise Unavailable("task_not_installed", f"no plugin brings the task {state.task}", mend, state.suite)
-    task = installed().tasks[state.task][0]
-
+        fix = "install the plugin that made the run"
+        raise Unavailable("task_not_installed", f"no plugin brings the task {state.task}", fix, state.suite)
+    task, metadata = installed().tasks[state.task][0], report.metadata
+    cases, cases_sha256, total, outcomes = _read_cases(path)
+    outcomes.update(state.data_counts)
+    run = Run(
+        report=report,
+        task=task,
+        card=state.card,
+        cases=cases,
+        total=total,
+        usage=state.usage,
+        details=_read_details(path),
+    )
+    named = (state.suite, state.model_name, state.task, state.task_version, state.options)
+    if named != (report.suite, report.model_name, *map(metadata.get, ("task", "task_version", "options"))):
+        raise _damaged(folder, f"{files.STATE_FILE} and the report are of different runs")
+    if (len(cases), *cases.digests()) != (
+        report.fixture_count,
+        metadata["fixture_digest"],
+        metadata["prediction_digest"],
+    ):
+        raise _damaged(folder, "its cases are not those of its report")
     try:
-        cases, cases_sha256 = _read_cases(Path(folder) / CASES_FILE)
-        total, outcomes = cases.totals()
-        outcomes.update(state.data_counts)
         # Another version of the task may count otherwise, so only the digests can vouch for its runs.
-        is_current = task.version == state.task_version
-        named = (state.suite, state.model_name, state.task, state.task_version, state.options)
-        reported = (report.suite, report.model_name, *map(metadata.get, ("task", "task_version", "options")))
-        checks = {
-            f"{STATE_FILE} and the report are of different runs": named == reported,
-            "its cases are not those of its report": (len(cases), *cases.digests())
-            == (report.fixture_count, metadata["fixture_digest"], metadata["prediction_digest"]),
-            "its tallies do not add up to its report": dict(outcomes) == metadata.get("counts", {})
-            and (not is_current or summarised(task, total, metadata.get("options", {})) == report.metrics),
-            f"{CASES_FILE} was changed after it was written": cases_sha256 == state.cases_sha256,
-        }
-        problem = next((problem for problem, holds in checks.items() if not holds), None)
-    except Exception:
-        problem = f"{CASES_FILE} is missing or malformed"
-    if problem:
-        raise _damaged(folder, problem)
-    details = _read_details(Path(folder))
-    return Run(report=report, task=task, card=state.card, cases=cases, total=total, usage=state.usage, details=details)
+        adds_up = not run.is_current or summarised(task, total, state.options) == report.metrics
+    except Exception as error:
+        if cases_sha256 == state.cases_sha256:
+            raise plugin_failure(task.code("scoring_failed"), "summarise", error, False) from None
+        adds_up = False
+    if not adds_up or dict(outcomes) != metadata.get("counts", {}):
+        raise _damaged(folder, "its tallies do not add up to its report")
+    if cases_sha256 != state.cases_sha256:
+        raise _damaged(folder, f"{files.CASES_FILE} was changed after it was written")
+    return run
 
 
-def folder_problems(folder: Path) -> list[str]:
-    """Why a run folder does not verify."""
-    if not (folder / STATE_FILE).is_file():
-        if (folder / CASES_FILE).is_file():
-            return [f"{folder} has lost its {STATE_FILE}"]
-        read_state(folder)
+def try_run(folder: Path) -> tuple[Run | None, list[str]]:
+    """A folder's run, or else what is wrong with the folder. A fault of the task's plugin is raised."""
     try:
-        open_run(folder)
+        return open_run(folder), []
     except Refusal as refusal:
-        return [refusal.cause]
+        if not refusal.code.startswith(("run_", "report_")):
+            raise
+        return None, [refusal.cause]
+
+
+def read_json(path: Path, code: str = "report_unreadable") -> Any:
+    """The content of a JSON file that benchreg wrote, or a refusal with this code."""
+    try:
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size > MAX_BYTES or len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+                raise ShapeError("it is larger than 256 MiB")
+        return parse_json(content)
+    except OSError as error:
+        problem = error.strerror
+    except ShapeError as error:
+        problem = f"{error} (line {error.line})" if error.line else str(error)
+    raise Refusal(code, f"cannot read {path}: {problem}", "name a file that benchreg wrote, whole and unchanged")
+
+
+def _report_problems(content: Any) -> list[str]:
+    try:
+        metadata = structure(content, BenchmarkReport).metadata
+    except ShapeError as error:
+        return [f"This is not a whole report: {error}"]
+    keys = ("fixture_digest", "prediction_digest", "report_digest")
+    if missing := [key for key in keys if not isinstance(metadata.get(key), str)]:
+        return [f"The report has no {' and no '.join(missing)}."]
+    if report_digest(content) != metadata["report_digest"]:
+        return ["The report does not match its report_digest: it was changed after it was written."]
+    if metadata.get("schema_version") != SCHEMA_VERSION:
+        return ["The report has a schema_version that this release does not know. Upgrade benchreg."]
     return []
 
 
-def _damaged(folder: str | os.PathLike[str], problem: str) -> Refusal:
+def _damaged(folder: PathChoice, problem: str) -> Refusal:
     return Refusal(_INVALID, f"{folder} does not verify: {problem}", "restore the folder, or run again into a new one")
 
 
-def _read_cases(path: Path) -> tuple[ResultSet, str]:
+def _read_cases(folder: Path) -> tuple[ResultSet, str, Tally, Counter[str]]:
     cases = ResultSet()
-    hasher = hashlib.sha256()
-    with path.open("rb") as file:
-        for line in file:
-            # Version control may change the line ends of a folder that is kept in it.
-            hasher.update(line.rstrip(b"\r\n") + b"\n")
-            fields = case_fields(json.loads(line))
-            if not (is_digest(fields[0]) and is_digest(fields[1])):
-                raise ValueError
-            cases.add(*fields)
-    return cases, hasher.hexdigest()
+
+    def add(line: bytes) -> bytes:
+        fields = files.case_fields(json.loads(line))
+        if not (is_digest(fields[0]) and is_digest(fields[1])):
+            raise ValueError
+        cases.add(*fields)
+        return line
+
+    with suppress(Exception), (folder / files.CASES_FILE).open("rb") as lines:
+        sha256 = files.lines_sha256(map(add, lines))
+        return cases, sha256, *cases.totals()
+    raise _damaged(folder, f"{files.CASES_FILE} is missing or malformed")
 
 
 def _read_details(folder: Path) -> Details | None:
     try:
-        content = parse_json((folder / DETAILS_FILE).read_bytes())
-        passages = [
-            Passage(passage["title"], passage["text"], [Mark(**mark) for mark in passage["marks"]])
-            for passage in content["passages"]
-        ]
+        content = parse_json((folder / files.DETAILS_FILE).read_bytes())
+        passages = [Passage(p["title"], p["text"], [Mark(**mark) for mark in p["marks"]]) for p in content["passages"]]
         return Details([Table(**table) for table in content["tables"]], passages)
     except (FileNotFoundError, PermissionError):
         # Only their owner can read the details, and others can still use the rest.
         return None
     except (OSError, ShapeError, KeyError, TypeError):
-        pass
-    raise _damaged(folder, f"{DETAILS_FILE} is malformed")
+        raise _damaged(folder, f"{files.DETAILS_FILE} is malformed") from None

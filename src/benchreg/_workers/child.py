@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 import pickle
-import signal
 import sys
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,41 +13,38 @@ from typing import IO, Any, NoReturn, TypeAlias
 
 from attrs import Factory, define, field, frozen
 
+from benchreg._contract.results import Scored
 from benchreg._discovery.plugins import installed
 from benchreg._discovery.system import find_system
 from benchreg._errors import Refusal, Unavailable, UsageError
-from benchreg._execution.loop import Engine, Item, Scored, Terms
+from benchreg._execution.loop import Item, Loop, LoopConfig
 from benchreg._version import __version__
+from benchreg._workers.lifetime import end_with
 
 #: A worker reports back after this long, so little finished work is ever outside the journal.
 BATCH_SECONDS = 0.25
 
-#: Makes a worker's engine, with its extractor loaded, given where to send warnings.
-Starter: TypeAlias = Callable[[Callable[[str], None]], Engine]
-
-_PR_SET_PDEATHSIG = 1
+#: Makes a worker's loop, with its extractor loaded, given where to send warnings.
+Starter: TypeAlias = Callable[[Callable[[str], None]], Loop]
 
 
 @frozen(kw_only=True)
 class Job:
     """What a fresh process needs in order to do a run's work. `extractor` is the caller's choice, pickled."""
 
-    terms: Terms
+    config: LoopConfig
     extractor: bytes = field(repr=False)
     home: Path
     extractor_options: dict[str, Any] = field(repr=False)
     versions: dict[str, str]
-    fingerprint: Any
 
-    def start(self, note: Callable[[str], None]) -> Engine:
-        """Find and load the system, which must be the one that the parent found."""
+    def start(self, note: Callable[[str], None]) -> Loop:
+        """Find and load the system. The parent holds the code that this loads to its own."""
         check_versions(self.versions, versions())
-        task = installed().tasks[self.terms.task][0]
-        engine = Engine(self.terms, note)
-        system = engine.guarded(lambda: find_system(task, pickle.loads(self.extractor), self.home))
-        if self.fingerprint is not None and system.fingerprint() != self.fingerprint:
-            raise _differs("the extractor's source on a worker is not the same as here")
-        return engine.load(system.with_options(self.extractor_options))
+        task = installed().tasks[self.config.task][0]
+        loop = Loop(self.config, note)
+        system = loop.guarded(lambda: find_system(task, pickle.loads(self.extractor), self.home))
+        return loop.load(system.with_options(self.extractor_options))
 
 
 @define
@@ -65,7 +60,7 @@ class Reply:
 def versions() -> dict[str, str]:
     """The versions of the host, and of each plugin and task."""
     found = installed()
-    plugins = {f"the plugin {p.name}": p.version for _, p in (*found.suites.values(), *found.extractors.values())}
+    plugins = {f"the plugin {name}": plugin.version for name, plugin in found.plugins.items()}
     tasks = {f"the task {name}": str(task.version) for name, (task, _) in found.tasks.items()}
     return {"benchreg": __version__, **plugins, **tasks}
 
@@ -74,11 +69,10 @@ def check_versions(needed: dict[str, str], found: dict[str, str]) -> None:
     """Refuse a worker that lacks one of the `needed` versions."""
     for name, version in needed.items():
         if found.get(name) != version:
-            raise _differs(f"{name} is version {version} here, and {found.get(name) or 'missing'} on a worker")
-
-
-def _differs(cause: str) -> Refusal:
-    return Refusal("worker_version_mismatch", cause, "install the same versions everywhere, and restart the workers")
+            cause = f"{name} is version {version} here, and {found.get(name) or 'missing'} on a worker"
+            raise Refusal(
+                "worker_version_mismatch", cause, "install the same versions everywhere, and restart the workers"
+            )
 
 
 def send(pipe: IO[bytes], message: object) -> None:
@@ -97,23 +91,23 @@ def flush_streams() -> None:
 def serve(inbox: IO[bytes], outbox: IO[bytes], parent: int, start: Starter) -> NoReturn:
     """Load the extractor and say so, then answer each batch until the parent closes the pipe."""
     try:
-        _end_with(parent)
+        end_with(parent, group=True)
         notes: list[str] = []
-        engine = None
+        loop = None
         while True:
-            items: list[Item] = pickle.load(inbox) if engine else []
+            items: list[Item] = pickle.load(inbox) if loop else []
             reply = Reply(notes=notes)
             started = time.monotonic()
             try:
-                engine = engine or start(notes.append)
-                engine.process(items, reply.done.append, BATCH_SECONDS)
+                loop = loop or start(notes.append)
+                loop.process(items, reply.done.append, BATCH_SECONDS)
             except (Refusal, Unavailable, UsageError) as failure:
                 reply.failure = failure
             reply.seconds = time.monotonic() - started
             flush_streams()
             send(outbox, reply)
             notes.clear()
-            if engine is None:
+            if loop is None:
                 break
     finally:
         # A forked worker must never unwind into its parent's stack, and a traceback may hold source text.
@@ -127,21 +121,3 @@ def serve_spawned() -> NoReturn:
     os.dup2(2, 1)
     parent, job = pickle.load(inbox)
     serve(inbox, outbox, parent, job.start)
-
-
-def _end_with(parent: int) -> None:
-    """Die when the parent does, even if it is killed outright."""
-    if sys.platform == "linux":
-        import ctypes
-
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
-        if os.getppid() != parent:
-            os._exit(0)
-    elif os.name == "posix":
-
-        def watch() -> None:
-            while os.getppid() == parent:
-                time.sleep(0.2)
-            os.killpg(0, signal.SIGKILL)
-
-        threading.Thread(target=watch, daemon=True).start()

@@ -9,19 +9,26 @@ from contextlib import closing
 from functools import partial
 from itertools import chain, islice
 from queue import Empty, SimpleQueue
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+from benchreg._contract.results import Scored
 from benchreg._discovery.plugins import installed
 from benchreg._discovery.system import System
-from benchreg._errors import UsageError
-from benchreg._execution.loop import Engine, Item, Scored, Terms
-from benchreg._runner.cases import log
-from benchreg._runner.request import Request
+from benchreg._errors import UsageError, log
+from benchreg._execution.loop import Item, Loop, LoopConfig
 from benchreg._workers.child import BATCH_SECONDS, Job, Reply, versions
 from benchreg._workers.pool import LocalPool
 
 _MAX_STEPS = 1024
 _GRACE_SECONDS = 1.0
+
+
+class Placement(NamedTuple):
+    """Where extraction happens, and how long one case may take there."""
+
+    workers: int
+    scheduler: str | None
+    timeout: float | None
 
 
 class _Pool(Protocol):
@@ -32,29 +39,29 @@ class _Pool(Protocol):
 
 def dispatch(
     items: Iterator[Item],
-    terms: Terms,
+    config: LoopConfig,
     system: System,
-    request: Request,
+    placement: Placement,
     emit: Callable[[Scored], None],
     started: Callable[[], None],
 ) -> None:
     """Have other processes finish every item, or raise the first failure. None of them outlives the call."""
     pool: _Pool
-    if request.scheduler is None:
-        job = partial(_job, terms, system)
+    if placement.scheduler is None:
+        job = partial(_job, config, system)
         # A worker with no case to do would load a model for nothing.
-        first = list(islice(items, request.workers))
+        first = list(islice(items, placement.workers))
         items = chain(first, items)
-        pool = LocalPool(len(first), lambda note: Engine(terms, note).load(system), job, request.timeout)
+        pool = LocalPool(len(first), lambda note: Loop(config, note).load(system), job, placement.timeout)
     else:
         from benchreg._workers.cluster import ClusterPool
 
-        pool = ClusterPool(request.scheduler, _job(terms, system), request.timeout)
+        pool = ClusterPool(placement.scheduler, _job(config, system), placement.timeout)
     with closing(pool):
         started()
         step = (system.setting("batch_size") or 1) * system.setting("concurrency")
         # A time-out is for one case, so each is then sent alone.
-        _keep_busy(pool, items, emit, step, 1 if request.timeout else _MAX_STEPS)
+        _keep_busy(pool, items, emit, step, 1 if placement.timeout else _MAX_STEPS)
 
 
 def _keep_busy(pool: _Pool, items: Iterator[Item], emit: Callable[[Scored], None], step: int, max_steps: int) -> None:
@@ -102,20 +109,19 @@ def _keep_busy(pool: _Pool, items: Iterator[Item], emit: Callable[[Scored], None
         raise failure
 
 
-def _job(terms: Terms, system: System) -> Job:
+def _job(config: LoopConfig, system: System) -> Job:
     import cloudpickle
 
     try:
         extractor = cloudpickle.dumps(system.choice)
     except Exception:
         raise UsageError("The extractor cannot be sent to a worker. Name it as MODULE:CALLABLE.") from None
-    plugins = {installed().tasks[terms.task][1], system.plugin}
-    needed = {"benchreg", f"the task {terms.task}", *(f"the plugin {plugin.name}" for plugin in plugins if plugin)}
+    plugins = {installed().tasks[config.task][1], system.plugin}
+    needed = {"benchreg", f"the task {config.task}", *(f"the plugin {plugin.name}" for plugin in plugins if plugin)}
     return Job(
-        terms=terms,
+        config=config,
         extractor=extractor,
         home=system.home,
         extractor_options=dict(system.options),
         versions={name: version for name, version in versions().items() if name in needed},
-        fingerprint=system.fingerprint() if isinstance(system.choice, str) else None,
     )

@@ -9,7 +9,8 @@ from queue import SimpleQueue
 from benchreg._errors import Refusal
 from benchreg._execution.loop import Item
 from benchreg._workers.child import Job, Reply, Starter
-from benchreg._workers.worker import DIED, Worker, can_fork
+from benchreg._workers.lifetime import can_fork
+from benchreg._workers.worker import DIED, Worker
 
 
 class LocalPool:

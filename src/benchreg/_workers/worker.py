@@ -163,10 +163,3 @@ def _tie(group: int, lifeline: tuple[int, int]) -> IO[bytes]:
                 fcntl.fcntl(end, fcntl.F_SETFL, os.O_ASYNC)
     os.close(lifeline[0])
     return os.fdopen(lifeline[1], "wb")
-
-
-def can_fork() -> bool:
-    """Forking is safe only while there is one thread, native ones included, and only Linux tells."""
-    with suppress(OSError):
-        return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
-    return False

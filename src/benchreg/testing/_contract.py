@@ -12,9 +12,9 @@ from typing import Any
 
 from benchreg._contract.results import Run, summarised
 from benchreg._contract.tally import Tally
-from benchreg._contract.task import Task
+from benchreg._contract.task import Task, defines
 from benchreg._errors import builtin_kind, suggest
-from benchreg._store.verify import verify
+from benchreg._store.read import verify
 
 #: How many cases are each summarised alone.
 _MOST_ALONE = 200
@@ -31,7 +31,7 @@ def contract_problems(run: Run, cases: Sequence[Any], folder: Path) -> Iterator[
 
 def given_to_extractor(task: Task, case: Any) -> Any:
     """What the extractor is called with. None where the task drives it in a way of its own."""
-    return None if type(task).given is Task.given else task.given(case)
+    return task.given(case) if defines(task, "given") else None
 
 
 def _case_problems(task: Task, cases: Sequence[Any]) -> Iterator[str]:

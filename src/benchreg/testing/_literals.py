@@ -17,7 +17,9 @@ from benchreg.testing._trial import Trial
 def fixed_strings(trial: Trial, listing: ResolvedSuite) -> set[str]:
     """The string constants and field names in the packages of the suite, its task and the extractor."""
     modules = {kind.__module__ for kind in type(listing.task).__mro__}
-    modules |= {plugin.entry_point.module for plugin in (listing.plugin, installed().tasks[listing.task.name][1])}
+    modules |= {
+        plugin.module for plugin in (installed().plugins[listing.plugin], installed().tasks[listing.task.name][1])
+    }
     modules |= set(_extractor_modules(trial, listing))
     return {text for file in {file for module in modules for file in _files(module)} for text in _literals(file)}
 
@@ -26,13 +28,11 @@ def _extractor_modules(trial: Trial, listing: ResolvedSuite) -> Iterator[str]:
     choice = listing.extractor if trial.extractor is None else trial.extractor
     if choice is None:
         return
-    system = find_system(listing.task, choice, listing.home or Path.cwd())
-    target = system.declared.call or system.declared.load
+    system = find_system(listing.task, choice, (listing.is_team and listing.home) or Path.cwd())
+    target = system.target
     while isinstance(target, partial):
         target = target.func
-    yield target.partition(":")[0] if isinstance(target, str) else str(getattr(target, "__module__", ""))
-    if system.plugin:
-        yield system.plugin.entry_point.module
+    yield from (*system.modules, str(getattr(target, "__module__", "")))
 
 
 def _files(module: str) -> list[Path]:

@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import random
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from attrs import Factory, evolve, field, frozen
+from attrs import evolve, field, frozen
 
 from benchreg._contract.options import Options
 from benchreg._contract.results import Run
 from benchreg._contract.source import Source
-from benchreg._discovery.catalogue import ResolvedSuite, load_catalogue
-from benchreg._discovery.plugins import Plugin
+from benchreg._discovery.catalogue import ResolvedSuite, show_suite
 from benchreg._discovery.system import ExtractorChoice
-from benchreg._errors import Refusal, Unavailable, UsageError
+from benchreg._errors import Refusal, Unavailable, UsageError, failure_lines
 from benchreg._execution.guard import Guard
 from benchreg._io.digest import canonical_json
-from benchreg._runner.cases import DataChoice, PathChoice
-from benchreg._runner.evaluate import Pipeline
-from benchreg._runner.request import Request
+from benchreg._io.files import PathChoice
+from benchreg._runner.config import DataChoice, Request
+from benchreg._runner.evaluate import run_request
 
 
 @frozen
@@ -61,73 +60,37 @@ class Observation:
     cases: Sequence[Any] = field(default=(), repr=False)
 
 
-@frozen(slots=False, eq=False)
-class _Tapped(Plugin):
-    """A plugin whose cases are kept as they pass. With `reorder_up_to`, each passes twice, in two new orders."""
-
-    reorder_up_to: int | None = None
-    cases: list[Any] = Factory(list)
-
-    def bind(self, hook: str, *names: str) -> Callable[..., Any]:
-        provide = super().bind(hook, *names)
-
-        def tapped(suite: str, source: Source) -> Iterator[Any]:
-            cases = provide(suite, source)
-            if self.reorder_up_to:
-                cases = list(islice(cases, self.reorder_up_to))
-                cases = [*reversed(cases), *random.Random(0).sample(cases, len(cases))]
-            for case in cases:
-                self.cases.append(case)
-                yield case
-
-        return tapped if hook == "provide_cases" else provide
-
-
 def observe(trial: Trial, *, reordered: bool = False, out: PathChoice | None = None) -> Observation:
     """Run a trial. Unlike a plain run's, the guard also covers loading plugins, reading data and summarising."""
     guard = Guard()
+    seen: list[Any] = []
+
+    def tapped(source: Source) -> Iterator[Any]:
+        """The cases are kept as they pass. If `reordered`, each passes twice, in two new orders."""
+        cases = listing.provide_cases(source)
+        if reordered:
+            cases = list(islice(cases, listing.max_cases or listing.task.max_cases))
+            cases = [*reversed(cases), *random.Random(0).sample(cases, len(cases))]
+        for case in cases:
+            seen.append(case)
+            yield case
+
+    data = trial.data[::-1] if reordered and isinstance(trial.data, list) else trial.data
+    request = Request(data=data, extractor=trial.extractor, options=trial.options, out=out, debug=trial.debug)
     try:
         with guard:
-            listing = load_catalogue().listing(trial.suite)
-            limit = listing.max_cases or listing.task.max_cases
-            plugin = listing.plugin
-            tap = _Tapped(plugin.name, plugin.entry_point, plugin.hooks, limit if reordered else None)
-            run = Pipeline(evolve(listing, plugin=tap), _request(trial, reordered, out)).run()
+            listing = show_suite(trial.suite)
+            run = run_request(
+                evolve(listing, provide_cases=tapped), evolve(request, max_cases=sys.maxsize if reordered else None)
+            )
     except UsageError as error:
         problem = str(error)
-    except Refusal as error:
-        problem = _explained(f"The run was refused with {error.code}", error)
-    except Unavailable as error:
-        problem = _explained(f"The suite is unavailable ({error.reason})", error)
+    except (Refusal, Unavailable) as error:
+        problem = "\n  ".join(failure_lines(error)).replace("--debug shows", "debug=True logs")
     else:
-        outcome = _outcome(run, tap.cases, guard.blocked)
-        return Observation(outcome) if outcome.problem else Observation(outcome, listing, run, tap.cases)
+        outcome = _outcome(run, seen, guard.blocked)
+        return Observation(outcome) if outcome.problem else Observation(outcome, listing, run, seen)
     return Observation(Outcome(blocked=guard.blocked, problem=problem))
-
-
-def _request(trial: Trial, reordered: bool, out: PathChoice | None) -> Request:
-    return Request(
-        data=trial.data[::-1] if reordered and isinstance(trial.data, list) else trial.data,
-        extractor=trial.extractor,
-        predictions=None,
-        options=trial.options,
-        label=None,
-        out=out,
-        details=False,
-        save_predictions=None,
-        workers=1,
-        scheduler=None,
-        timeout=None,
-        max_cases=sys.maxsize if reordered else None,
-        allow_network=False,
-        debug=trial.debug,
-        progress=None,
-    )
-
-
-def _explained(heading: str, error: Refusal | Unavailable) -> str:
-    mend = error.mend.replace("--debug shows", "debug=True logs")
-    return f"{heading}: {error.cause}." + (f" Next: {mend}." if mend else "")
 
 
 def _outcome(run: Run, cases: Sequence[Any], blocked: int) -> Outcome:

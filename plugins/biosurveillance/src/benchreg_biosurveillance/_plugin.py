@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from benchreg import Extractor, Suite, hookimpl
@@ -44,6 +45,11 @@ def describe_suites() -> list[Suite]:
             formats=simulated.FORMATS,
         ),
     ]
+
+
+@hookimpl
+def provide_registry() -> Path:
+    return Path(__file__).with_name("registry.toml")
 
 
 @hookimpl

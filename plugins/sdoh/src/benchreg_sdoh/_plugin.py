@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from benchreg import Extractor, Suite, hookimpl
@@ -54,6 +55,11 @@ def describe_suites() -> list[Suite]:
             needs_data=True,
         ),
     ]
+
+
+@hookimpl
+def provide_registry() -> Path:
+    return Path(__file__).with_name("registry.toml")
 
 
 @hookimpl

@@ -61,7 +61,7 @@ def _root(source: Source) -> Path:
 
 def _is_project(folder: Path) -> bool:
     """A checkout is known by its layout, so that a benchreg installed elsewhere refuses it too."""
-    marks = ("registry.toml", "src/benchreg/__init__.py")
+    marks = ("pyproject.toml", "src/benchreg/__init__.py")
     return folder in _PACKAGES or all(os.path.isfile(folder / mark) for mark in marks)
 
 

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from html import escape
+from typing import Any
 
-from benchreg._contract.display import Cell, Table
-from benchreg._contract.report import BenchmarkReport
-from benchreg._contract.task import Task
-from benchreg._discovery.plugins import installed
-from benchreg._render.formats import cell_text
+from benchreg import BenchmarkReport, Card, Run, Table, Tally, Task, format_cell, list_suites
 
 
 def report_html(report: BenchmarkReport) -> str:
     """The task's own tables where its plugin is installed, and else the overall figures."""
-    found = installed().tasks.get(report.metadata.get("task", ""))
-    task = found[0] if found and found[0].version == report.metadata.get("task_version") else Task()
+    tasks = {suite.task.name: suite.task for suite in list_suites(registry=False).suites.values()}
+    run = Run(
+        report=report, task=tasks.get(report.metadata.get("task", ""), Task()), card=Card(), cases=(), total=Tally({})
+    )
     heading = f"<p><strong>{_text(report.suite)}</strong>: {_text(report.model_name)}</p>"
-    tables = "".join(map(_table, task.tables(report)))
+    tables = "".join(map(_table, run.tables()))
     # The classes keep a notebook from typesetting text between dollar signs.
     return f'<div class="tex2jax_ignore mathjax_ignore">{heading}{tables}<code>{_text(report.signature)}</code></div>'
 
@@ -29,9 +28,9 @@ def _table(table: Table) -> str:
     return f"<table>{caption}<thead>{_row('th', table.columns)}</thead><tbody>{body}</tbody></table>{note}"
 
 
-def _row(tag: str, cells: Iterable[Cell]) -> str:
+def _row(tag: str, cells: Iterable[Any]) -> str:
     return "<tr>" + "".join(f"<{tag}>{_text(cell)}</{tag}>" for cell in cells) + "</tr>"
 
 
-def _text(cell: Cell) -> str:
-    return escape(cell_text(cell))
+def _text(cell: Any) -> str:
+    return escape(format_cell(cell))

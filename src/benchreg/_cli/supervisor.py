@@ -1,0 +1,88 @@
+"""Running a command in a child process, so that its exit code is one that benchreg chose.
+
+Native code can call `exit(0)` in the middle of a run, which no Python can catch, and which would pass for success.
+"""
+
+from __future__ import annotations
+
+import mmap
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from benchreg._cli.shell import tell_failure
+from benchreg._errors import Refusal
+
+_VARIABLE = "BENCHREG_SUPERVISOR"
+#: A terminal sends one Ctrl-C to both processes. One that comes this much later is a second, and is not waited on.
+_PATIENCE_SECONDS = 1.0
+
+
+def supervise(program: Callable[[], int]) -> NoReturn:
+    """Exit with the code that `program` returns in a child process, or refuse if the child ends without one."""
+    if sys.platform == "win32":
+        import subprocess
+
+        is_child, name = _VARIABLE in os.environ, os.environ.pop(_VARIABLE, f"benchreg-{os.urandom(8).hex()}")
+        verdict = mmap.mmap(-1, 2, name)
+        if is_child:
+            _serve(program, verdict)
+        signal.signal(signal.SIGINT, lambda *_: None)
+        subprocess.call([sys.executable, "-P", "-m", "benchreg", *sys.argv[1:]], env={**os.environ, _VARIABLE: name})
+    else:
+        from benchreg._workers.lifetime import end_with
+
+        verdict, parent = mmap.mmap(-1, 2), os.getpid()
+        if not (child := os.fork()):
+            end_with(parent, group=False)
+            _serve(program, verdict)
+        _wait_for(child, verdict)
+    if not verdict[0]:
+        cause = "the run's process ended early: the extractor, or native code in it, exited or crashed"
+        tell_failure(Refusal("worker_died", cause, "fix the extractor; with --out, finished work is kept"))
+    # This process has nothing to flush, and the exit handlers are the child's.
+    os._exit(verdict[1] if verdict[0] else 3)
+
+
+def _serve(program: Callable[[], int], verdict: mmap.mmap) -> NoReturn:
+    interrupted_at = -_PATIENCE_SECONDS
+
+    def interrupt(*_: Any) -> None:
+        nonlocal interrupted_at
+        if time.monotonic() - interrupted_at >= _PATIENCE_SECONDS:
+            interrupted_at = time.monotonic()
+            raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+    process, code = os.getpid(), program()
+    if os.getpid() == process:
+        verdict[:] = bytes([1, code])
+    sys.exit(code)
+
+
+def _wait_for(child: int, verdict: mmap.mmap) -> None:
+    """Pass signals on until the child ends. If one from outside ended it, end in the same way."""
+    interrupts: list[float] = []
+
+    def forward(number: int, _: Any) -> None:
+        if number == signal.SIGINT:
+            interrupts.append(time.monotonic())
+            if interrupts[-1] - interrupts[0] > _PATIENCE_SECONDS:
+                number, verdict[:] = signal.SIGKILL, bytes([1, 130])
+        with suppress(ProcessLookupError):
+            os.kill(child, number)
+
+    passed = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2]
+    for number in passed:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, forward)
+    ended_by = -os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if not verdict[0] and ended_by in (*passed, signal.SIGKILL):
+        with suppress(OSError):
+            signal.signal(ended_by, signal.SIG_DFL)
+        os.kill(os.getpid(), ended_by)

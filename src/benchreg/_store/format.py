@@ -1,0 +1,62 @@
+"""The files of a run folder, and what they hold."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+from attrs import Factory, frozen
+
+from benchreg._contract.declarations import Card
+from benchreg._contract.results import CaseResult, Scored
+from benchreg._contract.tally import Tally
+
+FORMAT_VERSION = 1
+OWN_FILES = ("run.json", "report.json", "cases.jsonl", "details.json", "sources.json")
+STATE_FILE, REPORT_FILE, CASES_FILE, DETAILS_FILE, SOURCES_FILE = OWN_FILES
+
+
+@frozen(kw_only=True)
+class State:
+    """run.json: which run a folder holds, and how far it got.
+
+    `setup` is a digest of the suite, the options and the system's name, and `key` adds its version and its own file.
+    `data_counts` is the readers' share of the report's counts. `failure` is the code that ended a failed run.
+    """
+
+    format_version: int = FORMAT_VERSION
+    state: Literal["unfinished", "failed", "finished"] = "unfinished"
+    suite: str
+    model_name: str
+    task: str
+    task_version: int
+    options: dict[str, Any]
+    card: Card
+    setup: str
+    key: str
+    failure: str | None = None
+    cases_sha256: str | None = None
+    data_counts: dict[str, int] = Factory(dict)
+    usage: dict[str, int] = Factory(dict)
+
+
+def case_record(case: CaseResult | Scored) -> dict[str, Any]:
+    """One case as it is stored, without the parts that are empty."""
+    record = {"case_digest": case.case_digest, "prediction_digest": case.prediction_digest}
+    optional = {key: dict(value) for key, value in (("rows", case.tally.rows), ("outcomes", case.outcomes)) if value}
+    return {**record, "counts": dict(case.tally.counts), **optional}
+
+
+def case_fields(record: Mapping[str, Any]) -> tuple[str, str, Tally, Mapping[str, int]]:
+    """The inverse of `case_record`."""
+    tally = Tally(record["counts"], record.get("rows", {}))
+    return record["case_digest"], record["prediction_digest"], tally, record.get("outcomes", {})
+
+
+def lines_sha256(lines: Iterable[bytes]) -> str:
+    """The hash of cases.jsonl. Version control may change the line ends of a folder that is kept in it."""
+    hasher = hashlib.sha256()
+    for line in lines:
+        hasher.update(line.rstrip(b"\r\n") + b"\n")
+    return hasher.hexdigest()

@@ -1,0 +1,35 @@
+"""When a process can be forked, and how it ends with its parent."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+
+_PR_SET_PDEATHSIG = 1
+
+
+def end_with(parent: int, *, group: bool) -> None:
+    """Die when the parent does, even if it is killed outright. `group` says that this process leads one of its own."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+        if os.getppid() != parent:
+            os._exit(0)
+    elif os.name == "posix":
+
+        def watch() -> None:
+            while os.getppid() == parent:
+                time.sleep(0.2)
+            os.kill(0 if group else os.getpid(), signal.SIGKILL)
+
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def can_fork() -> bool:
+    """Forking is safe only while there is one thread, native ones included, and only Linux tells."""
+    with suppress(OSError):
+        return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
+    return False

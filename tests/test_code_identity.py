@@ -1,0 +1,135 @@
+"""The code that is scored is the code that is named, and results of two versions never meet."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from processes import finish, write_cases
+
+pytestmark = pytest.mark.usefixtures("toy")
+
+# The bundled toy cases have one even answer and two odd ones.
+START = """
+import benchreg, pathlib, sys
+def right(extractor, **others):
+    print(benchreg.run("toy", extractor=extractor, **others).metrics["overall"]["right"])
+"""
+
+
+def notebook(cells, **environment):
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", START + cells], capture_output=True, text=True, env=os.environ | environment
+    )
+    assert done.returncode == 0, done.stderr
+    return [int(line) for line in done.stdout.split()], done.stderr
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from helper import A\ndef extract(text): return A",
+        "def extract(text):\n    import helper\n    return helper.A",
+    ],
+)
+def test_a_module_that_the_caller_imported_never_stands_in_for_another_folders(write, source):
+    for folder, answer in ((".", "even"), ("v2", "odd")):
+        write(f"{folder}/rules.py", source)
+        write(f"{folder}/helper.py", f"A = {answer!r}")
+    cells = "import rules\nV2 = 'v2/rules.py:extract'\nfor e in [V2, rules.extract, V2, 'rules:extract']: right(e)"
+    assert notebook(cells)[0] == [2, 1, 2, 1]
+
+
+def test_two_folders_that_add_their_own_library_to_the_path_each_get_their_own(write):
+    for answer in ("even", "odd"):
+        write(f"{answer}/rules.py", "import sys\nsys.path.append(__file__[:-8] + 'lib')\nfrom helper import extract")
+        write(f"{answer}/lib/helper.py", f"def extract(text): return {answer!r}")
+    assert notebook("for each in ['even', 'odd', 'even']: right(each + '/rules.py:extract')")[0] == [1, 2, 1]
+
+
+def test_a_module_that_was_edited_after_the_caller_imported_it_is_imported_again(write):
+    write("rules.py", "A = 'even'\ndef extract(text): return A")
+    edit = "file = pathlib.Path('rules.py'); file.write_text(file.read_text().replace('even', 'odd'))"
+    scores, said = notebook(f"import rules\n{edit}\nright('rules:extract')")
+    assert scores == [2] and "imported again" in said
+
+
+def test_a_module_that_the_caller_has_only_configured_is_scored_as_it_is(write):
+    write("rules.py", "A = 'even'\ndef extract(text): return A")
+    assert notebook("import rules\nrules.A = 'odd'\nright('rules:extract')") == ([2], "")
+
+
+def test_results_of_a_stale_function_are_not_given_to_a_later_process(write):
+    write("rules.py", "A = 'even'\ndef extract(text): return A")
+    edit = "file = pathlib.Path('rules.py'); file.write_text(file.read_text().replace('even', 'odd'))"
+    assert notebook(f"import rules\n{edit}\nright(rules.extract, out='run')")[0] == [1]
+    with pytest.raises(AssertionError, match="run_folder_taken"):
+        notebook("import rules\nright(rules.extract, out='run')")
+
+
+WAYS = {
+    "package": ("pack/__init__.py", "from pack import A"),
+    "importlib": ("helper.py", "import importlib; A = importlib.import_module('hel' + 'per').A"),
+    "path": ("../lib/helper.py", "import sys; sys.path.insert(0, '../lib'); from helper import A"),
+    "script": ("../lib/helper.py", "import runpy; A = runpy.run_path('../lib/helper.py')['A']"),
+    "spec": (
+        "helper.py",
+        "import importlib.util as u; s = u.spec_from_file_location('h', 'helper.py'); m = u.module_from_spec(s);"
+        " s.loader.exec_module(m); A = m.A",
+    ),
+}
+
+
+@pytest.mark.parametrize(("late", "mode"), [(False, []), (True, []), (True, ["--workers", "2"])])
+@pytest.mark.parametrize("way", WAYS)
+def test_an_edit_to_any_code_that_was_loaded_stops_the_reuse_of_results(write, monkeypatch, tmp_path, way, late, mode):
+    file, loading = WAYS[way]
+    stop = "assert text != 'case 5' or not os.path.exists('stop')"
+    body = f"def extract(text):\n    {loading * late}\n    {stop}\n    return A"
+    write("work/mine.py", f"import os\n{loading * (not late)}\n{body}")
+    write(f"work/{file}", "A = 'even'")
+    monkeypatch.chdir(tmp_path / "work")
+    command = [*write_cases(6), "--extractor", "mine:extract", "--out", "run", *mode]
+    Path("stop").touch()
+    assert finish(*command).returncode == 3
+    Path("stop").unlink()
+    write(f"work/{file}", "A = 'odd'")
+    assert json.loads(finish(*command).stdout)["metrics"]["overall"]["right"] == 2
+    assert "was not run again" in finish(*command).stderr
+    write(f"work/{file}", "A = 'even' ")
+    assert "run_folder_taken" in finish(*command).stderr
+
+
+def test_a_helper_of_the_same_name_from_another_place_stops_the_reuse_of_results(write, toy):
+    write("work/mine.py", "def extract(text):\n    import helper\n    return helper.A")
+    for answer in ("even", "odd"):
+        write(f"{answer}/helper.py", f"A = {answer!r}")
+    command = ["run", "toy", "--extractor", "work/mine.py:extract", "--out", "run"]
+    codes = [
+        finish(*command, env=os.environ | {"PYTHONPATH": f"{toy}:{place}"}).returncode for place in ("even", "odd")
+    ]
+    assert codes == [0, 3]
+
+
+def test_a_module_that_a_library_writes_to_a_temporary_folder_stops_no_reuse(write):
+    making = "with tempfile.NamedTemporaryFile(suffix='.py') as made: runpy.run_path(made.name)"
+    write("mine.py", f"import runpy, tempfile\n{making}\nextract = lambda text: 'odd'")
+    command = ["run", "toy", "--extractor", "mine:extract", "--out", "run"]
+    assert finish(*command).returncode == 0 and "was not run again" in finish(*command).stderr
+
+
+def test_code_that_changes_in_the_middle_of_a_run_is_refused(write):
+    write("helper.py", "A = 'even'")
+    body = "answer = runpy.run_path('helper.py')['A']; open('helper.py', 'a').write('#'); return answer"
+    write("mine.py", f"import runpy\ndef extract(text): {body}")
+    result = finish("run", "toy", "--extractor", "mine:extract")
+    assert result.returncode == 3 and "extractor_changed" in result.stderr
+
+
+def test_a_file_that_a_package_beside_it_hides_is_refused(cli, write):
+    write("rules.py", "def extract(text): return 'odd'")
+    write("rules/__init__.py", "def extract(text): return 'even'")
+    result = cli("run", "toy", "--extractor", "rules.py:extract")
+    assert result.exit_code == 2 and "hides it" in result.stderr
