@@ -63,6 +63,6 @@ def _described(group: Sequence[Fault]) -> str:
         cause = f"{fault.cause} ({fault.detail})" if fault.detail else fault.cause
         lines.append(plain(": ".join(filter(None, (place, fault.code or "warning", cause)))))
     if rest := group[_MOST_PLACES:]:
-        files = counted(len({fault.file for fault in rest}), "file")
+        files = format_count(len({fault.file for fault in rest}), "file")
         lines.append(f"    And {len(rest):,} more of these, in {files}. --json lists them all.")
     return "\n".join([*lines, f"    Fix: {plain(group[0].mend)}"] if group[0].mend else lines)

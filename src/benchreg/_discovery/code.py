@@ -78,13 +78,12 @@ def script_versions(module_files: Collection[str]) -> dict[str, str]:
     return {file: versions[file] for file in sorted((versions.keys() & _executed) - {*module_files})}
 
 
-def changed_sources(earlier: Sources, now: Sources, home: str, own: Collection[str]) -> Iterator[str]:
-    """The names in which the code that would run now differs from that of an earlier run. `own` is the system's."""
+def changed_sources(earlier: Sources, now: Sources, home: str) -> Iterator[str]:
+    """The names in which the code that would run now differs from that of an earlier run."""
     from tempfile import gettempdir
 
     inside, scratch = os.path.join(home, ""), os.path.join(gettempdir(), "")
-    added = [name for name in now if name not in earlier and name not in own]
-    yield from (name for name in added if now[name][0].startswith(inside))
+    yield from (name for name, (file, _) in now.items() if name not in earlier and file.startswith(inside))
     for name, (file, version) in earlier.items():
         if name == file or name not in now:
             current = file_hash((name != file and find_file(name)) or file)

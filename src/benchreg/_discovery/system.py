@@ -19,7 +19,6 @@ from benchreg._discovery.code import Sources, file_hash, find_file, loaded_sourc
 from benchreg._discovery.importing import import_reference, leave_home
 from benchreg._discovery.plugins import Plugin, installed
 from benchreg._errors import UsageError, suggest
-from benchreg._io.digest import digest
 
 ExtractorChoice: TypeAlias = str | Extractor | Callable[..., Any]
 
@@ -82,20 +81,17 @@ class System:
         return loaded_sources({name.partition(".")[0] for name in self.modules} - {"benchreg"})
 
     def fingerprint(self) -> list[Any] | None:
-        """Its name and the digests of its own modules' files. None where these say too little, as for a closure."""
-        target, files = self.target, []
-        for module in self.modules:
-            file = getattr(sys.modules.get(module), "__file__", None) or find_file(module) or ""
-            if version := file_hash(file):
-                place = Path(file).parts[-1 - module.count(".") - file.endswith("__init__.py") :]
-                files.append(digest({"/".join(place): version}))
+        """Its name and the hashes of its own modules' files. None where these say too little, as for a closure."""
+        target = self.target
+        paths = (getattr(sys.modules.get(name), "__file__", None) or find_file(name) for name in self.modules)
+        files = sorted(filter(None, map(file_hash, filter(None, paths))))
         name = target if isinstance(target, str) else getattr(target, "__qualname__", "")
         is_plain = isinstance(target, FunctionType) and not target.__closure__
         is_plain = is_plain and _if_imported(f"{target.__module__}:{name}") is target
         if self.plugin or self.declared.version or (files and (self.module or is_plain)):
             # Closures, partials and instances from one module share a name, so the user's name for it tells them apart.
             named = self.choice.rpartition(":")[2] if self.module and isinstance(self.choice, str) else name
-            return [named, sorted(files), self.plugin and self.plugin.version]
+            return [named, files, self.plugin and self.plugin.version]
         return None
 
 

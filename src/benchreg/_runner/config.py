@@ -22,7 +22,7 @@ from benchreg._execution.guard import is_loopback, permitted_address
 from benchreg._execution.loop import Loop, LoopConfig
 from benchreg._io.digest import digest
 from benchreg._io.files import PathChoice, absolute_path, as_path, not_writable
-from benchreg._store.format import State
+from benchreg._store.format import SETUP_MARK, State
 from benchreg._store.resume import Wanted
 
 DataChoice: TypeAlias = PathChoice | Iterable[Any]
@@ -103,32 +103,18 @@ class RunConfig:
         return recorded_options(self.suite.declared_options, self.source.options)
 
     def wanted(self) -> Wanted:
-        """The run as its folder knows it."""
-        suite, task, system = self.suite, self.suite.task, self.system
-        declared = [
-            o for o in (*suite.declared_options, *(system.declared.options if system else ())) if o.affects_result
-        ]
+        """The run as its folder knows it. Options that are not set are left out, as a suite may gain more."""
+        suite, system = self.suite, self.system
+        declared = (*suite.declared_options, *(system.declared.options if system else ()))
         values = {**self.source.options, **self.own_options}
+        names = [option.name for option in declared if option.affects_result and option.kind != "secret"]
+        options = {name: values[name] for name in names if values[name] is not None}
         fingerprint = system and system.fingerprint()
         named = system and [system.declared.name, system.module, fingerprint and fingerprint[0]]
-        known = [
-            [suite.name, task.name, task.version, self.suite_options],
-            named,
-            self.about_system.get("extractor_options"),
-        ]
-        setup = digest([*known, {o.name: None if o.kind == "secret" else values[o.name] for o in declared}])
-        # Folders of 0.1.0 know a run by a digest that takes in its secrets. It is compared, and never stored.
-        setups = {setup, digest([*known, {o.name: values[o.name] for o in declared}])}
+        setup = SETUP_MARK + digest([named, self.about_system.get("extractor_options"), options])
         state = folder_state(suite, self.request, self.name, self.suite_options)
-        state = evolve(state, setup=setup, key=digest([setup, self.about_system, fingerprint]))
-        saves = self.save_path is not None
-        return Wanted(
-            state=state,
-            setups=setups,
-            is_identified=bool(fingerprint),
-            details=self.request.details,
-            saves_predictions=saves,
-        )
+        state = evolve(state, setup=setup, key=digest([state.question, setup, self.about_system, fingerprint]))
+        return Wanted(state, bool(fingerprint), self.request.details, self.save_path is not None)
 
 
 def folder_state(suite: ResolvedSuite, request: Request, name: str = "", options: Options | None = None) -> State:

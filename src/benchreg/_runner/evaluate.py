@@ -112,7 +112,7 @@ def _run(config: RunConfig) -> Run:
     from benchreg._store.write import locked_folder
 
     def changes(earlier: Sources) -> list[str]:
-        return [*changed_sources(earlier, work.sources, str(system.home), system.modules)] if system else []
+        return [*changed_sources(earlier, work.sources, str(system.home))] if system else []
 
     with locked_folder(config.out, config.wanted()) as folder:
         digests = (item[2] for item in items) if streams else [item[2] for item in held]

@@ -13,6 +13,8 @@ from benchreg._contract.results import CaseResult, Scored
 from benchreg._contract.tally import Tally
 
 FORMAT_VERSION = 1
+#: Begins `setup`, except in the folders of benchreg 0.1.0, which knew too little of the code to vouch for it.
+SETUP_MARK = "2:"
 OWN_FILES = ("run.json", "report.json", "cases.jsonl", "details.json", "sources.json")
 STATE_FILE, REPORT_FILE, CASES_FILE, DETAILS_FILE, SOURCES_FILE = OWN_FILES
 
@@ -21,7 +23,7 @@ STATE_FILE, REPORT_FILE, CASES_FILE, DETAILS_FILE, SOURCES_FILE = OWN_FILES
 class State:
     """run.json: which run a folder holds, and how far it got.
 
-    `setup` is a digest of the suite, the options and the system's name, and `key` adds its version and its own file.
+    `setup` is a digest of the system's name and all options, and `key` adds the suite and the system's own files.
     `data_counts` is the readers' share of the report's counts. `failure` is the code that ended a failed run.
     """
 
@@ -39,6 +41,11 @@ class State:
     cases_sha256: str | None = None
     data_counts: dict[str, int] = Factory(dict)
     usage: dict[str, int] = Factory(dict)
+
+    @property
+    def question(self) -> list[Any]:
+        """The suite, its task and its options."""
+        return [self.suite, self.task, self.task_version, self.options]
 
 
 def case_record(case: CaseResult | Scored) -> dict[str, Any]:

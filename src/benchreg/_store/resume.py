@@ -11,18 +11,14 @@ from attrs import frozen
 from benchreg._contract.results import Run
 from benchreg._errors import Refusal
 from benchreg._io.digest import PREFIX, digest_of_digests
-from benchreg._store.format import State
+from benchreg._store.format import SETUP_MARK, State
 
 
-@frozen(kw_only=True)
+@frozen
 class Wanted:
-    """The run that is asked for. `setups` are the digests by which a folder may know it.
-
-    `is_identified` is false for a system whose code cannot be told from another's, such as a closure.
-    """
+    """The run that is asked for. It is not identified if its code cannot be told from another's, like a closure's."""
 
     state: State
-    setups: Collection[str]
     is_identified: bool
     details: bool = False
     saves_predictions: bool = False
@@ -59,14 +55,16 @@ def decide(
     # A journal's name vouches for its run, so its work survives the loss of the state.
     if state is None and found.has_files and not found.journalled:
         raise taken(found.path, "files with the names that a run writes")
-    if state and state.setup not in wanted.setups and (is_finished or found.has_journals):
-        raise taken(
-            found.path, f"{'a finished' if is_finished else 'an unfinished'} run of another suite, system or options"
-        )
-    if state and is_finished and state.key != wanted.state.key and found.run_changes is not None:
-        raise taken(found.path, "a finished run from before the extractor's source or version changed")
-    if state and is_finished and state.model_name != wanted.state.model_name:
-        raise taken(found.path, "a finished run with another label")
+    if state and (is_finished or found.has_journals):
+        is_exact = state.setup.startswith(SETUP_MARK)
+        if state.question != wanted.state.question or (is_exact and state.setup != wanted.state.setup):
+            raise taken(
+                found.path, f"{'a ' if is_finished else 'an un'}finished run of another suite, system or options"
+            )
+        if is_finished and is_exact and state.key != wanted.state.key:
+            raise taken(found.path, "a finished run from before the extractor's source or version changed")
+        if state.model_name != wanted.state.model_name and (is_finished or not is_exact):
+            raise taken(found.path, "a run with another label")
     if not streams and 2 * len(set(case_digests).intersection(found.journalled)) < len(found.journalled):
         raise taken(found.path, "an unfinished run on other data")
     is_same_code = is_finished and wanted.is_identified and found.run_changes == []

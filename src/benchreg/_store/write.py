@@ -35,7 +35,7 @@ class RunFolder:
         self._found: files.State | None = None
         with suppress(Refusal):
             self._found = read_state(path)
-        if self._found and self._found.state == "finished" and self._found.setup in wanted.setups:
+        if self._found and self._found.state == "finished" and self._found.question == wanted.state.question:
             self.earlier = try_run(path)[0]
 
     def begin(self, changes: Callable[[Sources], Sequence[str]], digests: Iterable[str], *, streams: bool) -> bool:
@@ -146,5 +146,5 @@ def locked_folder(path: Path, wanted: Wanted) -> Iterator[RunFolder]:
 def record_failure(path: Path, state: files.State) -> None:
     """Record a system that failed before it had a folder, so that a comparison shows it as missing."""
     if not any(os.path.exists(path / name) for name in files.OWN_FILES):
-        with suppress(Refusal), locked_folder(path, Wanted(state=state, setups=(), is_identified=False)):
+        with suppress(Refusal), locked_folder(path, Wanted(state, is_identified=False)):
             write_state(path, state)
