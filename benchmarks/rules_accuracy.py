@@ -15,6 +15,7 @@ import tempfile
 from pathlib import Path
 
 import benchreg
+from benchreg_sdoh._triggers.display import macro_f1
 
 FIGURES = ("precision", "recall", "f1", "status_f1", "exact_f1")
 
@@ -32,7 +33,7 @@ def figures(files: list[Path]) -> list[str]:
         findings = benchreg.run("sdoh-extraction", data=folder, options={"categories": "tobacco,alcohol,drug"})
         events = benchreg.run("n2c2-sdoh", data=folder, options={"event_types": "Tobacco,Alcohol,Drug"})
     overall = findings.metrics["overall"]
-    rates = [*(overall[name] for name in FIGURES), events.metrics["overall"]["f1"]]
+    rates = [*(overall[name] for name in FIGURES), macro_f1(findings), events.metrics["overall"]["f1"]]
     return [str(findings.fixture_count), str(overall["gold_count"]), *(f"{rate:.3f}" for rate in rates)]
 
 
@@ -48,7 +49,7 @@ def main() -> None:
         "Set aside": [file for file in files if is_set_aside(file)],
         "All": files,
     }
-    headings = ["Notes", "Count", "Gold", *FIGURES, "n2c2 F1"]
+    headings = ["Notes", "Count", "Gold", *FIGURES, "Macro F1", "n2c2 F1"]
     rows = [headings, ["---"] * len(headings), *([name, *figures(part)] for name, part in parts.items())]
     for row in rows:
         print(f"| {' | '.join(row)} |")

@@ -24,6 +24,9 @@ _FINDINGS = (
     "a predicted finding has category and status, and either start and end or a quote",
 )
 
+#: Raise this whenever the results of the bundled rules change. Reports of version 1 record none.
+_RULES_VERSION = "2"
+
 
 @hookimpl
 def describe_suites() -> list[Suite]:
@@ -80,11 +83,18 @@ def provide_cases(suite: str, source: Source) -> Iterable[Any]:
 @hookimpl
 def provide_extractor() -> list[Extractor]:
     return [
-        Extractor("extract_sdoh", "sdoh", "benchreg_sdoh._rules:extract_sdoh", summary="The bundled rules"),
+        Extractor(
+            "extract_sdoh",
+            "sdoh",
+            "benchreg_sdoh._rules:extract_sdoh",
+            version=_RULES_VERSION,
+            summary="The bundled rules",
+        ),
         Extractor(
             "extract_events",
             "n2c2-sdoh",
             "benchreg_sdoh._rules:extract_events",
+            version=_RULES_VERSION,
             summary="The bundled rules, as events with arguments",
         ),
         Extractor(

@@ -1,8 +1,8 @@
 """The bundled rule extractor: no model, no network, and the same answer every time.
 
-Text is freed of its layout (`_layout`), becomes terms (`_terms`), loses what is said of others (`_people`), is cut into
-clauses (`_clauses`), and is read for each determinant (`_habits`, `_employment`, `_living`). The words themselves are
-in vocabulary.toml.
+Text is freed of its layout (`layout`), becomes terms (`terms`, `context`), loses what is said of others (`people`), is
+cut into clauses (`clauses`), and is read for each determinant (`habits`, `employment`, `living`). The words themselves
+are in vocabulary.toml.
 """
 
 from typing import Any

@@ -12,9 +12,11 @@ from benchreg_sdoh._rules.lists import share_denials
 from benchreg_sdoh._rules.living import living
 from benchreg_sdoh._rules.mention import ASIDE, HABITS, Mention
 from benchreg_sdoh._rules.people import People
+from benchreg_sdoh._rules.revisions import REVISING
 from benchreg_sdoh._rules.terms import sentences
 
 _NO_TOPIC = frozenset({""})
+_position = operator.attrgetter("trigger.start")
 
 
 def mentions(text: str) -> list[Mention]:
@@ -23,7 +25,7 @@ def mentions(text: str) -> list[Mention]:
     found = list(itertools.islice(asserted, MAX_FINDINGS + 1))
     if len(found) > MAX_FINDINGS:
         found = _without_repeats(itertools.chain(found, asserted))
-    found.sort(key=operator.attrgetter("trigger.start"))
+    found.sort(key=_position)
     return found
 
 
@@ -34,10 +36,12 @@ def _read(text: str) -> Iterator[Mention]:
     for sentence in sentences(text):
         terms = people.patient_terms(sentence)
         categories = {term.category for term in terms}
-        if categories == _NO_TOPIC and not previous:
+        if categories == _NO_TOPIC and (not previous or all(term.tags.isdisjoint(REVISING) for term in terms)):
+            yield from previous
+            previous = []
             continue
         parts = clauses(terms)
-        if "employment" in categories or "living_status" in categories:
+        if len(parts) > 1 and ("employment" in categories or "living_status" in categories):
             share_denials(parts)
         if previous or not categories.isdisjoint(HABITS):
             latest = habits(parts, previous)

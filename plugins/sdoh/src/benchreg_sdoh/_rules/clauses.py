@@ -61,7 +61,8 @@ def clauses(sentence: list[Term]) -> list[Clause]:
             if "comma" not in clause.link or clause.opening.after < term.first:
                 clause.closing = term
                 found.append(clause)
-            clause = _open(term)
+            if "stop" not in tags:
+                clause = Clause(term, tags, [], [], set())
             continue
         if term.category:
             if clause.category not in ("", term.category) and not _absorbs(clause, term):

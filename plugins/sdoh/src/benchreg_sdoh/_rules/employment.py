@@ -5,8 +5,10 @@ from benchreg_sdoh._rules.mention import Mention, is_aside, is_denied
 from benchreg_sdoh._rules.terms import Term
 
 _OUT_OF_WORK = frozenset({"unemployed", "retired", "disabled", "student", "homemaker"})
-_SUPPORT = frozenset({"negation", "now", "quit", "unknown", "onset", "past"})
-_TITLE_WORDS = 4
+_SUPPORT = frozenset({"negation", "now", "quit", "unknown", "onset", "past", "subject"})
+_OWNS_JOB = _SUPPORT - {"subject"} | {"possessive", "affirms", "was"}
+_NOT_AT_WORK = ("unemployed", "retired", "disabled")
+_REACH_WORDS = 4
 
 
 def employment(clauses: list[Clause]) -> list[Mention]:
@@ -23,6 +25,17 @@ def employment(clauses: list[Clause]) -> list[Mention]:
     if "retired" in found:
         # "Retired, and worked as a cook" is one fact.
         found.pop("former", None)
+        if "unemployed" in found and "unemployed" not in found["unemployed"].trigger.tags:
+            # So is "retired, and does not work".
+            del found["unemployed"]
+    if working := found.get("employed"):
+        lost = found.get("unemployed")
+        if lost and "loss" in lost.trigger.tags and "now" in working.clauses[0].tags:
+            # "Was laid off, and now drives a taxi" tells of one job.
+            del found["unemployed"]
+        elif "trade" in working.trigger.tags and any(status in found for status in _NOT_AT_WORK):
+            # "Is a welder, but unemployed" names the trade and no job.
+            del found["employed"]
     return list(found.values())
 
 
@@ -32,10 +45,12 @@ def _topic(clause: Clause) -> Term | None:
         if not topic.tags.isdisjoint(_OUT_OF_WORK) and _is_own_status(clause, topic):
             return topic
     if clause.label:
-        return clause.topics[0]
+        topic = clause.topics[0]
+        # What follows "Work history:" is prose, which must speak of work itself.
+        return None if "heading" in topic.tags and clause.tags.isdisjoint(("negation", "unknown")) else topic
     for index, term in enumerate(clause.terms):
         is_job = term.category == "employment" and term.tags.isdisjoint(_OUT_OF_WORK)
-        if is_job and _is_meant(clause, term, clause.terms[max(0, index - _TITLE_WORDS) : index]):
+        if is_job and _is_meant(clause, term, clause.terms[max(0, index - _REACH_WORDS) : index]):
             return term
     return None
 
@@ -52,15 +67,16 @@ def _is_meant(clause: Clause, topic: Term, before: list[Term]) -> bool:
     """Tell the patient's job from "seen by a nurse" and "stress at work"."""
     if "field" in topic.tags:
         return "unknown" in clause.tags or "affirms" in clause.tags
-    if "trade" not in topic.tags and "vague" not in topic.tags:
+    if "trade" in topic.tags or "held" in topic.tags:
+        return "held" in topic.tags
+    if "vague" not in topic.tags or "unknown" in clause.tags:
         return True
-    before = [term for term in before if topic.first - term.after < _TITLE_WORDS]
     if clause.word_count == 1:
-        return not clause.link.isdisjoint(("stop", "colon")) if "trade" in topic.tags else "stop" in clause.closing.tags
-    if "trade" in topic.tags:
-        return any("article" in term.tags or "past" in term.tags for term in before)
-    if "unknown" in clause.tags:
-        return True
+        return "stop" in clause.closing.tags
+    before = [term for term in before if topic.first - term.after <= _REACH_WORDS]
+    if "post" in topic.tags:
+        # A job is the patient's in "has a desk job" and "her job is stressful".
+        return any(not term.tags.isdisjoint(_OWNS_JOB) for term in before)
     if not before or topic.first - before[-1].after > 1:
         return False
     tags = before[-1].tags
@@ -77,12 +93,18 @@ def _status(clause: Clause, topic: Term) -> str | None:
         return None
     named = topic.tags & _OUT_OF_WORK
     if named:
+        # The negation of "has not worked since he lost his job" belongs to an earlier topic.
         negation = clause.first_with("negation")
-        if negation and (negation.first < topic.first or topic is clause.label):
+        denied = negation and next((later for later in clause.topics if later.first > negation.first), clause.label)
+        if "nor" in clause.link or denied is topic:
             return None
         (status,) = named
-        lasting = status == "retired" or not tags.isdisjoint(("now", "onset", "lapsed"))
-        ended = any("past" in term.tags and term.first < topic.first for term in clause.terms)
+        lasting = status == "retired" or "loss" in topic.tags or not tags.isdisjoint(("now", "onset", "lapsed"))
+        # "Was unemployed on admission" still holds, and "was a student" does not.
+        over = ("past", "was") if status == "student" else ("past",)
+        # In "worked until he became disabled" it is the work that has ended.
+        lasting = lasting or (status == "disabled" and topic is not clause.topics[0])
+        ended = any(not term.tags.isdisjoint(over) and term.first < topic.first for term in clause.terms)
         return None if ended and not lasting else status
     if is_denied(clause):
         return "never" if "never" in tags and not clause.tags & {"lapsed", "now"} else "unemployed"

@@ -67,7 +67,9 @@ def _status(clause: Clause, carried: str | None) -> str:
         return "past" if ended and "never" not in tags else "none"
     if carried in ("none", "unknown", ASIDE):
         return carried
-    return _time(tags) or carried or "current"
+    # Drug use is often told as an episode: "cocaine in 1985".
+    is_episode = clause.category == "drug" and "dated" in tags and "affirms" not in tags
+    return _time(tags) or carried or ("past" if is_episode else "current")
 
 
 def _denies_only_degree(clause: Clause) -> bool:

@@ -35,7 +35,8 @@ def fold(text: str) -> str:
         text = "\n".join(map(_without_unticked, text.split("\n")))
     if "-" in text and _SIGN.search(text):
         text = "\n".join(map(_with_minus_as_zero, text.split("\n")))
-    if "\n" not in text:
+    # A line end with nothing after it joins nothing.
+    if "\n" not in text.rstrip():
         return text
     lines = text.split("\n")
     # Prose ends with a full stop and a list does not, so only prose is taken to have been wrapped at a margin.

@@ -50,6 +50,9 @@ def status_to_carry(clause: Clause) -> str | None:
 def continues_list(clauses: list[Clause], index: int, carried: str) -> bool:
     """Say whether a clause is one more item under the status of those before it."""
     clause, before = clauses[index], clauses[index - 1]
+    if carried == ASIDE and "cause" in clause.link:
+        # "Rule out psychosis due to drug use" supposes the cause too.
+        return True
     if clause.label or "but" in clause.link or ("colon" in clause.link and before.topics):
         return False
     if "or" in clause.link:

@@ -71,6 +71,8 @@ def _status(clause: Clause, arrangement: str | None) -> str | None:
     if arrangement is None:
         return "unknown" if "unknown" in tags else None
     if is_denied(clause) and not (clause.label and "verb" in clause.label.tags and clause.word_count > 1):
+        if "loss" in tags:
+            return None
         if "quit" in tags or "lapsed" in tags:
             return "former"
         if "never" in tags:
@@ -78,8 +80,12 @@ def _status(clause: Clause, arrangement: str | None) -> str | None:
         return {"homeless": "housed", "housed": None}.get(arrangement)
     if "unknown" in tags and "verb" not in tags:
         return "unknown"
+    if arrangement == "housed" and "loss" in tags:
+        return "former"
     if "now" in tags or "onset" in tags or "finite" in tags:
         return arrangement
     if "future" in tags:
         return "future"
-    return "former" if "past" in tags or "was" in tags or "history" in tags else arrangement
+    # "Was placed in a nursing home" tells how the present arrangement began.
+    ended = "past" in tags or "history" in tags or ("was" in tags and "placed" not in tags)
+    return "former" if ended else arrangement

@@ -133,13 +133,13 @@ def _lives_with_patient(sentence: list[Term], index: int) -> bool:
 
 
 def _has_habit(sentence: list[Term], index: int) -> bool:
-    """Recognise "says that her son smokes" and "has a brother with alcoholism"."""
+    """Recognise "says that her son smokes", "one son is a nurse" and "has a brother with alcoholism"."""
     following = sentence[index + 1]
     if following.first > sentence[index].after:
         return False
     if "with" in following.tags:
         return sentence[index + 2].category in _SUBSTANCES or "history" in sentence[index + 2].tags
-    return "finite" in following.tags
+    return "finite" in following.tags or "article" in following.tags
 
 
 def _has_predicate(person: Term, following: Term) -> bool:

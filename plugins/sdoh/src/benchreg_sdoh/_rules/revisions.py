@@ -5,6 +5,9 @@ from benchreg_sdoh._rules.mention import ASIDE, Mention
 
 _BARE_TOPIC_WORDS = 2
 
+REVISING = frozenset({"resumed", "scale", "quit", "last", "unanswered", "negation"})
+"""A sentence with no topic revises the one before only if it has one of these tags."""
+
 
 def revise(mention: Mention, clause: Clause, *, same_sentence: bool) -> None:
     """Apply a clause that has no topic of its own: "..., but quit in 1990", "..., not any more"."""
@@ -17,6 +20,8 @@ def revise(mention: Mention, clause: Clause, *, same_sentence: bool) -> None:
     elif "quit" in tags:
         about_habit = same_sentence or "loose" not in tags or "past" in tags or "dated" in tags
         status = "past" if about_habit and "never" not in tags else None
+    elif "last" in tags and "past" in tags:
+        status = "past"
     elif clause.word_count == sum(term.after - term.first for term in clause.terms):
         # With a word of its own ("not currently driving") the clause is about something else.
         status = _status_after_cues(mention, clause, same_sentence)
@@ -54,6 +59,8 @@ def _status_after_cues(mention: Mention, clause: Clause, same_sentence: bool) ->
 
 def merged(found: list[Mention], previous: list[Mention]) -> list[Mention]:
     """Return a sentence's mentions without those that only add detail to another, or to the sentence before."""
+    if len(found) == 1 and not previous:
+        return found
     kept: list[Mention] = []
     before = {mention.category: mention for mention in previous}
     latest: dict[str, Mention] = {}

@@ -6,10 +6,14 @@ from collections.abc import Iterator
 
 import attrs
 
+from benchreg_sdoh._rules.context import READERS, word_classes
 from benchreg_sdoh._rules.layout import fold
-from benchreg_sdoh._rules.vocabulary import MEANING, phrase_tree
+from benchreg_sdoh._rules.vocabulary import MEANING, grow, phrase_tree
 
 _WORD = re.compile(r"(non(?=[a-z]{4})|[a-z\xdf-\xff]+(?:'[a-z]+|)|[.,;:?!)/&+=\n]|\d+(?:[./]\d+)*|\(-\)|\()")
+_NEEDS_SPELLING = re.compile(r"[\d']")
+_SUBSTANCES = frozenset({"tobacco", "alcohol", "drug"})
+_WORK_REACH_TERMS = 8
 _END = " "  # In no phrase, so that a search for the longest one stops here.
 
 
@@ -25,18 +29,36 @@ class Term:
     after: int
 
 
+class _ReaderTags(dict[frozenset[str], str | None]):
+    """For each set of tags, the one by which its phrases are read in context, if any."""
+
+    def __missing__(self, tags: frozenset[str]) -> str | None:
+        return self.setdefault(tags, next((tag for tag in READERS if tag in tags), None))
+
+
+_reader_tags = _ReaderTags()
+_START = Term("", frozenset({"stop"}), 0, 0, -1, 0)
+
+
 def sentences(text: str) -> Iterator[list[Term]]:
     """Yield each sentence's terms, between the stop before it and the stop after it."""
     tree = phrase_tree()
-    parts = _WORD.split(fold(text) + "\n")
+    goods_of = word_classes().goods_of
+    folded = fold(text).rstrip()
+    parts = _WORD.split(folded + "\n")
     offsets = list(itertools.accumulate(map(len, parts)))
-    words = [word if word.isalpha() or word in tree else _spelling(word) for word in parts[1::2]]
+    words = parts[1::2]
+    if _NEEDS_SPELLING.search(folded):
+        words = [word if word.isalpha() or word in tree else _spelling(word) for word in words]
     words.append(_END)
-    sentence = [Term("", frozenset({"stop"}), 0, 0, -1, 0)]
+    sentence = [_START]
     after = 0
-    for first, node in enumerate(map(tree.get, words)):
-        if node is None or first < after:
+    for first in itertools.compress(itertools.count(), map(tree.__contains__, words)):
+        if first < after:
             continue
+        node = tree[words[first]]
+        if type(node) is list:
+            node = grow(words[first], node)
         meaning = node.get(MEANING)
         after = position = first + 1
         while words[position] in node:
@@ -47,6 +69,13 @@ def sentences(text: str) -> Iterator[list[Term]]:
         if meaning is None:
             continue
         category, tags = meaning
+        if tag := _reader_tags[tags]:
+            category, tags = READERS[tag](words, first, after, meaning)
+            # A title that is someone else's matters only as the kind of work in "works as a cook".
+            if not tags or (tag == "trade" and "held" not in tags and not _speaks_of_work(sentence)):
+                continue
+        elif category and category in _SUBSTANCES and words[after] in goods_of and "finite" not in tags:
+            continue
         term = Term(category, tags, offsets[2 * first], offsets[2 * after - 1], first, after)
         sentence.append(term)
         if category:
@@ -58,6 +87,10 @@ def sentences(text: str) -> Iterator[list[Term]]:
             if sentence[0].after < first:
                 yield sentence
             sentence = [term]
+
+
+def _speaks_of_work(sentence: list[Term]) -> bool:
+    return any(term.category == "employment" for term in sentence[-_WORK_REACH_TERMS:])
 
 
 def _spelling(word: str) -> str:

@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 import tomllib
+from collections.abc import Iterable
 from typing import Any
 
 Tree = dict[str, Any]
@@ -12,6 +13,8 @@ Tree = dict[str, Any]
 
 A meaning is the phrase's category (empty for a cue) and its tags.
 """
+
+Meaning = tuple[str, frozenset[str]]
 
 MEANING = ""
 
@@ -29,27 +32,51 @@ def vocabulary() -> dict[str, Any]:
 
 @functools.cache
 def phrase_tree() -> Tree:
-    """Return every cue and topic, arranged for longest-match look-up."""
+    """Return every cue and topic, arranged for longest-match look-up.
+
+    A short run meets few of the words, so each first word holds only a list of its phrases until `grow` is called.
+    """
     tree: Tree = {}
     for category, lists in {"": vocabulary()["cues"], **vocabulary()["topics"]}.items():
         for key, listed in lists.items():
             meaning = (category, frozenset(key.split()))
-            for phrase in phrases(listed):
-                node = tree
-                for word in phrase.split(" "):
-                    node = node.setdefault(_SPELLED.get(word, word), {})
-                earlier = node.get(MEANING)
-                node[MEANING] = (category, earlier[1] | meaning[1]) if earlier else meaning
+            for entry in _entries(listed):
+                first, _, rest = entry.partition(" ")
+                if "{" not in first:
+                    tree.setdefault(first, []).append((rest, meaning))
+                    continue
+                for phrase in _written_out(entry):
+                    first, _, rest = phrase.partition(" ")
+                    tree.setdefault(first, []).append((rest, meaning))
+    for name, mark in _SPELLED.items():
+        tree[mark] = tree.pop(name)
     return tree
+
+
+def grow(word: str, endings: list[tuple[str, Meaning]]) -> Tree:
+    """Replace a first word's list in the tree by its branch, and return that."""
+    branch: Tree = {}
+    for ending, meaning in endings:
+        for phrase in _written_out(ending):
+            node = branch
+            for following in phrase.split():
+                node = node.setdefault(following, {})
+            earlier = node.get(MEANING)
+            node[MEANING] = (meaning[0], earlier[1] | meaning[1]) if earlier else meaning
+    phrase_tree()[word] = branch
+    return branch
 
 
 def phrases(listed: str) -> list[str]:
     """Return the phrases of one list, with every choice written out."""
-    found: list[str] = []
-    for entry in listed.strip().replace("\n", ", ").split(", "):
-        if "{" in entry:
-            choices = [part.split("|") for part in _CHOICE.split(entry)]
-            found.extend(map("".join, itertools.product(*choices)))
-        else:
-            found.append(entry)
-    return found
+    return [phrase for entry in _entries(listed) for phrase in _written_out(entry)]
+
+
+def _entries(listed: str) -> list[str]:
+    return listed.strip().replace("\n", ", ").split(", ")
+
+
+def _written_out(entry: str) -> Iterable[str]:
+    if "{" not in entry:
+        return (entry,)
+    return map("".join, itertools.product(*[part.split("|") for part in _CHOICE.split(entry)]))

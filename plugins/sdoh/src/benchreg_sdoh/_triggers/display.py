@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from math import fsum
 
 from benchreg import BenchmarkReport, Picture, Run, Table, Tally
 from benchreg_sdoh._triggers.details import explain as explain
@@ -27,7 +28,7 @@ _BY_STATUS = {"Gold": "gold_count", "Pred": "prediction_count", "Right": "status
 
 
 def tables(report: BenchmarkReport) -> list[Table]:
-    """The scores by determinant, then by each status that occurs."""
+    """The scores by determinant, their macro averages, then the scores of each status that occurs."""
     metrics = report.metrics
     chosen = report.metadata.get("options", {}).get("categories") or STATUSES
     slices = {"overall": metrics["overall"]}
@@ -45,7 +46,26 @@ def tables(report: BenchmarkReport) -> list[Table]:
             if figures["gold_count"] or figures["prediction_count"]:
                 status_rows.append([category, status, *(figures[key] for key in _BY_STATUS.values())])
     by_status = Table("By status", ["Determinant", "Status", *_BY_STATUS], status_rows)
-    return [by_determinant, by_status] if status_rows else [by_determinant]
+    if not status_rows:
+        return [by_determinant]
+    macro = Table(
+        "Macro F1",
+        list(slices),
+        [[macro_f1(report, name) for name in slices]],
+        "The mean Status F1 of the statuses that occur, each with the same weight.",
+    )
+    return [by_determinant, macro, by_status]
+
+
+def macro_f1(report: BenchmarkReport, determinant: str = "overall") -> float | None:
+    """A figure for display only, in which many right denials cannot hide a rare status that is often wrong."""
+    scores = [
+        figures["status_f1"]
+        for category, statuses in report.metrics["by_status"].items()
+        for figures in statuses.values()
+        if determinant in ("overall", category) and (figures["gold_count"] or figures["prediction_count"])
+    ]
+    return fsum(scores) / len(scores) if scores else None
 
 
 def pictures(runs: Sequence[Run]) -> list[Picture]:
