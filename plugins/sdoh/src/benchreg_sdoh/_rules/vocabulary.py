@@ -40,13 +40,14 @@ def phrase_tree() -> Tree:
     for category, lists in {"": vocabulary()["cues"], **vocabulary()["topics"]}.items():
         for key, listed in lists.items():
             meaning = (category, frozenset(key.split()))
-            for entry in _entries(listed):
+            entries = _entries(listed)
+            while entries:
+                entry = entries.pop()
                 first, _, rest = entry.partition(" ")
-                if "{" not in first:
-                    tree.setdefault(first, []).append((rest, meaning))
-                    continue
-                for phrase in _written_out(entry):
-                    first, _, rest = phrase.partition(" ")
+                if "{" in first:
+                    before, options, behind = _CHOICE.split(entry, maxsplit=1)
+                    entries += [before + option + behind for option in options.split("|")]
+                else:
                     tree.setdefault(first, []).append((rest, meaning))
     for name, mark in _SPELLED.items():
         tree[mark] = tree.pop(name)
@@ -69,6 +70,8 @@ def grow(word: str, endings: list[tuple[str, Meaning]]) -> Tree:
 
 def phrases(listed: str) -> list[str]:
     """Return the phrases of one list, with every choice written out."""
+    if "{" not in listed:
+        return _entries(listed)
     return [phrase for entry in _entries(listed) for phrase in _written_out(entry)]
 
 
