@@ -10,7 +10,7 @@ _LABEL_TAIL_WORDS = 3
 _VERB_REACH_WORDS = 6
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, repr=False)
 class Clause:
     """The terms between two breaks, with the tags of the break before (`link`) and of all its terms (`tags`).
 

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 from benchreg_sdoh._rules.vocabulary import phrases, vocabulary
 
-_BOX = re.compile(r"(\[ ?x? ?\]|[☐☑☒])")
-_TICKED = re.compile(r"x|[☑☒]")
+# Few notes have boxes, so these two are compiled on first use.
+_BOX = r"(\[ ?x? ?\]|[☐☑☒])"
+_TICKED = r"x|[☑☒]"
 _NEW_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)] |[\w /]{1,40}[:?])")
 _SIGN = re.compile(r"(?<![\w-])[+-](?=[a-z]+(?:[,;./]|\s[+-]|\s?$))")
 _LETTERS = re.compile(r"[a-z]+")
@@ -77,10 +78,10 @@ def _with_minus_as_zero(line: str) -> str:
 
 
 def _without_unticked(line: str) -> str:
-    parts = _BOX.split(line)
+    parts = re.split(_BOX, line)
     boxes_follow_options = not parts[-1].strip(" .")
     for index in range(1, len(parts), 2):
-        if not _TICKED.search(parts[index]):
+        if not re.search(_TICKED, parts[index]):
             option = index - 1 if boxes_follow_options else index + 1
             # The first option of "Tobacco: yes [ ] no [x]" shares its stretch of the line with the label.
             kept = max(parts[0].rfind(":"), parts[0].rfind("?")) + 1 if option == 0 else 0

@@ -12,7 +12,7 @@ ASIDE = "aside"
 """The status of a habit that is named but not asserted. It never leaves the rules."""
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, repr=False)
 class Mention:
     """A determinant with its status, and the clauses that speak of it, from which an event takes its arguments.
 

@@ -14,7 +14,7 @@ _NEARBY_WORDS = 3
 _SUBJECT_TERMS = 5
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, repr=False)
 class People:
     """What the sentences so far have told about the patient and the others."""
 

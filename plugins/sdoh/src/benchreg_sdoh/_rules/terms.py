@@ -17,7 +17,7 @@ _WORK_REACH_TERMS = 8
 _END = " "  # In no phrase, so that a search for the longest one stops here.
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, repr=False)
 class Term:
     """A phrase of the vocabulary in a text: `start` and `end` count code points, `first` and `after` count words."""
 
