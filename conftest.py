@@ -24,6 +24,14 @@ def outside_data():
     return _OUTSIDE_DATA
 
 
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """An empty cache for each test, in place of the user's own."""
+    folder = tmp_path_factory.getbasetemp() / f"cache-{os.urandom(6).hex()}"
+    monkeypatch.setenv("BENCHREG_CACHE", str(folder))
+    return folder
+
+
 @pytest.fixture
 def cli(tmp_path, monkeypatch):
     """Run the command line in this process, in `tmp_path`. The result has `exit_code`, `stdout` and `stderr`."""

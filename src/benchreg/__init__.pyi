@@ -24,7 +24,8 @@ from ._discovery.catalogue import (
     show_suite as show_suite,
 )
 from ._discovery.plugins import PluginFailure as PluginFailure
-from ._discovery.registry import Gate as Gate, Template as Template
+from ._discovery.registry import Gate as Gate, KnownResult as KnownResult, Template as Template
+from ._discovery.splits import PinnedFile as PinnedFile
 from ._errors import (
     ContractBreach as ContractBreach,
     Refusal as Refusal,
@@ -40,6 +41,7 @@ from ._io.digest import digest as digest, report_digest as report_digest
 from ._io.files import as_path as as_path, write_file as write_file
 from ._io.strict import parse_json as parse_json, parse_toml as parse_toml, structure as structure
 from ._io.text import decode_text as decode_text
+from ._public.fetch import fetch as fetch
 from ._render.comparison_key import ComparisonKey as ComparisonKey
 from ._render.formats import format_cell as format_cell
 from ._render.wording import format_count as format_count

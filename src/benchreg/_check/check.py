@@ -116,6 +116,9 @@ def _choose(registry: RegistryChoice, names: Sequence[str]) -> list[ResolvedSuit
             raise UsageError(f"The plugin {failure.plugin} cannot be checked: {failure.cause}")
         log.warning(f"Suites of the plugin {failure.plugin} may be missing from this check: {failure.cause}")
     held = [suite for suite in catalogue.suites.values() if suite.baseline or suite.gates]
+    if unfetched := [suite.name for suite in held if suite.needs == "fetch"]:
+        log.info(f"Left out, as their files have not been fetched: {', '.join(unfetched)}.")
+        held = [suite for suite in held if suite.name not in unfetched]
     if not held:
         raise UsageError("No suite has a baseline or gates. Add one to a registry.toml.")
     return held

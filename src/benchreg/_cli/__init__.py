@@ -24,6 +24,7 @@ from benchreg._version import __version__
 _COMMANDS = {
     "list": "List the suites, extractors and templates, and any plugin that failed.",
     "show": "Show a suite's card, options and data formats.",
+    "fetch": "Download a public suite's files.",
     "run": "Score a system on a suite.",
     "validate": "List every fault in a suite's data or predictions.",
     "verify": "Check that a report or a run folder is unchanged.",

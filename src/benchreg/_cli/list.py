@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from typing import Any
 
 import click
 
@@ -20,8 +21,11 @@ def command(as_json: bool, registry: str | None) -> None:
     """List the suites and extractors, each with its plugin, new-plugin's templates, and the plugins that failed."""
     catalogue = list_suites(registry=registry)
     suites, templates = catalogue.suites.values(), all_templates(catalogue)
-    listed = {
-        "suites": [{"name": s.name, "task": s.task.name, "plugin": s.plugin, "summary": s.summary} for s in suites],
+    listed: dict[str, list[dict[str, Any]]] = {
+        "suites": [
+            {"name": s.name, "task": s.task.name, "plugin": s.plugin, "ready": not s.needs, "summary": s.summary}
+            for s in suites
+        ],
         "extractors": [
             {"name": extractor.name, "task": extractor.task, "plugin": plugin, "summary": extractor.summary}
             for extractor, plugin in catalogue.extractors
@@ -32,6 +36,8 @@ def command(as_json: bool, registry: str | None) -> None:
     if as_json:
         shell.emit(json.dumps(listed, indent=2))
         return
+    for row, suite in zip(listed["suites"], suites, strict=True):
+        row["ready"] = f"needs {suite.needs}" if suite.needs else "yes"
     titles = {
         "suites": "Suites",
         "extractors": "Extractors",

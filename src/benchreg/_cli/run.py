@@ -15,6 +15,7 @@ from benchreg._cli import shell
 from benchreg._cli.progress import progress_bar
 from benchreg._contract.display import Table
 from benchreg._contract.results import Run
+from benchreg._discovery.catalogue import show_suite
 from benchreg._errors import Unavailable
 from benchreg._render.formats import Block, markdown_text, plain, to_csv, to_markdown, to_terminal
 from benchreg._render.wording import format_count
@@ -58,6 +59,10 @@ def command(suite: str, output_format: str, intervals: bool, **arguments: Any) -
         # They head the output, and are warnings too: a person whose output goes to a file must still see them.
         if alarms and not sys.stdout.isatty():
             shell.tell("\n".join(map(plain, alarms)))
+        if (resolved := show_suite(suite, registry=arguments["registry"])).results:
+            from benchreg._public.known_results import known_results
+
+            extras += filter(None, [known_results(resolved, run.report)])
         shell.emit(_for_people(run, alarms, [*extras, *details], output_format))
         return
     shell.emit(run.report.to_json() if output_format == "json" else to_csv(_csv_table(run)))

@@ -10,6 +10,7 @@ from benchreg._cli import shell
 from benchreg._contract.display import Table
 from benchreg._contract.options import Option, Options
 from benchreg._discovery.catalogue import show_suite
+from benchreg._public.known_results import known_results
 from benchreg._render.formats import Block, to_terminal
 from benchreg._render.wording import format_value
 
@@ -18,11 +19,18 @@ from benchreg._render.wording import format_value
 @click.argument("suite")
 @shell.registry_option
 def command(suite: str, registry: str | None) -> None:
-    """Show SUITE's card, its options with their defaults, its extractors and its data formats."""
+    """Show SUITE's card, source and known results, its options with their defaults, extractors and data formats."""
     listing = show_suite(suite, registry=registry)
     task, extractors = listing.task, listing.extractors
+    credits = {"Licence": listing.licence, "Citation": listing.citation, "Labelled by": listing.labelled_by}
+    files = [(split, file.address) for split, pinned in listing.splits.items() for file in pinned]
     tables = [
         Table("", ["Card", ""], listing.card.to_rows()),
+        Table("", ["Source", ""], [row for row in credits.items() if row[1]]),
+        Table(
+            "", ["Split", "File"], files, f"Get them with: benchreg fetch {suite}" if listing.needs == "fetch" else ""
+        ),
+        known_results(listing) or Table("", [], []),
         _options("Options of the suite (--set)", listing.declared_options, listing.options),
         Table("", ["Data", ""], [("-", line) for line in listing.suite.formats]),
         _options("Options of --predictions", task.prediction_options, listing.options),

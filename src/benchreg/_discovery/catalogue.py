@@ -14,7 +14,17 @@ from benchreg._contract.options import Option
 from benchreg._contract.source import Source
 from benchreg._contract.task import Task
 from benchreg._discovery.plugins import Plugin, PluginFailure, installed, task_name
-from benchreg._discovery.registry import FILE_NAME, Entry, Gate, Registry, Template, read_registry, refuse_registry
+from benchreg._discovery.registry import (
+    FILE_NAME,
+    Entry,
+    Gate,
+    KnownResult,
+    Registry,
+    Template,
+    read_registry,
+    refuse_registry,
+)
+from benchreg._discovery.splits import PinnedFile, cached_files, is_cached
 from benchreg._errors import Refusal, UsageError, suggest
 
 RegistryChoice: TypeAlias = str | os.PathLike[str] | Literal[False] | None
@@ -45,13 +55,31 @@ class ResolvedSuite:
     max_cases: int | None = None
     baseline: Path | None = None
     gates: Mapping[str, Gate] = Factory(dict)
+    splits: Mapping[str, Sequence[PinnedFile]] = field(factory=dict, repr=False)
+    licence: str | None = None
+    citation: str | None = field(default=None, repr=False)
+    labelled_by: str | None = field(default=None, repr=False)
+    results: Sequence[KnownResult] = field(default=(), repr=False)
     home: Path | None = None
     is_team: bool = False
 
     @property
     def declared_options(self) -> list[Option]:
         """The options that change the question."""
-        return [*self.task.options, *self.suite.options]
+        options = [*self.task.options, *self.suite.options]
+        if not self.splits:
+            return options
+        default = "test" if "test" in self.splits else next(iter(self.splits))
+        split = Option("split", "The split to score.", default=default, choices=tuple(self.splits))
+        return [split, *(option for option in options if option.name != "split")]
+
+    @property
+    def needs(self) -> Literal["fetch", "--data"] | None:
+        """What it takes before it can be run, if anything."""
+        if self.splits:
+            places = [place for files in self.splits.values() for place in cached_files(files).items()]
+            return None if all(is_cached(*place) for place in places) else "fetch"
+        return "--data" if self.suite.needs_data and self.data is None else None
 
 
 @frozen
@@ -163,11 +191,17 @@ def _with_entry(base: ResolvedSuite, entry: Entry, path: Path) -> ResolvedSuite:
     def located(written: str | None) -> Path | None:
         return home / os.path.expanduser(written) if written else None
 
+    if entry.data or entry.splits:
+        # What was said of the other data does not hold for these.
+        base = evolve(base, data=None, splits={}, results=(), licence=None, citation=None, labelled_by=None)
+    results = [evolve(result, report=result.report and str(located(result.report))) for result in entry.results]
+    # A public suite's card describes its own splits, and not the data that a run is given in their place.
+    given_data = entry.card_with_data if entry.splits else {**entry.card, **entry.card_with_data}
     return evolve(
         base,
         summary=entry.summary or base.summary,
-        card=evolve(base.card_with_data if entry.data and entry.extends else base.card, **entry.card),
-        card_with_data=evolve(base.card_with_data, **{**entry.card, **entry.card_with_data}),
+        card=evolve(base.card_with_data if (entry.data or entry.splits) and entry.extends else base.card, **entry.card),
+        card_with_data=evolve(base.card_with_data, **given_data),
         extractor=entry.extractor or base.extractor,
         data=located(entry.data) or base.data,
         predictions=located(entry.predictions) or (None if entry.extractor else base.predictions),
@@ -175,5 +209,10 @@ def _with_entry(base: ResolvedSuite, entry: Entry, path: Path) -> ResolvedSuite:
         max_cases=entry.max_cases or base.max_cases,
         baseline=located(entry.baseline),
         gates=entry.gates,
+        splits=entry.splits or base.splits,
+        licence=entry.licence or base.licence,
+        citation=entry.citation or base.citation,
+        labelled_by=entry.labelled_by or base.labelled_by,
+        results=[*base.results, *results],
         home=home,
     )

@@ -9,6 +9,7 @@ from typing import Any, Literal, NoReturn
 from attrs import Factory, astuple, fields_dict, frozen
 
 from benchreg._contract.declarations import Card
+from benchreg._discovery.splits import PinnedFile, pin_problem
 from benchreg._errors import Refusal, suggest
 from benchreg._io.strict import ShapeError, parse_toml, structure
 
@@ -27,6 +28,18 @@ class Gate:
 
 
 @frozen
+class KnownResult:
+    """A system's result on a suite: a `report` with the `command` that makes it, or `figures` and `quoted_from`."""
+
+    name: str
+    trained_on: str
+    report: str | None = None
+    command: str | None = None
+    figures: dict[str, float] = Factory(dict)
+    quoted_from: str | None = None
+
+
+@frozen
 class Entry:
     """One `[suites.NAME]` table, as written."""
 
@@ -41,6 +54,11 @@ class Entry:
     gates: dict[str, Gate] = Factory(dict)
     card: dict[str, str] = Factory(dict)
     card_with_data: dict[str, str] = Factory(dict)
+    splits: dict[str, list[PinnedFile]] = Factory(dict)
+    licence: str | None = None
+    citation: str | None = None
+    labelled_by: str | None = None
+    results: list[KnownResult] = Factory(list)
 
 
 @frozen
@@ -98,6 +116,13 @@ def _check_entry(place: str, entry: Entry) -> None:
         raise ShapeError(f"{place} has a path with a null character.")
     for key in sorted({*entry.card, *entry.card_with_data} - fields_dict(Card).keys()):
         raise ShapeError(f"{place}.card has an unknown key {key!r}. {suggest(key, fields_dict(Card))}")
+    if entry.data and entry.splits:
+        raise ShapeError(f"{place} has both `data` and `splits`. Keep one.")
+    for split, files in entry.splits.items():
+        if problem := pin_problem(files):
+            raise ShapeError(f"{place}.splits.{split} {problem}.")
+    if not all(bool(r.report) != bool(r.figures) and bool(r.figures) == bool(r.quoted_from) for r in entry.results):
+        raise ShapeError(f"each of {place}.results needs either `report`, or `figures` and `quoted_from`.")
     for metric, gate in entry.gates.items():
         bounds = [bound for bound in astuple(gate) if bound is not None]
         if not bounds or not all(map(math.isfinite, bounds)):

@@ -16,6 +16,7 @@ from benchreg._contract.source import Source
 from benchreg._contract.task import defines
 from benchreg._discovery.catalogue import ResolvedSuite
 from benchreg._discovery.plugins import installed
+from benchreg._discovery.splits import SPLIT_PREFIX, split_path
 from benchreg._discovery.system import ExtractorChoice, System, find_system
 from benchreg._errors import UsageError, log, suggest
 from benchreg._execution.guard import is_loopback, permitted_address
@@ -154,6 +155,10 @@ def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool =
     about = system.recorded() if system else {"recorded": True, **({"extractor_options": recorded} if recorded else {})}
     cases = None if isinstance(data, str | os.PathLike) else data
     source = Source(path, cases, resolve_options(suite.declared_options, given), validating)
+    if suite.splits and data is None:
+        source.path = split_path(suite.name, suite.splits, source.options["split"])
+    elif suite.splits:
+        source.options["split"] = None
     for failure in installed().failures:
         if failure.clash and failure.clash in (suite.name, system and system.declared.name):
             log.warning(f"The plugin {failure.plugin}: {failure.cause}")
@@ -190,10 +195,14 @@ def _given_options(suite: ResolvedSuite, own: Sequence[Option], given: Options, 
     for name in (*registered, *given):
         if name not in declared:
             raise UsageError(f"Neither the suite nor the extractor has an option {name!r}. {suggest(name, declared)}")
-    for name, value in registered.items():
-        if suite.home and declared[name].kind == "path" and isinstance(value, str):
-            registered[name] = suite.home / os.path.expanduser(value)
-    return {**registered, **given}
+    options = {**registered, **given}
+    for name, value in options.items():
+        if declared[name].kind == "path" and isinstance(value, str):
+            if suite.splits and value.startswith(SPLIT_PREFIX):
+                options[name] = split_path(suite.name, suite.splits, value.removeprefix(SPLIT_PREFIX))
+            elif suite.home and name not in given:
+                options[name] = suite.home / os.path.expanduser(value)
+    return options
 
 
 def _loop_config(task: str, options: Options, request: Request, system: System | None) -> LoopConfig:

@@ -1,0 +1,26 @@
+"""`benchreg fetch`."""
+
+from __future__ import annotations
+
+import click
+
+from benchreg._cli import shell
+from benchreg._cli.progress import progress_bar
+from benchreg._contract.display import Table
+from benchreg._public.fetch import fetch
+from benchreg._render.formats import to_terminal
+
+
+@click.command("fetch")
+@click.argument("suite")
+@click.option("--from", "folder", metavar="FOLDER", help="Find the files under this folder, and download nothing.")
+@shell.registry_option
+def command(suite: str, folder: str | None, registry: str | None) -> None:
+    """Download a public SUITE's files into your cache, or the folder that BENCHREG_CACHE names.
+
+    Each file must have the SHA-256 that the registry pins. `benchreg show SUITE` gives the licence and the addresses.
+    """
+    with progress_bar(f"{suite}, in bytes", forks=False) as progress:
+        splits = fetch(suite, folder=folder, registry=registry, progress=progress)
+    rows = [[split, str(path)] for split, paths in splits.items() for path in paths]
+    shell.emit(to_terminal([Table("", ["Split", "File"], rows), f"Ready. Next: benchreg run {suite}"]))

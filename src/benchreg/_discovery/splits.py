@@ -1,0 +1,71 @@
+"""A public suite's pinned files, and their places in the user's cache. Nothing here downloads."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from attrs import frozen
+
+from benchreg._discovery.code import file_hash
+from benchreg._errors import Unavailable, UsageError, suggest
+from benchreg._io.digest import digest
+
+#: Begins the value of a path option that names one of the suite's splits, as in `train=split:train`.
+SPLIT_PREFIX = "split:"
+
+
+@frozen
+class PinnedFile:
+    """One file of a split: where it is published, its SHA-256 and, if that is known, its size."""
+
+    address: str
+    sha256: str
+    bytes: int | None = None
+
+    @property
+    def name(self) -> str:
+        """Its name in the cache. Readers go by a file's ending, so it is the address's own."""
+        return re.sub(r"[^\w.-]", "_", unquote(urlsplit(self.address).path).rpartition("/")[2]).lstrip(".")
+
+
+def pin_problem(files: Sequence[PinnedFile]) -> str | None:
+    """What is wrong with the way in which a split is written."""
+    if not all(re.fullmatch(r"https?://[^\s/\[\]]+/\S+", file.address) and file.name for file in files):
+        return "needs an http or https address that ends in a file's name"
+    if not all(re.fullmatch("[0-9a-fA-F]{64}", file.sha256) for file in files):
+        return "needs a sha256 of 64 hexadecimal digits"
+    if not files or len({file.name.lower() for file in files}) < len(files):
+        return "needs one or more files, each with a name of its own"
+    return None
+
+
+def cached_files(files: Sequence[PinnedFile]) -> dict[PinnedFile, Path]:
+    """Where each file of a split belongs. The folder is named by the pins, so other pins never meet its files."""
+    import platformdirs
+
+    cache = Path(os.environ.get("BENCHREG_CACHE") or platformdirs.user_cache_dir("benchreg", appauthor=False))
+    folder = digest(sorted((file.name, file.sha256.lower()) for file in files))[-16:]
+    return {file: cache.expanduser().absolute() / folder / file.name for file in files}
+
+
+def is_cached(file: PinnedFile, path: Path) -> bool:
+    """Whether the file is there, with the pinned bytes."""
+    return file_hash(str(path)) == file.sha256.lower()
+
+
+def split_path(suite: str, splits: Mapping[str, Sequence[PinnedFile]], split: str) -> Path:
+    """A split's one file, or else its folder. It is `Unavailable` until every file is there, unchanged."""
+    if split not in splits:
+        raise UsageError(f"The suite {suite} has no split {split!r}. {suggest(split, splits)}")
+    places = cached_files(splits[split])
+    for file, path in places.items():
+        if not is_cached(file, path):
+            cause = f"{file.name} {'has changed in' if os.path.exists(path) else 'is not in'} the cache"
+            fix = f"run `benchreg fetch {suite}`, or with no network `benchreg fetch {suite} --from FOLDER`"
+            raise Unavailable("data_not_fetched", cause, fix)
+    first, *others = places.values()
+    return first.parent if others else first

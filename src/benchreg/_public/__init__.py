@@ -1,0 +1,1 @@
+"""Public suites: fetching their files, and showing their known results."""
