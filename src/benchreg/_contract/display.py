@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from attrs import field, frozen
@@ -15,12 +15,16 @@ Cell: TypeAlias = str | int | float | None
 
 @frozen
 class Table:
-    """A titled table. For people, floats are rounded and None shows as "n/a"; CSV keeps every digit."""
+    """A titled table. For people, floats are rounded and None shows as "n/a"; CSV keeps every digit.
+
+    Under `--by`, the host fills `groups` in a table of details whose rows are cases: for each row, as in a `Passage`.
+    """
 
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]] = field(repr=False)
     note: str = ""
+    groups: Sequence[Mapping[str, str]] = field(default=(), repr=False)
 
     def is_numeric(self, column: int) -> bool:
         """Whether a column holds numbers alone, and so lines up on the right."""
@@ -39,11 +43,12 @@ class Mark:
 
 @frozen
 class Passage:
-    """Source text with its marks."""
+    """Source text with its marks. Under `--by`, the host fills `groups` with its case's, such as {"sex": "F"}."""
 
     title: str = field(repr=False)
     text: str = field(repr=False)
     marks: Sequence[Mark] = field(repr=False)
+    groups: Mapping[str, str] = field(factory=dict, repr=False)
 
 
 @frozen

@@ -191,7 +191,7 @@ def _read_cases(folder: Path) -> tuple[ResultSet, str, Tally, Counter[str]]:
 def _read_details(folder: Path) -> Details | None:
     try:
         content = parse_json((folder / files.DETAILS_FILE).read_bytes())
-        passages = [Passage(p["title"], p["text"], [Mark(**mark) for mark in p["marks"]]) for p in content["passages"]]
+        passages = [Passage(**{**p, "marks": [Mark(**mark) for mark in p["marks"]]}) for p in content["passages"]]
         return Details([Table(**table) for table in content["tables"]], passages)
     except (FileNotFoundError, PermissionError):
         # Only their owner can read the details, and others can still use the rest.
