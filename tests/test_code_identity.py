@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -19,10 +20,8 @@ def right(extractor, **others):
 """
 
 
-def notebook(cells, **environment):
-    done = subprocess.run(
-        [sys.executable, "-B", "-c", START + cells], capture_output=True, text=True, env=os.environ | environment
-    )
+def notebook(cells, first=""):
+    done = subprocess.run([sys.executable, "-B", "-c", first + START + cells], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return [int(line) for line in done.stdout.split()], done.stderr
 
@@ -49,10 +48,11 @@ def test_two_folders_that_add_their_own_library_to_the_path_each_get_their_own(w
     assert notebook("for each in ['even', 'odd', 'even']: right(each + '/rules.py:extract')")[0] == [1, 2, 1]
 
 
-def test_a_module_that_was_edited_after_the_caller_imported_it_is_imported_again(write):
+@pytest.mark.parametrize("first", ["", "import rules"])
+def test_a_module_that_was_edited_after_the_caller_imported_it_is_imported_again(write, first):
     write("rules.py", "A = 'even'\ndef extract(text): return A")
     edit = "file = pathlib.Path('rules.py'); file.write_text(file.read_text().replace('even', 'odd'))"
-    scores, said = notebook(f"import rules\n{edit}\nright('rules:extract')")
+    scores, said = notebook(f"import rules\n{edit}\nright('rules:extract')", first=first)
     assert scores == [2] and "imported again" in said
 
 
@@ -133,3 +133,53 @@ def test_a_file_that_a_package_beside_it_hides_is_refused(cli, write):
     write("rules/__init__.py", "def extract(text): return 'even'")
     result = cli("run", "toy", "--extractor", "rules.py:extract")
     assert result.exit_code == 2 and "hides it" in result.stderr
+
+
+EDIT = "file = pathlib.Path('helper.py'); file.write_text(file.read_text().replace('even', 'odd'))"
+
+
+def test_reloading_a_helper_alone_leaves_no_old_value_in_the_named_module(write):
+    write("rules.py", "from helper import A\ndef extract(text): return A")
+    write("helper.py", "A = 'even'")
+    reloading = "import importlib; importlib.reload(sys.modules['helper'])"
+    assert notebook(f"right('rules:extract')\n{EDIT}\n{reloading}\nright('rules:extract')")[0] == [1, 2]
+
+
+def test_a_function_that_is_behind_its_file_is_scored_with_a_warning(write):
+    write("helper.py", "def extract(text): return 'even'")
+    scores, said = notebook(f"import helper\n{EDIT}\nright(helper.extract)")
+    assert scores == [1] and "the version that is in memory" in said
+
+
+def test_a_module_that_is_written_in_the_notebook_keeps_its_settings_and_its_results():
+    writing = "pathlib.Path('rules.py').write_text('A = 0\\ndef extract(text): return A')"
+    cells = f"{writing}\nimport rules\nrules.A = 'odd'\nright('rules:extract', out='run')"
+    assert notebook(cells) == ([2], "")
+    assert "not run again" in notebook(f"import logging; logging.basicConfig(level=20)\n{cells}")[1]
+
+
+def test_two_extractors_of_one_folder_each_get_the_helper_on_their_own_path(write):
+    for answer in ("even", "odd"):
+        write(f"say_{answer}.py", f"import sys\nsys.path.insert(0, {answer!r})\nfrom helper import extract")
+        write(f"{answer}/helper.py", f"def extract(text): return {answer!r}")
+    assert notebook("for each in ['even', 'odd', 'even']: right(f'say_{each}:extract')")[0] == [1, 2, 1]
+
+
+def test_a_loop_over_extractors_repeats_no_finished_work(write):
+    for name in "ab":
+        write(f"{name}.py", "def extract(text): return 'odd'")
+    cells = "import logging; logging.basicConfig(level=20)\nfor each in 'abab': right(each + ':extract', out=each)"
+    assert notebook(cells)[1].count("not run again") == 2
+
+
+@pytest.mark.parametrize("file", ["rules/a.py", "rules/b.py"], ids=["edited", "added"])
+def test_a_copied_project_is_held_to_its_own_rule_files(write, tmp_path, file):
+    loading = "[runpy.run_path(file)['A'] for file in sorted(glob.glob('rules/*.py'))][-1]"
+    write("my-packages/one/mine.py", f"import glob, runpy\ndef extract(text): return {loading}")
+    write("my-packages/one/rules/a.py", "A = 'even'")
+    command = ["run", "toy", "--extractor", "mine:extract", "--out", "run"]
+    assert finish(*command, cwd="my-packages/one").returncode == 0
+    copy = shutil.copytree("my-packages/one", "my-packages/two")
+    assert "not run again" in finish(*command, cwd=copy).stderr
+    write(f"{copy}/{file}", "A = 'odd'")
+    assert "run_folder_taken" in finish(*command, cwd=copy).stderr

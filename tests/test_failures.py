@@ -151,3 +151,7 @@ def test_a_traceback_shows_the_cause_and_the_next_step():
         benchreg.run("toy", extractor=str.upper)
     shown = "".join(traceback.format_exception(caught.value))
     assert "Cause: the answer is not even or odd" in shown and "Next:  answer even or odd" in shown
+
+
+def test_a_run_works_where_its_caller_ignores_the_ends_of_children():
+    assert finish("run", "toy", preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)).returncode == 0

@@ -37,6 +37,7 @@ def supervise(program: Callable[[], int]) -> NoReturn:
         from benchreg._workers.lifetime import end_with
 
         verdict, parent = mmap.mmap(-1, 2), os.getpid()
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         if not (child := os.fork()):
             end_with(parent, group=False)
             _serve(program, verdict)

@@ -13,35 +13,42 @@ from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import Any, TypeAlias
 
-#: Each module's file and version by its name. A file that was run without being imported stands under its path.
+#: Each module's path from the extractor's folder, and its version, by its name. A file that was run without being
+#: imported stands under its path, and so does a folder of code, whose version is that of its list of files.
 Sources: TypeAlias = dict[str, tuple[str, str]]
 
-#: Begins the version of a file that was written while it may have been loaded already. No other process shares it.
+#: Begins the version of a file of which this process may hold an earlier content. No other process shares it.
 UNKNOWN = "unknown"
-_NOT_USERS = tuple(
-    os.path.join(folder, "") for folder in (os.path.dirname(os.__file__), *sys.modules["benchreg"].__path__)
-)
+_OWN_FOLDERS = (os.path.dirname(os.__file__) + os.sep, os.path.dirname(os.path.dirname(__file__)) + os.sep)
+_INSTALLED = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
 
 #: What each file held when it was loaded.
 versions: dict[str, str] = {}
-_executed: list[str] = []
+_scripts: set[str] = set()
+_run_since_start: list[str] = []
+_listings: dict[str, str] = {}
 
 
-@cache
-def watch_code() -> None:
-    """From now on, note the version of each of the user's files as it is run, whatever imports or runs it."""
+def note_code(event: str, arguments: tuple[Any, ...]) -> None:
+    """The audit hook that notes the version of each of the user's files as it is run, whatever imports or runs it."""
+    if event == "exec" and _is_users(file := getattr(arguments[0], "co_filename", "<")) and os.path.isfile(file):
+        file, version = os.path.abspath(file), file_hash(file)
+        _scripts.add(file)
+        _run_since_start.append(file)
+        # After a reload, other modules still hold what they took from the earlier content.
+        if versions.setdefault(file, version) != version:
+            versions[file] = _unknown()
 
-    def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "exec" and _is_users(file := getattr(arguments[0], "co_filename", "<")) and os.path.isfile(file):
-            _executed.append(os.path.abspath(file))
-            versions[_executed[-1]] = file_hash(file)
 
-    sys.addaudithook(audit)
+def start_run() -> None:
+    """Mark the point from which code counts as loaded by the run in hand."""
+    _run_since_start.clear()
+    _listings.clear()
 
 
 def code_clock() -> int:
     """A number that changes when more code has been loaded."""
-    return len(_executed) + len(sys.modules)
+    return len(_run_since_start) + len(sys.modules)
 
 
 def user_modules(packages: Collection[str] = ()) -> dict[str, str]:
@@ -49,48 +56,53 @@ def user_modules(packages: Collection[str] = ()) -> dict[str, str]:
     found = {}
     for name, module in list(sys.modules.items()):
         # Asking a lazy module for an attribute would load it.
-        file = (
-            object.__getattribute__(module, "__dict__").get("__file__") if issubclass(type(module), ModuleType) else 0
-        )
+        file = issubclass(type(module), ModuleType) and object.__getattribute__(module, "__dict__").get("__file__")
         top = name.partition(".")[0]
         if isinstance(file, str) and (top in packages or (not top.endswith("_main__") and _is_users(file))):
             found[name] = os.path.abspath(file)
     return found
 
 
+def script_versions(module_files: Collection[str]) -> dict[str, str]:
+    """The files that were run without being imported, with their versions."""
+    return {file: versions[file] for file in sorted((versions.keys() & _scripts) - {*module_files})}
+
+
 def loaded_version(file: str) -> str:
     """The hash of what a loaded module's file held when it was imported."""
     if file not in versions:
         is_doubtful = _is_users(file) and os.path.isfile(file) and os.path.getmtime(file) > _process_start()
-        versions[file] = f"{UNKNOWN}-{os.urandom(8).hex()}" if is_doubtful else file_hash(file)
+        versions[file] = _unknown() if is_doubtful else file_hash(file)
     return versions[file]
 
 
-def loaded_sources(packages: Collection[str]) -> Sources:
+def loaded_sources(packages: Collection[str], home: str, *, with_earlier_scripts: bool = True) -> Sources:
     """All the user's code that has been loaded. Any of it may bear on a prediction."""
     modules = user_modules(packages)
-    sources = {name: (file, loaded_version(file)) for name, file in modules.items()}
-    return sources | {file: (file, version) for file, version in script_versions(modules.values()).items()}
-
-
-def script_versions(module_files: Collection[str]) -> dict[str, str]:
-    """The files that were run without being imported, with their versions."""
-    return {file: versions[file] for file in sorted((versions.keys() & _executed) - {*module_files})}
+    sources = {name: (_relative(file, home), loaded_version(file)) for name, file in modules.items()}
+    scripts = script_versions(modules.values())
+    scripts = {file: version for file, version in scripts.items() if with_earlier_scripts or file in _run_since_start}
+    sources |= {(path := _relative(file, home)): (path, version) for file, version in scripts.items()}
+    # Code that loads every file of a folder changes when a file is added there.
+    for folder in {os.path.dirname(file) for file in (*modules.values(), *scripts)}:
+        if folder.startswith(home + os.sep):
+            path, _listings[folder] = _relative(folder, home) + os.sep, _listings.get(folder) or file_hash(folder)
+            sources[path] = path, _listings[folder]
+    return sources
 
 
 def changed_sources(earlier: Sources, now: Sources, home: str) -> Iterator[str]:
     """The names in which the code that would run now differs from that of an earlier run."""
     from tempfile import gettempdir
 
-    inside, scratch = os.path.join(home, ""), os.path.join(gettempdir(), "")
-    yield from (name for name, (file, _) in now.items() if name not in earlier and file.startswith(inside))
-    for name, (file, version) in earlier.items():
-        if name == file or name not in now:
-            current = file_hash((name != file and find_file(name)) or file)
-        else:
-            current = now[name][1]
+    fresh = {_relative(file, home) for file in _run_since_start if os.path.dirname(file) == home}
+    yield from (name for name, (path, _) in now.items() if name not in earlier and path in fresh)
+    for name, (path, version) in earlier.items():
+        file = os.path.normpath(os.path.join(home, path))
+        current = now[name][1] if name in now else file_hash((name != path and find_file(name)) or file)
         # Some libraries write a module to a temporary folder on every import.
-        if current != version and (current or file.startswith(inside) or not file.startswith(scratch)):
+        was_temporary = not current and file.startswith(gettempdir()) and not file.startswith(home + os.sep)
+        if current != version and not was_temporary:
             yield name
 
 
@@ -104,14 +116,27 @@ def find_file(name: str, path: list[str] | None = None) -> str | None:
 
 
 def file_hash(file: str) -> str:
-    """The SHA-256 of a file, or "" if it cannot be read."""
-    with suppress(OSError), open(file, "rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
+    """The SHA-256 of a file, or of the names of a folder's Python files. It is "" if that cannot be read."""
+    with suppress(OSError):
+        if os.path.isdir(file):
+            return hashlib.sha256(ascii(sorted(n for n in os.listdir(file) if n.endswith(".py"))).encode()).hexdigest()
+        with open(file, "rb") as content:
+            return hashlib.file_digest(content, "sha256").hexdigest()
     return ""
 
 
+def _relative(file: str, home: str) -> str:
+    with suppress(ValueError):
+        return os.path.relpath(file, home)
+    return file
+
+
+def _unknown() -> str:
+    return f"{UNKNOWN}-{os.urandom(8).hex()}"
+
+
 def _is_users(file: str) -> bool:
-    return not file.startswith(("<", *_NOT_USERS)) and f"-packages{os.sep}" not in file
+    return not file.startswith(("<", *_OWN_FOLDERS)) and _INSTALLED[0] not in file and _INSTALLED[1] not in file
 
 
 @cache

@@ -14,12 +14,21 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from benchreg._discovery.code import file_hash, find_file, loaded_version, script_versions, user_modules, versions
+from benchreg._discovery.code import (
+    UNKNOWN,
+    file_hash,
+    find_file,
+    loaded_version,
+    script_versions,
+    start_run,
+    user_modules,
+    versions,
+)
 from benchreg._discovery.plugins import installed
 from benchreg._errors import UsageError, log, suggest
 
-#: The folder that the last extractor was named from, and the packages and import paths that its runs brought in.
-_home: list[Path] = []
+#: The folder and module of the last extractor that was named, and the packages and paths that its runs brought in.
+_home: list[Path | str] = []
 _packages: set[str] = set()
 _paths: set[str] = set()
 
@@ -28,9 +37,12 @@ _paths: set[str] = set()
 def tracking_imports() -> Iterator[None]:
     """Around a run: note what it imports, and come back from the folder that a script moves to when it is imported."""
     folder, modules, paths = os.getcwd(), dict(sys.modules), set(sys.path) - _paths
+    writes_no_bytecode = sys.dont_write_bytecode
+    start_run()
     try:
         yield
     finally:
+        sys.dont_write_bytecode = writes_no_bytecode
         if _home:
             tops = {name.partition(".")[0] for name in user_modules()}
             _packages.update(top for top in tops if sys.modules.get(top) is not modules.get(top))
@@ -39,13 +51,20 @@ def tracking_imports() -> Iterator[None]:
             os.chdir(folder)
 
 
-def leave_home(next_home: Path) -> None:
-    """Forget what came in with another folder's extractor, so that this one cannot import it by accident."""
-    if _home and _home != [next_home]:
+def leave_home(home: Path, module: str = "") -> None:
+    """Forget what came in with an extractor of another folder or with paths of its own, which this one must not get."""
+    if _home and _home != [home, module] and (_home[0] != home or (module and _paths - {str(home)})):
         _forget(_packages)
         sys.path[:] = [entry for entry in sys.path if entry not in _paths]
         for record in (_home, _packages, _paths):
             record.clear()
+
+
+def warn_of_edits() -> None:
+    """Say so where a run uses code in memory that is known to differ from its file."""
+    for name, file in user_modules().items():
+        if not loaded_version(file).startswith(UNKNOWN) and file_hash(file) not in ("", versions[file]):
+            log.warning(f"{name} was edited after it was imported. This run uses the version that is in memory.")
 
 
 def import_reference(reference: str, home: Path) -> tuple[Any, str]:
@@ -72,13 +91,13 @@ def import_reference(reference: str, home: Path) -> tuple[Any, str]:
 
 
 def _import_afresh(name: str, home: Path) -> Any:
-    leave_home(home)
-    _home[:] = [home]
+    leave_home(home, name)
+    _home[:] = [home, name]
     sys.path[:] = [str(home), *(entry for entry in sys.path if entry != str(home))]
     importlib.invalidate_caches()
     _forget_outdated(name, home)
-    # Cached bytecode is trusted by size and by the second, so it can hide a quick edit.
-    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    # Cached bytecode is trusted by size and by the second, so it can hide a quick edit. This lasts for the run.
+    sys.dont_write_bytecode = True
     try:
         module = importlib.import_module(name)
     except ModuleNotFoundError as error:
@@ -86,8 +105,6 @@ def _import_afresh(name: str, home: Path) -> Any:
             raise
         hint = suggest(name, nearby) if (nearby := _scripts(home, "stem")) else "Run from its folder, or install it."
         raise UsageError(f"There is no module {name!r} in the working directory or installed. {hint}") from None
-    finally:
-        sys.dont_write_bytecode = before
     if _is_another(name, getattr(module, "__file__", None), home):
         raise UsageError(f"Your module {name} has the name of one of Python's own or of a package in use. Rename it.")
     return module
@@ -113,7 +130,9 @@ def _forget_outdated(name: str, home: Path) -> None:
         }
         folders = {home, *(roots.get(other.partition(".")[0]) for other in outdated)}
         top = name.partition(".")[0]
-        if edited and top in loaded and top not in _packages:
+        if stuck := [other for other in edited if other.partition(".")[0] == top and top in _plugin_packages()]:
+            raise UsageError(f"{stuck[0]} was edited, and a plugin's modules cannot be imported again. Restart Python.")
+        if edited and top in loaded and top not in _plugin_packages() and top not in _packages:
             log.warning(
                 f"{edited[0]} may have changed since it was imported, so {name} was imported again from its file."
             )
@@ -127,8 +146,7 @@ def _is_another(name: str, file: str | None, home: Path) -> bool:
 
 
 def _forget(packages: set[str]) -> None:
-    # A plugin's classes must stay the ones that its tasks know.
-    packages = packages - {plugin.module.partition(".")[0] for plugin in installed().plugins.values()}
+    packages = packages - _plugin_packages()
     for name, file in user_modules().items():
         if name.partition(".")[0] in packages:
             module = sys.modules.pop(name)
@@ -138,6 +156,11 @@ def _forget(packages: set[str]) -> None:
     for name in [name for name, module in sys.modules.items() if name.partition(".")[0] in packages]:
         if getattr(sys.modules[name], "__file__", None) is None:
             del sys.modules[name]
+
+
+def _plugin_packages() -> set[str]:
+    """These are never forgotten, as a plugin's classes must stay the ones that its tasks know."""
+    return {plugin.module.partition(".")[0] for plugin in installed().plugins.values()}
 
 
 def _scripts(folder: Path, part: str) -> list[str]:

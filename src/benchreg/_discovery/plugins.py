@@ -17,7 +17,6 @@ from attrs import Factory, define, frozen
 from benchreg._contract import hooks
 from benchreg._contract.declarations import Extractor, Suite
 from benchreg._contract.task import Task, defines
-from benchreg._discovery.code import watch_code
 from benchreg._discovery.registry import Registry, read_registry
 from benchreg._errors import Refusal, UsageError, suggest
 
@@ -84,7 +83,6 @@ def task_name(declared: Suite | Extractor) -> str:
 
 @lru_cache(maxsize=1)
 def _discover(import_path: tuple[str, ...]) -> Installed:
-    watch_code()
     found = Installed()
     packages = found.packages
     points = [(point.dist.name if point.dist else point.module, point) for point in entry_points(group=_GROUP)]
@@ -126,7 +124,11 @@ def _load(name: str, entry_point: EntryPoint) -> Plugin:
             raise UsageError("of several provide_cases, none may be a generator: each returns None for others' suites")
     for hook in _HOOKS:
         function = getattr(module, hook, None)
-        if getattr(function, "__module__", None) == entry_point.module and not hasattr(function, "benchreg_impl"):
+        # A plugin may well import a helper named score.
+        is_meant = function is not None and (
+            hook != "score" or getattr(function, "__module__", 0) == entry_point.module
+        )
+        if is_meant and hook not in used and callable(function) and not hasattr(function, "benchreg_impl"):
             raise UsageError(f"its {hook} is not marked with @benchreg.hookimpl")
     if not used:
         raise UsageError(f"it implements no hook. Mark one of {', '.join(_HOOKS)} with @benchreg.hookimpl.")

@@ -76,9 +76,10 @@ class System:
         defined_in = target.partition(":")[0] if isinstance(target, str) else getattr(target, "__module__", None)
         return {name for name in (self.module, defined_in, self.plugin and self.plugin.module) if name}
 
-    def sources(self) -> Sources:
+    def sources(self, *, with_earlier_scripts: bool = True) -> Sources:
         """The user's code that this process has loaded so far, with the system's own packages."""
-        return loaded_sources({name.partition(".")[0] for name in self.modules} - {"benchreg"})
+        packages = {name.partition(".")[0] for name in self.modules} - {"benchreg"}
+        return loaded_sources(packages, str(self.home), with_earlier_scripts=with_earlier_scripts)
 
     def fingerprint(self) -> list[Any] | None:
         """Its name and the hashes of its own modules' files. None where these say too little, as for a closure."""

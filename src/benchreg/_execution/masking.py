@@ -68,7 +68,7 @@ class _Printers:
                 self._running -= 1
                 self._has_left_threads |= not before.issuperset(threading.enumerate())
                 if not (self._running or self._has_left_threads):
-                    self.unmask(warnings, threading)
+                    self.unmask(warnings, threading, logging)
                 if listener:
                     # Exit handlers run last first, so this one comes before the extractor's.
                     atexit.unregister(self._mask_for_exit)
@@ -82,6 +82,8 @@ class _Printers:
     def _mask(self) -> None:
         printers: dict[tuple[Any, str], Any] = {(warnings, "showwarning"): self._on_warning}
         printers[threading, "excepthook"] = printers[sys, "unraisablehook"] = self._on_exception
+        # A logging call that fails would print its arguments.
+        printers[logging, "raiseExceptions"] = False
         for name in ("asyncio", "concurrent.futures"):
             printers[logging.getLogger(name), "filters"] = [self._on_record]
         for (owner, name), printer in printers.items():

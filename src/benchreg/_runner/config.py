@@ -15,6 +15,7 @@ from benchreg._contract.options import Option, Options, recorded_options, resolv
 from benchreg._contract.source import Source
 from benchreg._contract.task import defines
 from benchreg._discovery.catalogue import ResolvedSuite
+from benchreg._discovery.importing import warn_of_edits
 from benchreg._discovery.plugins import installed
 from benchreg._discovery.splits import SPLIT_PREFIX, split_path
 from benchreg._discovery.system import ExtractorChoice, System, find_system
@@ -185,7 +186,9 @@ def _find_system(suite: ResolvedSuite, request: Request) -> System:
         raise UsageError(f"The suite {suite.name} has no default extractor. Give --extractor or --predictions.")
     home = suite.home if request.extractor is None and suite.is_team and suite.home else Path.cwd()
     loop = Loop(LoopConfig(task=suite.task.name, lifts_guard=request.allow_network, debug=request.debug))
-    return loop.guarded(lambda: find_system(suite.task, choice, home))
+    system = loop.guarded(lambda: find_system(suite.task, choice, home))
+    warn_of_edits()
+    return system
 
 
 def _given_options(suite: ResolvedSuite, own: Sequence[Option], given: Options, *, is_default_system: bool) -> Options:

@@ -103,8 +103,7 @@ def _run(config: RunConfig) -> Run:
     held = list(islice(items, limit + 1))
     items, streams = chain(held, items), len(held) > limit
     work.total = None if streams else len(held)
-    # A script that was run before may be run again, so only modules count until there is a result.
-    work.sources = {name: found for name, found in system.sources().items() if name != found[0]} if system else {}
+    work.sources = system.sources(with_earlier_scripts=False) if system else {}
     if config.out is None:
         _score(work, items)
         return _finish(work)
@@ -116,7 +115,7 @@ def _run(config: RunConfig) -> Run:
 
     with locked_folder(config.out, config.wanted()) as folder:
         digests = (item[2] for item in items) if streams else [item[2] for item in held]
-        if not folder.begin(changes, digests, streams=streams) and folder.earlier:
+        if folder.decide(changes, digests, streams=streams) == "reuse" and folder.earlier:
             return folder.earlier if config.request.details else evolve(folder.earlier, details=None)
         work.journal = folder.journal if system else None
         work.note_sources(folder.journal.sources)
@@ -153,7 +152,8 @@ def _score(work: _Work, items: Iterator[Item]) -> None:
         return
     if work.journal and work.journal.cases:
         items = (item for item in items if not work.resume(item))
-    for first in items:
+    # With nothing left to do, no extractor is loaded.
+    if first := next(items, None):
         _extract(work, config.system, chain([first], items))
     if work.resumed:
         log.info(f"Resumed: {work.resumed:,} of {len(work.results):,} came from the journal.")
@@ -234,9 +234,9 @@ class _Work:
 
     def note_sources(self, sources: Sources) -> None:
         """Results of two versions of the code never meet in one run."""
-        for name, source in sources.items():
-            known = self.sources.setdefault(name, source)[1]
-            if known != source[1] and UNKNOWN not in known + source[1]:
+        for name, (path, version) in sources.items():
+            _, known = self.sources.setdefault(name, (path, version))
+            if known != version and not known.startswith(UNKNOWN):
                 code = "extractor_changed" if self.config.request.scheduler is None else "worker_version_mismatch"
                 fix = "run again, with the same source in every process, and edit none of it meanwhile"
                 raise Refusal(code, f"two versions of the extractor's source were loaded ({name})", fix)

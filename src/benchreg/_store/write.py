@@ -38,8 +38,8 @@ class RunFolder:
         if self._found and self._found.state == "finished" and self._found.question == wanted.state.question:
             self.earlier = try_run(path)[0]
 
-    def begin(self, changes: Callable[[Sources], Sequence[str]], digests: Iterable[str], *, streams: bool) -> bool:
-        """Get ready for the work, and say whether there is any. `changes` holds earlier code to the present."""
+    def decide(self, changes: Callable[[Sources], Sequence[str]], digests: Iterable[str], *, streams: bool) -> str:
+        """Ask `resume.decide` what to do, and get ready for it. `changes` holds earlier code to the present."""
         path, sources = self._path, read_sources(self._path)
         found = Found(
             path=path,
@@ -55,7 +55,7 @@ class RunFolder:
         if decision == "reuse":
             log.info("The folder already holds this run, finished, so the extractor was not run again.")
             self._tidy()
-            return False
+            return decision
         if decision != "resume":
             if changed := found.journal_changes if found.journalled else found.run_changes:
                 log.info(f"The code has changed ({', '.join(changed[:3])}), so no earlier result is reused.")
@@ -69,7 +69,7 @@ class RunFolder:
             write_state(path, self._wanted.state)
         elif not self.earlier:
             log.warning("The folder holds this run, damaged. It is written anew if its cases come out the same.")
-        return True
+        return decision
 
     def finish(self, run: Run, data_counts: Mapping[str, int], sources: Sources) -> None:
         """Store the run. Its state is written last, so a crash on the way leaves it unfinished and resumable."""

@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from benchreg._discovery.catalogue import ResolvedSuite
+from benchreg._discovery.importing import tracking_imports
 from benchreg._discovery.plugins import installed
 from benchreg._discovery.system import find_system
 from benchreg.testing._trial import Trial
@@ -28,7 +29,8 @@ def _extractor_modules(trial: Trial, listing: ResolvedSuite) -> Iterator[str]:
     choice = listing.extractor if trial.extractor is None else trial.extractor
     if choice is None:
         return
-    system = find_system(listing.task, choice, (listing.is_team and listing.home) or Path.cwd())
+    with tracking_imports():
+        system = find_system(listing.task, choice, (listing.is_team and listing.home) or Path.cwd())
     target = system.target
     while isinstance(target, partial):
         target = target.func
