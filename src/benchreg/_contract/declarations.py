@@ -78,6 +78,7 @@ def _check_task(task: Task) -> None:
         raise UsageError(f"The version of the task {task.name} must be a whole number.")
     check_list(task.metrics, Metric, f"The metrics of the task {task.name}")
     check_list(task.options, Option, f"The options of the task {task.name}")
+    check_list(task.system_options, Option, f"The system_options of the task {task.name}")
     check_list(task.prediction_options, Option, f"The prediction_options of the task {task.name}")
     # Looking into a part would import it.
     written = {name for name in dir(Task) if getattr(type(task), name, None) is not getattr(Task, name)}
@@ -100,6 +101,8 @@ class Extractor:
     `concurrency`, that many threads call it at once. `endpoint` is the URL or HOST:PORT that it needs to reach.
     `identity` adds to the options in the report whatever else tells this system from another, such as a prompt's
     digest. Each of these may be a function of the options' values, which may raise `UsageError`, and so may `version`.
+
+    `needs` names what it must be told of the data, such as a training split. `load` finds each among the options.
     """
 
     name: str
@@ -113,6 +116,7 @@ class Extractor:
     concurrency: int | Callable[[Options], int] = field(default=1, kw_only=True)
     endpoint: str | Callable[[Options], str | None] | None = field(default=None, kw_only=True)
     identity: Options | Callable[[Options], Options] = field(default=Factory(dict), kw_only=True)
+    needs: Sequence[str] = field(default=(), kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if (self.call is None) == (self.load is None):
@@ -120,5 +124,8 @@ class Extractor:
         if not isinstance(self.task, str):
             raise UsageError(f"The task of the extractor {self.name} must be a task's name.")
         check_list(self.options, Option, f"The options of the extractor {self.name}")
+        check_list(self.needs, str, f"The needs of the extractor {self.name}")
+        if self.needs and self.load is None:
+            raise UsageError(f"The extractor {self.name} has needs, which only load receives. Give load, not call.")
         if self.options and self.load is None and not any(callable(getattr(self, name)) for name in SETTINGS):
             raise UsageError(f"The extractor {self.name} has options, which only load receives. Give load, not call.")

@@ -30,7 +30,8 @@ class Option:
 
     A `list` is a set of names: it arrives sorted and without repeats. A `path`, an `address` or a `secret` is never
     recorded. Nor is an option with `affects_result=False`, such as a time-out, which may also change on resuming.
-    A value of None means that the option is not set.
+    A value of None means that the option is not set. A suite's option that `defers` is left unset where the extractor
+    declares one of the same name, so that adding it changes nothing for that extractor.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Option:
     minimum: float | None = None
     maximum: float | None = None
     affects_result: bool = True
+    defers: bool = False
 
     def __attrs_post_init__(self) -> None:
         if self.kind not in get_args(_Kind):
@@ -95,6 +97,7 @@ def _convert(kind: str, given: Any) -> Any:
             return None
     if kind == "list":
         names = given.split(",") if isinstance(given, str) else given
+        names = [f"{key}:{value}" for key, value in names.items()] if isinstance(names, Mapping) else names
         if not isinstance(names, list | tuple | set | frozenset) or not all(isinstance(n, str) for n in names):
             return None
         return [name.strip() for name in names if name.strip()] or None

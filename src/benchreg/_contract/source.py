@@ -44,12 +44,17 @@ class Source:
     `path` is `--data`. `cases` holds case objects that a Python caller gave instead, still unchecked. With neither, the
     suite's own cases are wanted. `options` has a value for each of the suite's options. Checks that only `validate`
     should pay for can look at `validating`.
+
+    `predictions` is the path of `--predictions`. In `shared` the reader of the cases leaves things for the reader of
+    the predictions, and a function for each thing that an extractor may name in its `needs`.
     """
 
     path: Path | None = None
     cases: Iterable[Any] | None = field(default=None, repr=False)
     options: dict[str, Any] = Factory(dict)
     validating: bool = False
+    predictions: Path | None = field(default=None, init=False)
+    shared: dict[str, Any] = field(factory=dict, init=False, repr=False)
     has_faults: bool = field(default=False, init=False)
     faults: list[Fault] = field(factory=list, init=False, repr=False)
     warnings: list[Fault] = field(factory=list, init=False, repr=False)

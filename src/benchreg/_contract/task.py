@@ -83,6 +83,13 @@ class _PredictionFiles:
         raise UsageError(f"The task {self.name} does not read --predictions. Give an --extractor.")
 
     @_from_part("prediction_files")
+    def take_predictions(
+        self, records: Iterable[Any], cases: Iterator[Any], source: Source, options: Options
+    ) -> Iterable[tuple[Any, Any]]:
+        """`read_predictions` for records that a Python caller gave, such as the rows of a data frame."""
+        raise UsageError(f"--predictions needs a path: the task {self.name} takes no other predictions.")
+
+    @_from_part("prediction_files")
     def write_predictions(self, path: Path, pairs: Sequence[tuple[Any, Any]]) -> bytes:
         """The content for `--save-predictions`, which `read_predictions` reads back. The host writes it to `path`."""
         raise UsageError(f"The task {self.name} does not save predictions.")
@@ -130,6 +137,8 @@ class Task(_PredictionFiles, _Display):
     metrics: Sequence[Metric] = ()
     #: Options that change the question.
     options: Sequence[Option] = ()
+    #: Options for reading any system's output, which `check` and `read_predictions` get. They never block a comparison.
+    system_options: Sequence[Option] = ()
     #: Where its other abilities are. A method of the subclass wins over a part's function of that name.
     parts: Parts = Parts()
     #: What people call a case.

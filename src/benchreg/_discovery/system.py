@@ -36,7 +36,8 @@ class System:
 
     def with_options(self, given: Options) -> System:
         """The same system, with a value for each of its options."""
-        return evolve(self, options=resolve_options(self.declared.options, given))
+        supplied = {name: given[name] for name in self.declared.needs}
+        return evolve(self, options=resolve_options(self.declared.options, given) | supplied)
 
     def setting(self, name: str) -> Any:
         """A field of the declaration that may be a function of the options."""

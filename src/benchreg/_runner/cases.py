@@ -39,10 +39,10 @@ def with_predictions(config: RunConfig, cases: Iterable[Any]) -> Iterator[tuple[
         return
     read, paired = count(), 0
     remaining = map(itemgetter(0), zip(cases, read, strict=False))
+    task = config.suite.task
+    pair_up: Any = task.read_predictions if config.source.predictions else task.take_predictions
     with reading(config):
-        for pair in config.suite.task.read_predictions(
-            config.predictions, remaining, config.source, config.own_options
-        ):
+        for pair in pair_up(config.predictions, remaining, config.source, config.own_options):
             paired += 1
             yield pair
         if (any(True for _ in remaining) or next(read) != paired) and not config.source.validating:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -24,6 +25,7 @@ from benchreg._execution.guard import is_loopback, permitted_address
 from benchreg._execution.loop import Loop, LoopConfig
 from benchreg._io.digest import digest
 from benchreg._io.files import PathChoice, absolute_path, as_path, not_writable
+from benchreg._runner.frames import as_records
 from benchreg._store.format import SETUP_MARK, State
 from benchreg._store.resume import Wanted
 
@@ -40,7 +42,7 @@ class Request:
 
     data: DataChoice | None = field(default=None, repr=False)
     extractor: ExtractorChoice | None = None
-    predictions: PathChoice | None = None
+    predictions: DataChoice | None = field(default=None, repr=False)
     options: Options | None = field(default=None, repr=False)
     label: str | None = None
     out: PathChoice | None = None
@@ -73,7 +75,7 @@ class Request:
 
 @frozen(kw_only=True)
 class RunConfig:
-    """A request, resolved and checked. It has a `system`, or else the path of recorded `predictions`.
+    """A request, resolved and checked. It has a `system`, or else recorded `predictions`.
 
     `own_options` are the system's, or those for reading the predictions. `about_system` is what the report says of it.
     """
@@ -82,7 +84,7 @@ class RunConfig:
     request: Request
     source: Source
     system: System | None
-    predictions: Path | None
+    predictions: Path | Iterable[Any] | None = field(repr=False)
     own_options: Options
     about_system: dict[str, Any]
     loop: LoopConfig
@@ -141,21 +143,30 @@ def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool =
     save_path = (
         None if request.save_predictions is None else absolute_path(request.save_predictions, "--save-predictions")
     )
-    predictions = suite.predictions if request.extractor is None else None
+    predictions: Path | Iterable[Any] | None = suite.predictions if request.extractor is None else None
     if request.predictions is not None:
-        predictions = as_path(request.predictions, "--predictions")
+        records: Any = as_records(request.predictions)
+        is_path = isinstance(records, str | bytes) or not isinstance(records, Iterable)
+        predictions = as_path(records, "--predictions") if is_path else iter(records)
     if not (predictions or validating):
         system = _find_system(suite, request)
     own = system.declared.options if system else task.prediction_options
+    own_names = {option.name for option in own}
+    reading = [option for option in task.system_options if option.name not in own_names]
     is_default = request.extractor is None and request.predictions is None and not validating
-    given = _given_options(suite, own, request.options or {}, is_default_system=is_default)
+    given = _given_options(suite, [*own, *reading], request.options or {}, is_default_system=is_default)
     own_options = resolve_options(own, given)
     if system:
         system = evolve(system, options=own_options)
-    recorded = recorded_options(own, own_options)
-    about = system.recorded() if system else {"recorded": True, **({"extractor_options": recorded} if recorded else {})}
-    cases = None if isinstance(data, str | os.PathLike) else data
-    source = Source(path, cases, resolve_options(suite.declared_options, given), validating)
+    reading_options = resolve_options(reading, given)
+    about: dict[str, Any] = system.recorded() if system else {"recorded": True}
+    recorded = about.get("extractor_options", {}) if system else recorded_options(own, own_options)
+    if recorded := recorded | recorded_options(reading, reading_options):
+        about["extractor_options"] = recorded
+    cases = None if isinstance(data, str | os.PathLike) else as_records(data)
+    deferred = {option.name: None for option in suite.declared_options if option.defers and option.name in own_names}
+    source = Source(path, cases, resolve_options(suite.declared_options, {**given, **deferred}), validating)
+    source.predictions = predictions if isinstance(predictions, Path) else None
     if suite.splits and data is None:
         source.path = split_path(suite.name, suite.splits, source.options["split"])
     elif suite.splits:
@@ -169,15 +180,32 @@ def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool =
         source=source,
         system=system,
         predictions=predictions,
-        own_options=own_options,
+        own_options=own_options | reading_options,
         about_system=about,
-        loop=_loop_config(task.name, source.options, request, system),
+        loop=_loop_config(
+            task.name, ChainMap(source.options, reading_options) if reading else source.options, request, system
+        ),
         out=out,
         save_path=save_path,
     )
     if save_path:
         _check_save_path(config, save_path)
     return config
+
+
+def with_needs(config: RunConfig) -> RunConfig:
+    """Once the cases are read, give the extractor what it needs of the data. The report records a digest of each."""
+    system, shared = config.system, config.source.shared
+    if system is None or not system.declared.needs:
+        return config
+    offered = [name for name, value in shared.items() if callable(value)]
+    for name in system.declared.needs:
+        if name not in offered:
+            raise UsageError(f"The extractor needs {name!r}, which the suite does not offer. {suggest(name, offered)}")
+    supplied = {name: shared[name]() for name in system.declared.needs}
+    digests = {f"{name}_digest": digest(value) for name, value in supplied.items()}
+    about = {**config.about_system, "extractor_options": config.about_system.get("extractor_options", {}) | digests}
+    return evolve(config, system=evolve(system, options={**system.options, **supplied}), about_system=about)
 
 
 def _find_system(suite: ResolvedSuite, request: Request) -> System:
@@ -234,6 +262,6 @@ def _check_save_path(config: RunConfig, path: Path) -> None:
     folder = next(parent for parent in path.parents if os.path.exists(parent))
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise not_writable(path, OSError(0, f"{folder} is not a folder that you can write to"))
-    for read in filter(None, (config.source.path, config.predictions)):
+    for read in filter(None, (config.source.path, config.source.predictions)):
         if path.exists() and path.resolve().is_relative_to(read.resolve()):
             raise UsageError("--save-predictions would replace a file that this run reads. Name another.")

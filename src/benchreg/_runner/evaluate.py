@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
@@ -21,7 +22,7 @@ from benchreg._errors import BadData, PluginMistake, Refusal, Unavailable, Usage
 from benchreg._execution.loop import Item, Loop, chunks
 from benchreg._io.files import PathChoice, absolute_path, not_writable, write_file
 from benchreg._runner.cases import read_cases, reading, with_predictions
-from benchreg._runner.config import DataChoice, Request, RunConfig, folder_state, resolve_config
+from benchreg._runner.config import DataChoice, Request, RunConfig, folder_state, resolve_config, with_needs
 from benchreg._store.journal import Journal
 from benchreg._workers.lifetime import can_fork
 
@@ -48,7 +49,7 @@ def evaluate(
     *,
     data: DataChoice | None = None,
     extractor: ExtractorChoice | None = None,
-    predictions: PathChoice | None = None,
+    predictions: DataChoice | None = None,
     options: Options | None = None,
     label: str | None = None,
     out: PathChoice | None = None,
@@ -100,7 +101,10 @@ def _run(config: RunConfig) -> Run:
     work.tell_progress()
     # Cases within the task's own limit are held, so that bad data is refused before any extractor is loaded.
     items = _read_items(work)
+    limit = sys.maxsize - 1 if system and system.declared.needs else limit
     held = list(islice(items, limit + 1))
+    with reading(config):
+        work.config = config = with_needs(config)
     items, streams = chain(held, items), len(held) > limit
     work.total = None if streams else len(held)
     work.sources = system.sources(with_earlier_scripts=False) if system else {}
@@ -136,7 +140,7 @@ def _read_items(work: _Work) -> Iterator[Item]:
                     work.cases.append(case)
                 yield place, case, config.suite.task.case_digest(case)
     except Refusal as refusal:
-        if source.has_faults and (source.path or config.predictions):
+        if source.has_faults and (source.path or source.predictions):
             refusal.mend = f"{refusal.mend}\n`benchreg validate` lists every fault with its file and line".strip()
         raise
     for cause, count in source.warning_counts.items():

@@ -11,7 +11,6 @@ from benchreg._contract.options import Options
 from benchreg._contract.source import Fault
 from benchreg._discovery.catalogue import RegistryChoice, show_suite
 from benchreg._errors import Refusal, Unavailable
-from benchreg._io.files import PathChoice
 from benchreg._runner.cases import read_cases, with_predictions
 from benchreg._runner.config import DataChoice, Request, resolve_config
 
@@ -30,7 +29,7 @@ def validate(
     suite: str,
     *,
     data: DataChoice | None = None,
-    predictions: PathChoice | None = None,
+    predictions: DataChoice | None = None,
     options: Options | None = None,
     max_cases: int | None = None,
     debug: bool = False,

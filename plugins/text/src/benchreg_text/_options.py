@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from benchreg import Option, Options, UsageError
 
 MISSING_OPTION = Option(
@@ -10,10 +12,46 @@ MISSING_OPTION = Option(
     default="refuse",
     choices=("refuse", "empty"),
 )
+_FORMATS = (
+    "json",
+    "jsonl",
+    "doccano",
+    "prodigy",
+    "label-studio",
+    "table",
+    "brat",
+    "conll",
+    "pubtator",
+    "uima",
+    "inception",
+)
+
+# These describe a file and not the question. The digests cover whatever they change.
+_of_file = partial(Option, affects_result=False)
+
+GOLD_OPTIONS = (
+    Option("map", "Rename labels, attributes and their values on both sides, as FROM:TO. It comes first.", "list"),
+    Option("labels", "Score only these labels. Others are skipped, and counted.", "list"),
+    Option("skip_labels", "Score all labels but these.", "list"),
+    _of_file("format", "The format of --data, where its name and content leave that open.", choices=_FORMATS),
+    _of_file("columns", "The files' own headings or keys, as NAME:HEADING, such as text:premise.", "list"),
+    _of_file("annotator", "Whose annotations are the gold, in an export that has several."),
+    Option("train", "A training split in the form of --data, for an extractor that learns from one.", "path"),
+)
+PREDICTION_MAP = Option("prediction_map", "Rename this system's own labels, attributes and values, as FROM:TO.", "list")
+PREDICTION_OPTIONS = (
+    MISSING_OPTION,
+    _of_file("prediction_format", "The format of --predictions, where that is open.", choices=_FORMATS),
+    _of_file("prediction_columns", "As columns, for --predictions alone.", "list"),
+    _of_file("prediction_annotator", "The model version or annotator to score, in an export that has several."),
+)
 
 
-def read_pairs(options: Options, name: str) -> dict[str, str]:
-    """The value of an option such as `map`, whose items are FROM:TO. The last colon divides them."""
+def read_pairs(options: Options, name: str, *, is_saved: bool = False) -> dict[str, str]:
+    """The value of an option such as `map`, whose items are FROM:TO. The last colon divides them.
+
+    Predictions that were saved have been renamed once, so for them a name that the map gives is left as it is.
+    """
     pairs: dict[str, str] = {}
     for item in options.get(name) or ():
         old, _, new = (part.strip() for part in item.rpartition(":"))
@@ -21,4 +59,4 @@ def read_pairs(options: Options, name: str) -> dict[str, str]:
             raise UsageError(f"The option {name} takes pairs with a colon, separated by commas, such as a:b,c:d.")
         if pairs.setdefault(old, new) != new:
             raise UsageError(f"The option {name} has {old!r} twice. Keep one.")
-    return pairs
+    return {old: new for old, new in pairs.items() if old not in pairs.values()} if is_saved else pairs

@@ -62,7 +62,9 @@ def read_rows(
     given: Any, text: str, options: Options, *, is_gold: bool = False, gold_habits: tuple[str, ...] = ()
 ) -> tuple[list[Row], int, tuple[str, ...]]:
     """The rows of a document or of an output, how many findings `categories` skipped, and the habits of its offsets."""
-    names, categories = benchreg_text.read_pairs(options, "map"), options.get("categories")
+    is_file = isinstance(given, benchreg_text.Document)
+    names = benchreg_text.read_pairs(options, "map", is_saved=is_file and given.is_saved)
+    categories = options.get("categories")
     mentions = []
     skipped = 0
     for mention in benchreg_text.read_mentions(given, text, CATEGORY, MAX_FINDINGS):
@@ -70,7 +72,7 @@ def read_rows(
         if category is None and categories and type(mention.label) is str and mention.label.strip():
             mend = "check its spelling, or rename it with --set map=FROM:TO"
             mention.place.warn("a finding's category is not one of the determinants, and was skipped", mend)
-            if not isinstance(given, benchreg_text.Document):
+            if not is_file:
                 mention.place.source.count("skipped_predictions")
             skipped += 1
             continue

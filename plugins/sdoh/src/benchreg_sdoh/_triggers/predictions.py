@@ -30,24 +30,24 @@ _CODES = Codes(_INVALID, _INVALID, "sdoh_limit_exceeded", "sdoh_predictions_unre
 
 
 def read_predictions(
-    path: Path, cases: Iterable[SDOHBenchmarkCase], source: Source, options: Options
+    given: Any, cases: Iterable[SDOHBenchmarkCase], source: Source, options: Options
 ) -> Iterator[tuple[SDOHBenchmarkCase, list[Row]]]:
-    """Every case with its rows."""
-    root = Place(source, _CODES, os.fspath(path))
+    """Every case with its rows, from a path or from a Python caller's records."""
+    is_path = isinstance(given, Path)
+    root = Place(source, _CODES, os.fspath(given) if is_path else "")
     statuses = ["status", *(old for old, new in read_pairs(source.options, "map").items() if new == "status")]
     layout = Layout(
         lists=["findings", "gold"], rows=CATEGORY, columns=[*statuses, *Mention.KEYS], expand=expand_manifest
     )
-    documents = read_documents(root, layout, is_gold=False)
+    documents = read_documents(root, layout, is_gold=False, given=None if is_path else given)
     seen: Counter[str] = Counter()
     for case, document in pair_with_cases(documents, cases, root, missing=options["missing"]):
         rows: list[Row] = []
         skipped = 0
         if document and document.items is not None:
-            # What was saved has been renamed already, and counts the stored text.
-            settled = {**source.options, "map": None} if document.is_saved else source.options
+            # What was saved counts the stored text.
             habits = () if document.is_saved else case.habits
-            rows, skipped, _ = read_rows(document, case.text, settled, gold_habits=habits)
+            rows, skipped, _ = read_rows(document, case.text, source.options, gold_habits=habits)
         elif document and (note := document.note(case.text)):
             seen.update(spans=len(note.entities), events=len(note.events))
             rows, skipped = note_rows(note, document)
@@ -56,6 +56,9 @@ def read_predictions(
         yield case, sorted(rows)
     if seen["spans"] and not seen["events"] and not source.has_faults:
         root.invalid("the predictions have spans and no event", "give each trigger its event and its Status")
+
+
+take_predictions = read_predictions
 
 
 def write_predictions(path: Path, pairs: Sequence[tuple[SDOHBenchmarkCase, Sequence[Row]]]) -> bytes:

@@ -51,6 +51,7 @@ class SDOHTask(Task):
             kind="list",
             choices=tuple(STATUSES),
         ),
+        Option("map", "Rename your own categories and statuses on both sides, as FROM:TO.", "list", defers=True),
     )
     prediction_options = (MISSING_OPTION,)
     parts = Parts(prediction_files="benchreg_sdoh._triggers.predictions", display="benchreg_sdoh._triggers.display")

@@ -10,16 +10,24 @@ from benchreg_text._alignment.quotes import align_quotes
 from benchreg_text._checks import UNFOUND, span_problem
 from benchreg_text._corpus.place import Place
 
+STALE = "stale quoted text on a span, whose offsets count as written"
+
 _CONTEXT_REACH = 10_000
 
 
 def align(
-    mentions: Sequence[Mention], text: str | None, *, is_gold: bool = False, gold_habits: tuple[str, ...] = ()
+    mentions: Sequence[Mention],
+    text: str | None,
+    *,
+    is_gold: bool = False,
+    gold_habits: tuple[str, ...] = (),
+    forgives: bool = False,
 ) -> tuple[list[Mention], tuple[str, ...]]:
     """The sound and scored mentions, with offsets into the text, and the habits of counting that were undone.
 
     A quote alone is looked for. Beside offsets it must stand at them, and may show that they count CRLF as one, or the
     like. `gold_habits` are those of the gold's own file, which a file of predictions with no quotes may share.
+    With `forgives`, a stale quote among sound ones is only a warning, as the scorers of standoff formats have it.
     """
     placed, quoted = [], []
     for mention in mentions:
@@ -32,7 +40,7 @@ def align(
             quoted.append(mention)
     habits: tuple[str, ...] = ()
     if text is not None:
-        placed, habits = _hold_to_words(placed, text, gold_habits)
+        placed, habits = _hold_to_words(placed, text, gold_habits, forgives)
         quoted = _find_quotes(quoted, text, is_gold) if quoted else []
     return [mention for mention in (*placed, *quoted) if mention.is_scored], habits
 
@@ -52,7 +60,7 @@ def _has_quote(mention: Mention, text: str | None) -> bool:
 
 
 def _hold_to_words(
-    mentions: list[Mention], text: str, gold_habits: tuple[str, ...]
+    mentions: list[Mention], text: str, gold_habits: tuple[str, ...], forgives: bool
 ) -> tuple[list[Mention], tuple[str, ...]]:
     if not mentions:
         return [], ()
@@ -66,7 +74,10 @@ def _hold_to_words(
     sound = []
     for index, (mention, quote) in enumerate(zip(mentions, quotes, strict=True)):
         span = mention.start, mention.end = move(mention.start), move(mention.end)
-        if index in stale and mention.is_scored:
+        if index in stale and forgives and 2 * len(stale) < len(mentions) and mention.end <= len(text):
+            mention.place.warn(STALE, stale_fix(text, span, quote, search=len(stale) < 100))
+            sound.append(mention)
+        elif index in stale and mention.is_scored:
             cause = "quote is not at its offsets" if mention.quote else "text differs from the words at its offsets"
             mention.place.invalid(f"a span's {cause}", stale_fix(text, span, quote, search=len(stale) < 100))
         elif mention.end > len(text):
@@ -107,8 +118,8 @@ def _counts_as_gold_does(mentions: list[Mention], text: str, habits: tuple[str, 
     if all(move(mention.end) == mention.end and move(mention.start) == mention.start for mention in mentions):
         return False
     if whole(move) == whole(int):
-        cause = f"the gold's offsets {' and '.join(habits)}, and a prediction's may too, but count as written"
-        place.warn(cause, "give each predicted span its quote, which settles it")
+        cause = f"offsets with no quotes may {' and '.join(habits)}, and were read as they are written"
+        place.warn(cause, "give each span its quote, which settles it")
     return whole(move) > whole(int)
 
 

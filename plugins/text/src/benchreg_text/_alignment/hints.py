@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from benchreg_text._matching import Offsets
 
@@ -61,7 +62,7 @@ def offset_hints(text: str, gold: Sequence[Offsets], predicted: Sequence[Offsets
 
 
 def _as_tokens(text: str, pattern: str, wanted: set[Offsets], found: Sequence[Offsets]) -> int:
-    tokens = [match.span() for match in re.finditer(pattern, text)]
+    tokens = [match.span() for match in islice(re.finditer(pattern, text), max(end for _, end in found))]
     spans = [(tokens[start][0], tokens[end - 1][1]) for start, end in found if end <= len(tokens)]
     # Splitting at blanks leaves a full stop or a comma on the last word.
     return sum((start, end) in wanted or (start, end - 1) in wanted for start, end in spans)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from benchreg_text._corpus.note import Note
 
 SAVED_VERSION = 1
+OTHER_SUITES = "the suite spans scores spans with any labels, and the suite labels scores choices"
 
 _DIGEST = re.compile(r"(?:sha256:)?([0-9a-f]{64})")
 
@@ -28,6 +29,7 @@ class Document:
 
     `items` are those of a record's list or of several rows, in which case `places` has the place of each. It is None
     for BRAT and for an export of events, whose annotations `note` reads. `record` is the JSON record or the first row.
+    `key` is the one under which a record lists its items, or else a word of the reader's own.
     """
 
     place: Place
@@ -72,6 +74,7 @@ class Layout:
     rows: Sequence[str] = ()
     columns: Sequence[str] = ()
     ids: Sequence[str] = ID
+    row_ids: Sequence[str] = ID
     texts: Sequence[str] = TEXT
     needs_text: bool = False
     expand: Callable[[Record, Place], Iterable[tuple[Record, Place]]] | None = None
@@ -85,6 +88,10 @@ def record_documents(records: Records, layout: Layout) -> Iterator[Document]:
         for record, place in layout.expand(*outer) if layout.expand else [outer]:
             fields = Fields(record)
             key = fields.key(*layout.lists)
+            if key is not None and type(record[key]) is not list:
+                key = next(
+                    (one for name in layout.lists if type(fields.get(name)) is list and (one := fields.key(name))), key
+                )
             if _is_export(record, key):
                 document = _document(fields, None, place, layout)
             elif key is not None and type(items := fields.get(key)) in (list, tuple):
@@ -94,23 +101,28 @@ def record_documents(records: Records, layout: Layout) -> Iterator[Document]:
                 _add_row(fields, place, layout, grouped)
                 continue
             else:
-                _report_no_list(place, layout)
+                _report_no_list(record, place, layout)
                 continue
             if document:
                 yield document
     for document in grouped.values():
         if not has_rows:
-            _report_no_list(document.place, layout)
+            _report_no_list(document.record or {}, document.place, layout)
         yield document
 
 
 def _is_export(record: Record, key: str | None) -> bool:
     if key is None:
-        return "entities" in record or ("events" in record and "text" in record)
+        return ("entities" in record and "relations" not in record) or ("events" in record and "text" in record)
     return key in ("entities", "events") and "entities" in record and "events" in record
 
 
-def _report_no_list(place: Place, layout: Layout) -> None:
+def _report_no_list(record: Record, place: Place, layout: Layout) -> None:
+    from benchreg_text._formats.recognise import tool_of
+
+    if tool := tool_of(record):
+        place.invalid(f"the file is an export of {tool}, and this suite's annotations are not in it", OTHER_SUITES)
+        return
     key = layout.lists[0]
     mend = f'write it as {{"id": ..., "text": ..., "{key}": [...]}}, with [] where there is none'
     if layout.rows:
@@ -119,14 +131,14 @@ def _report_no_list(place: Place, layout: Layout) -> None:
 
 
 def _add_row(fields: Fields, place: Place, layout: Layout, grouped: dict[Any, Document]) -> None:
-    name, digest = fields.get(*layout.ids), fields.get("text_digest")
+    name, digest = fields.get(*layout.row_ids), fields.get("text_digest")
     name = None if name == "" else record_id(name, place)
     digest = None if is_missing(digest) else digest
     # Beside an ID, a row's text may be the words of its span, so it cannot name the case.
     text = None if name or digest else fields.get(*layout.texts)
     identity = (name, str(digest or text))
     if identity not in grouped:
-        document = _identified(Document(place, name, text, [], fields.item, []), digest)
+        document = identified(Document(place, name, text, [], fields.item, []), digest)
         if document is None:
             return
         grouped[identity] = document
@@ -145,10 +157,10 @@ def _document(fields: Fields, items: Any, place: Place, layout: Layout, key: str
         place.invalid(f"saved predictions are not of version {SAVED_VERSION}", "read them with a newer benchreg")
     name = record_id(fields.get(*layout.ids), place)
     digest = None if layout.needs_text else fields.get("text_digest")
-    return _identified(Document(place, name, text, items, record, key=key), digest)
+    return identified(Document(place, name, text, items, record, key=key), digest)
 
 
-def _identified(document: Document, digest: object) -> Document | None:
+def identified(document: Document, digest: object) -> Document | None:
     """The document, if its ID, its text or its digest says which case it is."""
     place, text = document.place, document.text
     if text is not None and not place.takes_text(text):

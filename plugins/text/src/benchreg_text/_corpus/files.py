@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from attrs import frozen
@@ -14,7 +14,7 @@ from benchreg_text._limits import MIB
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 # What --out writes, which may be beside the notes.
-_RUN_FILES = ("run.json", "report.json", "cases.jsonl", "details.json")
+_RUN_FILES = ("run.json", "report.json", "cases.jsonl", "details.json", "sources.json")
 _SUFFIXES = (".txt", ".ann", *JSON_SUFFIXES)
 
 #: Says why the real path of a folder, or of a link's target, may not be read. None allows it.
@@ -33,8 +33,8 @@ class Files:
     is_pipe: bool = False
 
 
-def find_files(root: Place, fence: Fence | None = None) -> Iterator[Files]:
-    """The notes and JSON files under a folder, in the order of their names. Hidden files are not part of a corpus.
+def find_files(root: Place, fence: Fence | None = None, suffixes: Collection[str] = _SUFFIXES) -> Iterator[Files]:
+    """The files with these suffixes under a folder, in the order of their names. Hidden files are not part of a corpus.
 
     The root may also be one file, which brings the other half of its BRAT pair.
     """
@@ -60,7 +60,7 @@ def find_files(root: Place, fence: Fence | None = None) -> Iterator[Files]:
                 continue
             if os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir():
                 (linked if entry.is_symlink() else inner).append((entry.path, f"{prefix}{entry.name}/"))
-            elif suffix not in _SUFFIXES:
+            elif suffix not in suffixes:
                 if entry.is_symlink() and not os.path.exists(entry.path):
                     root.in_file(entry.path).unreadable("a link leads nowhere", "fix the link or remove it")
             elif groups.setdefault(stem, {}).setdefault(suffix, entry.path) != entry.path:

@@ -8,11 +8,11 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from benchreg_text._corpus.document import Document, Layout, record_documents
+from benchreg_text._corpus.document import OTHER_SUITES, Document, Layout, record_documents
 from benchreg_text._corpus.fields import Fields
 from benchreg_text._corpus.files import JSON_SUFFIXES, Fence, Files, find_files, read_text
 from benchreg_text._corpus.place import Place
-from benchreg_text._corpus.records import END, QUOTE, START, json_records, opening, table_records
+from benchreg_text._corpus.records import END, QUOTE, START, Records, json_records, opening, table_records
 from benchreg_text._limits import MAX_TEXT_BYTES
 
 # What comes with a corpus, and is no note of it.
@@ -36,8 +36,14 @@ def read_documents(
     is_lone = os.path.isfile(root.file) and suffix != ".ann" and not (is_gold and suffix == ".txt")
     # Saved predictions are JSON Lines under whatever name the user gave them, so the content has a say.
     if is_lone and suffix not in JSON_SUFFIXES and not re.match(r'\[?\{"', opening(root)):
+        from benchreg_text._formats.recognise import NAMES, recognise
+
+        if (found := recognise(root.file)) not in ("table", "json"):
+            root.invalid(f"the file is {NAMES.get(found, found)}, which this suite does not read", OTHER_SUITES)
+            return
         if layout.rows:
-            yield from table_documents(root, layout)
+            names = [*layout.ids, *layout.texts, "text_digest", *layout.rows, *layout.columns]
+            yield from row_documents(table_records(root, names), root, layout)
             return
         if suffix in _TABLE_SUFFIXES:
             mend = "give JSON Lines or a BRAT folder: a table can hold only predicted findings, not notes or events"
@@ -52,15 +58,14 @@ def read_documents(
                 yield from checked_ids(record_documents(records, layout), is_gold)
 
 
-def table_documents(file: Place, layout: Layout) -> Iterator[Document]:
-    """The documents in a table, unless it lacks a column that every row would need."""
-    records = table_records(file, [*layout.ids, *layout.texts, "text_digest", *layout.rows, *layout.columns])
+def row_documents(records: Records, file: Place, layout: Layout) -> Iterator[Document]:
+    """The documents in a table's rows, unless it lacks a column that every row would need."""
     for first in records:
         has = Fields(first[0]).key
         if not has(*layout.ids, *layout.texts, "text_digest"):
             file.invalid("the table has no column id, text or text_digest", "add one, to name each row's case")
         elif not has(*layout.rows):
-            file.invalid(f"the table has no column {layout.rows[0]}", "add it, or rename its heading")
+            file.invalid(f"the table has no column {layout.rows[0]}", f"add it, or rename its heading; {OTHER_SUITES}")
         elif not (has(*QUOTE) or (has(*START) and has(*END)) or (has(*layout.ids) and has(*layout.texts))):
             mend = "add those columns: a span's own words go under quote"
             file.invalid("the table has neither start and end nor quote", mend)

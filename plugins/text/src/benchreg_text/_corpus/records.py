@@ -32,17 +32,20 @@ def json_records(file: Place, *, is_pipe: bool = False) -> Records:
         yield record, file.at(line, f"record {number}" if is_list else "")
 
 
-def table_records(file: Place, names: Iterable[str], *, is_whole: bool = False) -> Records:
-    """Each row, with None for a blank. It has the columns that `names` spell or, if it `is_whole`, all of them."""
+def table_records(file: Place, names: Iterable[str], *, is_whole: bool = False, texts: Sequence[str] = ()) -> Records:
+    """Each row, with None for a blank. It has the columns that `names` spell or, if it `is_whole`, all of them.
+
+    Texts and quotes stay exactly as they are written, and so do the columns named in `texts`.
+    """
     wanted = {fold_key(name): name for name in names}
-    sheet = _sheet(file, wanted.values())
+    sheet = _sheet(file, wanted.values(), texts)
     if sheet is None:
         return
     if is_whole and sheet.unread:
         # The first reading has found the header, and has reported the table's faults.
-        wanted |= {fold_key(heading): heading for heading in sheet.unread}
+        wanted |= {f" {heading}": heading for heading in sheet.unread}
         quiet = Place(benchreg.Source(validating=file.source.validating), file.codes, file.file)
-        if (sheet := _sheet(quiet, wanted.values())) is None:
+        if (sheet := _sheet(quiet, wanted.values(), texts, sheet.unread)) is None:
             return
     elif sheet.unread:
         warn_of_unread(sheet.unread, file.at(sheet.header_line))
@@ -58,10 +61,12 @@ def warn_of_unread(headings: Sequence[str], place: Place) -> None:
     place.warn(f"these columns of a table are not read: {names}{', ...' * (len(headings) > 12)}", mend)
 
 
-def _sheet(file: Place, names: Iterable[str]) -> benchreg.Sheet | None:
-    verbatim = {fold_key(name) for name in (*TEXT, *QUOTE)}
+def _sheet(file: Place, names: Iterable[str], texts: Iterable[str], exact: Iterable[str] = ()) -> benchreg.Sheet | None:
+    verbatim = {fold_key(name) for name in (*TEXT, *QUOTE, "sentence", "data", *texts)}
     columns = [benchreg.Column(name, False, verbatim=fold_key(name) in verbatim) for name in names]
-    return benchreg.read_table(file.source, file.file, columns, code=_codes(file))
+    return benchreg.read_table(
+        file.source, file.file, columns, mapping={name: name for name in exact}, code=_codes(file)
+    )
 
 
 def _codes(file: Place) -> dict[str, str]:

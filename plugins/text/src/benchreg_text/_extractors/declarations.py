@@ -1,0 +1,112 @@
+"""The extractors as the host sees them. Nothing here imports a model's library."""
+
+from __future__ import annotations
+
+import hashlib
+from functools import partial
+from pathlib import Path
+
+from attrs import evolve
+
+from benchreg import Extractor, Option, Options, UsageError, digest
+from benchreg.llm import llm_extractor
+
+_HERE = "benchreg_text._extractors"
+
+_SINGLE = Option("single_label", "Choose exactly one label for each text.", "flag")
+_GUIDELINES = Option("guidelines", "A text file that says what the labels mean. It is added to the prompt.", "path")
+_SPACY = Option("model", "An installed spaCy pipeline, or the folder of one. Required.")
+_SPANS_KEY = Option("spans_key", "Score this group of Doc.spans, and not the entities.")
+_TRANSFORMERS = (
+    Option("model", "A model's name on the Hugging Face Hub, or its folder. Required."),
+    Option("revision", "The model's commit or tag on the Hub."),
+    Option("device", "Where the model runs, such as cpu, cuda:0 or mps.", default="cpu", affects_result=False),
+)
+_AGGREGATION = Option(
+    "aggregation", "How tokens are joined into spans.", default="first", choices=("first", "simple", "average", "max")
+)
+_ZERO_SHOT = (
+    Option("zero_shot", "Ask an entailment model about each label. Unset, any entailment model is asked so.", "flag"),
+    Option(
+        "template", "The statement that a label is put into, at {}. Unset, a label that is a sentence stands alone."
+    ),
+    _SINGLE,
+)
+
+
+def extractors() -> list[Extractor]:
+    """Those of both tasks."""
+    spacy = partial(Extractor, "spacy", summary="A spaCy pipeline (needs benchreg[spacy])", identity=_model_identity)
+    transformers = partial(Extractor, "transformers", identity=_model_identity)
+    return [
+        Extractor(
+            "dictionary",
+            "spans",
+            load=f"{_HERE}.baselines:load_dictionary",
+            needs=["training"],
+            version="1",
+            summary="The phrases of a training split, with no model",
+        ),
+        Extractor(
+            "keywords",
+            "labels",
+            load=f"{_HERE}.baselines:load_keywords",
+            needs=["training"],
+            version="1",
+            summary="The words that go with each label in a training split, with no model",
+        ),
+        spacy("spans", load=f"{_HERE}.libraries:load_spacy_spans", options=[_SPACY, _SPANS_KEY]),
+        spacy("labels", load=f"{_HERE}.libraries:load_spacy_labels", options=[_SPACY, _SINGLE]),
+        transformers(
+            "spans",
+            load=f"{_HERE}.libraries:load_token_classifier",
+            options=[*_TRANSFORMERS, _AGGREGATION],
+            summary="A token classifier (needs benchreg[transformers])",
+        ),
+        transformers(
+            "labels",
+            load=f"{_HERE}.libraries:load_text_classifier",
+            options=[*_TRANSFORMERS, *_ZERO_SHOT],
+            needs=["label_set"],
+            summary="A text classifier, or an entailment model with no training (needs benchreg[transformers])",
+        ),
+        _llm("spans", ["label_set", "attribute_values"], [_GUIDELINES]),
+        _llm("labels", ["label_set"], [_GUIDELINES, _SINGLE]),
+    ]
+
+
+def _llm(task: str, needs: list[str], options: list[Option]) -> Extractor:
+    declared = llm_extractor(
+        task,
+        prompt=f"{_HERE}.llm:{task.upper()}",
+        load=f"{_HERE}.llm:load_{task}",
+        options=options,
+        summary="Ask a language model, with a schema made from the label set (needs benchreg[llm])",
+    )
+
+    def identity(values: Options) -> Options:
+        from benchreg_text._extractors.llm import read_guidelines
+
+        shared = declared.identity(values) if callable(declared.identity) else {}
+        return {**shared, **({"guidelines_digest": digest(read_guidelines(values))} if values["guidelines"] else {})}
+
+    return evolve(declared, needs=needs, identity=identity)
+
+
+def _model_identity(options: Options) -> Options:
+    """A model in a folder is recorded by the folder's name and content, since a report holds no path."""
+    model = (options["model"] or "").strip()
+    if not model:
+        raise UsageError("This extractor needs a model: add --set model=NAME, or --set model=FOLDER.")
+    folder = Path(model).expanduser()
+    if not folder.is_dir():
+        if model.startswith(("/", ".", "~")) or "\\" in model:
+            raise UsageError("The option model names a folder that does not exist.")
+        return {}
+    hashes = {}
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        if path.is_file() and not name.startswith((".", "checkpoint-")):
+            with path.open("rb") as file:
+                hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return {"model": folder.resolve().name, "model_digest": digest(hashes)}

@@ -1,0 +1,1 @@
+"""The files of annotation tools and shared tasks, each turned into records or documents."""

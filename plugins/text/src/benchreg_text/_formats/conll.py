@@ -1,0 +1,149 @@
+"""CoNLL: a token a line and a blank line after each sentence, with tags that are read as conlleval reads them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+from benchreg_text._corpus.place import Place
+from benchreg_text._formats.files import read_whole
+from benchreg_text._formats.recognise import TAG
+from benchreg_text._formats.side import Side
+from benchreg_text._limits import MAX_SPANS, MAX_TEXT_BYTES
+
+#: A label with a start and an end.
+Chunk: TypeAlias = tuple[str, int, int]
+
+_UNTYPED = "entity"
+_CELL = re.compile(r"[^ \t]+")
+_SAMPLE = 2000
+
+
+class _Tags(dict[str, tuple[bool, bool, str]]):
+    """For each tag but O: whether it starts a chunk, whether it ends one, and its label."""
+
+    def __missing__(self, tag: str) -> tuple[bool, bool, str]:
+        if not (match := TAG.fullmatch(tag)):
+            raise KeyError
+        found = match[1] in "BSU", match[1] in "ESLU", match[2] or _UNTYPED
+        if len(self) < 100_000:
+            self[tag] = found
+        return found
+
+
+_TAGS = _Tags()
+BAD_TAG = ("a tag is not O, or B, I, E or S with a label", "write tags such as B-PER and I-PER, in the last column")
+
+
+def chunks(tags: Sequence[str]) -> list[Chunk]:
+    """The chunks of IOB1, IOB2 or BIOES tags, each from its first token to its last. A bad tag raises `KeyError`."""
+    found: list[Chunk] = []
+    open_at, open_label = -2, ""
+    for index in [index for index, tag in enumerate(tags) if tag != "O"]:
+        is_first, is_last, label = _TAGS[tags[index]]
+        if not is_first and open_at == index - 1 and label == open_label:
+            found[-1] = (label, found[-1][1], index)
+        else:
+            found.append((label, index, index))
+        open_at, open_label = -2 if is_last else index, label
+    return found
+
+
+def token_chunks(tokens: Sequence[str], *columns: Sequence[str]) -> list[list[Chunk]]:
+    """The chunks of each column of tags, as offsets into the tokens joined by single blanks."""
+    found: list[list[Chunk]] = []
+    for tags in columns:
+        if found and tags == columns[0]:
+            found.append(found[0])
+            continue
+        found.append(spans := [])
+        if tags.count("O") < len(tags):
+            at = start = 0
+            for label, first, last in chunks(tags):
+                start += len("".join(tokens[at:first])) + first - at
+                at = first
+                spans.append((label, start, start + len(" ".join(tokens[first : last + 1]))))
+    return found
+
+
+def read_sentences(file: Place, side: Side) -> Iterator[tuple[int, str, list[list[Chunk]]]]:
+    """Each sentence's line, its text and its chunks. A file that is both sides has the gold's and the prediction's."""
+    content = read_whole(file)
+    if not content:
+        return
+    if " \n" in content or "\t\n" in content:
+        content = re.sub(r"(?<![ \t])[ \t]++\n", "\n", content)
+    sample = [row for line in content[: 100 * _SAMPLE].split("\n")[:_SAMPLE] if (row := _token_row(line))]
+    width = max(2, len(sample[0])) if sample else 2
+    places = [width - 2, width - 1] if _has_two_sides(sample, file, side) else [width - 1]
+    has_marks = "-DOCSTART-" in content or "-X-" in content or "\n#" in content or content.startswith("#")
+    blocks = content.split("\n\n")
+    del content
+    blocks.reverse()
+    next_line = 1
+    while blocks:
+        block = blocks.pop()
+        line, lines = next_line, block.count("\n") + 1
+        next_line += lines + 1
+        # Nearly every sentence has the same cells on each line, and is cut up without a look at any one line.
+        cells = block.split()
+        is_plain = len(cells) == width * lines and lines <= MAX_SPANS and 4 * len(block) < MAX_TEXT_BYTES
+        if is_plain and not (
+            has_marks and ("-DOCSTART-" in block or "\n-X-" in block or block.startswith(("#", "-X-")))
+        ):
+            tokens = cells[::width]
+            try:
+                found = token_chunks(tokens, *[cells[place::width] for place in places])
+            except KeyError:
+                pass
+            else:
+                yield line, " ".join(tokens), found
+                continue
+        yield from _line_by_line(block, line, [place - width for place in places], file)
+
+
+def _token_row(line: str) -> list[str]:
+    """A line's cells, or none if it is blank, a comment or a mark between documents."""
+    row = _CELL.findall(line)
+    is_comment = line.startswith("#") and not (len(row) > 1 and TAG.fullmatch(row[-1]))
+    return [] if is_comment or (row and row[0] in ("-DOCSTART-", "-X-")) else row
+
+
+def _line_by_line(
+    block: str, first: int, places: list[int], file: Place
+) -> Iterator[tuple[int, str, list[list[Chunk]]]]:
+    rows: list[list[str]] = []
+    for number, line in enumerate([*block.split("\n"), ""], first):
+        if row := _token_row(line):
+            if line[0] == "\t" and len(row) == len(places):
+                # The token is itself a blank.
+                row.insert(0, " ")
+            if len(row) <= len(places):
+                file.invalid("a line lacks its token or a tag", "write a token and then its tags on each line", number)
+            elif not all(TAG.fullmatch(row[place]) for place in places):
+                file.invalid(*BAD_TAG, number)
+            else:
+                rows.append(row)
+        elif rows and not line.startswith("#"):
+            tokens, place = [row[0] for row in rows], file.at(number - len(rows))
+            found = token_chunks(tokens, *([row[column] for row in rows] for column in places))
+            if max(map(len, found)) > MAX_SPANS:
+                place.too_large(f"a sentence has more than {MAX_SPANS:,} spans", "put a blank line after each sentence")
+            elif place.takes_text(" ".join(tokens)):
+                yield number - len(rows), " ".join(tokens), found
+            rows = []
+
+
+def _has_two_sides(sample: list[list[str]], file: Place, side: Side) -> bool:
+    """Whether the last two columns are gold and prediction. Where that is doubtful, the user is told what was read."""
+    matches = [TAG.fullmatch(row[-2]) for row in sample if len(row) > 2]
+    is_tagged = 2 * sum(map(bool, matches)) > len(sample)
+    if side.is_shared and not is_tagged and side.is_gold:
+        file.warn("the file has one column of tags, so it is scored against itself", "add the predicted tags after it")
+    elif is_tagged and side.is_gold and not side.is_shared:
+        last = {match[2] for row in sample if (match := TAG.fullmatch(row[-1])) and match[1]}
+        if last & {match[2] for match in matches if match and match[1]}:
+            mend = "if the last is a prediction, give this file as both --data and --predictions, or remove that column"
+            file.warn("the last two columns of the gold have the same labels, and the last was read as gold", mend)
+    return side.is_shared and is_tagged

@@ -1,0 +1,143 @@
+"""From one side's path to its files, each with its format, and from a file of records to those records."""
+
+from __future__ import annotations
+
+import gzip
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from benchreg import ShapeError, decode_text
+from benchreg_text._corpus.document import Document
+from benchreg_text._corpus.fields import Fields, fold_key
+from benchreg_text._corpus.files import Files, find_files
+from benchreg_text._corpus.place import Place
+from benchreg_text._corpus.reading import brat_document, given_records, has_path
+from benchreg_text._corpus.records import Record, Records, json_records, table_records
+from benchreg_text._formats.recognise import NAMES, OTHERS, SUFFIXES, recognise, tool_of
+from benchreg_text._formats.side import Side
+from benchreg_text._limits import MAX_FILE_BYTES, MIB
+
+_FAMILIES = {"jsonl": "json", "doccano": "json", "prodigy": "json", "label-studio": "json", "inception": "uima"}
+_IN_A_FOLDER = (".txt", ".tsv", ".gz", *(suffix for suffix, name in SUFFIXES.items() if name != "table"))
+
+
+def side_files(side: Side) -> Iterator[tuple[str, Place] | Document]:
+    """Each file with its format, which is a key of `NAMES`, "pipe" or "given". A BRAT pair comes as its document."""
+    root, chosen = side.root, _FAMILIES.get(side.format or "", side.format)
+    if side.given is not None:
+        yield "given", root
+    elif not has_path(root, side.is_gold):
+        return
+    elif os.path.isdir(root.file):
+        yield from _folder(side, chosen)
+    elif not os.path.isfile(root.file):
+        yield "pipe", root
+    elif (found := chosen or recognise(root.file)) == "brat":
+        yield from filter(None, (brat_document(files, root, side.is_gold) for files in find_files(root)))
+    elif found in NAMES:
+        yield found, root
+    else:
+        root.invalid(f"the file is in a format that is not read: {found}", OTHERS[found])
+
+
+def _folder(side: Side, chosen: str | None) -> Iterator[tuple[str, Place] | Document]:
+    """Tables are left out of a folder, where they are more often lists of its notes."""
+    for files in find_files(side.root, suffixes=_IN_A_FOLDER):
+        paths = dict(files.paths)
+        for suffix, path in files.paths.items():
+            if suffix == ".ann" or (suffix == ".txt" and ".ann" in paths):
+                continue
+            found = recognise(path) if os.path.isfile(path) else "json"
+            if found in NAMES and found != "table":
+                del paths[suffix]
+                if chosen in (None, found):
+                    yield found, side.root.in_file(path)
+        if chosen in (None, "brat") and (pair := brat_document(Files(files.name, paths), side.root, side.is_gold)):
+            yield pair
+
+
+def read_whole(file: Place) -> str | None:
+    """The text of a file that may be gzipped, with plain line ends, or None after a fault."""
+    try:
+        with open(file.file, "rb") as stored:
+            is_packed = stored.peek(2).startswith(b"\x1f\x8b")
+            if not is_packed and os.fstat(stored.fileno()).st_size > MAX_FILE_BYTES:
+                content = None
+            else:
+                content = gzip.GzipFile(fileobj=stored).read(MAX_FILE_BYTES + 1) if is_packed else stored.read()
+        if content is None or len(content) > MAX_FILE_BYTES:
+            file.too_large(f"a file holds more than {MAX_FILE_BYTES // MIB} MiB", "split it into several in a folder")
+            return None
+        text = decode_text(content, warn=file.warn)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        file.invalid("a gzipped file is damaged", "fetch or pack it again")
+    except OSError:
+        file.unreadable("a file cannot be read")
+    except ShapeError as error:
+        file.invalid(str(error), "save it as UTF-8", error.line)
+    else:
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return None
+
+
+def file_records(kind: str, file: Place, side: Side, task: str, headings: Iterable[str], *, is_whole: bool) -> Records:
+    """The records of JSON, a table or a Python caller, in the keys of JSON Lines whatever tool wrote them."""
+    if kind == "table":
+        records = table_records(
+            file,
+            [*headings, *side.columns.values()],
+            is_whole=is_whole,
+            texts=[side.columns[name] for name in ("text", "quote") if name in side.columns],
+        )
+    else:
+        records = (
+            given_records(side.given or (), file) if kind == "given" else json_records(file, is_pipe=kind == "pipe")
+        )
+    for first in records:
+        records = chain([first], records)
+        tool = tool_of(first[0])
+        if tool == "Label Studio" or side.format == "label-studio":
+            from benchreg_text._formats.label_studio import task_records
+
+            records = task_records(records, side, task)
+        elif tool == "Prodigy" or side.format == "prodigy":
+            from benchreg_text._formats.prodigy import answer_records
+
+            records = answer_records(records, side, task)
+        elif tool == "BioC":
+            file.invalid("the file is in a format that is not read: BioC", OTHERS["BioC"])
+            return
+        yield from _renamed(records, side, file) if side.columns else records
+        return
+
+
+def _renamed(records: Records, side: Side, file: Place) -> Records:
+    """`columns` serves both sides, so a heading that this file lacks may be the other's."""
+    unused = set(side.columns)
+    for record, place in records:
+        record = _with_names(record, side.columns, unused)
+        for key, items in record.items():
+            if type(items) is list and items and type(items[0]) is dict:
+                inner = {name: old for name, old in side.columns.items() if name not in ("id", "text")}
+                record[key] = [_with_names(item, inner, unused) if type(item) is dict else item for item in items]
+        yield record, place
+    if unused and side.is_gold:
+        cause = f"the gold has no column or key by the name that columns gives for {', '.join(sorted(unused))}"
+        file.warn(cause, "check its spelling, or use prediction_columns if it is for the predictions")
+
+
+def _with_names(record: Record, columns: dict[str, str], unused: set[str]) -> Record:
+    """The record with the named keys first. A key that one of them displaces gets "own_" before its name."""
+    fields = Fields(record)
+    keys = {name: key for name, old in columns.items() if (key := fields.key(old)) is not None}
+    unused.difference_update(keys)
+    taken = set(map(fold_key, keys))
+    others: dict[str, Any] = {
+        f"own_{key}" if fold_key(key) in taken else key: value
+        for key, value in record.items()
+        if key not in keys.values()
+    }
+    return {name: record[key] for name, key in keys.items()} | others

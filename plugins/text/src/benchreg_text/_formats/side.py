@@ -1,0 +1,79 @@
+"""Which side of a run is being read, and what the options say of its files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from attrs import frozen
+
+from benchreg import Options, Source
+from benchreg_text._checks import text_digest
+from benchreg_text._corpus.place import Codes, Place
+from benchreg_text._options import read_pairs
+
+
+@frozen(kw_only=True)
+class Side:
+    """The gold, or one system's predictions: a path at `root`, or the records that a Python caller has `given`.
+
+    `is_shared` says that one file is both `--data` and `--predictions`.
+    """
+
+    root: Place
+    given: Iterable[Any] | None
+    is_gold: bool
+    is_shared: bool
+    format: str | None
+    columns: dict[str, str]
+    annotator: str | None
+
+    def leave_out(self, name: str | None, text: Any, place: Place, why: str) -> None:
+        """Note a text that nobody has annotated. It is no gold, and a prediction for it is not a stray."""
+        if self.is_gold:
+            place.source.count("unannotated_texts")
+            place.warn(f"a text {why}, so it is no gold and was left out", "annotate it, or ignore this")
+            digest = text_digest(text.encode(errors="replace").decode()) if type(text) is str else None
+            place.source.shared.setdefault("left_out", []).append((name, digest))
+
+
+def gold_side(task: str, source: Source, path: str | os.PathLike[str] | None) -> Side:
+    """The side that `--data` names, or the one at a `path` that stands in for it."""
+    options = source.options
+    return Side(
+        root=Place(source, _codes(task, "gold", "data"), os.fspath(path or "")),
+        given=source.cases,
+        is_gold=True,
+        is_shared=_is_shared(source),
+        format=options.get("format"),
+        columns=read_pairs(options, "columns"),
+        annotator=options.get("annotator"),
+    )
+
+
+def predicted_side(task: str, source: Source, given: Any, options: Options) -> Side:
+    """The side that `--predictions` names."""
+    is_path = isinstance(given, os.PathLike)
+    is_shared = _is_shared(source)
+    return Side(
+        root=Place(source, _codes(task, "predictions", "predictions"), os.fspath(given) if is_path else ""),
+        given=None if is_path else given,
+        is_gold=False,
+        is_shared=is_shared,
+        format=options.get("prediction_format") or (source.options.get("format") if is_shared else None),
+        columns=read_pairs(source.options, "columns") | read_pairs(options, "prediction_columns"),
+        annotator=options.get("prediction_annotator"),
+    )
+
+
+def _codes(task: str, content: str, flag: str) -> Codes:
+    invalid = f"{task}_{content}_invalid"
+    return Codes(invalid, invalid, f"{task}_limit_exceeded", f"{task}_{flag}_unreadable")
+
+
+def _is_shared(source: Source) -> bool:
+    try:
+        return bool(source.path and source.predictions and source.path.samefile(source.predictions))
+    except OSError:
+        return False

@@ -1,0 +1,118 @@
+"""What both tasks do around their gold: checks on its labels, what extractors may ask for, and pairing."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from benchreg import Source, Table, UsageError, match_name
+from benchreg_text._checks import text_digest
+from benchreg_text._corpus.document import Document
+from benchreg_text._corpus.pairing import pair_with_cases
+from benchreg_text._corpus.place import Place
+from benchreg_text._formats.side import Side, gold_side
+from benchreg_text._limits import MAX_LABELS
+from benchreg_text._task import Case
+
+#: Reads one side's gold as notes with their places, and counts every label that it meets, even a skipped one.
+Reader: TypeAlias = Callable[[Side, Counter[str]], Iterator[tuple[Case, Place]]]
+
+_DATA = Path(__file__).parent / "data"
+_PROSE_WORDS = 5
+
+
+def read_gold(task: str, source: Source, read: Reader, example: Callable[[Case], dict[str, Any]]) -> Iterator[Case]:
+    """The cases of `--data`, or the bundled ones. `example` shows a case of the training split to an extractor."""
+    options = source.options
+    is_bundled = source.path is None and source.cases is None
+    side = gold_side(task, source, _DATA / f"{task}.jsonl" if is_bundled else source.path)
+    labels: Counter[str] = Counter()
+    cases, texts = [], []
+    for case, place in read(side, labels):
+        cases.append(case)
+        if source.validating and case.text:
+            texts.append((case.text, place))
+        yield case
+    kept = sorted({*(options["labels"] or labels)} - {*(options["skip_labels"] or ())})
+    train = options["train"] or (_DATA / f"{task}-train.jsonl" if is_bundled else None)
+    source.shared["label_set"] = lambda: kept
+    source.shared["training"] = lambda: [example(case) for case in _training(task, source, train, read, cases)]
+    if cases and not source.has_faults:
+        _check_labels(labels, kept, len(cases), side)
+    if source.validating:
+        from benchreg_text._corpus.duplicates import report_duplicates
+
+        if not source.has_faults and not _is_prose(labels, len(cases)):
+            rows = [(label, labels[label]) for label in kept]
+            source.show(Table("Gold labels", ["Label", "Count"], [*rows[:100], ("all", sum(n for _, n in rows))]))
+        report_duplicates(texts, source)
+
+
+def _is_prose(labels: Counter[str], cases: int) -> bool:
+    """Labels that are sentences and hardly ever repeat are the texts, in the wrong column."""
+    lone = sum(count == 1 and len(label.split()) >= _PROSE_WORDS for label, count in labels.items())
+    return cases >= 5 and 2 * lone > labels.total() and 5 * lone >= 4 * cases
+
+
+def _check_labels(labels: Counter[str], kept: list[str], cases: int, side: Side) -> None:
+    root, options = side.root, side.root.source.options
+    if len(labels) > MAX_LABELS:
+        root.too_large(f"the gold has more than {MAX_LABELS:,} labels", "check which column holds the labels")
+    elif _is_prose(labels, cases):
+        mend = "labels are named in the report, so check the columns; --set columns=label:HEADING chooses another"
+        root.invalid("nearly every case has a sentence of its own as a label, so the labels look like texts", mend)
+    for option in ("labels", "skip_labels"):
+        for name in options[option] or ():
+            if name not in labels:
+                near = match_name(name, labels)
+                hint = f" (the gold has {near})" if near else ""
+                root.warn(f"{option} names {name}, which no gold has{hint}", "check its spelling; map comes first")
+    if not any(labels[label] for label in kept):
+        root.warn("the gold has nothing to find, so there can only be false positives", "check --data and the options")
+
+
+def _training(task: str, source: Source, path: str | Path | None, read: Reader, scored: list[Case]) -> list[Case]:
+    """The training split's notes, without any whose text is scored."""
+    if path is None:
+        raise UsageError(
+            "This extractor learns from a training split. Name one with --set train=PATH, or score another system "
+            "with --extractor or --predictions."
+        )
+    own = Source(Path(path), options={**source.options, "per": None})
+    notes = [case for case, _ in read(gold_side(task, own, path), Counter()) if case.text]
+    held_out = {" ".join((note.text or "").split()) for case in scored for note in case.notes or [case]}
+    kept = [note for note in notes if " ".join((note.text or "").split()) not in held_out]
+    if len(kept) < len(notes):
+        warn = logging.getLogger("benchreg").warning
+        warn("%d of the %d training texts are also scored, and were left out.", len(notes) - len(kept), len(notes))
+    if not kept:
+        raise UsageError("The training split has no text that is not also scored. Name another with --set train=PATH.")
+    return kept
+
+
+def pair_predictions(
+    documents: Iterable[Document], cases: Iterable[Case], side: Side, missing: str
+) -> Iterator[tuple[Case, Document | None]]:
+    """Every case with its prediction. Those for texts that the gold leaves unannotated are counted, and not scored."""
+    source = side.root.source
+    cases, documents = list(cases), list(documents)
+    left_out = source.shared.get("left_out", [])
+    names = {document.id for document in documents} - {None}
+    known = {*(case.id for case in cases), *(name for name, _ in left_out)}
+    if (task_ids := source.shared.get("task_ids")) and not names <= known and names <= task_ids.keys():
+        for document in documents:
+            document.id = task_ids.get(document.id)
+    if left_out:
+        ids = {name for name, _ in left_out} - {None, *(case.id for case in cases)}
+        digests = {digest for _, digest in left_out} - {None, *(text_digest(case.text or "") for case in cases)}
+        count = len(documents)
+        documents = [
+            one
+            for one in documents
+            if one.id not in ids and (text_digest(one.text) if one.text else one.text_digest) not in digests
+        ]
+        source.count("predictions_for_unannotated_texts", count - len(documents))
+    return pair_with_cases(documents, cases, side.root, missing=missing)

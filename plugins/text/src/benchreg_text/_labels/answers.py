@@ -1,0 +1,120 @@
+"""From labels as they are given, in a cell, a record or an extractor's output, to rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from benchreg import Options, is_missing
+from benchreg_text._corpus.fields import Fields, listed, plain
+from benchreg_text._corpus.place import Place
+from benchreg_text._limits import MAX_LABELS
+from benchreg_text._schema import Schema, confidence, schema_of, spelling
+
+CONFIDENCE = ("confidence", "score", "probability", "prob")
+
+_THRESHOLD = 0.5
+_FLAGS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0", "x"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "0,0"), False),
+}
+_SHAPES = "give a label, a list of labels, which may be empty, or a mapping from label to confidence"
+
+
+class Answer(NamedTuple):
+    """What is said of one label: whether it holds, or None to leave that to its confidence."""
+
+    label: Any
+    holds: bool | None
+    confidence: float | None = None
+
+
+def flag(value: Any) -> bool | None:
+    """True or false, however it is spelt, or None for anything else."""
+    return _FLAGS.get(spelling(value).lower())
+
+
+def answers(given: Any, place: Place, depth: int = 0) -> list[Answer]:
+    """The answers in a label, a list, a mapping to confidences, or what a library returns."""
+    given = plain(getattr(given, "cats", given))
+    if type(given) in (str, int, float, bool):
+        return [] if given == "" else [Answer(given, True)]
+    if isinstance(given, Mapping):
+        return list(_from_mapping(given, place))
+    if depth and type(given) in (tuple, list) and len(given) == 2 and type(plain(given[1])) is float:
+        return [Answer(given[0], None, confidence(plain(given[1]), place))]
+    if depth and (label := Fields(given).get("label_", "label", "category")) is not None:
+        return [Answer(label, True)]
+    items = listed(given, MAX_LABELS) if depth < 2 else None
+    if items is None or len(items) > MAX_LABELS:
+        place.invalid("the labels are None" if given is None else "the labels are not in a known form", _SHAPES)
+        return []
+    found = [answer for item in items for answer in answers(item, place, depth + 1)]
+    # A pipeline's one best label is its choice, however low its score.
+    is_choice = len(found) == 1 and isinstance(items[0], Mapping) and "label" in items[0]
+    return [found[0]._replace(holds=True)] if is_choice else found
+
+
+def _from_mapping(given: Mapping[Any, Any], place: Place) -> Iterator[Answer]:
+    fields = Fields(given)
+    labels, scores = plain(given.get("labels", given.get("choices"))), plain(given.get("scores"))
+    if type(labels) is list and type(scores) is list and len(labels) == len(scores):
+        yield from (
+            Answer(label, None, confidence(plain(one), place)) for label, one in zip(labels, scores, strict=True)
+        )
+    elif type(labels) in (list, dict):
+        yield from with_confidences(
+            answers(labels, place, 1 if type(labels) is dict else 0), given.get("confidences"), place
+        )
+    elif isinstance(label := given.get("label", given.get("category")), str):
+        share = confidence(fields.get(*CONFIDENCE), place)
+        yield Answer(label, True if share is None or "label" not in given else None, share)
+    else:
+        for label, value in given.items():
+            value = plain(value)
+            if type(value) in (bool, str) and flag(value) is not None:
+                yield Answer(label, flag(value))
+            elif not is_missing(value):
+                yield Answer(label, None, confidence(value, place))
+
+
+def with_confidences(chosen: list[Answer], shares: Any, place: Place) -> list[Answer]:
+    """A list of chosen labels, joined with a mapping that gives the confidence of these and of others."""
+    if not isinstance(shares, Mapping) or not shares:
+        return chosen
+    names = {spelling(answer.label) for answer in chosen}
+    rated = [Answer(label, spelling(label) in names, confidence(plain(one), place)) for label, one in shares.items()]
+    return rated + [answer for answer in chosen if spelling(answer.label) not in shares]
+
+
+def predicted_rows(given: Iterable[tuple[Answer, Place]], schema: Schema, threshold: float | None) -> tuple[Any, int]:
+    """Sorted rows, and how many predicted labels were skipped. Of several answers for a label, the highest counts."""
+    rows: dict[str, tuple[bool, float | None]] = {}
+    skipped = set()
+    for (name, holds, share), place in given:
+        if (label := schema.name(name, place)) is None:
+            continue
+        if share is not None and (holds is None or threshold is not None):
+            if threshold is None and not 0 <= share <= 1:
+                place.invalid(
+                    "a confidence is not between 0 and 1", "give probabilities, or add --set threshold=NUMBER"
+                )
+            holds = share >= (_THRESHOLD if threshold is None else threshold)
+        if not schema.keeps(label):
+            skipped |= {label} if holds else set()
+        elif holds or share is not None:
+            held, earlier = rows.get(label, (False, None))
+            rows[label] = held or bool(holds), max((one for one in (earlier, share) if one is not None), default=None)
+    return [(label, *rows[label]) for label in sorted(rows)], len(skipped)
+
+
+def extracted_rows(outputs: Iterable[Any], options: Options) -> Any:
+    """The rows for what an extractor returned for each note of a case, or `ContractBreach`."""
+    place = Place.of_output()
+    listed_outputs = (
+        [one] if isinstance(one, Mapping) and isinstance(one.get("label"), str) else one for one in outputs
+    )
+    given = [(answer, place) for output in listed_outputs for answer in answers(output, place)]
+    rows, skipped = predicted_rows(given, schema_of(options, is_gold=False), options.get("threshold"))
+    place.source.count("skipped_predictions", skipped)
+    return rows

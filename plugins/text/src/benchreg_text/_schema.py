@@ -1,0 +1,111 @@
+"""The labels of a run: how they are spelt, renamed and chosen."""
+
+from __future__ import annotations
+
+import math
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from attrs import field, frozen
+
+from benchreg import Options, is_missing
+from benchreg_text._corpus.fields import plain
+from benchreg_text._corpus.place import Place
+from benchreg_text._limits import MAX_LABEL_LENGTH
+from benchreg_text._options import read_pairs
+
+
+@frozen
+class Schema:
+    """What the options say of labels, for gold or for one system's predictions."""
+
+    renamings: tuple[dict[str, str], ...]
+    only: frozenset[str]
+    skipped: frozenset[str]
+    attributes: tuple[str, ...]
+    _known: dict[str, str] = field(factory=dict, init=False)
+
+    def rename(self, name: str) -> str:
+        """A label, an attribute's name or a value under each map in turn. One map renames it only once."""
+        for names in self.renamings:
+            name = names.get(name, name)
+        return name
+
+    def keeps(self, label: str) -> bool:
+        """Whether a renamed label is scored."""
+        return label not in self.skipped and (not self.only or label in self.only)
+
+    def names_for(self, attribute: str) -> list[str]:
+        """The names under which a file may give an attribute."""
+        given = dict.fromkeys([*(old for names in self.renamings for old in names), attribute])
+        return [name for name in given if self.rename(name) == attribute]
+
+    def name(self, given: Any, place: Place, noun: str = "label") -> str | None:
+        """A label or a value, renamed, or None after a fault. It will stand in the report, so it must not be a note."""
+        if type(given) is str and given in self._known:
+            return self._known[given]
+        name = spelling(given)
+        if not name:
+            place.invalid(f"a {noun} is missing, or is neither text nor a number", f"give each {noun} as a string")
+            return None
+        name = self.rename(name)
+        if len(name) > MAX_LABEL_LENGTH or not name.isprintable():
+            mend = f"has a text slid into its place? A {noun} is one line of up to {MAX_LABEL_LENGTH} characters"
+            place.invalid(f"a {noun} is not a name", mend)
+            return None
+        if type(given) is str and len(self._known) < 100_000:
+            self._known[given] = name
+        return name
+
+
+def schema_of(options: Options, *, is_gold: bool, is_saved: bool = False) -> Schema:
+    """The schema for one side. A system's own map comes before the one that both sides share."""
+    keys = ("labels", "skip_labels", "attributes", "map", *([] if is_gold else ["prediction_map"]))
+    return _schema(tuple((key, tuple(options.get(key) or ())) for key in keys), is_saved)
+
+
+@lru_cache(maxsize=16)
+def _schema(values: tuple[tuple[str, tuple[str, ...]], ...], is_saved: bool) -> Schema:
+    options = dict(values)
+    renamings = tuple(read_pairs(options, key, is_saved=is_saved) for key in ("prediction_map", "map"))
+    only, skipped = (frozenset(map(spelling, options[key])) for key in ("labels", "skip_labels"))
+    return Schema(renamings, only, skipped, options["attributes"])
+
+
+def spelling(value: Any) -> str:
+    """A label as text, the same from JSON, a table or Python. It is "" for what cannot be one."""
+    value = plain(value)
+    if type(value) is float and value.is_integer():
+        value = int(value)
+    if type(value) not in (str, int, float, bool):
+        return ""
+    text = unicodedata.normalize("NFC", str(value)).replace("\xa0", " ").strip()
+    return text.lower() if text.lower() in ("true", "false") else text
+
+
+def attribute_value(given: Any, name: str, schema: Schema, place: Place) -> str | None:
+    """An attribute's value, with several joined by bars. One that is missing or false is None, as in BRAT."""
+    parts = [one for one in (given if type(given) in (list, tuple) else [given]) if not is_missing(plain(one))]
+    values: Iterable[str | None] = {schema.name(one, place, "value of an attribute") for one in parts}
+    joined = "|".join(sorted(value for value in values if value and value != "false"))
+    return (joined.replace("MESH:", "") if name == "concept" else joined) or None
+
+
+def number(value: Any) -> float | None:
+    """The finite number in a cell or a value, or None."""
+    try:
+        found = float(value.replace(",", ".") if type(value) is str else value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return found if math.isfinite(found) else None
+
+
+def confidence(value: Any, place: Place) -> float | None:
+    """A prediction's confidence, or None if it has none."""
+    if is_missing(value):
+        return None
+    if (found := number(value)) is None:
+        place.invalid("a confidence is not a number", "write it as 0.85, or leave it out")
+    return found

@@ -1,0 +1,1 @@
+"""The task `spans`: labelled stretches of text, in any schema."""

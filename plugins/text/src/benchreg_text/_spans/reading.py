@@ -1,0 +1,165 @@
+"""Gold and predicted spans from files in any of the formats, and saving a run's own."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from benchreg import Options, Source
+from benchreg_text._alignment.mention import Mention
+from benchreg_text._checks import UNFOUND
+from benchreg_text._corpus.document import Document, Layout, record_documents
+from benchreg_text._corpus.fields import Fields
+from benchreg_text._corpus.pairing import saved_lines
+from benchreg_text._corpus.place import Place
+from benchreg_text._corpus.reading import checked_ids, row_documents
+from benchreg_text._corpus.records import END, ID, START, TEXT, Record
+from benchreg_text._formats.conll import BAD_TAG, read_sentences, token_chunks
+from benchreg_text._formats.files import file_records, side_files
+from benchreg_text._formats.side import Side, predicted_side
+from benchreg_text._gold import pair_predictions, read_gold
+from benchreg_text._schema import schema_of
+from benchreg_text._spans.rows import CONFIDENCE, LABEL, RowMaker, attributes_of
+from benchreg_text._task import Case
+
+_LISTS = ("spans", "entities", "ents", "findings", "gold", "label", "labels", "annotations")
+_TEXT = (*TEXT, "data", "sentence")
+
+
+def load_cases(source: Source) -> Iterator[Case]:
+    """The cases of the suite spans."""
+    values: dict[str, set[str]] = {name: set() for name in source.options["attributes"] or ()}
+    source.shared["attribute_values"] = lambda: {name: sorted(own) for name, own in values.items()}
+    case = None
+    for case in read_gold("spans", source, _read_cases, _example):
+        for row in case.gold if values else ():
+            for name, value in attributes_of(row).items():
+                values[name].add(value)
+        yield case
+    for name in [name for name, own in values.items() if not own] if case and not source.has_faults else ():
+        source.warn(f"attributes names {name}, which no gold span has", "check its spelling; map comes first")
+
+
+def _example(case: Case) -> dict[str, Any]:
+    return {"text": case.text, "spans": [_format((*row, None)) for row in case.gold]}
+
+
+def _read_cases(side: Side, labels: Counter[str]) -> Iterator[tuple[Case, Place]]:
+    source = side.root.source
+    maker = RowMaker(schema_of(source.options, is_gold=True), True, labels=labels)
+    seen: set[str] = set()
+    for file in side_files(side):
+        if not isinstance(file, Document) and file[0] == "conll":
+            # With the predictions in the same file, it is read once and they wait here, in the order of the cases.
+            waiting = source.shared.setdefault("chunks", deque()) if side.is_shared and file[1] is side.root else None
+            for line, text, found in read_sentences(file[1], side):
+                place = file[1].at(line) if source.validating else file[1]
+                if waiting is not None:
+                    waiting.append(found[-1])
+                yield Case(None, text, tuple(maker.from_chunks(found[0], place)) if found[0] else ()), place
+            continue
+        for document in _documents(file, side, maker, seen):
+            text = _text_of_rows(document) if document.text is None and document.places else document.text  # type: ignore[assignment]
+            rows, habits = maker.from_document(document, text)
+            yield Case(document.id, text, tuple(rows), habits), document.place
+    if maker.schema.only or maker.schema.skipped:
+        source.count("skipped_gold", maker.skipped)
+
+
+def _text_of_rows(document: Document) -> str | None:
+    """The text that a case's rows give, unless that column has each span's own words."""
+    rows = [Fields(row) for row in document.items]
+    spans = [(row.get(*_TEXT), row.offset(*START), row.offset(*END)) for row in rows]
+    given = [(text, start, end) for text, start, end in spans if type(text) is str and text]
+    if not given or (
+        all(type(start) is type(end) is int and len(text) == end - start for text, start, end in given)
+        and any(start for _, start, _ in given)
+    ):
+        return None
+    text = max((text for text, _, _ in given), key=len)
+    return text if document.place.takes_text(text) else None
+
+
+def _documents(file: tuple[str, Place] | Document, side: Side, maker: RowMaker, seen: set[str]) -> Iterable[Document]:
+    if isinstance(file, Document):
+        return [file]
+    kind, place = file
+    if kind == "conll":
+        sentences = read_sentences(place, side)
+        return (Document(place.at(line), None, text, found[-1], key="conll") for line, text, found in sentences)
+    if kind == "pubtator":
+        from benchreg_text._formats.pubtator import read_articles
+
+        return read_articles(place, side)
+    if kind == "uima":
+        from benchreg_text._formats.uima import read_cas
+
+        return read_cas(place, side, seen)
+    attributes = [key for name in maker.schema.attributes for key in maker.schema.names_for(name)]
+    # In a table that has both, id is the span's own.
+    row_ids = ID if "id" in side.columns else (*ID[1:], "id")
+    lists = _LISTS if side.is_gold else ("predictions", "predicted", *_LISTS)
+    layout = Layout(lists=lists, rows=LABEL[1:], row_ids=row_ids, texts=_TEXT, expand=_from_tags)
+    headings = [*ID, *_TEXT, "text_digest", *LABEL[1:], *Mention.KEYS, *CONFIDENCE, *attributes]
+    records = file_records(kind, place, side, "spans", headings, is_whole=side.is_gold)
+    documents = row_documents(records, place, layout) if kind == "table" else record_documents(records, layout)
+    return checked_ids(documents, side.is_gold)
+
+
+def _from_tags(record: Record, place: Place) -> list[tuple[Record, Place]]:
+    """A record of tokens and their tags, as Hugging Face's data sets have them, gets a text and spans."""
+    if "tokens" not in record or "spans" in record:
+        return [(record, place)]
+    fields = Fields(record)
+    tokens, tags = fields.get("tokens"), fields.get("ner_tags", "tags")
+    if type(tokens) is not list or type(tags) is not list:
+        return [(record, place)]
+    if len(tokens) != len(tags) or not all(type(one) is str and one for one in (*tokens, *tags)):
+        place.invalid("a record's tokens and tags are not as many strings", "give each token a tag such as B-PER")
+        return []
+    try:
+        spans = token_chunks(tokens, tags)[0]
+    except KeyError:
+        place.invalid(BAD_TAG[0], "write tags such as B-PER and I-PER")
+        return []
+    return [({**record, "text": " ".join(tokens), "spans": spans}, place)]
+
+
+def read_predictions(given: Any, cases: Iterable[Case], source: Source, options: Options) -> Iterator[tuple[Case, Any]]:
+    """Every case with its rows, from a path or from a Python caller's records."""
+    side = predicted_side("spans", source, given, options)
+    settings = {**source.options, **options}
+    maker, resaved = (
+        RowMaker(schema_of(settings, is_gold=False, is_saved=is_saved), False, options.get("threshold"))
+        for is_saved in (False, True)
+    )
+    cases = list(cases)
+    if (waiting := source.shared.get("chunks")) is not None:
+        for case in cases:
+            found = waiting.popleft()
+            yield case, maker.from_chunks(found, side.root) if found else []
+    else:
+        seen: set[str] = set()
+        documents = (document for file in side_files(side) for document in _documents(file, side, maker, seen))
+        for case, document in pair_predictions(documents, cases, side, options["missing"]):
+            own = resaved if document and document.is_saved else maker
+            yield case, own.from_document(document, case.text, case.habits)[0] if document else []
+    if maker.skipped + resaved.skipped:
+        source.count("skipped_predictions", maker.skipped + resaved.skipped)
+
+
+take_predictions = read_predictions
+
+
+def write_predictions(path: Path, pairs: Sequence[tuple[Case, Any]]) -> bytes:
+    """JSON Lines with offsets and no text."""
+    return saved_lines([(case, {"spans": [_format(row) for row in rows]}) for case, rows in pairs])
+
+
+def _format(row: Any) -> dict[str, Any]:
+    label, attributes, start, end, confidence = row
+    span = {"label": label, **({"unfound": True} if (start, end) == UNFOUND else {"start": start, "end": end})}
+    span |= {"attributes": attributes_of(row)} if attributes else {}
+    return span if confidence is None else {**span, "confidence": confidence}

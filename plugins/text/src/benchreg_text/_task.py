@@ -1,0 +1,61 @@
+"""What the two tasks have in common. Their reading and scoring are parts, which are imported when they are used."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from benchreg import ContractBreach, Task, digest
+
+
+class Case(NamedTuple):
+    """A text with its sorted gold: rows for `spans`, and names for `labels`. Gold may come without its text.
+
+    `habits` says how the gold's file counted offsets. `notes` are the cases that `per` has made into this one.
+    """
+
+    id: str | None
+    text: str | None
+    gold: tuple[Any, ...]
+    habits: tuple[str, ...] = ()
+    notes: tuple[Case, ...] = ()
+
+
+class TextTask(Task):
+    """Text in, annotations out."""
+
+    case_noun = "text"
+    max_cases = 1_000_000
+
+    def case_digest(self, case: Case) -> str:
+        # Without its text, only the ID tells a case from another with the same gold.
+        texts = [note.text for note in case.notes] or case.text
+        return digest([texts if case.text else {"id": case.id}, case.gold])
+
+    def given(self, case: Case) -> str:
+        if case.text is None:
+            mend = "give the gold its text, or name that column with --set columns=text:HEADING"
+            raise ContractBreach("the gold has no text for an extractor to read", mend, code=self.code("gold_invalid"))
+        return case.text
+
+
+def total_of(counts: Mapping[str, int], kind: str) -> int:
+    """The sum over all labels of one kind of count. A label's count is named like "gold Disease"."""
+    prefix = f"{kind} "
+    return sum([count for name, count in counts.items() if name.startswith(prefix)])
+
+
+def by_label(counts: Mapping[str, int], kind: str) -> dict[str, int]:
+    """One kind of count, for each label that has some."""
+    prefix = f"{kind} "
+    return {name.removeprefix(prefix): count for name, count in counts.items() if count and name.startswith(prefix)}
+
+
+def f1_terms(matches: str, counts: Mapping[str, int]) -> tuple[int, int]:
+    """A case's share of the numerator and the denominator of a micro F1."""
+    return 2 * total_of(counts, matches), total_of(counts, "gold") + total_of(counts, "predicted")
+
+
+def share_terms(matches: str, side: str, counts: Mapping[str, int]) -> tuple[int, int]:
+    """The same for a precision or a recall."""
+    return total_of(counts, matches), total_of(counts, side)
