@@ -7,6 +7,7 @@ import click
 from benchreg._cli.shell import emit, format_options, tell
 from benchreg._compare.compare import compare
 from benchreg._compare.comparison import tidy_table
+from benchreg._compare.export import to_latex
 from benchreg._compare.tables import evidence
 from benchreg._render.formats import plain, to_csv, to_terminal
 
@@ -25,11 +26,11 @@ def command(folders: tuple[str, ...], output_format: str) -> None:
         emit(comparison.to_json())
     elif output_format == "markdown":
         emit(comparison.to_markdown())
-    elif output_format == "csv":
+    elif output_format in ("csv", "latex"):
         for system in comparison.systems:
             for alarm in system.alarms:
                 tell(plain(f"Warning: {system.name}: {alarm}"))
-        emit(to_csv(tidy_table(comparison)))
+        emit(to_csv(tidy_table(comparison)) if output_format == "csv" else to_latex(comparison))
     else:
         limits = dict.fromkeys(system.card.claim_limit for system in comparison.systems)
         emit(to_terminal([*evidence(comparison), *filter(None, limits)]))

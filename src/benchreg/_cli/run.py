@@ -53,7 +53,9 @@ def command(suite: str, output_format: str, intervals: bool, **arguments: Any) -
         raise
 
     alarms = [f"Warning: {alarm}" for alarm in run.alarms()]
-    extras = _beside_the_report(run, with_intervals=intervals)
+    # A task's own CSV layout is read by other programs, and has no place for intervals.
+    has_intervals = output_format == "latex" or (output_format == "csv" and not run.task.csv_table(run.report))
+    extras = _beside_the_report(run, with_intervals=intervals and not has_intervals)
     details = run.details.tables if run.details else []
     if output_format in ("table", "markdown"):
         # They head the output, and are warnings too: a person whose output goes to a file must still see them.
@@ -65,7 +67,7 @@ def command(suite: str, output_format: str, intervals: bool, **arguments: Any) -
             extras += filter(None, [known_results(resolved, run.report)])
         shell.emit(_for_people(run, alarms, [*extras, *details], output_format))
         return
-    shell.emit(run.report.to_json() if output_format == "json" else to_csv(_csv_table(run)))
+    shell.emit(run.report.to_json() if output_format == "json" else _exported(run, output_format, intervals))
     # Standard output is the report alone. Details that have a file are not also left in a log.
     aside: list[Block] = [*alarms, *extras, *([] if arguments["out"] else details)]
     if aside:
@@ -100,8 +102,7 @@ def _for_people(run: Run, alarms: Sequence[str], extras: Sequence[Table], output
     return "\n\n".join([plain(heading), *above, to_terminal(tables), *below, plain(report.signature)])
 
 
-def _csv_table(run: Run) -> Table:
-    if own := run.task.csv_table(run.report):
-        return own
-    rows = run.report.to_rows()
-    return Table("", [*rows[0]] if rows else [], [[*row.values()] for row in rows])
+def _exported(run: Run, output_format: str, with_intervals: bool) -> str:
+    from benchreg._compare.export import csv_table, to_latex
+
+    return to_latex(run) if output_format == "latex" else to_csv(csv_table(run, with_intervals=with_intervals))

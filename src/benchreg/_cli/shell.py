@@ -55,7 +55,7 @@ def format_options(command: F) -> F:
             raise UsageError(f"Give --json or --format {output_format}, and not both.")
         return command(output_format="json" if as_json else output_format or "table", **others)
 
-    formats = click.Choice(["table", "json", "csv", "markdown"], case_sensitive=False)
+    formats = click.Choice(["table", "json", "csv", "markdown", "latex"], case_sensitive=False)
     as_json = click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
     chosen = click.option("--format", "output_format", type=formats, help="The output's form. By default, table.")
     decorated: Any = chosen(as_json(with_format))

@@ -1,1 +1,1 @@
-"""Results as text: for a terminal, Markdown, a spreadsheet or a notebook."""
+"""Results as text: for a terminal, Markdown, a spreadsheet or a paper."""

@@ -1,0 +1,58 @@
+"""A run or a comparison with its intervals, for a paper or a spreadsheet."""
+
+from __future__ import annotations
+
+from benchreg._compare.comparison import Comparison
+from benchreg._compare.loading import RunChoice
+from benchreg._compare.tables import evidence
+from benchreg._contract.display import Cell, Table
+from benchreg._contract.results import Run
+from benchreg._render import latex
+from benchreg._render.formats import Block, format_cell, plain
+from benchreg._render.wording import format_count
+from benchreg._store.read import open_run
+
+
+def to_latex(result: RunChoice | Comparison) -> str:
+    """What `--format latex` prints for a run, a run folder or a comparison: booktabs tables with 95% intervals."""
+    blocks: list[Block]
+    if isinstance(result, Comparison):
+        runs = [system.run for system in result.systems if system.run]
+        blocks = evidence(result)
+    else:
+        runs = [run := result if isinstance(result, Run) else open_run(result)]
+        blocks = [*(f"Warning: {alarm}" for alarm in run.alarms()), _headline(run), *run.tables()]
+    limits = dict.fromkeys(run.card.claim_limit for run in runs if run.card.claim_limit)
+    signatures = [f"% {plain(run.report.signature).encode('ascii', 'backslashreplace').decode()}" for run in runs]
+    return "\n".join([*signatures, latex.to_latex([*blocks, *limits])])
+
+
+def _headline(run: Run) -> Table:
+    from benchreg._stats.intervals import intervals
+
+    rows: list[list[Cell]] = []
+    notes: dict[str, list[str]] = {}
+    for found in intervals(run):
+        ends = None if found.low is None else f"{format_cell(found.low)} to {format_cell(found.high)}"
+        rows.append([found.label, found.value, ends, format_count(found.units, found.unit)])
+        if found.note:
+            notes.setdefault(found.note, []).append(found.label)
+    report = run.report
+    title = f"{report.suite}: {report.model_name} on {format_count(report.fixture_count, run.task.case_noun)}"
+    note = " ".join(f"{', '.join(labels)}: {note}." for note, labels in notes.items())
+    return Table(title, ["Metric", "Value", "95% interval", "Rests on"], rows, note)
+
+
+def csv_table(run: Run, *, with_intervals: bool) -> Table:
+    """What `run --format csv` prints: the task's own layout, or else a row for each figure."""
+    if own := run.task.csv_table(run.report):
+        return own
+    records = run.report.to_rows()
+    columns = [*records[0]] if records else []
+    if with_intervals:
+        from benchreg._stats.intervals import intervals
+
+        columns += ["low", "high", "unit", "units", "note"]
+        found = {interval.metric: interval.to_dict() for interval in intervals(run)}
+        records = [found.get(f"{record['slice']}.{record['metric']}", {}) | record for record in records]
+    return Table("", columns, [[record.get(name) for name in columns] for record in records])
