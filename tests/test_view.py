@@ -14,7 +14,7 @@ from made_runs import MISSES, RECALL, Made, counts, made_run
 
 import benchreg
 from benchreg import Card, Details, Mark, Passage, Picture, Refusal, Table
-from benchreg._html.error_listing import pieces
+from benchreg._html.pieces import pieces
 
 HOSTILE = '</style></svg><script>document.title="run"</script><img src=x>"\'=1+1 [bold] $x^$ {{7*7}} \x1b[31m 東京'
 AS_TEXT = HOSTILE.replace("\x1b", "\\x1b")
@@ -176,13 +176,21 @@ PROBE = """<!DOCTYPE html><meta charset="utf-8"><pre></pre>
 function probe(page) {
   const all = (selector) => [...page.querySelectorAll(selector)];
   const shown = (selector) => all(selector).filter((node) => node.checkVisibility()).map((node) => node.textContent);
-  const marked = () => all("mark").filter((node) => node.checkVisibility())
+  const marked = () => all("mark.e.wrong").filter((node) => node.checkVisibility())
     .filter((node) => getComputedStyle(node).textDecorationLine != "none").map((node) => node.textContent).join("");
+  all("details").forEach((node) => node.open = true);
+  all(".block").forEach((node) => node.style.contentVisibility = "visible");
+  const state = () => ({
+    passages: shown(".passage summary > bdi"), rows: shown(".row mark"), marked: marked(),
+    count: all(".count i").filter((node) => node.checkVisibility())
+      .reduce((sum, node) => sum + Number(node.style.counterIncrement.split(" ")[1]), 0),
+    table: shown(".kinded td:first-child"),
+  });
   const filters = {};
-  for (const label of all(".errors label")) {
-    label.click();
-    const rows = shown(".kinded td:first-child");
-    filters[label.textContent] = {passages: shown(".passage h3"), rows, marked: marked()};
+  for (const choices of CHOICES) {
+    all(".filters label:first-child").forEach((node) => node.click());
+    all(".filters label").filter((node) => choices.includes(node.textContent)).forEach((node) => node.click());
+    filters[choices.join()] = state();
   }
   const planted = page.createElement("script");
   planted.textContent = "document.title = 'run'";
@@ -198,6 +206,8 @@ function probe(page) {
 }
 </script>
 """
+CHOICES = [[], ["miss"], ["drug"], ["drug", "miss"], ["tobacco", "extra"], [AS_TEXT], ["every case"]]
+CHOICES += [["fixed by B"], ["broken by B"], ["broken by B", "drug"], ["errors of B", "drug"]]
 
 
 @pytest.fixture(scope="module")
@@ -206,17 +216,22 @@ def in_browser(tmp_path_factory):
     if browser is None:
         pytest.skip("needs Chromium on PATH")
     folder = tmp_path_factory.mktemp("browser")
-    details = Details(
+    first = Details(
         [Table(HOSTILE, ["Note", "Kind"], [["one", "miss"], ["two", "extra"], [HOSTILE, HOSTILE]])],
         [
-            Passage("one", "😀 smokes daily", [Mark(2, 8, "miss"), Mark(5, 14, "extra", HOSTILE)]),
-            Passage("two", "drinks", [Mark(0, 6, "extra"), Mark(-1, -1, "extra")]),
-            Passage(HOSTILE, HOSTILE, [Mark(0, len(HOSTILE), HOSTILE)]),
+            Passage("one", "😀 smokes pot", [Mark(2, 8, "miss", "", "tobacco"), Mark(5, 12, "extra", HOSTILE, "drug")]),
+            Passage("two", "heroin, ale", [Mark(0, 6, "miss", "", "drug"), Mark(8, 11, "match", "", "alcohol")]),
+            Passage(HOSTILE, HOSTILE, [Mark(0, len(HOSTILE), HOSTILE, HOSTILE, HOSTILE)]),
+            Passage("clean", "no", [Mark(0, 2, "match", "", "drug")]),
         ],
     )
-    run = scoring(12, Drawn(), name=HOSTILE, details=details, card=Card(decision=HOSTILE), options={"o": HOSTILE})
-    benchreg.view(run, html=folder / "page.html")
-    (folder / "probe.html").write_text(PROBE, encoding="utf-8")
+    better = Passage("two", "heroin, ale", [Mark(0, 6, "match", "", "drug"), Mark(8, 11, "miss", "", "alcohol")])
+    later = Details([], [better if passage.title == "two" else passage for passage in first.passages])
+    how = {"card": Card(decision=HOSTILE), "options": {"o": HOSTILE}}
+    runs = [scoring(12, Drawn(), name=HOSTILE, details=first, **how), scoring(9, name="B", details=later, **how)]
+    benchreg.view(runs, html=folder / "page.html")
+    choices = json.dumps(CHOICES).replace("<", "\\u003c")
+    (folder / "probe.html").write_text(PROBE.replace("CHOICES", choices), encoding="utf-8")
     flags = [
         "--headless",
         "--disable-gpu",
@@ -236,7 +251,7 @@ def in_browser(tmp_path_factory):
 
 def test_in_a_browser_hostile_text_stays_text_and_no_script_can_run(in_browser):
     assert (in_browser["foreign"], in_browser["title"]) == (0, "made-up · benchreg")
-    assert in_browser["names"] == [AS_TEXT]
+    assert in_browser["names"] == [AS_TEXT, "B"]
     assert AS_TEXT in in_browser["labels"]
 
 
@@ -245,9 +260,31 @@ def test_in_a_browser_the_pictures_show_and_the_page_fits(in_browser):
     assert in_browser["overflow"] == 0
 
 
-def test_in_a_browser_errors_are_filtered_by_kind(in_browser):
+def test_in_a_browser_the_page_opens_on_the_errors(in_browser):
     filters = in_browser["filters"]
-    assert filters["all"]["passages"] == filters["all"]["rows"] == ["one", "two", AS_TEXT]
-    assert filters["miss"] == {"passages": ["one"], "rows": ["one"], "marked": "smokes"}
-    assert filters["extra"] == {"passages": ["one", "two"], "rows": ["two"], "marked": "kes dailydrinks"}
-    assert filters[AS_TEXT]["marked"] == AS_TEXT
+    assert (filters[""]["passages"], filters[""]["count"]) == (["one", "two", AS_TEXT], 5)
+    assert filters["every case"]["passages"] == ["one", "two", AS_TEXT, "clean"]
+
+
+@pytest.mark.parametrize(
+    ("choices", "passages", "rows"),
+    [
+        ("miss", ["one", "two"], ["smokes", "heroin", "ale"]),
+        ("drug", ["one", "two"], ["kes pot", "heroin"]),
+        ("drug,miss", ["two"], ["heroin"]),
+        ("tobacco,extra", [], []),
+        ("fixed by B", ["two"], ["heroin"]),
+        ("broken by B", ["two"], ["ale"]),
+        ("broken by B,drug", [], []),
+        ("errors of B,drug", ["one"], ["kes pot"]),
+        (AS_TEXT, [AS_TEXT], [AS_TEXT]),
+    ],
+)
+def test_in_a_browser_an_error_shows_only_if_it_meets_every_filter(in_browser, choices, passages, rows):
+    found = in_browser["filters"][choices]
+    assert (found["passages"], found["rows"], found["marked"]) == (passages, rows, "".join(rows))
+    assert found["count"] == len(rows)
+
+
+def test_in_a_browser_a_runs_tables_are_filtered_by_kind(in_browser):
+    assert [in_browser["filters"][choice]["table"] for choice in ("", "miss")] == [["one", "two", AS_TEXT], ["one"]]

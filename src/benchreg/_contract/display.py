@@ -33,12 +33,18 @@ class Table:
 
 @frozen
 class Mark:
-    """A highlighted span of a passage. The page filters by `kind`, such as "miss". Marks may overlap."""
+    """How one span of a passage came out. Marks may overlap, and one at -1 to -1 is about the passage as a whole.
+
+    `kind` is "match" for what is right, "extra" for a prediction without gold, or another word, such as "miss", for an
+    error at a piece of gold. Such marks have the gold's offsets, by which the page pairs them across runs. `label` is a
+    caption, and `category` is the label that the page filters by.
+    """
 
     start: int
     end: int
     kind: str
     label: str = ""
+    category: str = ""
 
 
 @frozen

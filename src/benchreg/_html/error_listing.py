@@ -1,79 +1,179 @@
-"""A run's error analysis, laid out so that style rules alone can filter it by kind."""
+"""The errors of runs on the same cases, side by side, laid out so that style rules alone can filter them.
+
+A *state* is one choice each of view, label and kind. An error has a style class for each state that shows it, and a
+passage has those of all its errors. Classes are numbers, so no user's text names one.
+"""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from attrs import field, frozen
+from attrs import Factory, define, field
 
-from benchreg import Details, Mark, Passage, Table
+from benchreg import Details, LoadedRun, Mark, Passage, Table
+from benchreg._html.pieces import Piece, excerpt, is_placed, pieces
+from benchreg._html.sites import MATCH, Site, category, same_passages, sites
 
-#: The rows of a table are filtered by a column with one of these headings.
-_KIND_COLUMNS = ("kind", "outcome")
-_MAX_KINDS = 24
+#: A filter offers at most this many choices, the commonest. The rest show under "all".
+_MAX_CHOICES = 200
+#: The browser lays out a block of this many passages only when it nears the screen.
+_BLOCK = 25
+_SHORT_TEXT = 600
+ANY, ERRORS, FIXED, BROKE, CHANGED, EVERYTHING = "any", "errors", "fixed", "broke", "changed", "everything"
 
 
-@frozen
+class View(NamedTuple):
+    """Which sites to show: errors in any run, one run's, those that it fixed or broke, or everything."""
+
+    what: str
+    run: int = 0
+
+
+class Row(NamedTuple):
+    """One error. `outcomes` has, for each run, its kind of error or a word for none, a caption, and what changed."""
+
+    classes: str
+    label: str
+    excerpt: tuple[str, str, str] | None
+    outcomes: Sequence[tuple[str, str, str]]
+
+
+class Entry(NamedTuple):
+    """One passage, with its errors."""
+
+    classes: frozenset[str]
+    title: str
+    groups: Sequence[tuple[str, str]]
+    rows: Sequence[Row]
+    pieces: Sequence[Piece]
+    is_open: bool
+
+
+@define
 class ErrorListing:
-    """Details, and the kinds to filter them by. The page calls a kind by its place, so no user's text names a class."""
+    """The passages of runs that answer one question. `counts` has the number of errors with each set of classes."""
 
-    details: Details = field(repr=False)
-    kinds: Sequence[str]
+    names: Sequence[str]
+    lists_matches: bool
+    labels: dict[str, int]
+    kinds: dict[str, int]
+    entries: list[Entry] = field(factory=list, repr=False)
+    states: dict[tuple[View, str, str], int] = Factory(dict)
+    groups: dict[tuple[str, str], int] = Factory(dict)
+    errors: Counter[tuple[View, str]] = Factory(Counter)
+    counts: Counter[str] = Factory(Counter)
 
-    def classes(self, kinds: Iterable[str]) -> str:
-        """The style classes of these kinds."""
-        present = set(kinds)
-        return " ".join(f"k{place}" for place, kind in enumerate(self.kinds) if kind in present)
+    def add(self, versions: dict[int, Passage], groups: Mapping[str, str]) -> None:
+        """Add one passage, as each run has it."""
+        passage = next(iter(versions.values()))
+        in_groups = [f"g{self.groups.setdefault(group, len(self.groups))}" for group in groups.items()]
+        rows, marks = [], []
+        for site in sites(versions):
+            mark, label = site.first, category(site.first)
+            states = [(view, label if label in self.labels else "", kind) for view, kind in self._views(site)]
+            classes = " ".join(map(self._class, states))
+            is_error = any(view.what == ANY for view, _, _ in states)
+            marks.append(Mark(mark.start, mark.end, f"{classes} wrong" if is_error else classes, label))
+            if is_error:
+                self.errors.update({(view, label) for view, label, _ in states})
+                self.counts[" ".join([classes, *in_groups])] += 1
+                shown = excerpt(mark, passage.text) if is_placed(mark, passage.text) else None
+                rows.append(Row(classes, label, shown, [self._outcome(site, run) for run in range(len(self.names))]))
+        own = {name for mark in marks for name in mark.kind.split()} - {"wrong"}
+        own = own or {self._class((View(EVERYTHING), "", MATCH))}
+        placed = [mark for mark in marks if is_placed(mark, passage.text)]
+        cut = list(pieces(Passage("", passage.text, placed)))
+        is_open = not placed and len(passage.text) <= _SHORT_TEXT
+        self.entries.append(Entry(frozenset([*own, *in_groups]), passage.title, [*groups.items()], rows, cut, is_open))
 
-    def row_classes(self, table: Table) -> list[str]:
-        """The style classes of each row of a table, or none if it has no column of kinds."""
-        return [f"kinded {self.classes([kind])}" for kind in _row_kinds(table)]
+    @property
+    def views(self) -> dict[View, str]:
+        """Each view with its name. The page opens on the first."""
+        names = self.names if len(self.names) > 1 else ()
+        views = {View(ANY): "errors of any run" if names else "errors"}
+        views |= {View(ERRORS, run): f"errors of {name}" for run, name in enumerate(names)}
+        for run, name in enumerate(names[1:], 1):
+            views |= {View(FIXED, run): f"fixed by {name}", View(BROKE, run): f"broken by {name}"}
+            views[View(CHANGED, run)] = f"fixed or broken by {name}"
+        return views | {View(EVERYTHING): "every case"}
+
+    def attributes(self) -> dict[str, list[tuple[str, int]]]:
+        """The values of each attribute that names groups, with the numbers of their classes."""
+        found: dict[str, list[tuple[str, int]]] = {}
+        for (attribute, value), number in sorted(self.groups.items()):
+            found.setdefault(attribute, []).append((value, number))
+        return {attribute: values[:_MAX_CHOICES] for attribute, values in found.items()}
+
+    def changes(self) -> Table:
+        """The errors of each run by label, and how many of the first's each later run fixed, and how many it added."""
+        views = {view: name for view, name in self.views.items() if view.what in (ERRORS, FIXED, BROKE)}
+        labels = [label for label in (*self.labels, "") if self.errors[View(ANY), label]]
+        rows = [[label or "(other)", *(self.errors[view, label] for view in views)] for label in labels]
+        total = ["all", *(sum(self.errors[view, label] for label in labels) for view in views)]
+        columns = ["Label", *(name[0].upper() + name[1:] for name in views.values())]
+        return Table("", columns, [total, *rows], f"Fixed and broken are against {self.names[0]}, the first run.")
+
+    def blocks(self) -> Iterator[tuple[Iterable[str], Sequence[Entry]]]:
+        """The passages in blocks, each with the classes of all that it holds."""
+        for start in range(0, len(self.entries), _BLOCK):
+            entries = self.entries[start : start + _BLOCK]
+            yield {name for entry in entries for name in entry.classes}, entries
+
+    def _class(self, state: tuple[View, str, str]) -> str:
+        return f"t{self.states.setdefault(state, len(self.states))}"
+
+    def _views(self, site: Site) -> Iterator[tuple[View, str]]:
+        """The views that show a site, each with the kind that it has there."""
+        errors = [site.error(run) for run in range(len(self.names))]
+        for kind in dict.fromkeys(filter(None, errors)):
+            yield View(ANY), kind
+            yield View(EVERYTHING), kind
+        if not any(errors):
+            yield View(EVERYTHING), MATCH
+        for run, error in enumerate(errors if len(errors) > 1 else ()):
+            if error:
+                yield View(ERRORS, run), error
+            if change := self._change(site, run):
+                yield from ((View(what, run), error or errors[0] or "") for what in (change, CHANGED))
+
+    def _change(self, site: Site, run: int) -> str:
+        for change, wrong, right in ((FIXED, 0, run), (BROKE, run, 0)):
+            if site.error(wrong) and site.is_right(right, lists_matches=self.lists_matches):
+                return change
+        return ""
+
+    def _outcome(self, site: Site, run: int) -> tuple[str, str, str]:
+        mark = site.marks.get(run)
+        caption = mark.label.removeprefix(f"{category(mark)}: ") if mark and mark.label != category(mark) else ""
+        is_right = site.is_right(run, lists_matches=self.lists_matches)
+        return site.error(run) or ("right" if is_right else "not judged"), caption, self._change(site, run)
 
 
-def error_listing(details: Details) -> ErrorListing:
-    """Find the kinds of a run's details."""
-    counts = Counter(mark.kind for passage in details.passages for mark in passage.marks)
-    counts.update(kind for table in details.tables for kind in _row_kinds(table))
-    return ErrorListing(details, sorted(kind for kind, _ in counts.most_common(_MAX_KINDS)))
+def error_listings(loaded_runs: Sequence[LoadedRun]) -> list[ErrorListing]:
+    """A listing for each question that has runs with passages. The first of those is what the others are set against."""
+    explained = [(loaded, loaded.run.details) for loaded in loaded_runs if loaded.run and loaded.run.details]
+    listings = []
+    while explained:
+        question = explained[0][0].question
+        peers = {loaded.name: details for loaded, details in explained if loaded.question == question}
+        explained = [pair for pair in explained if pair[0].question != question]
+        if any(details.passages for details in peers.values()):
+            listings.append(_listing(peers))
+    return listings
 
 
-def _row_kinds(table: Table) -> list[str]:
-    column = next((place for place, name in enumerate(table.columns) if name.lower() in _KIND_COLUMNS), None)
-    return [] if column is None else [str(row[column]) for row in table.rows]
+def _listing(runs: Mapping[str, Details]) -> ErrorListing:
+    marks = [mark for details in runs.values() for passage in details.passages for mark in passage.marks]
+    errors = [mark for mark in marks if mark.kind != MATCH]
+    labels, kinds = _choices(map(category, errors)), _choices(mark.kind for mark in errors)
+    listing = ErrorListing([*runs], len(errors) < len(marks), labels, kinds)
+    for versions in same_passages([*runs.values()]):
+        listing.add(versions, {})
+    return listing
 
 
-@frozen
-class Piece:
-    """A stretch of text, the kinds of the marks that cover it, and the marks that end where it ends."""
-
-    text: str = field(repr=False)
-    kinds: Sequence[str]
-    ending: Sequence[Mark] = field(repr=False)
-
-
-def pieces(passage: Passage) -> Iterator[Piece]:
-    """The passage, cut at its marks' edges, since marks may overlap and elements may not.
-
-    Marks that have no place in the text follow in a piece of no text.
-    """
-    starting: defaultdict[int, list[Mark]] = defaultdict(list)
-    ending: defaultdict[int, list[Mark]] = defaultdict(list)
-    unplaced = []
-    for mark in passage.marks:
-        if 0 <= mark.start < mark.end <= len(passage.text):
-            starting[mark.start].append(mark)
-            ending[mark.end].append(mark)
-        else:
-            unplaced.append(mark)
-
-    covering: Counter[str] = Counter()
-    position = 0
-    for edge in sorted({*starting, *ending, len(passage.text)}):
-        if edge > position:
-            yield Piece(passage.text[position:edge], sorted(+covering), ending[edge])
-        covering.subtract(mark.kind for mark in ending[edge])
-        covering.update(mark.kind for mark in starting[edge])
-        position = edge
-    if unplaced:
-        yield Piece("", [], unplaced)
+def _choices(values: Iterable[str]) -> dict[str, int]:
+    commonest = Counter(filter(None, values)).most_common(_MAX_CHOICES)
+    return {value: place for place, value in enumerate(sorted(value for value, _ in commonest))}

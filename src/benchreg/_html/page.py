@@ -13,7 +13,8 @@ from attrs import evolve, frozen
 from markupsafe import Markup
 
 from benchreg import LoadedRun, Run, Table, UsageError, as_path, builtin_kind, format_cell, load_runs, write_file
-from benchreg._html.error_listing import error_listing, pieces
+from benchreg._html.error_listing import ErrorListing, error_listings
+from benchreg._html.error_tables import ErrorTables, error_tables
 from benchreg._html.leaderboard import Leaderboard, leaderboard
 
 _log = logging.getLogger("benchreg")
@@ -39,6 +40,8 @@ class Section:
     alarms: Sequence[tuple[str, str]]
     leaderboard: Leaderboard
     charts: Sequence[Chart]
+    listings: Sequence[ErrorListing]
+    error_tables: Sequence[ErrorTables]
 
 
 def view(*runs: _Choice | Iterable[_Choice], html: str | os.PathLike[str] | None = None) -> str:
@@ -54,13 +57,13 @@ def view(*runs: _Choice | Iterable[_Choice], html: str | os.PathLike[str] | None
     for loaded in loaded_runs:
         by_task.setdefault(loaded.question.task, []).append(loaded)
     sections = [_section(group, place) for place, group in enumerate(by_task.values())]
-    listings = {e.name: error_listing(e.run.details) for e in loaded_runs if e.run and e.run.details}
+    has_text = any(section.error_tables for section in sections)
     template = _environment().get_template("page.html")
-    page = template.render(sections=sections, listings=listings)
-    if listings:
+    page = template.render(sections=sections, has_text=has_text)
+    if has_text:
         _log.warning("The page holds source text, from runs made with --details. Keep it as you keep the data.")
     if target:
-        write_file(target, page.encode(), private=bool(listings))
+        write_file(target, page.encode(), private=has_text)
     return page
 
 
@@ -82,6 +85,8 @@ def _section(loaded_runs: Sequence[LoadedRun], place: int) -> Section:
         alarms=LoadedRun.shared_alarms(loaded_runs),
         leaderboard=leaderboard(loaded_runs),
         charts=_charts([run for run in named if run.is_current], place),
+        listings=error_listings(loaded_runs),
+        error_tables=[error_tables(e.name, e.run.details) for e in loaded_runs if e.run and e.run.details],
     )
 
 
@@ -118,7 +123,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters["cell"] = format_cell
-    environment.globals.update(numeric_columns=_numeric_columns, pieces=pieces)
+    environment.globals.update(numeric_columns=_numeric_columns, numbered=_numbered)
     return environment
 
 
@@ -126,8 +131,12 @@ def _numeric_columns(table: Table) -> list[bool]:
     return [table.is_numeric(column) for column in range(len(table.columns))]
 
 
+def _numbered(texts: Iterable[str]) -> list[tuple[str, int]]:
+    return [(text, place) for place, text in enumerate(texts)]
+
+
 def _visible(value: object) -> object:
     """Every text on the page passes here before it is escaped: line breaks and tabs stay, other controls are spelt."""
-    if isinstance(value, Markup) or not isinstance(value, str):
+    if isinstance(value, Markup) or not isinstance(value, str) or value.isprintable():
         return value
     return "\n".join("\t".join(map(format_cell, line.split("\t"))) for line in re.split("\r\n?|\n", value))

@@ -41,8 +41,7 @@ def list_errors(
     for title, text, outcomes in cases:
         marks = []
         for kind, label, start, end, cells, caption, is_part in outcomes:
-            if 0 <= start < end <= len(text):
-                marks.append(Mark(start, end, kind, caption))
+            marks.append(Mark(start, end, kind, caption, label))
             if kind == "miss" and text and not is_part:
                 missed[label, span_text(text, start, end).casefold()] += 1
             if kind != "match":

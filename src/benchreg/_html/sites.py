@@ -1,0 +1,107 @@
+"""Lining up several runs' marks on the same passages, to tell what a later run fixed and broke."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+from attrs import define, field
+
+from benchreg import Details, Mark, Passage
+
+T = TypeVar("T")
+
+#: The two kinds of mark whose meaning the page knows. Any other is an error at a piece of gold.
+MATCH, EXTRA = "match", "extra"
+
+
+@define
+class Site:
+    """One piece of gold, or one prediction without gold. `marks` has each run's mark of it, by the run's place."""
+
+    first: Mark = field(repr=False)
+    marks: dict[int, Mark] = field(repr=False)
+
+    def error(self, run: int) -> str | None:
+        """The kind of a run's error here, if it made one."""
+        return mark.kind if (mark := self.marks.get(run)) and mark.kind != MATCH else None
+
+    def is_right(self, run: int, *, lists_matches: bool) -> bool:
+        """Where matches are listed, gold that a run does not mention was not judged, like a part of a missed whole."""
+        if run in self.marks:
+            return self.marks[run].kind == MATCH
+        return self.first.kind == EXTRA or not lists_matches
+
+
+def category(mark: Mark) -> str:
+    """The label that a mark is filed under. Details of the first release have it at the head of the caption."""
+    return mark.category or mark.label.partition(": ")[0]
+
+
+def same_passages(runs: Sequence[Details]) -> list[dict[int, Passage]]:
+    """Each passage as the runs have it, by their places. Titles may differ, as they can come from the cases' order."""
+    found: list[dict[int, Passage]] = []
+    for run, details in enumerate(runs):
+        earlier = [next(iter(versions.values())) for versions in found]
+        keys = [lambda p: (p.title, p.text), lambda p: p.text or None]
+        partners = _paired(earlier, details.passages, keys)
+        for place, passage in enumerate(details.passages):
+            if place in partners:
+                found[partners[place]][run] = passage
+            else:
+                found.append({run: passage})
+    return found
+
+
+def sites(versions: dict[int, Passage]) -> list[Site]:
+    """The sites of one passage, in the order of its text."""
+    found: list[Site] = []
+    for run, passage in versions.items():
+        earlier, marks = [site.first for site in found], passage.marks
+        partners = _paired(earlier, marks, [lambda m: m, lambda m: (_place(m), m.label), _place])
+        partners |= _overlapping_extras(earlier, marks, partners)
+        for place, mark in enumerate(marks):
+            if place in partners:
+                found[partners[place]].marks[run] = mark
+            else:
+                found.append(Site(mark, {run: mark}))
+    return sorted(found, key=lambda site: site.first.start)
+
+
+def _place(mark: Mark) -> Hashable:
+    return mark.start, mark.end, category(mark), mark.kind == EXTRA
+
+
+def _paired(earlier: Sequence[T], later: Sequence[T], keys: Iterable[Callable[[T], Hashable]]) -> dict[int, int]:
+    """The place in `earlier` of each of `later` that has an equal there, by the first key that finds one."""
+    partners: dict[int, int] = {}
+    for key in keys:
+        if len(partners) == min(len(earlier), len(later)):
+            break
+        free: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+        for place in sorted(set(range(len(earlier))) - set(partners.values())):
+            free[key(earlier[place])].append(place)
+        free.pop(None, None)
+        for place, item in enumerate(later):
+            if place not in partners and (equals := free.get(key(item))):
+                partners[place] = equals.popleft()
+    return partners
+
+
+def _overlapping_extras(earlier: Sequence[Mark], later: Sequence[Mark], partners: dict[int, int]) -> dict[int, int]:
+    """Two runs that draw one false span a little differently made the same error."""
+
+    def free(marks: Sequence[Mark], taken: set[int]) -> list[tuple[str, int, int, int]]:
+        extras = ((place, mark) for place, mark in enumerate(marks) if mark.kind == EXTRA and place not in taken)
+        return sorted(((category(mark), mark.end, mark.start, place) for place, mark in extras), reverse=True)
+
+    left, right = free(earlier, set(partners.values())), free(later, set(partners))
+    found = {}
+    while left and right:
+        (label, end, start, _), (other_label, other_end, other_start, _) = left[-1], right[-1]
+        if label == other_label and start < other_end and other_start < end:
+            found[right.pop()[3]] = left.pop()[3]
+        else:
+            (left if left[-1] < right[-1] else right).pop()
+    return found
