@@ -152,7 +152,7 @@ class ErrorListing:
 
 
 def error_listings(loaded_runs: Sequence[LoadedRun]) -> list[ErrorListing]:
-    """A listing for each question that has runs with passages. The first of those is what the others are set against."""
+    """A listing for each question that has runs with passages. Later runs are set against the first."""
     explained = [(loaded, loaded.run.details) for loaded in loaded_runs if loaded.run and loaded.run.details]
     listings = []
     while explained:
