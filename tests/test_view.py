@@ -9,6 +9,7 @@ from pathlib import Path
 
 import matplotlib
 import pytest
+from attrs import evolve
 from hypothesis import given, strategies as st
 from made_runs import MISSES, RECALL, Made, counts, made_run
 
@@ -184,7 +185,7 @@ function probe(page) {
     passages: shown(".passage summary > bdi"), rows: shown(".row mark"), marked: marked(),
     count: all(".count i").filter((node) => node.checkVisibility())
       .reduce((sum, node) => sum + Number(node.style.counterIncrement.split(" ")[1]), 0),
-    table: shown(".kinded td:first-child"),
+    table: shown(".tables td:first-child"),
   });
   const filters = {};
   for (const choices of CHOICES) {
@@ -207,7 +208,7 @@ function probe(page) {
 </script>
 """
 CHOICES = [[], ["miss"], ["drug"], ["drug", "miss"], ["tobacco", "extra"], [AS_TEXT], ["every case"]]
-CHOICES += [["fixed by B"], ["broken by B"], ["broken by B", "drug"], ["errors of B", "drug"]]
+CHOICES += [["fixed by B"], ["broken by B"], ["broken by B", "drug"], ["errors of B", "drug"], ["M"], ["M", "drug"]]
 
 
 @pytest.fixture(scope="module")
@@ -216,8 +217,9 @@ def in_browser(tmp_path_factory):
     if browser is None:
         pytest.skip("needs Chromium on PATH")
     folder = tmp_path_factory.mktemp("browser")
+    sexes = [{"sex": "F"}, {"sex": "M"}, {"sex": "F"}]
     first = Details(
-        [Table(HOSTILE, ["Note", "Kind"], [["one", "miss"], ["two", "extra"], [HOSTILE, HOSTILE]])],
+        [Table(HOSTILE, ["Note", "Kind"], [["one", "miss"], ["two", "extra"], [HOSTILE, HOSTILE]], "", sexes)],
         [
             Passage("one", "😀 smokes pot", [Mark(2, 8, "miss", "", "tobacco"), Mark(5, 12, "extra", HOSTILE, "drug")]),
             Passage("two", "heroin, ale", [Mark(0, 6, "miss", "", "drug"), Mark(8, 11, "match", "", "alcohol")]),
@@ -225,6 +227,7 @@ def in_browser(tmp_path_factory):
             Passage("clean", "no", [Mark(0, 2, "match", "", "drug")]),
         ],
     )
+    first = Details(first.tables, [evolve(p, groups=own) for p, own in zip(first.passages, sexes * 2, strict=False)])
     better = Passage("two", "heroin, ale", [Mark(0, 6, "match", "", "drug"), Mark(8, 11, "miss", "", "alcohol")])
     later = Details([], [better if passage.title == "two" else passage for passage in first.passages])
     how = {"card": Card(decision=HOSTILE), "options": {"o": HOSTILE}}
@@ -277,6 +280,7 @@ def test_in_a_browser_the_page_opens_on_the_errors(in_browser):
         ("broken by B", ["two"], ["ale"]),
         ("broken by B,drug", [], []),
         ("errors of B,drug", ["one"], ["kes pot"]),
+        ("M,drug", ["two"], ["heroin"]),
         (AS_TEXT, [AS_TEXT], [AS_TEXT]),
     ],
 )
@@ -286,5 +290,6 @@ def test_in_a_browser_an_error_shows_only_if_it_meets_every_filter(in_browser, c
     assert found["count"] == len(rows)
 
 
-def test_in_a_browser_a_runs_tables_are_filtered_by_kind(in_browser):
+def test_in_a_browser_a_runs_tables_are_filtered_by_kind_and_group(in_browser):
+    assert in_browser["filters"]["M"]["table"] == ["two"]
     assert [in_browser["filters"][choice]["table"] for choice in ("", "miss")] == [["one", "two", AS_TEXT], ["one"]]

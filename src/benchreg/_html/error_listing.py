@@ -13,11 +13,10 @@ from typing import NamedTuple
 from attrs import Factory, define, field
 
 from benchreg import Details, LoadedRun, Mark, Passage, Table
+from benchreg._html.filters import Groups, choices
 from benchreg._html.pieces import Piece, excerpt, is_placed, pieces
 from benchreg._html.sites import MATCH, Site, category, same_passages, sites
 
-#: A filter offers at most this many choices, the commonest. The rest show under "all".
-_MAX_CHOICES = 200
 #: The browser lays out a block of this many passages only when it nears the screen.
 _BLOCK = 25
 _SHORT_TEXT = 600
@@ -61,14 +60,15 @@ class ErrorListing:
     kinds: dict[str, int]
     entries: list[Entry] = field(factory=list, repr=False)
     states: dict[tuple[View, str, str], int] = Factory(dict)
-    groups: dict[tuple[str, str], int] = Factory(dict)
+    groups: Groups = Factory(Groups)
     errors: Counter[tuple[View, str]] = Factory(Counter)
     counts: Counter[str] = Factory(Counter)
 
-    def add(self, versions: dict[int, Passage], groups: Mapping[str, str]) -> None:
+    def add(self, versions: dict[int, Passage]) -> None:
         """Add one passage, as each run has it."""
         passage = next(iter(versions.values()))
-        in_groups = [f"g{self.groups.setdefault(group, len(self.groups))}" for group in groups.items()]
+        groups = {name: value for version in versions.values() for name, value in version.groups.items()}
+        in_groups = self.groups.classes(groups)
         rows, marks = [], []
         for site in sites(versions):
             mark, label = site.first, category(site.first)
@@ -99,21 +99,15 @@ class ErrorListing:
             views[View(CHANGED, run)] = f"fixed or broken by {name}"
         return views | {View(EVERYTHING): "every case"}
 
-    def attributes(self) -> dict[str, list[tuple[str, int]]]:
-        """The values of each attribute that names groups, with the numbers of their classes."""
-        found: dict[str, list[tuple[str, int]]] = {}
-        for (attribute, value), number in sorted(self.groups.items()):
-            found.setdefault(attribute, []).append((value, number))
-        return {attribute: values[:_MAX_CHOICES] for attribute, values in found.items()}
-
     def changes(self) -> Table:
         """The errors of each run by label, and how many of the first's each later run fixed, and how many it added."""
         views = {view: name for view, name in self.views.items() if view.what in (ERRORS, FIXED, BROKE)}
         labels = [label for label in (*self.labels, "") if self.errors[View(ANY), label]]
-        rows = [[label or "(other)", *(self.errors[view, label] for view in views)] for label in labels]
-        total = ["all", *(sum(self.errors[view, label] for label in labels) for view in views)]
+        parts = [("all", labels), *((label or "(other)", [label]) for label in labels)]
+        sums = [(name, [sum(self.errors[view, label] for label in own) for view in views]) for name, own in parts]
         columns = ["Label", *(name[0].upper() + name[1:] for name in views.values())]
-        return Table("", columns, [total, *rows], f"Fixed and broken are against {self.names[0]}, the first run.")
+        note = f"Fixed and broken are against {self.names[0]}, the first run."
+        return Table("", columns, [(name, *figures) for name, figures in sums], note)
 
     def blocks(self) -> Iterator[tuple[Iterable[str], Sequence[Entry]]]:
         """The passages in blocks, each with the classes of all that it holds."""
@@ -167,13 +161,8 @@ def error_listings(loaded_runs: Sequence[LoadedRun]) -> list[ErrorListing]:
 def _listing(runs: Mapping[str, Details]) -> ErrorListing:
     marks = [mark for details in runs.values() for passage in details.passages for mark in passage.marks]
     errors = [mark for mark in marks if mark.kind != MATCH]
-    labels, kinds = _choices(map(category, errors)), _choices(mark.kind for mark in errors)
+    labels, kinds = choices(map(category, errors)), choices(mark.kind for mark in errors)
     listing = ErrorListing([*runs], len(errors) < len(marks), labels, kinds)
     for versions in same_passages([*runs.values()]):
-        listing.add(versions, {})
+        listing.add(versions)
     return listing
-
-
-def _choices(values: Iterable[str]) -> dict[str, int]:
-    commonest = Counter(filter(None, values)).most_common(_MAX_CHOICES)
-    return {value: place for place, value in enumerate(sorted(value for value, _ in commonest))}

@@ -1,40 +1,39 @@
-"""The tables of one run's error analysis, with a filter by kind."""
+"""The tables of one run's error analysis, with filters by kind, label and group."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 
 from attrs import evolve, field, frozen
 
 from benchreg import Details, Table
+from benchreg._html.filters import Groups
 
-#: The rows of a table are filtered by a column with one of these headings.
-_KIND_COLUMNS = ("kind", "outcome")
-_MAX_KINDS = 24
+#: A column with one of these headings gets a filter.
+_FILTERS = {"kind": "Kind", "outcome": "Kind", "label": "Label"}
 #: Beside passages, which show every error, a table is cut at this length to keep the page quick.
 _MAX_ROWS = 1_000
 
 
 @frozen
 class ErrorTables:
-    """A run's tables, and the kinds to filter them by."""
+    """A run's tables, each with the groups of its rows. A row's kind and its label count as groups too."""
 
     name: str
-    tables: Sequence[Table] = field(repr=False)
-    kinds: Sequence[str]
-
-    def row_classes(self, table: Table) -> list[str]:
-        """The style classes of each row of a table, or none if it has no column of kinds."""
-        places = {kind: place for place, kind in enumerate(self.kinds)}
-        return [f"kinded k{places.get(kind, '')}" for kind in _row_kinds(table)]
+    tables: Sequence[tuple[Table, Sequence[str]]] = field(repr=False)
+    groups: Groups
 
 
 def error_tables(name: str, details: Details) -> ErrorTables:
-    """Find the kinds of a run's tables."""
+    """Give each row its style classes. It has one for each filter that applies to it, and one for its choice there."""
+    groups = Groups()
     tables = [_cut(table) if details.passages else table for table in details.tables]
-    counts = Counter(kind for table in tables for kind in _row_kinds(table))
-    return ErrorTables(name, tables, sorted(kind for kind, _ in counts.most_common(_MAX_KINDS)))
+    rows = [_row_groups(table) for table in tables]
+    filters = sorted({attribute for own in rows for row in own for attribute in row})
+    classes = [
+        [" ".join([*(f"f{filters.index(a)}" for a in row), *groups.classes(row)]) for row in own] for own in rows
+    ]
+    return ErrorTables(name, list(zip(tables, classes, strict=True)), groups)
 
 
 def _cut(table: Table) -> Table:
@@ -44,6 +43,9 @@ def _cut(table: Table) -> Table:
     return evolve(table, rows=table.rows[:_MAX_ROWS], note=f"{table.note} {note}".strip())
 
 
-def _row_kinds(table: Table) -> list[str]:
-    column = next((place for place, name in enumerate(table.columns) if name.lower() in _KIND_COLUMNS), None)
-    return [] if column is None else [str(row[column]) for row in table.rows]
+def _row_groups(table: Table) -> list[dict[str, str]]:
+    columns = {_FILTERS[name.lower()]: place for place, name in enumerate(table.columns) if name.lower() in _FILTERS}
+    return [
+        {**(table.groups[number] if table.groups else {}), **{name: str(row[at]) for name, at in columns.items()}}
+        for number, row in enumerate(table.rows)
+    ]

@@ -123,16 +123,12 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters["cell"] = format_cell
-    environment.globals.update(numeric_columns=_numeric_columns, numbered=_numbered)
+    environment.globals.update(numeric_columns=_numeric_columns, zip=zip)
     return environment
 
 
 def _numeric_columns(table: Table) -> list[bool]:
     return [table.is_numeric(column) for column in range(len(table.columns))]
-
-
-def _numbered(texts: Iterable[str]) -> list[tuple[str, int]]:
-    return [(text, place) for place, text in enumerate(texts)]
 
 
 def _visible(value: object) -> object:
