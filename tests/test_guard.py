@@ -92,6 +92,32 @@ def test_datagrams_are_blocked():
             client.sendto(b"x", server.getsockname())
 
 
+def test_datagrams_of_asyncio_are_blocked():
+    async def attempt(client, address):
+        await asyncio.get_running_loop().sock_sendto(client, b"x", address)
+
+    with socket.socket(type=socket.SOCK_DGRAM) as server, socket.socket(type=socket.SOCK_DGRAM) as client:
+        server.bind(("127.0.0.1", 0))
+        client.setblocking(False)
+        with Guard(), pytest.raises(NetworkBlocked):
+            asyncio.run(attempt(client, server.getsockname()))
+
+
+def test_an_extractor_may_use_asyncio(caplog):
+    async def extract(text):
+        return await asyncio.to_thread(lambda: "odd")
+
+    report = benchreg.run("toy", extractor=lambda text: asyncio.run(extract(text)))
+    assert report.metrics["overall"]["right"] == 2 and "blocked" not in caplog.text
+
+
+def test_asyncio_reaches_a_declared_endpoint(listen):
+    server = listen()
+    extract, endpoint = reaching(server, connect_with_asyncio), f"127.0.0.1:{server.getsockname()[1]}"
+    benchreg.run("toy", extractor=Extractor("client", "parity", extract, endpoint=endpoint))
+    assert was_reached(server)
+
+
 @pytest.mark.parametrize("allow_network", [False, True])
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
 def test_a_declared_endpoint_opens_that_address_alone(listen, host, allow_network):

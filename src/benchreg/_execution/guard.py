@@ -96,13 +96,15 @@ class _Watch:
     """The process's one watch on sockets, kept for as long as any guard is entered.
 
     An audit hook sees every socket, however it was imported. But `connect` looks a name up before it is audited, and
-    that lookup would leave the machine, so the methods are wrapped as well.
+    that lookup would leave the machine, so the methods are wrapped as well. On Windows, asyncio connects and sends by
+    calls that are never audited, and each of its loops makes a socket pair, which there is a loopback connection.
     """
 
     def __init__(self) -> None:
         self._guards: tuple[Guard, ...] = ()
         self._lock = threading.Lock()
         self._is_hooked = False
+        self._thread = threading.local()
         self._replaced: list[tuple[Any, str, Any]] = []
 
     def add(self, guard: Guard) -> None:
@@ -114,6 +116,12 @@ class _Watch:
                 for name in _SOCKET_METHODS:
                     self._replace(socket.socket, name, self._checked_method(getattr(socket.socket, name)))
                 self._replace(socket, "getaddrinfo", self._observed_lookup(socket.getaddrinfo))
+                if sys.platform == "win32":
+                    from asyncio import IocpProactor
+
+                    for name in ("connect", "sendto"):
+                        self._replace(IocpProactor, name, self._checked_method(getattr(IocpProactor, name)))
+                    self._replace(socket, "socketpair", self._unchecked(socket.socketpair))
             self._guards += (guard,)
 
     def remove(self, guard: Guard) -> None:
@@ -123,7 +131,7 @@ class _Watch:
                 setattr(*self._replaced.pop())
 
     def check(self, event: str, arguments: tuple[Any, ...]) -> None:
-        guards = self._guards
+        guards = () if getattr(self._thread, "is_unchecked", False) else self._guards
         if event in _SENDS:
             address = arguments[1]
             # A path names a socket within this machine, and None one that is already connected.
@@ -142,11 +150,21 @@ class _Watch:
         setattr(owner, name, replacement)
 
     def _checked_method(self, method: Callable[..., Any]) -> Callable[..., Any]:
-        def checked(sock: socket.socket, *arguments: Any) -> Any:
-            self.check("socket.connect", (sock, arguments[-1] if arguments else None))
-            return method(sock, *arguments)
+        def checked(*arguments: Any, **keywords: Any) -> Any:
+            self.check("socket.connect", (None, [*arguments, *keywords.values()][-1]))
+            return method(*arguments, **keywords)
 
         return checked
+
+    def _unchecked(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def unchecked(*arguments: Any, **keywords: Any) -> Any:
+            self._thread.is_unchecked = True
+            try:
+                return function(*arguments, **keywords)
+            finally:
+                self._thread.is_unchecked = False
+
+        return unchecked
 
     def _observed_lookup(self, lookup: Callable[..., Any]) -> Callable[..., Any]:
         def observed(host: Any, *arguments: Any, **keywords: Any) -> Any:
