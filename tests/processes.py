@@ -6,14 +6,21 @@ import time
 from pathlib import Path
 
 import psutil
+import pytest
+
+WINDOWS = sys.platform == "win32"
+posix_only = pytest.mark.skipif(WINDOWS, reason="needs what only POSIX has")
+windows_only = pytest.mark.skipif(not WINDOWS, reason="needs Windows: see make test-windows")
 
 # Logs each call as "pid text", then does whatever a file named after the text says, once or always.
 LOGGING_EXTRACTOR = """
-import os, pathlib, time
+import contextlib, os, pathlib, time
 HERE = pathlib.Path(__file__).parent
+# On Windows, two processes that append at once write over each other.
+turn = (lambda: __import__("filelock").FileLock(HERE / "calls.lock")) if os.name == "nt" else contextlib.nullcontext
 
 def extract(text):
-    with open(HERE / "calls.log", "a") as log:
+    with turn(), open(HERE / "calls.log", "a") as log:
         log.write(f"{os.getpid()} {text}\\n")
     order = HERE / f"on {text}"
     if order.exists():
@@ -54,6 +61,21 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.005)
+
+
+def is_private(path):
+    """Whether ordinary users other than the file's owner are kept out."""
+    if not WINDOWS:
+        return not Path(path).stat().st_mode & 0o077
+    import ctypes
+
+    security, access_list = ctypes.WinDLL("advapi32"), 4
+    descriptor, size, text = ctypes.create_string_buffer(4096), ctypes.c_ulong(), ctypes.c_wchar_p()
+    assert security.GetFileSecurityW(str(path), access_list, descriptor, len(descriptor), ctypes.byref(size))
+    security.ConvertSecurityDescriptorToStringSecurityDescriptorW(descriptor, 1, access_list, ctypes.byref(text), None)
+    admitted = {entry.rpartition(";")[2].rstrip(")") for entry in text.value.split("(")[1:]}
+    # Wine spells the owner out, as the one account that it has.
+    return bool(admitted) and admitted <= {"OW", "SY", "BA", "S-1-5-21-0-0-0-1000"}
 
 
 def is_running(pid):

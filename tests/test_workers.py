@@ -1,13 +1,11 @@
 import os
-import pty
-import signal
 import socket
 import threading
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from processes import LOGGING_EXTRACTOR, calls, finish, is_running, start, wait_until, write_cases
+from processes import LOGGING_EXTRACTOR, WINDOWS, calls, finish, is_running, posix_only, start, wait_until, write_cases
 
 import benchreg
 from benchreg import Extractor, Refusal, UsageError
@@ -61,7 +59,15 @@ def test_a_failure_to_load_in_a_worker_is_a_refusal(threaded):
     assert "ZeroDivisionError (while it was being loaded)" in caught.value.cause
 
 
-HOLDS_THE_PIPE = "child = os.fork() or time.sleep(600); (HERE / 'child').write_text(str(child)); "
+STARTS_A_PROGRAM = (
+    "import subprocess, sys; "
+    "subprocess.Popen([sys.executable, '-c', 'import os, time; print(os.getpid(), flush=True); time.sleep(600)'], "
+    "stdout=open(HERE / 'child', 'w'))\n"
+    "while not (HERE / 'child').read_text(): time.sleep(0.01)\n"
+)
+FORKS = "child = os.fork() or time.sleep(600); (HERE / 'child').write_text(str(child)); "
+HOLDS_THE_PIPE = STARTS_A_PROGRAM if WINDOWS else FORKS
+C_LIBRARY = "import ctypes; " + ("ctypes.cdll.ucrtbase" if WINDOWS else "ctypes.CDLL(None)")
 
 
 @pytest.mark.parametrize(
@@ -70,11 +76,12 @@ HOLDS_THE_PIPE = "child = os.fork() or time.sleep(600); (HERE / 'child').write_t
         ("raise ValueError(text)", ["--workers", "2"], "parity_extractor_contract_failed"),
         ("os._exit(0)", ["--workers", "2"], "worker_died"),
         ("os._exit(0)", [], "worker_died"),
+        (C_LIBRARY + ".exit(0)", [], "worker_died"),
         (HOLDS_THE_PIPE + "os.kill(os.getpid(), 9)", ["--workers", "2"], "worker_died"),
         (HOLDS_THE_PIPE + "time.sleep(600)", ["--timeout", "2"], "extractor_timed_out"),
         ("import re; re.match('(a+)+$', 'a' * 99 + '!')", ["--timeout", "2", "--workers", "2"], "extractor_timed_out"),
     ],
-    ids=["raises", "exits", "exits alone", "is killed", "sleeps", "spins"],
+    ids=["raises", "exits", "exits alone", "exits natively", "is killed", "sleeps", "spins"],
 )
 def test_a_failing_worker_gives_a_fixed_code_keeps_the_work_and_leaves_no_process(cli, deed, mode, code):
     command = [*write_cases(40), "--out", "run"]
@@ -89,7 +96,7 @@ def test_a_failing_worker_gives_a_fixed_code_keeps_the_work_and_leaves_no_proces
     assert "Resumed" in resumed.stderr and resumed.stdout == cli(*command[:-2]).stdout
 
 
-@pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("sent", ["terminate", "kill"][WINDOWS:])
 @pytest.mark.parametrize("start_up", ["", "import threading; threading.Thread(target=time.sleep, args=[600]).start()"])
 def test_a_killed_run_takes_its_extractors_subprocesses_with_it(sent, start_up):
     command = write_cases(4)
@@ -98,9 +105,24 @@ def test_a_killed_run_takes_its_extractors_subprocesses_with_it(sent, start_up):
     Path("on case 0").write_text(HOLDS_THE_PIPE + "time.sleep(600)")
     process = start(*command, "--workers", "2")
     wait_until(lambda: Path("child").exists() and Path("child").read_text())
-    process.send_signal(sent)
+    getattr(process, sent)()
     process.communicate(timeout=60)
     wait_until(lambda: not any(map(is_running, [*dict(calls()), Path("child").read_text()])))
+
+
+@pytest.mark.parametrize("deed", ["time.sleep(600)", "import re; re.match('(a+)+$', 'a' * 99 + '!')"])
+def test_a_killed_run_without_workers_ends_the_extractor_and_resumes(cli, deed):
+    command = [*write_cases(4), "--out", "run"]
+    Path("on case 2").write_text(deed)
+    process = start(*command)
+    wait_until(lambda: len(calls()) == 3)
+    process.kill()
+    process.communicate(timeout=60)
+    wait_until(lambda: not any(map(is_running, dict(calls()))))
+    Path("on case 2").unlink()
+    resumed = finish(*command)
+    assert [text for _, text in calls()[3:]] == ["case 2", "case 3"]
+    assert resumed.stdout == cli(*command[:-2]).stdout
 
 
 def test_the_guard_holds_inside_workers():
@@ -112,8 +134,11 @@ def test_the_guard_holds_inside_workers():
         assert finish(*command, "--workers", "2", "--allow-network").returncode == 0
 
 
+@posix_only
 @pytest.mark.parametrize("mode", [[], ["--workers", "2"]])
 def test_a_long_run_shows_progress_on_a_terminal(mode):
+    import pty
+
     command = write_cases(8)
     Path("on case 7").write_text("while not (HERE / 'seen').exists(): time.sleep(0.01)")
     screen, terminal = pty.openpty()
@@ -136,6 +161,7 @@ def test_a_long_run_shows_progress_on_a_terminal(mode):
     assert stdout.startswith("{")
 
 
+@posix_only
 def test_no_more_workers_start_than_there_are_cases():
     command = write_cases(1)
     Path("logged.py").write_text(LOGGING_EXTRACTOR + "os.register_at_fork(before=lambda: print('forked', flush=True))")

@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 
 from benchreg._cli.shell import tell_failure
 from benchreg._errors import Refusal
+from benchreg._workers.lifetime import end_with
 
 _VARIABLE = "BENCHREG_SUPERVISOR"
 #: A terminal sends one Ctrl-C to both processes. One that comes this much later is a second, and is not waited on.
@@ -25,17 +26,13 @@ _PATIENCE_SECONDS = 1.0
 def supervise(program: Callable[[], int]) -> NoReturn:
     """Exit with the code that `program` returns in a child process, or refuse if the child ends without one."""
     if sys.platform == "win32":
-        import subprocess
-
         is_child, name = _VARIABLE in os.environ, os.environ.pop(_VARIABLE, f"benchreg-{os.urandom(8).hex()}")
-        verdict = mmap.mmap(-1, 2, name)
+        verdict = mmap.mmap(-1, 2, f"{name}-verdict")
         if is_child:
+            end_with(name, group=False)
             _serve(program, verdict)
-        signal.signal(signal.SIGINT, lambda *_: None)
-        subprocess.call([sys.executable, "-P", "-m", "benchreg", *sys.argv[1:]], env={**os.environ, _VARIABLE: name})
+        _run_again(name, verdict)
     else:
-        from benchreg._workers.lifetime import end_with
-
         verdict, parent = mmap.mmap(-1, 2), os.getpid()
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         if not (child := os.fork()):
@@ -64,6 +61,31 @@ def _serve(program: Callable[[], int], verdict: mmap.mmap) -> NoReturn:
     if os.getpid() == process:
         verdict[:] = bytes([1, code])
     sys.exit(code)
+
+
+if sys.platform == "win32":
+
+    def _run_again(name: str, verdict: mmap.mmap) -> None:
+        """Windows cannot fork, so start this command afresh and wait. The console sends Ctrl-C to both processes."""
+        import subprocess
+
+        from benchreg._io.windows import JobObject
+
+        interrupts: list[float] = []
+        signal.signal(signal.SIGINT, lambda *_: interrupts.append(time.monotonic()))
+        job = JobObject(name)
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "benchreg", *sys.argv[1:]], env=os.environ | {_VARIABLE: name}
+        )
+        while child.returncode is None:
+            # No signal ends a wait there.
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(0.2)
+            if interrupts and interrupts[-1] - interrupts[0] > _PATIENCE_SECONDS:
+                job.close()
+                child.kill()
+        if interrupts and not verdict[0]:
+            verdict[:] = bytes([1, 130])
 
 
 def _wait_for(child: int, verdict: mmap.mmap) -> None:

@@ -19,7 +19,15 @@ Sources: TypeAlias = dict[str, tuple[str, str]]
 
 #: Begins the version of a file of which this process may hold an earlier content. No other process shares it.
 UNKNOWN = "unknown"
-_OWN_FOLDERS = (os.path.dirname(os.__file__) + os.sep, os.path.dirname(os.path.dirname(__file__)) + os.sep)
+#: Python's library, its compiled modules on Windows, and the host.
+_OWN_FOLDERS = tuple(
+    os.path.normcase(folder + os.sep)
+    for folder in (
+        os.path.dirname(os.__file__),
+        os.path.join(sys.base_exec_prefix, "DLLs"),
+        os.path.dirname(os.path.dirname(__file__)),
+    )
+)
 _INSTALLED = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
 
 #: What each file held when it was loaded.
@@ -136,6 +144,7 @@ def _unknown() -> str:
 
 
 def _is_users(file: str) -> bool:
+    file = os.path.normcase(file)
     return not file.startswith(("<", *_OWN_FOLDERS)) and _INSTALLED[0] not in file and _INSTALLED[1] not in file
 
 

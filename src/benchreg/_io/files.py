@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 import os
-from collections.abc import Iterable
+import sys
+import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
@@ -11,6 +14,9 @@ from typing import TypeAlias
 from benchreg._errors import Refusal, UsageError
 
 PathChoice: TypeAlias = str | os.PathLike[str]
+
+#: Windows will not replace or remove a file that is open, and virus scanners open each new one for a moment.
+_WAITS_SECONDS = (0.05, 0.15, 0.3, 0.5, 1.0) if sys.platform == "win32" else ()
 
 
 def as_path(choice: PathChoice, flag: str) -> Path:
@@ -36,12 +42,11 @@ def write_file(path: PathChoice, content: bytes | Iterable[bytes], *, private: b
         if target.exists() and not target.is_file():
             raise OSError(0, "it is a folder or a device")
         target.parent.mkdir(parents=True, exist_ok=True)
-        mode = 0o600 if private else 0o666
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with open(draft, "xb", opener=open_private if private else None) as file:
             file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, target)
+        _once_closed(lambda: os.replace(draft, target))
         return
     except OSError as error:
         refusal = not_writable(path, error)
@@ -51,7 +56,39 @@ def write_file(path: PathChoice, content: bytes | Iterable[bytes], *, private: b
     raise refusal
 
 
+def remove_file(path: Path) -> None:
+    """Remove a file if it is there. A failure is the refusal `output_not_writable`."""
+    try:
+        _once_closed(lambda: path.unlink(missing_ok=True))
+    except OSError as error:
+        raise not_writable(path, error) from None
+
+
+def open_private(path: str, flags: int) -> int:
+    """An `opener` for `open`, in a mode that creates the file. Only its owner can read a new one."""
+    if sys.platform == "win32":
+        from benchreg._io.windows import create_private
+
+        with suppress(*() if flags & os.O_EXCL else (FileExistsError,)):
+            create_private(os.fspath(path))
+        flags &= ~(os.O_CREAT | os.O_EXCL)
+    return os.open(path, flags, 0o600)
+
+
+def _once_closed(change: Callable[[], None]) -> None:
+    for seconds in _WAITS_SECONDS:
+        with suppress(PermissionError):
+            return change()
+        time.sleep(seconds)
+    return change()
+
+
 def not_writable(path: PathChoice, error: OSError) -> Refusal:
     """The refusal for an output that the system would not take."""
-    fix = "free some space or name another place, then run the same command again"
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        fix = "free some space or name another place, then run the same command again"
+    elif sys.platform == "win32" and isinstance(error, PermissionError):
+        fix = "close any program that has it open, or name a place that you can write to, then run the command again"
+    else:
+        fix = "name a place that you can write to, then run the command again"
     return Refusal("output_not_writable", f"cannot write {os.fspath(path)}: {error.strerror}", fix)

@@ -13,7 +13,7 @@ from typing import Any
 from benchreg._contract.results import Scored
 from benchreg._discovery.code import Sources
 from benchreg._io.digest import canonical_json
-from benchreg._io.files import not_writable
+from benchreg._io.files import not_writable, open_private
 from benchreg._store.format import case_fields, case_record
 
 _SYNC_SECONDS = 1.0
@@ -30,7 +30,7 @@ class Journal:
         self._path = path
         self._with_predictions = with_predictions
         self._synced = time.monotonic()
-        self._file = open(path, "a+b", 0, opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+        self._file = open(path, "a+b", 0, opener=open_private)  # noqa: SIM115
         #: The place and length of each case's records. Equal cases have one each.
         self.cases: dict[str, list[tuple[int, int]]] = {}
         self.sources: Sources = {}

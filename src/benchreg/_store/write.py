@@ -14,7 +14,7 @@ from benchreg._contract.results import Run
 from benchreg._discovery.code import Sources
 from benchreg._errors import BadData, Refusal, Unavailable, log
 from benchreg._io.digest import PREFIX, canonical_json
-from benchreg._io.files import not_writable, write_file
+from benchreg._io.files import not_writable, remove_file, write_file
 from benchreg._store import format as files
 from benchreg._store.journal import Journal
 from benchreg._store.read import read_sources, read_state, try_run
@@ -60,7 +60,7 @@ class RunFolder:
             if changed := found.journal_changes if found.journalled else found.run_changes:
                 log.info(f"The code has changed ({', '.join(changed[:3])}), so no earlier result is reused.")
             self.journal.close()
-            self._journal_path.unlink(missing_ok=True)
+            remove_file(self._journal_path)
             self.journal = self._open_journal()
         if decision == "restore":
             self._journal_stored_cases(sources or {})
@@ -79,7 +79,7 @@ class RunFolder:
         if run.details is not None:
             write_file(path / files.DETAILS_FILE, json.dumps(asdict(run.details)).encode("ascii"), private=True)
         elif self.earlier is None:
-            (path / files.DETAILS_FILE).unlink(missing_ok=True)
+            remove_file(path / files.DETAILS_FILE)
         write_file(path / files.CASES_FILE, _case_lines(run))
         write_file(path / files.REPORT_FILE, (run.report.to_json() + "\n").encode())
         if self._wanted.is_identified:
@@ -107,7 +107,7 @@ class RunFolder:
         self.journal.close()
         for pattern in (_JOURNALS, *(f".{name}.*.part" for name in files.OWN_FILES)):
             for leftover in self._path.glob(pattern):
-                leftover.unlink()
+                remove_file(leftover)
 
 
 def _case_lines(run: Run) -> Iterator[bytes]:

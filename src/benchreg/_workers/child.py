@@ -88,7 +88,7 @@ def flush_streams() -> None:
             stream.flush()
 
 
-def serve(inbox: IO[bytes], outbox: IO[bytes], parent: int, start: Starter) -> NoReturn:
+def serve(inbox: IO[bytes], outbox: IO[bytes], parent: int | str, start: Starter) -> NoReturn:
     """Load the extractor and say so, then answer each batch until the parent closes the pipe."""
     try:
         end_with(parent, group=True)

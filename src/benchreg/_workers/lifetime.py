@@ -10,15 +10,27 @@ from contextlib import suppress
 _PR_SET_PDEATHSIG = 1
 
 
-def end_with(parent: int, *, group: bool) -> None:
-    """Die when the parent does, even if it is killed outright. `group` says that this process leads one of its own."""
-    if sys.platform == "linux":
+def end_with(parent: int | str, *, group: bool) -> None:
+    """Die when the parent does, even if it is killed outright. `group` says that this process leads one of its own.
+
+    `parent` is a process ID or, on Windows, the name of the parent's `JobObject`.
+    """
+    if sys.platform == "win32":
+        from benchreg._io.windows import join_job
+
+        # A job that holds this process already may forbid another, and that is no reason to refuse every run.
+        with suppress(OSError):
+            try:
+                join_job(str(parent))
+            except FileNotFoundError:
+                os._exit(0)
+    elif sys.platform == "linux":
         import ctypes
 
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
         if os.getppid() != parent:
             os._exit(0)
-    elif os.name == "posix":
+    else:
 
         def watch() -> None:
             while os.getppid() == parent:

@@ -10,7 +10,8 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import IO
+from subprocess import PIPE, Popen
+from typing import IO, Protocol
 
 from benchreg._errors import Refusal
 from benchreg._execution.loop import Item
@@ -22,18 +23,22 @@ TIMED_OUT = "extractor_timed_out"
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; from benchreg._workers.child import serve_spawned; serve_spawned()"
 
 
+class _Lifeline(Protocol):
+    def close(self) -> None: ...
+
+
 class Worker:
     """A process that loads the extractor once and then takes batches, from one thread at a time.
 
-    It leads a process group, so ending it also ends whatever the extractor started. `lifeline` is a pipe of which it
-    has inherited the reading end.
+    It leads a process group, or on Windows is in a job object, so ending it also ends whatever the extractor started.
+    The system closes `lifeline` when this process dies, and that ends them all too.
     """
 
     def __init__(
-        self, pid: int, inbox: IO[bytes], outbox: IO[bytes], lifeline: tuple[int, int], wait: Callable[[], object]
+        self, pid: int, inbox: IO[bytes], outbox: IO[bytes], lifeline: _Lifeline, wait: Callable[[], object]
     ) -> None:
         self._pid = pid
-        self._lifeline = _tie(pid, lifeline)
+        self._lifeline = lifeline
         self._inbox = inbox
         self._outbox = outbox
         self._wait = wait
@@ -66,22 +71,26 @@ class Worker:
         os.close(child_reads)
         os.close(child_writes)
         inbox, outbox = os.fdopen(parent_writes, "wb"), os.fdopen(parent_reads, "rb")
-        return cls(pid, inbox, outbox, lifeline, lambda: os.waitpid(pid, 0))
+        return cls(pid, inbox, outbox, _tie(pid, lifeline), lambda: os.waitpid(pid, 0))
 
     @classmethod
     def spawn(cls, job: Job) -> Worker:
         """A fresh interpreter with this one's import path. It does not import the caller's main module."""
-        lifeline = os.pipe()
-        process = subprocess.Popen(
-            [sys.executable, "-c", _BOOT, *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-            pass_fds=lifeline[:1] if os.name == "posix" else (),
-        )
+        command = [sys.executable, "-c", _BOOT, *map(str, sys.path)]
+        # In a session or a group of its own, it does not get the terminal's Ctrl-C, which is the parent's to handle.
+        if sys.platform == "win32":
+            from benchreg._io.windows import JobObject
+
+            parent = f"benchreg-{os.urandom(8).hex()}"
+            lifeline = JobObject(parent)
+            process = Popen(command, stdin=PIPE, stdout=PIPE, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP)
+        else:
+            parent, pipe = os.getpid(), os.pipe()
+            process = Popen(command, stdin=PIPE, stdout=PIPE, start_new_session=True, pass_fds=pipe[:1])
+            lifeline = _tie(process.pid, pipe)
         assert process.stdin is not None and process.stdout is not None
         with suppress(OSError):
-            send(process.stdin, (os.getpid(), job))
+            send(process.stdin, (parent, job))
         return cls(process.pid, process.stdin, process.stdout, lifeline, process.wait)
 
     def watch(self) -> Worker:
@@ -137,12 +146,12 @@ class Worker:
             self._wait()
         self._has_ended = True
         # What the extractor started may hold the pipe open, and the parent would then wait for ever.
-        if os.name == "posix":
-            self._kill()
+        self._kill()
 
     def _kill(self) -> None:
         with suppress(OSError):
             if sys.platform == "win32":
+                self._lifeline.close()
                 os.kill(self._pid, signal.SIGTERM)
             else:
                 os.killpg(self._pid, signal.SIGKILL)
