@@ -20,6 +20,8 @@ def command(name: str, kind: str | None, into: str) -> None:
     """Write the folder NAME: an installable plugin that works as it is, with a README and passing tests."""
     folder = new_plugin(name, kind=kind, into=into)
     # pip takes a bare name for a package on an index, so the path must show that it is one.
-    path = plain(shlex.quote(os.path.join(os.curdir, folder)))
+    path = os.path.join(os.curdir, folder)
+    # cmd.exe keeps single quotes. It and PowerShell both take double ones, which no path there can hold.
+    path = plain(f'"{path}"' if os.name == "nt" else shlex.quote(path))
     emit(f"Wrote {path}. Its README.md says what to change. Next:")
     emit(f"  pip install -e {path}\n  benchreg list\n  pytest {path}")

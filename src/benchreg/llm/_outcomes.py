@@ -78,6 +78,7 @@ _FIX_ADDRESS = "check the model's name, and base_url, which usually ends in /v1"
 _FIX_SETTING = (
     "remove the setting with a null in extra_body; reasoning models often need "
     """--set 'extra_body={"temperature": null, "max_tokens": null, "max_completion_tokens": 8000}'"""
+    " (on Windows, save the JSON in a file and give --set-file extra_body=FILE)"
 )
 _TOO_LONG = (
     _per_request,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from typing import Any
 
@@ -38,7 +39,9 @@ def simulate(ctx: click.Context, /, folder: str, **settings: Any) -> None:
         click.echo(f"Refused: {error.code}\n  Cause: {_shown(error.cause)}\n  Next:  {error.mend}", err=True)
         ctx.exit(3)
     click.echo(f"Wrote {_shown(str(manifest))}. To replay it:")
-    click.echo(f"  benchreg run {SUITE} --data {_shown(shlex.quote(str(manifest.parent)))}")
+    # cmd.exe keeps single quotes.
+    data = f'"{manifest.parent}"' if os.name == "nt" else shlex.quote(str(manifest.parent))
+    click.echo(f"  benchreg run {SUITE} --data {_shown(data)}")
 
 
 def _shown(text: str) -> str:
