@@ -2,14 +2,18 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install -qq --editable
+WINDOWS_TESTS := $(patsubst %,tests/test_%.py,portability guard)
 
-.PHONY: run test lint check benchmark clean
+.PHONY: run test test-windows lint check benchmark clean
 
 run: $(VENV)/.base  ## Score the bundled rules on the bundled notes. ARGS="--data notes" adds flags.
 	@$(BIN)/benchreg run sdoh-extraction $(ARGS)
 
 test: $(VENV)/.dev  ## Run the tests.
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-windows: | $(BIN)/pip  ## Run the tests of processes, files and commands under Wine. It needs wine and micromamba.
+	PYTHON=$(BIN)/python tests/under_wine.sh -m pytest -q -p no:cacheprovider $(WINDOWS_TESTS) $(ARGS)
 
 lint: $(VENV)/.dev  ## Run ruff on all code, and strict mypy and import-linter on the source.
 	$(BIN)/ruff check .
