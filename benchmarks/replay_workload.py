@@ -53,6 +53,23 @@ def write_tables(folder: Path, revisions: int, days: int = 365, *, seed: int = 0
     ]
 
 
+def write_news(folder: Path, revisions: int, days: int = 365) -> list[Path]:
+    """The same tables with two or three events for a third of the linked reports, and alerts.csv.
+
+    That has an alert for every report, on its first day, each with a confidence of its own.
+    """
+    tables = write_tables(folder, revisions, days)
+    reports, links, events = (list(csv.reader(path.read_text(encoding="utf-8").splitlines()[1:])) for path in tables)
+    chance = random.Random(0)
+    for report_id, event_id in list(links):
+        if event_id and chance.random() < 1 / 3:
+            others = {chance.choice(events)[0] for _ in range(chance.randint(1, 2))} - {event_id}
+            links += [[report_id, other] for other in sorted(others)]
+    _write(tables[1], "report_id event_id", links)
+    alerts = [(report_id, day, chance.random()) for report_id, revision, day, *_ in reports if revision == "1"]
+    return [*tables, _write(folder / "alerts.csv", "report_id day confidence", alerts)]
+
+
 def _write(path: Path, header: str, rows: Iterable[Sequence[object]]) -> Path:
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")

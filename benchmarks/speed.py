@@ -122,6 +122,12 @@ def rows(notes: Path) -> Iterator[Row]:
         reader = process(sys.executable, "-c", CSV_READER, *tables)
         return run("event-review", "--data", folder, "--set", "days=365"), reader
 
+    def news(revisions: int) -> Measure:
+        folder = Path(f"news-{revisions}")
+        replay_workload.write_news(folder, revisions)
+        options = ("--set", "days=365", "--set", "detection=first_report", "--set", "curve=true")
+        return run("event-review", "--data", folder, "--predictions", folder / "alerts.csv", *options)
+
     def burning() -> tuple[Measure, Measure]:
         Path("burner.py").write_text(BURNER)
         command = ("sdoh-extraction", "--data", sdoh_workload.write_json_lines(notes, 1000))
@@ -155,6 +161,13 @@ def rows(notes: Path) -> Iterator[Row]:
     yield Row("100,000 windows", "10,000", lambda: (windows(100_000), windows(10_000)), at_most=13)
     yield Row("A window of 1 MB", "100 kB", lambda: (long_window(1_000_000), long_window(100_000)), at_most=13)
     yield Row("1,000,000 revisions", "100,000", lambda: (replay(1_000_000)[0], replay(100_000)[0]), at_most=13)
+    yield Row(
+        "1,000,000 revisions with several events a report, and a curve",
+        "100,000",
+        lambda: (news(1_000_000), news(100_000)),
+        at_most=13,
+        memory_mib=500,
+    )
     yield Row("1,000 cases of 10 ms, `--workers 2`", "One worker", burning, faster=1.7)
     yield Row("1,000,000 JSON Lines windows", "", lambda: (windows(1_000_000), None), memory_mib=500)
 

@@ -61,13 +61,15 @@ _RESAVE = "save it as CSV in UTF-8, or as xlsx"
 _SPLIT = "split it, or leave out the columns and rows that are not needed"
 
 NO_FILE = Problem("table_unreadable", "a file is missing or cannot be opened", "check its path and permissions")
-NOT_A_TABLE = Problem("table_unreadable", "a table's file is not text, JSON Lines or xlsx", _RESAVE)
+NOT_A_TABLE = Problem("table_unreadable", "a table's file is not text, JSON Lines, xlsx or Parquet", _RESAVE)
 COMPRESSED = Problem("table_unreadable", "a table's file is compressed", "unpack it first")
 OLD_WORKBOOK = Problem("table_unreadable", "a workbook is an old xls file, or has a password", _RESAVE)
 BROKEN_WORKBOOK = Problem("table_unreadable", "a workbook is damaged, or is not xlsx", _RESAVE)
+BROKEN_PARQUET = Problem("table_unreadable", "a Parquet file is damaged", "export it again")
+NO_SHEET = Problem("table_unreadable", "a workbook has no sheet of the given name", "check the name after the #")
 
 FILE_TOO_LARGE = Problem("table_too_large", f"a table's file is over {MAX_FILE_BYTES >> 20} MiB", _SPLIT)
-UNPACKS_TOO_LARGE = Problem("table_too_large", f"a workbook unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB", _SPLIT)
+UNPACKS_TOO_LARGE = Problem("table_too_large", f"a file unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB", _SPLIT)
 TOO_MANY_ROWS = Problem("table_too_large", f"a table has over {MAX_ROWS:,} lines", _SPLIT)
 TOO_MANY_CELLS = Problem("table_too_large", f"a table has over {MAX_CELLS:,} cells", _SPLIT)
 TOO_MANY_COLUMNS = Problem("table_too_large", f"a table has over {MAX_COLUMNS:,} columns", _SPLIT)
@@ -114,7 +116,7 @@ UNCOMPUTED_CELL = Problem(
 
 MERGED_ROWS = Problem("table_ambiguous", "a cell is merged across rows", "unmerge it, and give each row its own value")
 SEVERAL_SHEETS = Problem(
-    "table_ambiguous", "more than one sheet of a workbook could be the table", "hide or remove the other sheets"
+    "table_ambiguous", "more than one sheet of a workbook could be the table", "name one, as in book.xlsx#Sheet"
 )
 
 SHORT_ROW = Problem("", "a row has fewer cells than the header, so its last ones count as blank", "check the row")

@@ -16,7 +16,7 @@ from benchreg._tables.problems import Reporter, Unreadable
 from benchreg._tables.sheet import Sheet
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".xlsx", ".xlsm")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".xlsx", ".xlsm", ".parquet")
 
 _ZIP = b"PK\x03\x04"
 _OTHER_FORMATS = {
@@ -26,7 +26,6 @@ _OTHER_FORMATS = {
     b"\x28\xb5\x2f\xfd": problems.COMPRESSED,
     b"\x89PNG": problems.NOT_A_TABLE,
     b"%PDF-": problems.NOT_A_TABLE,
-    b"PAR1\x15": problems.NOT_A_TABLE,
 }
 
 
@@ -39,7 +38,9 @@ def read_table(
     code: str | Mapping[str, str] | None = None,
     is_id: Callable[[str], bool] | None = None,
 ) -> Sheet | None:
-    """Read some columns of a CSV, TSV, JSON Lines or xlsx file as text, and report its faults to `source`.
+    """Read some columns of a CSV, TSV, JSON Lines, xlsx or Parquet file as text, and report its faults to `source`.
+
+    A path such as `book.xlsx#Alerts` names a sheet.
 
     `mapping` gives the file's own heading for a column, which is then required. `code` replaces the `table_...` codes.
     `is_id` is asked before a last row is left out as one of totals, in case its label is a real ID. A run is refused at
@@ -55,11 +56,18 @@ def read_table(
 
 
 def _read(wanted: Wanted, report: Reporter) -> Sheet:
-    content = _content(report.path)
+    named = (
+        None if os.path.exists(report.path) else re.fullmatch(r"(.+?\.xls[xm])#(.+)", str(report.path), re.IGNORECASE)
+    )
+    content = _content(Path(named[1]) if named else report.path)
+    if content.startswith(b"PAR1\x15"):
+        from benchreg._tables.parquet import read_parquet
+
+        return read_parquet(content, wanted, report)
     if content.startswith(_ZIP):
         from benchreg._tables.workbook import read_workbook
 
-        return read_workbook(content, wanted, report)
+        return read_workbook(content, wanted, report, named[2] if named else None)
     for signature, problem in _OTHER_FORMATS.items():
         if content.startswith(signature):
             raise Unreadable(problem)

@@ -18,7 +18,7 @@ from openpyxl.xml.functions import iterparse
 
 from benchreg._errors import Refusal
 from benchreg._tables import problems
-from benchreg._tables.cells import format_typed
+from benchreg._tables.cells import format_typed, match_name
 from benchreg._tables.columns import Header, Wanted
 from benchreg._tables.problems import Reporter, Unreadable
 from benchreg._tables.sheet import Sheet, SheetBuilder
@@ -32,14 +32,14 @@ _EAST_ASIAN_DATES = {*range(27, 37), *range(50, 59), *range(71, 82)}
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})["']""")
 
 
-def read_workbook(content: bytes, wanted: Wanted, report: Reporter) -> Sheet:
-    """Read the one visible sheet that has the wanted columns."""
+def read_workbook(content: bytes, wanted: Wanted, report: Reporter, name: str | None) -> Sheet:
+    """Read the sheet of this name, or else the one visible sheet that has the wanted columns."""
     with _library_failures():
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             # zipfile never unpacks a member past the size that it declares.
             if sum(member.file_size for member in archive.infolist()) > problems.MAX_UNPACKED_BYTES:
                 raise Unreadable(problems.UNPACKS_TOO_LARGE)
-        worksheet, header = _choose_sheet(_open(content, computed=True), wanted)
+        worksheet, header = _choose_sheet(_open(content, computed=True), wanted, name)
         has_formulas, merges = _scan(worksheet)
         _check_merges(merges, header, report)
         formulas = _open(content, computed=False)[worksheet.title] if has_formulas else None
@@ -82,10 +82,13 @@ def _open(content: bytes, *, computed: bool) -> Any:
     return book
 
 
-def _choose_sheet(book: Any, wanted: Wanted) -> tuple[Any, Header]:
+def _choose_sheet(book: Any, wanted: Wanted, name: str | None) -> tuple[Any, Header]:
+    title = None if name is None else match_name(name, book.sheetnames)
+    if name is not None and title is None:
+        raise Unreadable(problems.NO_SHEET, detail=f"it has {', '.join(book.sheetnames)}")
     found = []
     for worksheet in book.worksheets:
-        if worksheet.sheet_state == "visible":
+        if worksheet.title == title or (title is None and worksheet.sheet_state == "visible"):
             rows = enumerate(worksheet.iter_rows(values_only=True), 1)
             if header := wanted.search(
                 (line, [_unescaped(format_typed(value)) for value in row]) for line, row in rows

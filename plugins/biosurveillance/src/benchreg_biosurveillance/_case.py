@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
 from operator import itemgetter
@@ -11,7 +11,9 @@ from typing import Any, TypeVar
 from attrs import asdict, field, frozen
 
 from benchreg import digest
+from benchreg_biosurveillance._reading.calendar import Calendar
 from benchreg_biosurveillance._records import Event, Revision
+from benchreg_biosurveillance._vocabulary import REPORT_SLICES
 
 T = TypeVar("T")
 
@@ -26,6 +28,12 @@ class Case:
     and revision. `event_of` has every report, with "" for no event, and `row_events` says the same for each row.
     The other two maps have only filled entries. `row_reports` has a number for each row's report, which is quicker to
     follow than its ID. The numbers come from the order of the file, so no result may depend on them.
+
+    A report of several events has the first of them there, and all in `several_events`. The feed's own columns are
+    under `own_column(name)`. `milestones` and `event_labels` go from a name to each event's day or label.
+
+    Days `first_day` to `days` are scored. Where that is a part of the data's days, `window` has their number.
+    `left_out_until` has the day on which a report enters, if the choice of sources keeps it out before then.
     """
 
     days: int
@@ -38,6 +46,31 @@ class Case:
     events: Mapping[str, Event] = field(repr=False)
     name: str = ""
     split: str = ""
+    calendar: Calendar = field(factory=Calendar, repr=False)
+    several_events: Mapping[str, tuple[str, ...]] = field(factory=dict, repr=False)
+    milestones: Mapping[str, Mapping[str, int]] = field(factory=dict, repr=False)
+    event_labels: Mapping[str, Mapping[str, str]] = field(factory=dict, repr=False)
+    first_day: int = 1
+    window: int | None = None
+    left_out_until: Mapping[str, float] = field(factory=dict, repr=False)
+
+    def events_of(self, report_id: str) -> tuple[str, ...]:
+        """A report's events, in the order of their IDs."""
+        event_id = self.event_of[report_id]
+        return self.several_events.get(report_id) or ((event_id,) if event_id else ())
+
+    def scored_events(self) -> Mapping[str, Event]:
+        """The events that are ready within the scored period."""
+        return {name: event for name, event in self.events.items() if self.first_day <= event.ready_day <= self.days}
+
+    def first_row(self, day: int) -> int:
+        """Where a day's revisions start."""
+        return bisect_left(self.columns["available_day"], day)
+
+    def labels(self, name: str) -> Sequence[str]:
+        """A column of the reports to slice by."""
+        name = name.removeprefix("reports.")
+        return self.columns.get(name if name in REPORT_SLICES else own_column(name)) or [""] * len(self.row_events)
 
     def cell(self, name: str, row: int) -> Any:
         """One field of one revision."""
@@ -54,12 +87,27 @@ class Case:
         for name, link in (("episode_id", self.episode_of), ("adjudication", self.adjudication_of)):
             if link:
                 columns[name] = list(map(link.get, self.columns["report_id"], repeat("")))
+        if self.several_events:
+            columns["event_ids"] = list(map(self.several_events.get, self.columns["report_id"], repeat(())))
         blocks = [
             digest({name: _packed(column[start : start + _ROWS_PER_DIGEST]) for name, column in columns.items()})
             for start in range(0, len(self.row_events), _ROWS_PER_DIGEST)
         ]
         events = [asdict(self.events[event_id]) for event_id in sorted(self.events)]
-        return digest({"days": self.days, "revisions": blocks, "events": events})
+        asked = {"milestones": self.milestones, "labels": self.event_labels, "history": self.first_day - 1}
+        return digest(
+            {
+                "days": self.days,
+                "revisions": blocks,
+                "events": events,
+                **{key: value for key, value in asked.items() if value},
+            }
+        )
+
+
+def own_column(name: str) -> str:
+    """The key in `Case.columns` of one of the feed's own columns, which cannot clash with ours."""
+    return f"own:{name}"
 
 
 def picked(column: Sequence[T], rows: Sequence[int]) -> tuple[T, ...]:

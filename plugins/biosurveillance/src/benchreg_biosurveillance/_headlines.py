@@ -57,4 +57,11 @@ HEADLINES = (
     Metric("overall.retrieval_precision", "Retrieval precision", "higher", _ratio("relevant_citations", "citations")),
     Metric("overall.retrieval_recall", "Retrieval recall", "higher", _ratio("relevant_citations", "citable_reports")),
     Metric("overall.evidence_accuracy", "Evidence accuracy", "higher", _ratio("evidence_right", "evidence_assertions")),
+    Metric("overall.routing_accuracy", "Routing accuracy", "higher", _ratio("routing_right", "routing_assertions")),
+    Metric(
+        "overall.span_f1",
+        "Evidence span F1",
+        "higher",
+        lambda counts: (2 * counts["shared_characters"], counts["marked_characters"] + counts["gold_characters"]),
+    ),
 )

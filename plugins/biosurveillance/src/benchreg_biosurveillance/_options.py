@@ -1,7 +1,7 @@
 """The keys of `--set`."""
 
 from benchreg import Option
-from benchreg_biosurveillance._vocabulary import MAX_DAYS, REPORT_SLICES
+from benchreg_biosurveillance._vocabulary import FIRST_REPORT, MAX_DAYS, STAGES
 
 #: How any timeline is replayed and scored.
 TASK_OPTIONS = (
@@ -20,7 +20,28 @@ TASK_OPTIONS = (
         minimum=0,
         maximum=MAX_DAYS,
     ),
-    Option("slices", "Report fields to slice by. Their labels then enter the report.", "list", choices=REPORT_SLICES),
+    Option(
+        "detection",
+        "first_report asks when the team first heard: an item counts, however early, unless it is withdrawn.",
+        choices=("corroborated", FIRST_REPORT),
+    ),
+    Option("milestones", "Further dates of an event to score against, in the columns NAME_at or NAME_day.", "list"),
+    Option("from", "The first day to score, as a date or a number. Earlier days are history."),
+    Option("to", "The last day to score, as a date or a number."),
+    Option("sources", "Keep only these sources' reports, against the whole reference.", "list"),
+    Option("fields", "Further columns of the reports to show the policy.", "list"),
+    Option("slices", "Columns of the reports or events to slice by. Their labels then enter the report.", "list"),
+    Option("overlap", "Columns of the reports, such as source, whose labels are set against each other.", "list"),
+    Option("curve", "Give false alerts, recall and delay at every threshold of the items' confidence.", "flag"),
+    Option(
+        "max_wait",
+        "Find the least capacity at which no item waits more than this many days.",
+        "integer",
+        minimum=0,
+        maximum=MAX_DAYS,
+    ),
+    Option("stages", "Also score the owner, or the evidence spans, that proposals name.", "list", choices=STAGES),
+    Option("follow", "Events for the page to draw one by one. Unset: the latest found, and the first missed.", "list"),
     Option(
         "withdrawn_support",
         "What citing a withdrawn report as support does.",
@@ -42,8 +63,15 @@ DATA_OPTIONS = (
         "What NA, NULL and the like are, as a label or an ID. Unset: as the data suggests.",
         choices=("blank", "text"),
     ),
+    Option("unlinked", "no_event lets the links table leave out reports of no event.", choices=("refuse", "no_event")),
     Option("event_free", "Declare that the data has no reference events.", "flag"),
     Option("split", "Replay only the timelines of this split."),
+)
+
+#: How recorded alerts are read.
+PREDICTION_OPTIONS = (
+    Option("alert_columns", "The table's own headings, as in report_id=Article,day=Raised.", "list"),
+    Option("threshold", "Queue only the alerts whose confidence is at least this.", "number", minimum=0, maximum=1),
 )
 
 #: What the language-model policy shows in one request.

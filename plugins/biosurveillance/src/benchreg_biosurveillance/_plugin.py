@@ -19,9 +19,10 @@ if TYPE_CHECKING:
     from benchreg_biosurveillance._case import Case
 
 _FORMATS = (
-    "--data: a folder with the tables reports, links and events, as CSV, TSV, JSON Lines or xlsx",
+    "--data: a folder with the tables reports, links and events, as CSV, TSV, JSON Lines, xlsx or Parquet",
+    "--data: a workbook with those three sheets",
     "--data: a replay.toml, for daily snapshots, a feed's own names, dates or several timelines",
-    "--predictions: a table of report_id and day, and optionally timeline and a proposal's fields",
+    "--predictions: a table of report_id and day or date, and optionally alarm, timeline and a proposal's fields",
 )
 
 

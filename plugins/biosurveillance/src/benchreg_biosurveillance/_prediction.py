@@ -31,14 +31,16 @@ class Register:
     def __init__(self, case: Case, options: Options) -> None:
         self.prediction = Prediction(ordered=options.get("capacity") is not None, days=[])
         self.cursor = Cursor(case)
+        self.stages: Sequence[str] = options.get("stages") or ()
         self._case = case
+        self._needs_confidence = bool(options.get("curve"))
         self._queued: set[str] = set()
         # A policy that cannot see states cannot be refused for citing a withdrawn report.
         self._refuses_withdrawn = options.get("evidence") != "hidden" and options.get("withdrawn_support") != "count"
 
     def admit_items(self, day: int, report_ids: list[Any]) -> bool:
         """Admit a day of plain IDs at once, if all are in order. Otherwise change nothing, and return False."""
-        if set(map(type, report_ids)) != {str}:
+        if self._needs_confidence or set(map(type, report_ids)) != {str}:
             return False
         distinct = set(report_ids)
         is_known = self.cursor.today.keys() >= distinct or self.cursor.current().keys() >= distinct
@@ -62,7 +64,7 @@ class Register:
                 self._queued.add(decision.report_id)
             else:
                 today.add((decision.report_id, decision.action))
-            admitted.append(entry if isinstance(entry, str) else tuple(entry))
+            admitted.append(entry if isinstance(entry, str) else entry.stored())
         if admitted:
             self.prediction["days"].append((day, admitted))
 
@@ -74,6 +76,14 @@ class Register:
             return _breach("repeated_alert")
         if (decision.report_id, decision.action) in today:
             return _breach("repeated_proposal")
+        if self._needs_confidence and decision.action == REVIEW and decision.confidence is None:
+            return _breach("missing_confidence")
+        if (
+            decision.spans
+            and (text := self._case.cell("text", self.cursor.row(decision.report_id) or 0))
+            and max(end for _, end in decision.spans) > len(text)
+        ):
+            return _breach("span_outside_text")
         if decision.supporting_ids and decision.action != NO_ACTION and self._refuses_withdrawn:
             evidence, current = self._case.columns["evidence"], self.cursor.current()
             if any(evidence[current[report_id]] == WITHDRAWN for report_id in decision.supporting_ids):
@@ -86,6 +96,14 @@ BREACHES = {
     "unknown_report": ("a cited report is not in the timeline", "cite IDs exactly as the reports table has them"),
     "repeated_alert": ("a report was queued twice", "queue each report once; a policy finds its own in view.queued"),
     "repeated_proposal": ("a report got the same action twice on one day", "give each action once a report and day"),
+    "missing_confidence": (
+        "an item has no confidence, which curve=true needs",
+        "give every item a confidence from 0 to 1",
+    ),
+    "span_outside_text": (
+        "a proposal's span ends past its report's text",
+        "count characters from 0, in that day's text",
+    ),
     "withdrawn_support": (
         "a supporting report was withdrawn when it was cited",
         "leave withdrawn reports out of supporting_ids, or have them counted with --set withdrawn_support=count",

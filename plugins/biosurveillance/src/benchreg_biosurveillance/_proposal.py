@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import repeat
 from numbers import Integral, Real
@@ -14,7 +14,7 @@ from attrs import field, frozen
 
 from benchreg import ContractBreach
 from benchreg_biosurveillance._records import Revision
-from benchreg_biosurveillance._vocabulary import ACTIONS, EVIDENCE_STATES, REVIEW, code
+from benchreg_biosurveillance._vocabulary import ACTIONS, EVIDENCE_STATES, REVIEW, ROUTING, SPANS, code
 
 _NO_SUPPORT = ()
 
@@ -25,7 +25,8 @@ class Proposal:
 
     `action` is "review" (queue it), "needs_verification" (watch it) or "no_action". `event_key` is the policy's own
     name for the report's event, and `evidence` its own reading of the report's state. `confidence` is from 0 to 1.
-    A finite queue takes a higher `priority` first; none counts as 0.
+    A finite queue takes a higher `priority` first; none counts as 0. `owner` is the team that it should go to, and
+    `spans` are (start, end) offsets of the evidence in its text. Those two count only under the option `stages`.
     """
 
     report_id: str
@@ -35,6 +36,8 @@ class Proposal:
     event_key: str | int | tuple[str | int, ...] | None = field(default=None, kw_only=True)
     priority: float | None = field(default=None, kw_only=True)
     evidence: str | None = field(default=None, kw_only=True)
+    owner: str | None = field(default=None, kw_only=True)
+    spans: Iterable[tuple[int, int]] | None = field(default=None, kw_only=True)
 
 
 class Decision(NamedTuple):
@@ -47,6 +50,16 @@ class Decision(NamedTuple):
     event_key: str | None = None
     priority: float | None = None
     evidence: str | None = None
+    owner: str | None = None
+    spans: Sequence[Sequence[int]] | None = None
+
+    def is_item(self) -> bool:
+        """Whether it queues its report, and adds at most a confidence and a priority."""
+        return self.action == REVIEW and not self.supporting_ids and self.event_key is None and self[6:] == (None,) * 3
+
+    def stored(self) -> tuple[Any, ...]:
+        """The fields as a prediction holds and digests them. Those of the stages are there only if they are used."""
+        return self[:7] if self.owner is None and self.spans is None else tuple(self)
 
 
 #: Other names for `supporting_ids`, in mappings, objects and tables.
@@ -57,7 +70,7 @@ _KNOWN_KEYS = frozenset((*Decision._fields, *SUPPORT_ALIASES, *_IGNORED_KEYS))
 _NOTHING_MORE = Decision("")[1:]
 
 
-def decide(proposal: object) -> str | Decision:
+def decide(proposal: object, stages: Container[str] = ()) -> str | Decision:
     """Check the form of one thing that a policy returned. A plain item for review becomes its report's ID."""
     if isinstance(proposal, Revision):
         proposal = proposal.report_id
@@ -70,7 +83,7 @@ def decide(proposal: object) -> str | Decision:
         get = proposal.get
     else:
         get = partial(getattr, proposal)
-    report_id, action, support, confidence, event_key, priority, evidence = map(get, Decision._fields, repeat(None))
+    report_id, action, support, confidence, event_key, priority, evidence = map(get, Decision._fields[:7], repeat(None))
     if support is None:
         support = next((found for name in SUPPORT_ALIASES if (found := get(name, None)) is not None), None)
     cited = () if support is None or support is _NO_SUPPORT else _support(support)
@@ -89,6 +102,8 @@ def decide(proposal: object) -> str | Decision:
         None if event_key is None else _event_key(event_key),
         None if priority is None else _number(priority, "priority"),
         None if evidence is None else _choice(evidence, "evidence", EVIDENCE_STATES),
+        _owner(get("owner", None)) if ROUTING in stages else None,
+        _spans(get("spans", None)) if SPANS in stages else None,
     )
     return decision.report_id if decision[1:] == _NOTHING_MORE else decision
 
@@ -114,6 +129,29 @@ def _support(value: object) -> tuple[str, ...]:
         if all(isinstance(report_id, str) for report_id in cited):
             return tuple(sorted(set(map(_exact, cited))))
     raise _invalid("a proposal's supporting_ids is not a list of IDs", "give a list of report IDs as text")
+
+
+def _owner(value: object) -> str | None:
+    if value is not None and not isinstance(value, str):
+        raise _invalid("a proposal's owner is not text", "name the team as the events table does")
+    return None if value is None else _exact(value).strip() or None
+
+
+def _spans(value: object) -> tuple[tuple[int, ...], ...] | None:
+    if value is None:
+        return None
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
+        pairs = [pair if isinstance(pair, list | tuple) else () for pair in value]
+        if all(
+            len(pair) == 2
+            and all(isinstance(at, Integral) and not isinstance(at, bool) for at in pair)
+            and 0 <= pair[0] < pair[1]
+            for pair in pairs
+        ):
+            return tuple(sorted({tuple(map(int, pair)) for pair in pairs}))
+    raise _invalid(
+        "a proposal's spans are not pairs of offsets", "give (start, end) pairs, from 0 and with start before end"
+    )
 
 
 def _number(value: object, name: str) -> float:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from datetime import date
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from attrs import field, frozen
@@ -33,6 +34,11 @@ class Revision(NamedTuple):
         """`spans`, under the other name that their column may have."""
         return self.spans
 
+    @property
+    def fields(self) -> Mapping[str, str]:
+        """The feed's own columns that the option `fields` names, as text."""
+        return MappingProxyType(getattr(self, "__dict__", {}))
+
     def __repr__(self) -> str:
         return (
             f"Revision(report_id={self.report_id!r}, revision={self.revision!r}, "
@@ -40,9 +46,13 @@ class Revision(NamedTuple):
         )
 
 
+class RevisionWithFields(Revision):
+    """A revision whose attributes also hold the feed's own columns. As a tuple it is the same as one without."""
+
+
 @frozen
 class Link:
-    """The reference's word on a report: its event, or none. False reports with one `episode_id` count once."""
+    """The reference's word on a report: an event of it, or none. False reports with one `episode_id` count once."""
 
     report_id: str
     event_id: str | None = None
@@ -68,9 +78,12 @@ def _rows(rows: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(rows)
 
 
-def _links(links: Iterable[Any] | Mapping[str, str | None]) -> tuple[Any, ...]:
+def _links(links: Iterable[Any] | Mapping[str, str | Iterable[str] | None]) -> tuple[Any, ...]:
     if isinstance(links, Mapping):
-        return tuple(Link(report_id, event_id) for report_id, event_id in links.items())
+        listed: dict[str, Any] = {
+            key: value if isinstance(value, list | tuple | set) else [value] for key, value in links.items()
+        }
+        return tuple(Link(report_id, event_id) for report_id, events in listed.items() for event_id in events or [None])
     return tuple(links)
 
 
@@ -79,7 +92,8 @@ class Timeline:
     """One case, made in Python: `benchreg.run("event-review", data=[timeline])` checks it as it checks tables.
 
     A row is a record, or a mapping with its table's columns. `links` may also map each report's ID to its event's ID,
-    or to None. Without `days`, the window ends on the last day in the data. `start` is the date of day 1.
+    to a list of them, or to None. Without `days`, the window ends on the last day in the data. `start` is the date of
+    day 1.
     """
 
     revisions: tuple[Revision | Mapping[str, Any], ...] = field(converter=_rows, repr=False)

@@ -7,14 +7,14 @@ from functools import partial
 from itertools import islice, repeat
 from typing import Any
 
-from benchreg import ContractBreach, Options
-from benchreg_biosurveillance._case import Case, picked
+from benchreg import ContractBreach, Options, fold_name
+from benchreg_biosurveillance._case import Case, own_column, picked
 from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._prediction import Prediction, Register
 from benchreg_biosurveillance._proposal import Decision, Proposal, decide
-from benchreg_biosurveillance._records import Revision
+from benchreg_biosurveillance._records import Revision, RevisionWithFields
 from benchreg_biosurveillance._view import History, Queued, Reports, View
-from benchreg_biosurveillance._vocabulary import ACTIONS, REVIEW
+from benchreg_biosurveillance._vocabulary import ACTIONS, REVIEW, SPANS
 
 # Spans and the ambiguity flag annotate the state, so they would give it away.
 _HIDDEN_FIELDS = ("evidence", "spans", "ambiguous")
@@ -32,19 +32,20 @@ def replay(policy: Callable[..., Any], case: Case, options: Options) -> Predicti
         policy = policy()
         if not callable(policy):
             raise ContractBreach("the policy's class has no __call__ method", "give it __call__(self, view)")
-    hidden = _HIDDEN_FIELDS if options.get("evidence") == "hidden" else ()
     register = Register(case, options)
+    hidden = _HIDDEN_FIELDS if options.get("evidence") == "hidden" else ("spans",) * (SPANS in register.stages)
+    own = {name: own_column(fold_name(name)) for name in options.get("fields") or ()}
     reports: History[Revision] = History(None, (), ())
     queued: History[str] = History(None, (), ())
     for day in register.cursor.days():
         rows = register.cursor.today
         changed: tuple[Revision, ...] = ()
         if rows:
-            todays = _Revisions(case, tuple(rows.values()), hidden)
+            todays = _Revisions(case, tuple(rows.values()), hidden, own)
             reports = History(reports, tuple(rows), todays)
             with collector_paused():
                 changed = tuple(todays)
-        output = policy(View(day, Reports(reports), changed, Queued(queued)))
+        output = policy(View(day, Reports(reports), changed, Queued(queued), case.calendar.date_of(day)))
         try:
             items = _admit(register, day, output)
         except ContractBreach as breach:
@@ -57,15 +58,23 @@ def replay(policy: Callable[..., Any], case: Case, options: Options) -> Predicti
 class _Revisions:
     """One day's revisions, kept by column. A million records that stayed alive would keep the cycle collector busy."""
 
-    __slots__ = ("_fields",)
+    __slots__ = ("_fields", "_own")
 
-    def __init__(self, case: Case, rows: Sequence[int], hidden: tuple[str, ...]) -> None:
+    def __init__(self, case: Case, rows: Sequence[int], hidden: tuple[str, ...], own: Mapping[str, str]) -> None:
         shown = case.columns.keys() - hidden
         self._fields = {name: picked(case.columns[name], rows) for name in Revision._fields if name in shown}
+        self._own = {name: picked(case.columns[column], rows) for name, column in own.items()}
 
     def __iter__(self) -> Iterator[Revision]:
         fields = [self._fields.get(name) or repeat(Revision._field_defaults.get(name)) for name in Revision._fields]
-        return map(_new_revision, zip(*fields, strict=False))
+        if not self._own:
+            return map(_new_revision, zip(*fields, strict=False))
+        return map(self._with_own, zip(*fields, strict=False), zip(*self._own.values(), strict=True))
+
+    def _with_own(self, fields: tuple[Any, ...], own: tuple[str, ...]) -> Revision:
+        revision = tuple.__new__(RevisionWithFields, fields)
+        revision.__dict__.update(zip(self._own, own, strict=True))
+        return revision
 
 
 def _admit(register: Register, day: int, output: object) -> tuple[str, ...]:
@@ -81,7 +90,7 @@ def _admit(register: Register, day: int, output: object) -> tuple[str, ...]:
     is_set = isinstance(output, set | frozenset)
     if not returned or (not is_set and register.admit_items(day, returned)):
         return tuple(returned)
-    entries = list(map(decide, returned))
+    entries = list(map(decide, returned, repeat(register.stages)))
     if is_set:
         # A set's order changes from one process to the next, and a finite queue would show it.
         entries.sort(key=lambda entry: (Decision(entry) if isinstance(entry, str) else entry)[:2])

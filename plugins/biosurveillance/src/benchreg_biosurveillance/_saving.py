@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from benchreg import is_missing
+from benchreg import import_extra, is_missing
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._prediction import Prediction, stamped
 from benchreg_biosurveillance._proposal import Decision
@@ -37,6 +37,8 @@ def write_predictions(path: Path, pairs: Sequence[tuple[Case, Prediction]]) -> b
         objects = [{name: record[name] for name in names if name in record} for record in records]
         lines = [json.dumps(objects)] if suffix == ".json" else map(json.dumps, objects)
         return "".join(f"{line}\n" for line in lines).encode()
+    if suffix == ".parquet":
+        return _parquet({name: [_cell(record.get(name)) for record in records] for name in names})
     rows = [names, *([_cell(record.get(name, "")) for name in names] for record in records)]
     if suffix == ".xlsx":
         return _workbook(rows)
@@ -65,7 +67,7 @@ def _guarded(name: str, value: Any) -> Any:
         return value
     return (
         f"'{value}"
-        if _reads_as_blank(value) and (name == "event_key" or value[0] == "'")
+        if _reads_as_blank(value) and (name in ("event_key", "owner") or value[0] == "'")
         else _UNGUARDED.sub("'", value)
     )
 
@@ -80,7 +82,7 @@ def _record(case: Case, day: int, decision: Decision) -> dict[str, Any]:
 
 
 def _cell(value: Any) -> Any:
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, tuple) else value
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, tuple | list) else value
 
 
 def _workbook(rows: Sequence[Sequence[Any]]) -> bytes:
@@ -99,4 +101,10 @@ def _workbook(rows: Sequence[Sequence[Any]]) -> bytes:
         )
     content = io.BytesIO()
     workbook.save(content)
+    return content.getvalue()
+
+
+def _parquet(columns: dict[str, list[Any]]) -> bytes:
+    content = io.BytesIO()
+    import_extra("pyarrow.parquet", "parquet").write_table(import_extra("pyarrow", "parquet").table(columns), content)
     return content.getvalue()

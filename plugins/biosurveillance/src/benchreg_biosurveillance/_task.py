@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from benchreg import Parts, Task
 from benchreg_biosurveillance._headlines import HEADLINES
-from benchreg_biosurveillance._options import TASK_OPTIONS
+from benchreg_biosurveillance._options import PREDICTION_OPTIONS, TASK_OPTIONS
 from benchreg_biosurveillance._vocabulary import TASK
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ class EventReview(Task):
     name = TASK
     metrics = HEADLINES
     options = TASK_OPTIONS
+    prediction_options = PREDICTION_OPTIONS
     case_noun = "timeline"
     unnamed_extractor = "injected-policy"
     parts = Parts(

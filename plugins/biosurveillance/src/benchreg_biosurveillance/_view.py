@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 from collections.abc import ItemsView, Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from threading import Lock
 from typing import Any, Generic, TypeVar
@@ -22,12 +23,14 @@ class View:
 
     `reports` maps each ID to its latest revision, in order of first appearance. `changed` holds the revisions that
     became current today, in the order of their IDs as text. `queued` holds the IDs queued on earlier days.
+    `date` is today's, if the timeline has a start.
     """
 
     day: int
     reports: Mapping[str, Revision] = field(repr=False)
     changed: Sequence[Revision] = field(repr=False)
     queued: Set[str] = field(repr=False)
+    date: datetime.date | None = field(default=None, repr=False)
 
 
 class History(Generic[V]):

@@ -7,7 +7,10 @@ UNVERIFIED, CORROBORATED, WITHDRAWN = EVIDENCE_STATES = ("unverified", "corrobor
 #: Weakest first. Where one day holds several proposals for a report, the strongest has the last word.
 NO_ACTION, NEEDS_VERIFICATION, REVIEW = ACTIONS = ("no_action", "needs_verification", "review")
 
-DETECTION, DUPLICATE = SUPPORTED_OUTCOMES = ("detection", "duplicate")
+FIRST_REPORT = "first_report"
+ROUTING, SPANS = STAGES = ("routing", "spans")
+
+DETECTION, DUPLICATE, OTHER_PERIOD = ("detection", "duplicate", "event of another period")
 NO_EVENT, NOT_CORROBORATED, BEFORE_READY = ("no event", "not corroborated", "before ready day")
 
 REPORT_SLICES = ("source", "language", "location")

@@ -7,7 +7,7 @@ from itertools import cycle
 from operator import add
 from typing import TYPE_CHECKING
 
-from benchreg import Run
+from benchreg import Run, Tally
 from benchreg_biosurveillance._display.style import BLUE, COLOURS, DASHES, GREY, RED, WIDTH, count_days, short
 
 if TYPE_CHECKING:
@@ -20,9 +20,15 @@ _LAYERS = (
 )
 
 
+def last_day(tally: Tally) -> int:
+    """The last day that a timeline's tally covers."""
+    day: int = tally.rows["timeline"][0].get("last_day", tally.counts["days"])
+    return day
+
+
 def longest_window(runs: Sequence[Run]) -> int:
     """The days of the longest timeline in any of the runs."""
-    return max(case.tally.counts["days"] for run in runs for case in run.cases)
+    return max(last_day(case.tally) for run in runs for case in run.cases)
 
 
 def _by_day(run: Run, name: str) -> list[int]:

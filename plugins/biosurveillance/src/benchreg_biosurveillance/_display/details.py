@@ -12,8 +12,8 @@ from benchreg_biosurveillance._prediction import Prediction
 from benchreg_biosurveillance._scoring.items import Judgement, judge, retracted
 from benchreg_biosurveillance._scoring.linking import link
 from benchreg_biosurveillance._scoring.queue import review
-from benchreg_biosurveillance._scoring.stages import asserted_states
-from benchreg_biosurveillance._vocabulary import CORROBORATED, DETECTION, NEEDS_VERIFICATION
+from benchreg_biosurveillance._scoring.stages import assertions
+from benchreg_biosurveillance._vocabulary import NEEDS_VERIFICATION, UNVERIFIED
 
 _EXCERPT = 200
 
@@ -24,7 +24,7 @@ def explain(pairs: Sequence[tuple[Case, Prediction]], options: Options) -> Detai
     item_columns = ["Day", "Report", "Event", "Outcome", "Later", *(["Reviewed"] if capacity else [])]
     found: dict[str, tuple[list[str], list[list[Any]]]] = {}
     for case, prediction in pairs:
-        judgement = judge(case, prediction)
+        judgement = judge(case, prediction, options)
         tables = (
             ("Linking errors", ["Kind", "Keys", "Events"], _linking_errors(case, judgement)),
             ("Missed events", ["Event", "Ready", "Why"], _misses(case, judgement)),
@@ -39,37 +39,42 @@ def explain(pairs: Sequence[tuple[Case, Prediction]], options: Options) -> Detai
 
 
 def _items(case: Case, judgement: Judgement, capacity: int | None) -> Iterator[list[Any]]:
-    reviewed = review(judgement.items, case.days, capacity).days if capacity else None
+    reviewed = review(judgement.all_items, case.days, capacity).days if capacity else None
     taken_back = retracted(case, judgement)
-    for place, item in enumerate(judgement.items):
+    for place, item in enumerate(judgement.items, len(judgement.all_items) - len(judgement.items)):
         later = "retracted" if item.report_id in taken_back else ""
-        row = [item.day, item.report_id, item.event_id, item.outcome, later]
+        row = [item.day, item.report_id, ", ".join(item.events), item.outcome, later]
         yield row if reviewed is None else [*row, reviewed[place]]
 
 
 def _misses(case: Case, judgement: Judgement) -> Iterator[list[Any]]:
-    missed = case.events.keys() - {item.event_id for item in judgement.items if item.outcome == DETECTION}
+    missed = case.scored_events().keys() - judgement.detected.keys()
     if not missed:
         return
-    states = case.columns["evidence"]
-    queued = {item.event_id for item in judgement.items}
-    reported = {case.event_of[report_id] for report_id in judgement.at_end.current()}
-    # An event could be detected if a report of it was corroborated on the ready day, or became so afterwards.
-    at_ready: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    states, supporting = case.columns["evidence"], judgement.supporting_states
+    is_first_report = UNVERIFIED in supporting
+    queued = {event_id for item in judgement.all_items for event_id in item.events}
+    reported = {event_id for report_id in judgement.at_end.current() for event_id in case.events_of(report_id)}
+    # An event could be detected if a report of it could support an item on the first day that counts, or afterwards.
+    at_ready: defaultdict[str, dict[str, bool]] = defaultdict(dict)
     detectable = set()
     cursor = Cursor(case)
     for day in cursor.days():
         for report_id, row in cursor.today.items():
-            event_id = case.event_of[report_id]
-            if event_id in missed and day <= case.events[event_id].ready_day:
-                at_ready[event_id][report_id] = states[row]
-            elif states[row] == CORROBORATED:
-                detectable.add(event_id)
+            for event_id in missed.intersection(case.events_of(report_id)):
+                if day <= case.events[event_id].ready_day and not is_first_report:
+                    at_ready[event_id][report_id] = states[row] in supporting
+                elif states[row] in supporting:
+                    detectable.add(event_id)
     for event_id in sorted(missed):
         if event_id not in reported:
             why = "the feed has no report of it in the window"
-        elif event_id not in detectable and CORROBORATED not in at_ready[event_id].values():
-            why = "the feed has no corroborated report of it once ready"
+        elif event_id not in detectable and not any(at_ready[event_id].values()):
+            why = (
+                "the feed has only withdrawn reports of it"
+                if is_first_report
+                else "the feed has no corroborated report of it once ready"
+            )
         elif event_id in queued:
             why = "queued only while unsupported"
         else:
@@ -88,7 +93,7 @@ def _linking_errors(case: Case, judgement: Judgement) -> Iterator[list[Any]]:
 
 
 def _misreadings(case: Case, judgement: Judgement) -> Iterator[list[Any]]:
-    for row, made in asserted_states(judgement.decisions).items():
+    for row, made in assertions(case, judgement.decisions, "evidence").items():
         state = case.columns["evidence"][row]
         if state != made.decision.evidence:
             yield [made.day, made.decision.report_id, state, made.decision.evidence, case.cell("text", row)[:_EXCERPT]]
@@ -99,5 +104,6 @@ def _watch_list(case: Case, judgement: Judgement) -> Iterator[list[Any]]:
     for day, _, decision in judgement.decisions:
         if decision.action == NEEDS_VERIFICATION and decision.report_id not in listed:
             listed.add(decision.report_id)
-            event_id = case.event_of[decision.report_id]
-            yield [day, decision.report_id, event_id, case.events[event_id].ready_day if event_id else None]
+            events = case.events_of(decision.report_id)
+            ready = min((case.events[event_id].ready_day for event_id in events), default=None)
+            yield [day, decision.report_id, ", ".join(events), ready]

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from benchreg import Run
-from benchreg_biosurveillance._display.daily import longest_window
+from benchreg_biosurveillance._display.daily import last_day, longest_window
 from benchreg_biosurveillance._display.style import BLUE, GREEN, GREY, RED, WIDTH, count_days, short, wrapped
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def draw_events(runs: Sequence[Run], figure: Figure) -> None:
 
 
 def _draw_named(axes: Axes, run: Run) -> dict[str, Any]:
-    last_day = {event["id"]: case.tally.counts["days"] for case in run.cases for event in case.tally.rows["event"]}
+    ends = {event["id"]: last_day(case.tally) for case in run.cases for event in case.tally.rows["event"]}
     events = sorted(run.total.rows["event"], key=lambda event: (event["ready_day"], event["id"]))
     is_finite = "peak_backlog" in run.report.metrics["overall"]
     points: dict[str, list[tuple[int, int]]] = {label: [] for label in _MARKS}
@@ -59,8 +59,8 @@ def _draw_named(axes: Axes, run: Run) -> dict[str, Any]:
         if is_finite and event["review_delay"] is not None:
             points["Reviewed"].append((ready + event["review_delay"], place))
         if event["delay"] is None:
-            points["Missed"].append((last_day[event["id"]], place))
-            axes.plot([ready, last_day[event["id"]]], [place, place], color=RED, linestyle=":")
+            points["Missed"].append((ends[event["id"]], place))
+            axes.plot([ready, ends[event["id"]]], [place, place], color=RED, linestyle=":")
         else:
             points["Detected"].append((ready + event["delay"], place))
             axes.plot([ready, ready + event["delay"]], [place, place], color=BLUE)
@@ -81,14 +81,17 @@ def _draw_sorted(axes: Axes, run: Run) -> dict[str, Any]:
     events, days = run.total.rows["event"], longest_window([run])
     delays, edges = _staircase(events, "delay")
     legend: dict[str, Any] = {}
+    earliest = min([0, *delays])
     if delays:
-        legend["Detected"] = axes.stairs(delays, edges, orientation="horizontal", baseline=-1, fill=True, color=BLUE)
+        legend["Detected"] = axes.stairs(
+            delays, edges, orientation="horizontal", baseline=0 if earliest else -1, fill=True, color=BLUE
+        )
     if edges[-1] < len(events):
         legend["Missed"] = axes.axhspan(edges[-1], len(events), facecolor="none", edgecolor=RED, hatch="xxx", lw=0)
     if run.report.metrics["overall"].get("reviewed_events"):
         steps = _staircase(events, "review_delay")
         legend["Reviewed"] = axes.stairs(*steps, orientation="horizontal", baseline=None, color="black")
-    axes.set(xlabel="Days after ready", xlim=(-1, days), ylim=(len(events), 0))
+    axes.set(xlabel="Days after ready", xlim=(earliest - 1, days), ylim=(len(events), 0))
     axes.locator_params(integer=True)
     return legend
 

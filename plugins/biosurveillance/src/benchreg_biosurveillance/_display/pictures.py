@@ -8,9 +8,11 @@ from functools import partial
 from benchreg import Picture, Run
 from benchreg_biosurveillance._display.daily import draw_backlog, draw_items
 from benchreg_biosurveillance._display.events import MOST_EVENTS, draw_events
-from benchreg_biosurveillance._display.trade_offs import draw_trade_offs
+from benchreg_biosurveillance._display.story import draw_story, stories
+from benchreg_biosurveillance._display.trade_offs import draw_curves, draw_trade_offs
 
 _PANELS = 3
+_MOST_STORIES, _MOST_FOLLOWED = 2, 30
 
 
 def pictures(runs: Sequence[Run]) -> list[Picture]:
@@ -21,6 +23,9 @@ def pictures(runs: Sequence[Run]) -> list[Picture]:
 def _pictures(runs: Sequence[Run]) -> Iterator[Picture]:
     with_events = [run for run in runs if run.total.rows.get("event")]
     finite = [run for run in runs if "peak_backlog" in run.report.metrics["overall"]]
+    if with_curves := [run for run in with_events if run.report.metrics.get("curve")]:
+        caption = "An AMOC curve: each step is a threshold of confidence, and the numbers name some of them."
+        yield Picture("False alerts against recall and delay", caption, partial(draw_curves, with_curves))
     if len(with_events) > 1:
         caption = "Less work is to the left. A line joins runs of one policy that differ in one number."
         if finite:
@@ -39,6 +44,16 @@ def _pictures(runs: Sequence[Run]) -> Iterator[Picture]:
         caption = f"Items still waiting at the end of each day.{summed}"
         yield Picture("Backlog by day", caption, partial(draw_backlog, finite))
     yield from _event_pictures(with_events)
+    yield from _story_pictures(runs)
+
+
+def _story_pictures(runs: Sequence[Run]) -> Iterator[Picture]:
+    """The events that were asked for, or else the first few that the runs chose."""
+    followed = {event_id for run in runs for event_id in run.report.metadata["options"].get("follow", ())}
+    found = [(event_id, told) for (_, event_id), told in stories(runs).items() if not followed or event_id in followed]
+    caption = "Its reports, milestones, items and review. Choose events with --set follow=EVENT."
+    for event_id, told in found[: _MOST_FOLLOWED if followed else _MOST_STORIES]:
+        yield Picture(f"What happened with {event_id}", caption, partial(draw_story, told))
 
 
 def _event_pictures(runs: Sequence[Run]) -> Iterator[Picture]:

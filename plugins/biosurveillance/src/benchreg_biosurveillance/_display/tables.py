@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from benchreg import BenchmarkReport, Table
@@ -35,17 +35,67 @@ _ONE_ROW_TABLES = (
             "withdrawn_citations": "Withdrawn",
         },
     ),
+    (
+        "Routing",
+        "An event is routed once a supported item names its owner.",
+        {
+            "routing_assertions": "Owners named",
+            "routing_accuracy": "Share right",
+            "owned_events": "Events with one",
+            "routed_events": "Routed",
+        },
+    ),
+    (
+        "Evidence spans, by character",
+        "",
+        {
+            "span_assertions": "Revisions",
+            "span_precision": "Precision",
+            "span_recall": "Recall",
+            "span_f1": "F1",
+            "span_coverage": "Coverage",
+        },
+    ),
+    (
+        "Outside the period",
+        "These events are in no other figure. An item that is the first to find one is work, and no false alert.",
+        {
+            "events_before_period": "Earlier events",
+            "events_after_period": "Later events",
+            "other_period_items": "Items that found one",
+        },
+    ),
 )
+_MILESTONE_COLUMNS = {
+    "events": "Events",
+    "detected_before": "Detected before",
+    "mean_lag_days": "Mean lag",
+    "median_lag_days": "Median lag",
+}
+_OVERLAP_COLUMNS = {
+    "detected_events": "Detected",
+    "sensitivity": "Sensitivity",
+    "only_events": "Only one",
+    "first_events": "First",
+}
+_CURVE_COLUMNS = {
+    "items_per_day": "Items a day",
+    "unsupported_per_day": "False a day",
+    "detected_events": "Detected",
+    "event_recall": "Recall",
+    "mean_delay_days": "Mean delay",
+}
 _EVENT_COLUMNS = {
     "reference_events": "Events",
     "detected_events": "Detected",
+    "detected_early": "Early",
     "mean_delay_days": "Mean delay",
     "reviewed_events": "Reviewed",
     "deadline_events": "Deadlines",
     "deadlines_met": "Met",
 }
 _REPORT_COLUMNS = {
-    "reference_events": "Events",
+    "reference_events": "Reported on",
     "detected_events": "Detected",
     "mean_delay_days": "Mean delay",
     "unsupported_episodes": "Unsupported",
@@ -65,9 +115,42 @@ def tables(report: BenchmarkReport) -> list[Table]:
             tables.append(Table(title, list(columns.values()), [[overall[name] for name in columns]], note))
     if "evidence_confusion" in metrics:
         tables.append(_confusion(metrics))
-    for fields, columns in ((EVENT_SLICES, _EVENT_COLUMNS), (REPORT_SLICES, _REPORT_COLUMNS)):
-        tables += [_slice(field, metrics[f"by_{field}"], columns) for field in fields if f"by_{field}" in metrics]
+    if "least_capacity" in overall:
+        row = [report.metadata["options"]["max_wait"], overall["least_capacity"]]
+        tables.append(Table("Staffing", ["Longest wait in days", "Least capacity"], [row]))
+    if "by_milestone" in metrics:
+        note = "Lag is days from the milestone to detection, among detected events that have it."
+        tables.append(_slice("By", "milestone", metrics["by_milestone"], _MILESTONE_COLUMNS, note))
+    for field in dict.fromkeys(
+        [*EVENT_SLICES, *REPORT_SLICES, *sorted(key[3:] for key in metrics if key[:3] == "by_")]
+    ):
+        if field != "milestone" and (slices := metrics.get(f"by_{field}")):
+            is_of_reports = any("reports" in figures for figures in slices.values())
+            column = field.removeprefix("report_")
+            note = f"Events are only those that each {column} reports on. For sensitivity, use --set overlap={column}."
+            tables.append(
+                _slice("By", field, slices, *((_REPORT_COLUMNS, note) if is_of_reports else (_EVENT_COLUMNS, "")))
+            )
+    for field, slices in sorted(metrics.get("overlap", {}).items()):
+        note = f"Sensitivity is over all {overall['reference_events']:,} events. Those that tie are all first."
+        tables.append(_slice("Overlap by", field, slices, _OVERLAP_COLUMNS, note))
+    if metrics.get("curve"):
+        tables.append(_curve(metrics["curve"]))
     return tables
+
+
+def _curve(points: Sequence[Mapping[str, Any]]) -> Table:
+    """The thresholds worth choosing: each finds more, or sooner, than the one above."""
+    outcomes = [(point["detected_events"], point["penalised_delay_days"]) for point in points]
+    gains = [point for point, now, above in zip(points, outcomes, [None, *outcomes], strict=False) if now != above]
+    count = min(len(gains), _MOST_LISTED)
+    shown = [gains[place * (len(gains) - 1) // max(1, count - 1)] for place in range(count)]
+    # A threshold is there to be typed in again, so it is never rounded.
+    rows = [[repr(point["threshold"]), *(point[name] for name in _CURVE_COLUMNS)] for point in shown]
+    note = "A threshold that is chosen on this data will do less well on other data."
+    if count < len(points):
+        note += f" --json has all {len(points):,}."
+    return Table("By threshold of confidence", ["Threshold", *_CURVE_COLUMNS.values()], rows, note)
 
 
 def _dimensions(overall: Mapping[str, Any]) -> Table:
@@ -95,7 +178,10 @@ def _dimensions(overall: Mapping[str, Any]) -> Table:
             "items_per_detected_event": "Items a detected event",
         },
     }
-    if overall["early_flagged_events"] or overall["watch_items"]:
+    if "detected_early" in overall:
+        groups["Events"]["detected_early"] = "Detected before they were ready"
+        groups["Delay"]["median_delay_days"] = "Median, of those detected"
+    if (overall["early_flagged_events"] and "detected_early" not in overall) or overall["watch_items"]:
         groups["Early warning"] = {
             "early_flagged_events": "Events queued early",
             "early_watched_events": "Events watched early",
@@ -112,7 +198,7 @@ def _dimensions(overall: Mapping[str, Any]) -> Table:
 
 def _late_and_missed(metrics: Mapping[str, Any]) -> Iterator[Table]:
     delays = metrics["detection_delay_days"]
-    late = sorted((-delay, event_id) for event_id, delay in delays.items() if delay)
+    late = sorted((-delay, event_id) for event_id, delay in delays.items() if delay > 0)
     rows = [(event_id, "missed") for event_id in metrics["missed_events"]]
     rows += [(event_id, f"{-delay:,} {'day' if delay == -1 else 'days'} late") for delay, event_id in late]
     if rows:
@@ -145,7 +231,9 @@ def _confusion(metrics: Mapping[str, Any]) -> Table:
     )
 
 
-def _slice(field: str, slices: Mapping[str, Mapping[str, Any]], columns: Mapping[str, str]) -> Table:
+def _slice(
+    title: str, field: str, slices: Mapping[str, Mapping[str, Any]], columns: Mapping[str, str], note: str
+) -> Table:
     names = [name for name in columns if any(name in figures for figures in slices.values())]
     rows = [[label, *(figures.get(name, 0) for name in names)] for label, figures in sorted(slices.items())]
-    return Table(f"By {field}", [field.capitalize(), *(columns[name] for name in names)], rows)
+    return Table(f"{title} {field}", [field.capitalize(), *(columns[name] for name in names)], rows, note)

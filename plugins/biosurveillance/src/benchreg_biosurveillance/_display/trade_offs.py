@@ -7,7 +7,7 @@ from itertools import cycle
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from benchreg import Run
-from benchreg_biosurveillance._display.style import COLOURS, MARKERS, WIDTH, short
+from benchreg_biosurveillance._display.style import COLOURS, DASHES, MARKERS, WIDTH, short
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -59,6 +59,34 @@ def draw_trade_offs(runs: Sequence[Run], figure: Figure) -> None:
     panels[0].set_yticks([tick for tick in panels[0].get_yticks() if 0 <= tick <= 1.000001])
     panels[0].set_ylim(lowest, highest)
     labels = [short(label, 56) for label, _ in series]
+    figure.legend(lines, labels, loc="outside lower center", ncols=2, frameon=False, fontsize="small")
+
+
+def draw_curves(runs: Sequence[Run], figure: Figure) -> None:
+    """Two panels with the same axis of false alerts, and a staircase for each run."""
+    figure.set_size_inches(WIDTH, 3.2 + 0.11 * len(runs))
+    panels = figure.subplots(1, 2, sharex=True)
+    measures = {"event_recall": "Share of events found", "penalised_delay_days": "Days of delay, with misses charged"}
+    lines = []
+    for run, colour, dash, corners in zip(runs, cycle(COLOURS), cycle(DASHES), cycle(_CORNERS)):
+        points = run.report.metrics["curve"]
+        false = [point["unsupported_per_day"] for point in points]
+        # The best threshold at each rate of false alerts is the lowest.
+        best = list({point["unsupported_per_day"]: point for point in points}.values())
+        named = best[:: -max(1, len(best) // 5)]
+        for axes, (name, label), corner in zip(panels, measures.items(), corners, strict=True):
+            (line,) = axes.step(false, [point[name] for point in points], where="post", color=colour, linestyle=dash)
+            for point in named:
+                place = point["unsupported_per_day"], point[name]
+                axes.plot(*place, marker="o", markersize=4, color=colour)
+                axes.annotate(
+                    f"{point['threshold']:.3g}", place, textcoords="offset points", color=colour, fontsize=7, **corner
+                )
+            axes.set(xlabel="False alerts a day", ylabel=label)
+            axes.margins(0.1)
+            axes.spines[["top", "right"]].set_visible(False)
+        lines.append(line)
+    labels = [short(run.report.model_name, 56) for run in runs]
     figure.legend(lines, labels, loc="outside lower center", ncols=2, frameon=False, fontsize="small")
 
 

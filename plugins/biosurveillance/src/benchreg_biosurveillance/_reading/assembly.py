@@ -4,26 +4,35 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Collection, Mapping
-from itertools import pairwise
+from itertools import chain, pairwise
 
-from benchreg import Source, fold_name, match_name, shown_id
+from benchreg import Source, shown_id
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._reading.feed import Feed
-from benchreg_biosurveillance._reading.fields import read_ids
+from benchreg_biosurveillance._reading.fields import NO_STATES, read_ids
 from benchreg_biosurveillance._reading.origins import Files, Objects
-from benchreg_biosurveillance._reading.reference import first_ready_moment, read_events, read_links
+from benchreg_biosurveillance._reading.reference import first_ready_moment, read_events, read_links, read_milestone
 from benchreg_biosurveillance._reading.rows import Rows
 from benchreg_biosurveillance._reading.settings import Settings
+from benchreg_biosurveillance._reading.slicing import read_labels, warn_of_respellings
 from benchreg_biosurveillance._records import Event, Revision
-from benchreg_biosurveillance._vocabulary import EVENT_SLICES, FAR_DAYS, MAX_DAYS, code
+from benchreg_biosurveillance._vocabulary import (
+    CORROBORATED,
+    EVENT_SLICES,
+    FAR_DAYS,
+    MAX_DAYS,
+    UNVERIFIED,
+    WITHDRAWN,
+    code,
+)
 
 
 @collector_paused()
 def assemble(source: Source, origin: Files | Objects, settings: Settings, taken: set[str]) -> Case | None:
     """The case, or None if a table is unusable. `taken` holds the event IDs of other timelines, and gains these."""
     is_inferred = settings.days is None or settings.calendar.start is None
-    event_rows = origin.events(is_needed=not settings.event_free)
+    event_rows = origin.events(settings)
     if event_rows is not None and settings.calendar.start is None:
         settings.calendar.first_ready = first_ready_moment(event_rows, settings.calendar)
     feed = origin.feed(settings)
@@ -32,21 +41,28 @@ def assemble(source: Source, origin: Files | Objects, settings: Settings, taken:
         events = read_events(event_rows, settings)
         _check_reference(event_rows, settings.event_free, taken)
         taken.update(events)
+    milestones = (
+        {}
+        if event_rows is None
+        else {name: read_milestone(event_rows, name, settings.calendar) for name in settings.request.milestones}
+    )
     days = settings.days or _inferred_window(source, origin, feed, events or {})
     link_rows = origin.links(() if feed is None else feed.number_of)
     if link_rows is None:
         return None
-    links = read_links(link_rows, feed, events, settings.na)
+    links = read_links(link_rows, feed, events, settings)
     if event_rows is None or events is None:
         return None
-    _warn_of_unlinked(event_rows, events, links.event_of.values())
+    _warn_of_unlinked(
+        event_rows, events, {*links.event_of.values(), *chain.from_iterable(links.several_events.values())}
+    )
     if feed is None or days is None:
         return None
     _warn_of_far_rows(source, origin, feed, days, is_inferred=is_inferred)
     for field in EVENT_SLICES:
-        _warn_of_respellings(source, origin, field, [getattr(event, field) for event in events.values()])
-    for field in source.options.get("slices") or ():
-        _warn_of_respellings(source, origin, field, feed.columns.get(field, ()))
+        warn_of_respellings(source, origin.place, field, [getattr(event, field) for event in events.values()])
+    event_labels = read_labels(source, origin.place, feed, event_rows, settings)
+    _warn_of_states(source, origin, feed, settings)
     optional = Revision._field_defaults
     return Case(
         days=days,
@@ -59,6 +75,10 @@ def assemble(source: Source, origin: Files | Objects, settings: Settings, taken:
         events=events,
         name=origin.entry.name,
         split=origin.entry.split,
+        calendar=settings.calendar,
+        several_events=links.several_events,
+        milestones=milestones,
+        event_labels=event_labels,
     )
 
 
@@ -130,15 +150,12 @@ def _warn_of_unlinked(rows: Rows, events: Mapping[str, Event], linked: Collectio
             rows.warn(row, cause, "keep it if the feed truly never reported it", event_id)
 
 
-def _warn_of_respellings(source: Source, origin: Files | Objects, field: str, labels: Collection[str]) -> None:
-    first: dict[str, str] = {}
-    for label in sorted(set(labels)):
-        other = first.setdefault(fold_name(label) or label, label)
-        if other != label and match_name(label, [other]):
-            cause = f"two {field} labels differ only in case or punctuation, and are sliced apart"
-            source.warn(
-                cause,
-                "spell them alike if they are one",
-                file=origin.place,
-                detail=", ".join(filter(shown_id, (other, label))),
-            )
+def _warn_of_states(source: Source, origin: Files | Objects, feed: Feed, settings: Settings) -> None:
+    states, reports = set(feed.columns["evidence"]), len(feed.number_of)
+    if states and CORROBORATED not in states and settings.request.needs_evidence:
+        source.warn(f"no report is ever corroborated, so no event can be detected: {NO_STATES}", file=origin.place)
+    # A feed may well bring a few reports that are confirmed from the start. It hardly brings withdrawn ones.
+    fewest = 2 if WITHDRAWN in states else 5 if len(states) > 1 else 20
+    if states - {UNVERIFIED} and len(feed.columns["evidence"]) == reports >= fewest:
+        cause = "no report ever changes, so the feed may hold only final states, which is hindsight"
+        source.warn(cause, "give a row for each state, dated when the team learnt of it", file=origin.place)

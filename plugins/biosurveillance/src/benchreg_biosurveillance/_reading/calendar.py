@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
 from math import inf
 
@@ -40,6 +40,10 @@ class Calendar:
             f"no start is given, so day 1 is the date of the first {first}",
             "give start in the manifest or with --set",
         )
+
+    def date_of(self, day: int) -> date | None:
+        """A day's date, if there is a start."""
+        return None if self.start is None else self.start + timedelta(day - 1)
 
     def days(self, moments: Sequence[float]) -> list[int]:
         """The day of each moment, which is under 1 before the start. There must be a start."""

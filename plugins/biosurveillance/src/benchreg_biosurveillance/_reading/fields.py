@@ -9,13 +9,16 @@ from functools import partial
 from typing import Any
 
 from benchreg import Column, is_missing, match_name, shown_id
+from benchreg_biosurveillance._case import own_column
 from benchreg_biosurveillance._reading.missing import blanked, labels
+from benchreg_biosurveillance._reading.request import Request
 from benchreg_biosurveillance._reading.rows import Rows
-from benchreg_biosurveillance._vocabulary import EVIDENCE_STATES, code
+from benchreg_biosurveillance._reading.settings import Settings
+from benchreg_biosurveillance._vocabulary import EVIDENCE_STATES, UNVERIFIED, code
 
 FIELD_COLUMNS = (
     Column("report_id"),
-    Column("evidence", aliases=("evidence_state",)),
+    Column("evidence", required=False, aliases=("evidence_state",)),
     Column("source", required=False),
     Column("location", required=False),
     Column("text", required=False, verbatim=True),
@@ -23,6 +26,8 @@ FIELD_COLUMNS = (
     Column("spans", required=False, aliases=("supporting_spans",)),
     Column("ambiguous", required=False, aliases=("ambiguity", "ambiguity_flag", "is_ambiguous")),
 )
+
+NO_STATES = "for a feed that confirms nothing, such as news, use --set detection=first_report"
 
 _FLAGS = {
     **dict.fromkeys(("true", "yes", "y", "t", "x", "1", "1.0"), True),
@@ -48,11 +53,26 @@ def read_ids(cells: list[str]) -> list[str]:
     return list(map(without_point, cells))
 
 
-def read_fields(sheet: Rows, states: Mapping[str, str], na: str | None) -> tuple[dict[str, list[Any]], set[int]]:
+def has_columns(sheet: Rows, request: Request) -> bool:
+    """Whether the columns are there that only some options need. If not, the fault is reported."""
+    lacking = {name: "correct the option fields" for name in request.fields if name not in sheet}
+    if request.needs_evidence and "evidence" not in sheet:
+        lacking["evidence"] = f"add or rename the heading or, {NO_STATES}"
+    for name, mend in lacking.items() if len(sheet) else ():
+        sheet.fault(None, "table_column_missing", f"the reports table has no column for {name}", mend)
+    return not lacking or not len(sheet)
+
+
+def read_fields(sheet: Rows, states: Mapping[str, str], settings: Settings) -> tuple[dict[str, list[Any]], set[int]]:
     """The fields that the sheet has, by column, and the rows with a fault. `states` maps a feed's own words."""
+    na, request = settings.na, settings.request
+    if not request.needs_evidence:
+        states = {"": UNVERIFIED, **states}
     fields: dict[str, list[Any]] = {"report_id": read_ids(sheet["report_id"])}
     fields["evidence"] = sheet.convert("evidence", partial(_evidence, states))
     fields |= {name: labels(sheet, name, na) for name in ("source", "location", "language") if name in sheet}
+    own = {*request.fields, *(name for name in request.report_labels if name in sheet)}
+    fields |= {own_column(name): labels(sheet, name, na) for name in sorted(own)}
     if "ambiguous" in sheet:
         fields["ambiguous"] = sheet.convert("ambiguous", flag)
     if "spans" in sheet:
@@ -114,7 +134,7 @@ def _texts(texts: list[str], spans: list[Any] | None) -> list[str]:
 def _spans(sheet: Rows) -> list[tuple[tuple[int, int], ...]]:
     spans = []
     for row, (cell, text) in enumerate(zip(blanked(sheet, "spans"), sheet["text"], strict=True)):
-        found = _read_spans(cell, text) if cell else ()
+        found = read_spans(cell, text) if cell else ()
         if found is None:
             cause = "a report's supporting spans do not fit its text, and were left out"
             sheet.warn(row, cause, "write offsets such as 0-12;40-55, or a quote", sheet["report_id"][row])
@@ -122,7 +142,7 @@ def _spans(sheet: Rows) -> list[tuple[tuple[int, int], ...]]:
     return spans
 
 
-def _read_spans(cell: str, text: str) -> tuple[tuple[int, int], ...] | None:
+def read_spans(cell: str, text: str) -> tuple[tuple[int, int], ...] | None:
     """Pairs of offsets in any usual punctuation, or one quote from the text."""
     numbers = [int(number) for number in re.findall(r"\d{1,9}", cell)] if _OFFSETS.fullmatch(cell) else [0]
     if len(numbers) % 2:

@@ -13,7 +13,7 @@ from benchreg_biosurveillance._case import picked
 from benchreg_biosurveillance._reading.calendar import Calendar
 from benchreg_biosurveillance._reading.dates import INVALID, DateProblem
 from benchreg_biosurveillance._reading.feed import Feed, number_reports, sort_rows
-from benchreg_biosurveillance._reading.fields import FIELD_COLUMNS, read_fields
+from benchreg_biosurveillance._reading.fields import FIELD_COLUMNS, has_columns, read_fields
 from benchreg_biosurveillance._reading.rows import Rows
 from benchreg_biosurveillance._reading.settings import Settings
 from benchreg_biosurveillance._vocabulary import code
@@ -39,7 +39,9 @@ def read_log(sheet: Rows, states: Mapping[str, str], settings: Settings) -> Feed
         sheet.fault(None, "table_column_missing", "the reports table does not say when rows became available", mend)
         return None
 
-    fields, faulty = read_fields(sheet, states, settings.na)
+    if not has_columns(sheet, settings.request):
+        return None
+    fields, faulty = read_fields(sheet, states, settings)
     columns: dict[str, Sequence[Any]] = dict(fields)
     if "revision" in sheet:
         columns["revision"] = _positive(sheet, "revision", "invalid_revision", faulty)

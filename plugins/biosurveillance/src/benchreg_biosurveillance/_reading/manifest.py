@@ -61,6 +61,7 @@ class Entry:
     timezone: str | None = None
     date_order: str | None = None
     na: str | None = None
+    unlinked: str | None = None
     event_free: bool = False
     reports: Reports = Factory(Reports)
     reference: Reference = Factory(Reference)

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from benchreg import TABLE_SUFFIXES, Column, Source, read_table
+from benchreg import TABLE_SUFFIXES, Column, Source, UsageError, fold_name, read_table
 from benchreg_biosurveillance._reading.feed import Feed
 from benchreg_biosurveillance._reading.log import LOG_COLUMNS, read_log
 from benchreg_biosurveillance._reading.manifest import Entry
-from benchreg_biosurveillance._reading.reference import EVENT_COLUMNS, LINK_COLUMNS
+from benchreg_biosurveillance._reading.reference import LINK_COLUMNS, event_columns
+from benchreg_biosurveillance._reading.request import with_columns
 from benchreg_biosurveillance._reading.rows import ObjectRows, Rows
 from benchreg_biosurveillance._reading.settings import Settings
 from benchreg_biosurveillance._records import Timeline
@@ -30,8 +31,11 @@ class Files:
     def feed(self, settings: Settings) -> Feed | None:
         """The reports' revisions."""
         reports = self.entry.reports
+        mapped = self.entry.reference.link_columns
+        if {fold_name(heading) for name, heading in mapped.items() if name != "report_id"} & {*settings.request.fields}:
+            raise UsageError("A policy may not see a column of the links, which it is scored against.")
         if reports.snapshots is None:
-            sheet = self._read("reports", reports.table, LOG_COLUMNS, reports.columns)
+            sheet = self._read("reports", reports.table, _log_columns(settings), reports.columns)
             return None if sheet is None else read_log(sheet, reports.evidence, settings)
         if reports.table is not None:
             cause = "the manifest gives the reports both a table and snapshots"
@@ -47,12 +51,14 @@ class Files:
         reference = self.entry.reference
         return self._read("links", reference.links, LINK_COLUMNS, reference.link_columns, report_ids.__contains__)
 
-    def events(self, *, is_needed: bool) -> Rows | None:
+    def events(self, settings: Settings) -> Rows | None:
         """The events table, which an event-free timeline may lack."""
         reference = self.entry.reference
-        if not is_needed and reference.events is None and not self._named("events"):
-            return ObjectRows(self.source, "events", (), EVENT_COLUMNS)
-        return self._read("events", reference.events, EVENT_COLUMNS, reference.event_columns, self._is_linked)
+        if settings.event_free and reference.events is None and not self._named("events"):
+            return ObjectRows(self.source, "events", (), event_columns(settings.request))
+        return self._read(
+            "events", reference.events, event_columns(settings.request), reference.event_columns, self._is_linked
+        )
 
     def _is_linked(self, event_id: str) -> bool:
         links = evolve(self, source=Source(validating=True)).links(())
@@ -64,7 +70,9 @@ class Files:
 
     def _named(self, table: str) -> list[Path]:
         paths = sorted(self._folder.iterdir()) if os.path.isdir(self._folder) else []
-        return [path for path in paths if path.stem.lower() == table and path.suffix.lower() in TABLE_SUFFIXES]
+        found = [path for path in paths if path.stem.lower() == table and path.suffix.lower() in TABLE_SUFFIXES]
+        # A Parquet file beside another table is most likely its copy, and needs an extra.
+        return [path for path in found if path.suffix.lower() != ".parquet"] or found
 
     def _read(
         self,
@@ -78,13 +86,17 @@ class Files:
         if len(found) > 1:
             cause, mend = f"the folder has more than one {table} table", "keep one, or name one in a replay.toml"
             self.source.fault(code("ambiguous_table"), cause, mend, file=self._folder)
-        elif not found or not os.path.exists(found[0]):
-            mend = f"save it as {table}.csv (or .tsv, .jsonl, .xlsx), or give its path in a replay.toml"
+        elif not found or not (os.path.exists(found[0]) or "#" in found[0].name):
+            mend = f"save it as {table}.csv (or .tsv, .jsonl, .xlsx, .parquet), or give its path in a replay.toml"
             where = found[0] if found else self._folder
             self.source.fault(code("missing_table"), f"the {table} table is not there", mend, file=where)
         else:
             return read_table(self.source, found[0], columns, mapping=mapping, is_id=is_id)
         return None
+
+
+def _log_columns(settings: Settings) -> Sequence[Column]:
+    return with_columns(LOG_COLUMNS, [*settings.request.fields, *settings.request.report_labels])
 
 
 def _portable(path: str) -> Path:
@@ -103,13 +115,13 @@ class Objects:
 
     def feed(self, settings: Settings) -> Feed | None:
         """The reports' revisions."""
-        rows = ObjectRows(self.source, f"{self.place}: revisions", self.timeline.revisions, LOG_COLUMNS)
+        rows = ObjectRows(self.source, f"{self.place}: revisions", self.timeline.revisions, _log_columns(settings))
         return read_log(rows, {}, settings)
 
     def links(self, report_ids: Container[str]) -> Rows | None:
         """The links table."""
         return ObjectRows(self.source, f"{self.place}: links", self.timeline.links, LINK_COLUMNS)
 
-    def events(self, *, is_needed: bool) -> Rows | None:
+    def events(self, settings: Settings) -> Rows | None:
         """The events table."""
-        return ObjectRows(self.source, f"{self.place}: events", self.timeline.events, EVENT_COLUMNS)
+        return ObjectRows(self.source, f"{self.place}: events", self.timeline.events, event_columns(settings.request))

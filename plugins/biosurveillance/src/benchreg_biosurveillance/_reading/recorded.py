@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from array import array
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from benchreg import (
     ShapeError,
     Sheet,
     Source,
+    UsageError,
     fold_name,
     is_missing,
     parse_json,
@@ -25,15 +28,19 @@ from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._prediction import BREACHES, Prediction, Register
 from benchreg_biosurveillance._proposal import SUPPORT_ALIASES, Decision, decide
-from benchreg_biosurveillance._reading.fields import flag, rows_with, without_point
+from benchreg_biosurveillance._reading.calendar import Calendar
+from benchreg_biosurveillance._reading.dates import INVALID, DateProblem
+from benchreg_biosurveillance._reading.fields import flag, read_spans, rows_with, without_point
 from benchreg_biosurveillance._reading.missing import blanked, labels
+from benchreg_biosurveillance._reading.request import with_columns
 from benchreg_biosurveillance._saving import unguarded, write_predictions as write_predictions
-from benchreg_biosurveillance._vocabulary import MAX_DAYS, REVIEW, code
+from benchreg_biosurveillance._vocabulary import MAX_DAYS, REVIEW, ROUTING, SPANS, code
 
 _PROPOSAL_FIELDS = Decision._fields[1:]
+_STAGE_COLUMNS = {ROUTING: "owner", SPANS: "spans"}
 _COLUMNS = (
     Column("report_id"),
-    Column("day"),
+    Column("day", aliases=("date", "alert_day", "alert_date", "alerted_at", "raised_at", "datetime", "timestamp")),
     Column("alarm", required=False, aliases=("alert", "alerted", "flag", "flagged", "is_alarm", "is_alert", "signal")),
     Column("timeline", required=False),
     Column("supporting_ids", required=False, aliases=SUPPORT_ALIASES),
@@ -50,7 +57,15 @@ def read_predictions(
     """Each timeline with its decisions. Within a day, they keep the order of the table's rows."""
     cases = list(cases)
     is_complete = not source.faults
-    sheet = read_table(source, path, _COLUMNS, is_id=lambda name: any(name in case.event_of for case in cases))
+    stages = source.options.get("stages") or ()
+    columns = with_columns(_COLUMNS, [_STAGE_COLUMNS[stage] for stage in stages])
+    sheet = read_table(
+        source,
+        path,
+        columns,
+        mapping=_headings(options, columns),
+        is_id=lambda name: any(name in case.event_of for case in cases),
+    )
     if sheet is None:
         return []
     if sheet.unread:
@@ -62,31 +77,87 @@ def read_predictions(
     is_raised = _raised(sheet)
     report_ids, days = list(map(unguarded, sheet["report_id"])), sheet.whole_numbers("day")
     if any(without_point(report_id) != report_id for report_id in report_ids):
-        known = {report_id for case in cases for report_id in case.event_of}
+        known = {report_id for case in cases for report_id in (*case.event_of, *case.left_out_until)}
         report_ids = [_as_in_the_data(report_id, known) for report_id in report_ids]
     fields = {name: _field(sheet, name, cases, source) for name in _PROPOSAL_FIELDS if name in sheet}
-    rows: list[defaultdict[int, list[tuple[int, str | Decision]]]] = [defaultdict(list) for _ in cases]
+    if options.get("threshold") is not None:
+        _apply_threshold(sheet, fields, is_raised, options["threshold"])
+    rows: list[defaultdict[int, array[int]]] = [defaultdict(partial(array, "I")) for _ in cases]
     homeless: list[int] = []
-    for row, home in _homes(sheet, is_raised, report_ids, cases, is_complete):
+    is_cut = bool(source.counts["timelines_outside_period"])
+    for row, home in _homes(sheet, is_raised, report_ids, cases, is_complete and not is_cut):
         report_id, day = report_ids[row], days[row]
-        window = (source.options.get("days") or MAX_DAYS) if home is None else cases[home].days
+        case = None if home is None else cases[home]
+        window = (source.options.get("days") or MAX_DAYS) if case is None else case.window or case.days
+        if day is None or day > MAX_DAYS:
+            day = _day_of_date(sheet, row, case)
         if not report_id:
             sheet.fault(row, code("blank_id"), "an alert has a blank report_id", "give each row its report's ID")
         elif day is None:
-            sheet.fault(row, code("invalid_day"), "an alert's day is not a whole number", "count from 1", report_id)
+            continue
         elif not 1 <= day <= window:
             mend = "count days from 1" if day < 1 else "remove it, or widen the window with --set days=N"
             sheet.fault(row, code("alert_outside_window"), "an alert is outside the window", mend, report_id)
-        elif home is None:
+        elif home is None or case is None:
             homeless.append(row)
+        elif day > case.days:
+            source.count("alerts_after_period")
+        elif day < case.left_out_until.get(report_id, 0):
+            source.count("alerts_of_other_sources")
         else:
-            cells = {name: column[row] for name, column in fields.items() if column[row] != ""}
-            entry = _decision(sheet, row, report_id, cells, cases[home]) if cells else report_id
-            if entry is not None:
-                rows[home][day].append((row, entry))
+            rows[home][day].append(row)
     if homeless and not is_complete:
         _check_without_timeline(sheet, homeless)
-    return [(case, _admit(sheet, case, by_day, source)) for case, by_day in zip(cases, rows, strict=True)]
+    elif homeless and is_cut:
+        source.count("alerts_of_other_timelines", len(homeless))
+
+    def entry(row: int, case: Case, day: int) -> str | Decision | None:
+        cells = {name: column[row] for name, column in fields.items() if column[row] != ""}
+        return _decision(sheet, row, report_ids[row], cells, case, day, stages) if cells else report_ids[row]
+
+    return [(case, _admit(sheet, case, by_day, entry, source)) for case, by_day in zip(cases, rows, strict=True)]
+
+
+def _headings(options: Options, columns: Sequence[Column]) -> dict[str, str]:
+    names = {alias: column.name for column in columns for alias in (column.name, *column.aliases)}
+    headings = {}
+    for pair in options.get("alert_columns") or ():
+        name, _, heading = pair.partition("=")
+        if fold_name(name) not in names or not heading.strip():
+            known = ", ".join(column.name for column in columns)
+            raise UsageError(f"The option alert_columns takes pairs such as report_id=Article, for any of: {known}.")
+        headings[names[fold_name(name)]] = heading
+    return headings
+
+
+def _day_of_date(sheet: Sheet, row: int, case: Case | None) -> int | None:
+    """The day of an alert that has no day's number. Without its timeline, any day will do for the remaining checks."""
+    cell, calendar = sheet["day"][row], Calendar(date_order="dmy") if case is None else case.calendar
+    moment = calendar.moment(cell)
+    if moment is INVALID:
+        cause = "an alert's day is not a whole number or a date"
+        sheet.fault(row, code("invalid_day"), cause, "count from 1, or write it as 2026-03-04", sheet["report_id"][row])
+    elif case is None:
+        return 1
+    elif isinstance(moment, DateProblem):
+        sheet.fault(row, moment.code, f"in the alerts, {moment.cause}", moment.mend)
+    elif calendar.start is None:
+        mend = "give start, the date of day 1, in the manifest or with --set"
+        sheet.fault(row, code("missing_start"), "an alert has a date, but the reports have only days", mend)
+    else:
+        return calendar.days([moment])[0]
+    return None
+
+
+def _apply_threshold(sheet: Sheet, fields: dict[str, Sequence[Any]], is_raised: list[bool], threshold: float) -> None:
+    actions = fields.get("action") or [""] * len(sheet)
+    for row, confidence in enumerate(fields.get("confidence") or [""] * len(sheet)):
+        if is_raised[row] and (not actions[row] or fold_name(actions[row]) == REVIEW):
+            if confidence == "":
+                cause = "an alert has no confidence to hold to the threshold"
+                sheet.fault(row, code("missing_confidence"), cause, "give every alert a confidence from 0 to 1")
+            elif isinstance(confidence, float) and 0 <= confidence < threshold:
+                is_raised[row] = False
 
 
 def _raised(sheet: Sheet) -> list[bool]:
@@ -109,7 +180,7 @@ def _raised(sheet: Sheet) -> list[bool]:
 
 
 def _field(sheet: Sheet, name: str, cases: Sequence[Case], source: Source) -> Sequence[Any]:
-    if name in ("event_key", "supporting_ids"):
+    if name in ("event_key", "supporting_ids", "owner"):
         words = set(filter(is_missing, sheet[name])) if name == "supporting_ids" else set()
         real = {word for word in words if any(word in case.event_of for case in cases)}
         return labels(sheet, name, source.options.get("na"), real)
@@ -147,7 +218,7 @@ def _homes(
     by_report = defaultdict(list)
     if not is_single:
         for place, case in enumerate(cases):
-            for report_id in case.event_of:
+            for report_id in {*case.event_of, *case.left_out_until}:
                 by_report[report_id].append(place)
     for row, (name, report_id) in enumerate(zip(map(unguarded, sheet["timeline"]), report_ids, strict=True)):
         if not is_raised[row]:
@@ -170,19 +241,28 @@ def _homes(
         yield row, found[0] if len(found) == 1 else None
 
 
-def _decision(sheet: Sheet, row: int, report_id: str, cells: dict[str, Any], case: Case) -> str | Decision | None:
+def _decision(
+    sheet: Sheet, row: int, report_id: str, cells: dict[str, Any], case: Case, day: int, stages: Sequence[str]
+) -> str | Decision | None:
     proposal: dict[str, Any] = {"report_id": report_id}
     for name, cell in cells.items():
         if name in ("action", "evidence"):
             proposal[name] = fold_name(cell)
         elif name == "supporting_ids":
-            proposal[name] = _id_list(unguarded(cell), case)
-        elif name == "event_key":
+            proposal[name] = [
+                other
+                for other in _id_list(unguarded(cell), case)
+                if type(other) is not str or day >= case.left_out_until.get(other, 0)
+            ]
+        elif name == "spans":
+            spans = read_spans(cell, "")
+            proposal[name] = cell if spans is None else spans
+        elif name in ("event_key", "owner"):
             proposal[name] = unguarded(cell.strip())
         else:
             proposal[name] = cell
     try:
-        return decide(proposal)
+        return decide(proposal, stages)
     except ContractBreach as breach:
         fault = str(breach.code), breach.cause, breach.mend
     sheet.fault(row, *fault, report_id)
@@ -193,7 +273,7 @@ def _id_list(cell: str, case: Case) -> Any:
     """One ID, a list as JSON or Python writes it, or IDs with semicolons, bars, commas or spaces between them."""
     # A comma may stand between two IDs here, so 7,0 is not taken for 7.
     one = cell if "," in cell else _as_in_the_data(cell, case.event_of)
-    if one in case.event_of:
+    if one in case.event_of or one in case.left_out_until:
         return [one]
     if cell.startswith("["):
         try:
@@ -219,12 +299,19 @@ def _number(cell: str, beside_commas: bool) -> float | str:
     return number / 100 if cell.endswith("%") else number
 
 
-def _admit(sheet: Sheet, case: Case, by_day: dict[int, list[tuple[int, str | Decision]]], source: Source) -> Prediction:
+def _admit(
+    sheet: Sheet,
+    case: Case,
+    by_day: Mapping[int, Sequence[int]],
+    entry: Callable[[int, Case, int], str | Decision | None],
+    source: Source,
+) -> Prediction:
     register = Register(case, source.options)
     for day in register.cursor.days():
-        entries = [entry for _, entry in by_day.get(day, ())]
+        made = {row: found for row in by_day.get(day, ()) if (found := entry(row, case, day)) is not None}
+        entries = list(made.values())
         if not register.admit_items(day, entries):
+            rows = list(made)
             for place, breach in register.admit(day, entries):
-                row = by_day[day][place][0]
-                sheet.fault(row, str(breach.code), breach.cause, breach.mend, sheet["report_id"][row])
+                sheet.fault(rows[place], str(breach.code), breach.cause, breach.mend, sheet["report_id"][rows[place]])
     return register.prediction

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Container, Sequence
 from math import inf
+from typing import Any
 
 from attrs import frozen
 
@@ -13,13 +15,14 @@ from benchreg_biosurveillance._reading.dates import DateProblem
 from benchreg_biosurveillance._reading.feed import Feed
 from benchreg_biosurveillance._reading.fields import read_ids, rows_with, without_point
 from benchreg_biosurveillance._reading.missing import blanked, labels
+from benchreg_biosurveillance._reading.request import Request, with_columns
 from benchreg_biosurveillance._reading.rows import Rows
 from benchreg_biosurveillance._reading.settings import Settings
 from benchreg_biosurveillance._records import Event
 from benchreg_biosurveillance._vocabulary import FAR_DAYS, MAX_DAYS, code
 
 _LABELS = ("location", "severity", "owner", "time_window", "inclusion_rule")
-EVENT_COLUMNS = (
+_EVENT_COLUMNS = (
     Column("event_id"),
     Column("ready_day", required=False),
     Column("ready_at", required=False),
@@ -45,6 +48,13 @@ class Links:
     row_events: Sequence[str]
     episode_of: dict[str, str]
     adjudication_of: dict[str, str]
+    several_events: dict[str, tuple[str, ...]]
+
+
+def event_columns(request: Request) -> Sequence[Column]:
+    """The columns of the events table, with those that the options ask for."""
+    milestones = [f"{name}{ending}" for name in request.milestones for ending in ("_at", "_day")]
+    return with_columns(_EVENT_COLUMNS, [*milestones, *request.event_labels])
 
 
 def first_ready_moment(sheet: Rows, calendar: Calendar) -> float:
@@ -76,8 +86,12 @@ def read_events(sheet: Rows, settings: Settings) -> dict[str, Event]:
             ready = None
         elif is_readable and not has_days:
             ready = _day_of_date(sheet, row, ready_dates[row], calendar)
-        if ready is not None and not 1 <= ready <= (days or MAX_DAYS):
-            mend = "correct it, or widen the window with days or start, in the manifest or with --set"
+        if (
+            ready is not None
+            and not 1 <= ready <= (days or MAX_DAYS)
+            and not (settings.has_period and ready <= MAX_DAYS)
+        ):
+            mend = "correct it, widen the window with days or start, or score a period with --set from=DAY or to=DAY"
             sheet.fault(row, code("ready_outside_window"), "an event is ready outside the window", mend, event_id)
             ready = None
 
@@ -102,6 +116,24 @@ def read_events(sheet: Rows, settings: Settings) -> dict[str, Event]:
     return events
 
 
+def read_milestone(sheet: Rows, name: str, calendar: Calendar) -> dict[str, int]:
+    """The day of a milestone, for the events that have it. It may lie outside the window, and so be under 1."""
+    has_days = f"{name}_day" in sheet
+    if len(sheet) and not has_days and f"{name}_at" not in sheet:
+        cause = f"the events table has no column for {name}_at or {name}_day"
+        sheet.fault(None, "table_column_missing", cause, "add one, or correct the option milestones")
+    days = {}
+    cells = blanked(sheet, f"{name}_day" if has_days else f"{name}_at")
+    for row, (event_id, cell) in enumerate(zip(read_ids(sheet["event_id"]), cells, strict=True)):
+        day = whole_number(cell) if has_days else _day_of_date(sheet, row, cell, calendar) if cell else None
+        if (cell and has_days and day is None) or abs(day or 0) > MAX_DAYS:
+            cause = f"an event's {name} is not a day within a hundred years of the start"
+            sheet.fault(row, code("invalid_day"), cause, f"correct it; dates go in a column named {name}_at", event_id)
+        elif day is not None:
+            days[event_id] = day
+    return days
+
+
 def _day_of_date(sheet: Rows, row: int, text: str, calendar: Calendar) -> int | None:
     moment = calendar.moment(text)
     if isinstance(moment, DateProblem):
@@ -114,29 +146,46 @@ def _day_of_date(sheet: Rows, row: int, text: str, calendar: Calendar) -> int | 
     return None
 
 
-def read_links(sheet: Rows, feed: Feed | None, event_ids: Collection[str] | None, na: str | None) -> Links:
-    """The links, which must cover exactly the reports. A table that could not be read is None, and checks nothing."""
+def read_links(sheet: Rows, feed: Feed | None, event_ids: Collection[str] | None, settings: Settings) -> Links:
+    """The links, held to the reports and the events. A table that could not be read is None, and checks nothing."""
+    na = settings.na
     linked, targets = read_ids(sheet["report_id"]), labels(sheet, "event_id", na, event_ids or ())
     if event_ids is not None:
         targets = _known_events(sheet, targets, event_ids)
     event_of = dict(zip(linked, targets, strict=True))
     for row in rows_with(linked, ""):
         sheet.fault(row, code("blank_id"), "a link has a blank report_id", "give each row its report's ID")
-    if len(event_of) < len(linked):
-        seen = {""}
-        for row, report_id in enumerate(linked):
-            if report_id and report_id in seen:
-                sheet.fault(row, code("repeated_link"), "a report has two links", "keep one", report_id)
-            seen.add(report_id)
+    several = _several_events(sheet, linked, targets) if len(event_of) < len(linked) else {}
+    if several:
+        event_of.update((report_id, events[0]) for report_id, events in several.items())
+        targets = list(map(event_of.__getitem__, linked))
     row_events: Sequence[str] = ()
     if feed is not None:
         numbers = list(map(feed.number_of.get, linked))
+        if settings.links_are_partial:
+            event_of = dict.fromkeys(feed.number_of, "") | event_of
         if None in numbers or len(event_of) != len(feed.number_of):
-            _report_unpaired(sheet, linked, feed)
+            _report_unpaired(sheet, linked, event_of, feed)
         row_events = _row_events(feed, numbers, targets)
-    return Links(
-        event_of, row_events, _filled(sheet, linked, "episode_id", na), _filled(sheet, linked, "adjudication", na)
-    )
+    episodes, adjudications = (_filled(sheet, linked, name, na) for name in ("episode_id", "adjudication"))
+    return Links(event_of, row_events, episodes, adjudications, several)
+
+
+def _several_events(sheet: Rows, linked: Sequence[str], targets: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """The events of each report that has more than one row."""
+    rows = Counter(linked)
+    found: dict[str, Any] = {}
+    for row, (report_id, event_id) in enumerate(zip(linked, targets, strict=True)):
+        if report_id and rows[report_id] > 1:
+            events = found.setdefault(report_id, [])
+            if events and (event_id in events or not event_id or not events[0]):
+                cause = "a report has one link twice, or has both an event and none"
+                sheet.fault(row, code("repeated_link"), cause, "keep one row for each of its events", report_id)
+            else:
+                events.append(event_id)
+    for report_id, events in found.items():
+        found[report_id] = tuple(sorted(events))
+    return found
 
 
 def _row_events(feed: Feed, numbers: Sequence[int | None], targets: Sequence[str]) -> Sequence[str]:
@@ -147,12 +196,13 @@ def _row_events(feed: Feed, numbers: Sequence[int | None], targets: Sequence[str
     return tuple(map(by_number.__getitem__, feed.row_reports))
 
 
-def _report_unpaired(sheet: Rows, linked: Sequence[str], feed: Feed) -> None:
-    with_link = set(linked)
+def _report_unpaired(sheet: Rows, linked: Sequence[str], with_link: Container[str], feed: Feed) -> None:
     for report_id, first_row in feed.number_of.items():
         if report_id and report_id not in with_link:
             table, row = (sheet, None) if feed.log is None else (feed.log, first_row)
-            mend = "add a row for it to the links table, with an empty event_id if it has no event"
+            mend = (
+                "add a row for it to the links table or, if all such reports have no event, use --set unlinked=no_event"
+            )
             table.fault(row, code("missing_link"), "a report has no link", mend, shown_id(report_id))
     for link_row, report_id in enumerate(linked):
         if report_id and report_id not in feed.number_of:
@@ -167,7 +217,7 @@ def _known_events(sheet: Rows, targets: list[str], event_ids: Collection[str]) -
     renamed = {name: without_point(name) for name in unknown if without_point(name) in event_ids}
     for row, event_id in enumerate(targets):
         if event_id in unknown and event_id not in renamed:
-            mend = "add it to the events table, or leave event_id empty for no event"
+            mend = "add it to the events table; give a row to each event of a report, and an empty event_id for none"
             sheet.fault(row, code("unknown_event"), "a link names an event that is not there", mend, event_id)
     return [renamed.get(event_id, event_id) for event_id in targets]
 
@@ -175,4 +225,11 @@ def _known_events(sheet: Rows, targets: list[str], event_ids: Collection[str]) -
 def _filled(sheet: Rows, linked: Sequence[str], name: str, na: str | None) -> dict[str, str]:
     if name not in sheet:
         return {}
-    return {report_id: cell for report_id, cell in zip(linked, read_ids(labels(sheet, name, na)), strict=True) if cell}
+    filled: dict[str, str] = {}
+    for row, (report_id, cell) in enumerate(zip(linked, read_ids(labels(sheet, name, na)), strict=True)):
+        if cell and filled.setdefault(report_id, cell) != cell:
+            if name == "episode_id":
+                sheet.fault(row, code("repeated_link"), "a report has two episodes", "keep one", report_id)
+            # A note enters only the digest, which must not depend on the order of the rows.
+            filled[report_id] = min(filled[report_id], cell)
+    return filled

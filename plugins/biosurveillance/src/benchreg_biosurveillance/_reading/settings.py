@@ -11,6 +11,7 @@ from benchreg import Source, UsageError
 from benchreg_biosurveillance._reading.calendar import Calendar, find_zone
 from benchreg_biosurveillance._reading.dates import WEEK, parse_date
 from benchreg_biosurveillance._reading.manifest import Entry
+from benchreg_biosurveillance._reading.request import Request
 from benchreg_biosurveillance._vocabulary import MAX_DAYS, code
 
 _EXPECTED = {
@@ -19,6 +20,7 @@ _EXPECTED = {
     "start": "a date with no time, as YYYY-MM-DD",
     "date_order": "dmy or mdy",
     "na": "blank or text",
+    "unlinked": "refuse or no_event",
 }
 
 
@@ -31,9 +33,12 @@ class Settings:
     calendar: Calendar
     event_free: bool
     na: str | None
+    links_are_partial: bool
+    has_period: bool
+    request: Request
 
 
-def resolve_settings(source: Source, entry: Entry, origin: str | Path) -> Settings:
+def resolve_settings(source: Source, entry: Entry, origin: str | Path, request: Request) -> Settings:
     """Check the settings. A wrong one is a usage error if it was set, and else a fault of the data."""
 
     def chosen(name: str) -> object:
@@ -68,4 +73,15 @@ def resolve_settings(source: Source, entry: Entry, origin: str | Path) -> Settin
     na = None if chosen("na") is None else str(chosen("na"))
     if na not in (None, "blank", "text"):
         wrong("na")
-    return Settings(days=days, timezone=timezone, calendar=calendar, event_free=bool(chosen("event_free")), na=na)
+    if chosen("unlinked") not in (None, "refuse", "no_event"):
+        wrong("unlinked")
+    return Settings(
+        days=days,
+        timezone=timezone,
+        calendar=calendar,
+        event_free=bool(chosen("event_free")),
+        na=na,
+        links_are_partial=chosen("unlinked") == "no_event",
+        has_period=any(source.options.get(name) is not None for name in ("from", "to")),
+        request=request,
+    )

@@ -9,18 +9,21 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from benchreg import TABLE_SUFFIXES, Sheet, Source, read_table, shown_id
+from benchreg_biosurveillance._case import own_column
 from benchreg_biosurveillance._reading.calendar import Calendar
 from benchreg_biosurveillance._reading.dates import DateProblem, date_in_file_name
 from benchreg_biosurveillance._reading.feed import Feed, number_reports, sort_rows
-from benchreg_biosurveillance._reading.fields import FIELD_COLUMNS, read_fields
+from benchreg_biosurveillance._reading.fields import FIELD_COLUMNS, has_columns, read_fields
 from benchreg_biosurveillance._reading.log import BEFORE_START
+from benchreg_biosurveillance._reading.request import with_columns
 from benchreg_biosurveillance._reading.settings import Settings
 from benchreg_biosurveillance._records import Revision
 from benchreg_biosurveillance._vocabulary import WITHDRAWN, code
 
 #: A row's evidence state, and then the fields that describe the report. None stands for a row with a fault.
 Content: TypeAlias = tuple[Any, ...] | None
-_CONTENT = Revision._fields[Revision._fields.index("evidence") :]
+_CONTENT_START = Revision._fields.index("evidence")
+_CONTENT = Revision._fields[_CONTENT_START:]
 
 # Corrections hardly ever trade descriptions among this many IDs. Row numbers used as IDs do, once a row is inserted.
 _MOST_TRADED = 10
@@ -36,14 +39,25 @@ def read_snapshots(
         return None
     if calendar.start is None:
         source.warn(*calendar.begin(files[0][0]), file=folder)
-    log = _Log()
+    request = settings.request
+    wanted = with_columns(FIELD_COLUMNS, [*request.fields, *request.report_labels])
+    log = _Log([*_CONTENT, *map(own_column, request.fields)])
+    # A column that no policy sees must not make a revision, so a report just keeps its last label in the window.
+    unseen = [own_column(name) for name in request.report_labels if name not in request.fields]
+    last_labels: dict[str, dict[str, str]] = {}
     days = calendar.days([moment for moment, _ in files])
     for day, (_, path) in zip(days, files, strict=True):
         if day < 1:
             source.fault(*BEFORE_START, file=path)
-        if (sheet := read_table(source, path, FIELD_COLUMNS, mapping=headings)) is not None:
-            log.add(max(day, 1), sheet, *read_fields(sheet, states, settings.na))
-    columns = {name: [row[place] for row in log.revisions] for place, name in enumerate(Revision._fields)}
+        sheet = read_table(source, path, wanted, mapping=headings)
+        if sheet is not None and has_columns(sheet, request):
+            fields, faulty = read_fields(sheet, states, settings)
+            log.add(max(day, 1), sheet, fields, faulty)
+            for name in fields.keys() & unseen if day <= (settings.days or day) else ():
+                last_labels.setdefault(name, {}).update(zip(fields["report_id"], fields[name], strict=True))
+    names = [*Revision._fields[:_CONTENT_START], *log.content]
+    columns = {name: [row[place] for row in log.revisions] for place, name in enumerate(names)}
+    columns |= {name: [of.get(report_id, "") for report_id in columns["report_id"]] for name, of in last_labels.items()}
     in_order, _ = sort_rows(columns, range(len(log.revisions)))
     number_of, _ = number_reports(log.seen)
     row_reports = [number_of[report_id] for report_id in in_order["report_id"]]
@@ -75,14 +89,15 @@ def _dated_files(source: Source, folder: Path, calendar: Calendar) -> list[tuple
 class _Log:
     """The revisions so far, and what the last copy held."""
 
-    def __init__(self) -> None:
+    def __init__(self, content: list[str]) -> None:
+        self.content = content
         self.revisions: list[tuple[Any, ...]] = []
         self.seen: dict[str, None] = {}
         self._latest: dict[str, tuple[Any, ...]] = {}
         self._listed: dict[str, Content] = {}
 
     def add(self, day: int, sheet: Sheet, fields: dict[str, list[Any]], faulty: set[int]) -> None:
-        listed, rows = _contents(sheet, fields, faulty)
+        listed, rows = _contents(sheet, fields, faulty, self.content)
         before, self._listed = self._listed, listed
         if _is_renumbered(before, listed):
             cause = "a snapshot has renumbered its rows, so an ID no longer means the same report"
@@ -96,7 +111,7 @@ class _Log:
                     shown_id(report_id) and f"ID {report_id}",
                 )
                 if report_id in self._latest:
-                    self._revise(report_id, day, (WITHDRAWN, *self._latest[report_id][-len(_CONTENT) + 1 :]))
+                    self._revise(report_id, day, (WITHDRAWN, *self._latest[report_id][_CONTENT_START + 1 :]))
         for report_id, content in listed.items():
             if report_id not in before and report_id in self.seen:
                 mend = "check that it is the same report"
@@ -107,16 +122,16 @@ class _Log:
 
     def _revise(self, report_id: str, day: int, content: tuple[Any, ...]) -> None:
         latest = self._latest.get(report_id)
-        if latest is None or latest[-len(_CONTENT) :] != content:
+        if latest is None or latest[_CONTENT_START:] != content:
             self._latest[report_id] = (report_id, 1 if latest is None else latest[1] + 1, day, *content)
             self.revisions.append(self._latest[report_id])
 
 
 def _contents(
-    sheet: Sheet, fields: dict[str, list[Any]], faulty: set[int]
+    sheet: Sheet, fields: dict[str, list[Any]], faulty: set[int], names: list[str]
 ) -> tuple[dict[str, Content], dict[str, int]]:
     """Each ID's content, and its row."""
-    columns = [fields.get(name) or [Revision._field_defaults.get(name)] * len(sheet) for name in _CONTENT]
+    columns = [fields.get(name) or [Revision._field_defaults.get(name)] * len(sheet) for name in names]
     listed: dict[str, Content] = {}
     rows: dict[str, int] = {}
     for row, (report_id, content) in enumerate(zip(fields["report_id"], zip(*columns, strict=True), strict=True)):

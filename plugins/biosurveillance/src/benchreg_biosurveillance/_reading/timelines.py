@@ -12,11 +12,13 @@ from benchreg import Source, UsageError
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._reading.assembly import assemble
 from benchreg_biosurveillance._reading.inventory import Inventory
-from benchreg_biosurveillance._reading.manifest import MANIFEST_NAME, Entry, read_manifest
+from benchreg_biosurveillance._reading.manifest import MANIFEST_NAME, Entry, Reference, Reports, read_manifest
 from benchreg_biosurveillance._reading.origins import Files, Objects
+from benchreg_biosurveillance._reading.request import resolve_request
+from benchreg_biosurveillance._reading.selection import select
 from benchreg_biosurveillance._reading.settings import resolve_settings
 from benchreg_biosurveillance._records import Timeline
-from benchreg_biosurveillance._vocabulary import code
+from benchreg_biosurveillance._vocabulary import ROUTING, SPANS, code
 
 
 def read_cases(source: Source, *, bundled: Callable[[], Iterable[Timeline]]) -> list[Case]:
@@ -29,6 +31,7 @@ def read_cases(source: Source, *, bundled: Callable[[], Iterable[Timeline]]) -> 
     origins = _named(source, origins)
     split = _chosen_split(source, origins)
 
+    request = resolve_request(source)
     inventory = Inventory(source)
     cases: list[Case] = []
     assembled = []
@@ -39,7 +42,7 @@ def read_cases(source: Source, *, bundled: Callable[[], Iterable[Timeline]]) -> 
         is_chosen = split in (None, origin.entry.split)
         if is_chosen or source.validating:
             faults_before = len(source.faults)
-            settings = resolve_settings(source, origin.entry, origin.place)
+            settings = resolve_settings(source, origin.entry, origin.place, request)
             case = assemble(source, origin, settings, event_ids)
             inventory.note_provenance(origin.entry, settings.calendar, origin.place, is_counted=is_chosen)
             if case is not None:
@@ -57,7 +60,25 @@ def read_cases(source: Source, *, bundled: Callable[[], Iterable[Timeline]]) -> 
 
     cases = [case for case in cases if split in (None, case.split)]
     source.settle(timezone=",".join(sorted(zones)), days=windows.pop() if len(windows) == 1 else None)
-    return cases
+    _check_asked(source, cases)
+    return select(source, cases)
+
+
+def _check_asked(source: Source, cases: list[Case]) -> None:
+    """Refuse options that would score nothing, or would add up unlike things."""
+    if not cases or source.faults:
+        return
+    stages = source.options.get("stages") or ()
+    if ROUTING in stages and not any(event.owner for case in cases for event in case.events.values()):
+        source.fault(
+            code("nothing_to_score"), "no event has an owner to score routing by", "add owner to the events table"
+        )
+    if SPANS in stages and not any("spans" in case.columns for case in cases):
+        source.fault(code("nothing_to_score"), "no report has spans to score against", "add spans to the reports table")
+    for name in source.options.get("slices") or ():
+        if len({name in case.event_labels for case in cases if case.events and case.event_of}) > 1:
+            cause = f"{name} is a column of the reports in some timelines, and only of the events in others"
+            source.fault("table_column_missing", cause, "give every timeline the same columns")
 
 
 def _on_disk(source: Source, path: Path) -> Iterator[Files]:
@@ -66,6 +87,10 @@ def _on_disk(source: Source, path: Path) -> Iterator[Files]:
     elif path.is_dir() or path.suffix.lower() == ".toml":
         manifest = path / MANIFEST_NAME if path.is_dir() else path
         yield from (Files(source, entry, manifest) for entry in read_manifest(source, manifest))
+    elif path.is_file() and path.suffix.lower() in (".xlsx", ".xlsm"):
+        reports, links, events = (f"{path.name}#{table}" for table in ("reports", "links", "events"))
+        reference = Reference(links=links, events=None if source.options.get("event_free") else events)
+        yield Files(source, Entry(reports=Reports(table=reports), reference=reference), path)
     else:
         mend = f"name the folder that holds the tables reports, links and events, or a {MANIFEST_NAME}"
         source.fault(code("missing_table"), "--data is neither a folder nor a manifest", mend, file=path)

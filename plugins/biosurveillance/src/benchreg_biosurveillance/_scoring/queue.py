@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from heapq import heappop, heappush
+from operator import attrgetter
 
 from attrs import frozen
 
@@ -32,3 +35,30 @@ def review(items: Sequence[Item], days: int, capacity: int) -> Reviews:
             reviews.days[place] = day
         reviews.backlog.append(len(waiting))
     return reviews
+
+
+def least_capacity(items: Sequence[Item], first_day: int, max_wait: int) -> int:
+    """The fewest reviews a day at which no item from `first_day` on waits longer. Work goes on past the last day."""
+    arrivals = Counter(map(attrgetter("day", "priority"), items))
+    by_day: defaultdict[int, list[tuple[float, int, int]]] = defaultdict(list)
+    for (day, priority), number in arrivals.items():
+        by_day[day].append((-priority, day, number))
+
+    def is_enough(capacity: int) -> bool:
+        waiting: list[tuple[float, int, int]] = []
+        for today in range(1, max(by_day) + max_wait + 1):
+            for group in by_day.get(today, ()):
+                heappush(waiting, group)
+            spare = capacity
+            while spare and waiting:
+                rank, day, number = heappop(waiting)
+                if day >= first_day and today - day > max_wait:
+                    return False
+                if number > spare:
+                    heappush(waiting, (rank, day, number - spare))
+                spare = max(0, spare - number)
+        return all(day < first_day for _, day, _ in waiting)
+
+    # More staff never make an item wait longer, and enough for the busiest day leave nothing waiting.
+    busiest = max((sum(number for *_, number in groups) for groups in by_day.values()), default=1)
+    return 1 + bisect_left(range(1, busiest), True, key=is_enough)

@@ -1,17 +1,19 @@
-"""The stages before the queue, each on its own: finding supporting reports, and reading a report's state."""
+"""The stages before the queue, each on its own: supporting reports, a report's state, its evidence and its owner."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
 
+from benchreg import match_name
 from benchreg_biosurveillance._case import Case, Cursor
-from benchreg_biosurveillance._scoring.items import Made
-from benchreg_biosurveillance._vocabulary import ACTIONS, WITHDRAWN
+from benchreg_biosurveillance._scoring.items import Judgement, Made
+from benchreg_biosurveillance._vocabulary import ACTIONS, REVIEW, WITHDRAWN
 
 
 def retrieval_counts(case: Case, decisions: Iterable[Made]) -> Counter[str]:
-    """Each list of supporting IDs against the same event's reports that were available and not withdrawn that day."""
+    """Each list of supporting IDs against its events' reports that were available and not withdrawn that day."""
     citing = defaultdict(list)
     for made in decisions:
         if made.decision.supporting_ids:
@@ -24,24 +26,26 @@ def retrieval_counts(case: Case, decisions: Iterable[Made]) -> Counter[str]:
     cursor = Cursor(case)
     for day in cursor.days():
         for report_id, row in cursor.today.items():
-            if states[row] == WITHDRAWN:
-                standing[case.event_of[report_id]].discard(report_id)
-            else:
-                standing[case.event_of[report_id]].add(report_id)
+            for event_id in case.events_of(report_id):
+                if states[row] == WITHDRAWN:
+                    standing[event_id].discard(report_id)
+                else:
+                    standing[event_id].add(report_id)
         for decision in citing.get(day, ()):
-            event_id, cited = case.event_of[decision.report_id], decision.supporting_ids
-            eligible = standing[event_id] if event_id else set()
+            groups = [standing[event_id] for event_id in case.events_of(decision.report_id)]
+            eligible, cited = groups[0] if len(groups) == 1 else set().union(*groups), decision.supporting_ids
             counts["citing_proposals"] += 1
             counts["citations"] += len(cited)
             counts["citable_reports"] += len(eligible)
             counts["relevant_citations"] += len(eligible.intersection(cited))
-            counts["withdrawn_citations"] += sum(other not in standing[case.event_of[other]] for other in cited)
+            counts["withdrawn_citations"] += sum(states[cursor.current()[other]] == WITHDRAWN for other in cited)
     return counts
 
 
-def asserted_states(decisions: Iterable[Made]) -> dict[int, Made]:
-    """The first assertion about each revision, by row. Saying it again on later days earns nothing."""
-    asserting = [made for made in decisions if made.decision.evidence is not None]
+def assertions(case: Case, decisions: Iterable[Made], field: str) -> dict[int, Made]:
+    """The first assertion of a field about each revision of the period, by row. Saying it again earns nothing."""
+    first_row = case.first_row(case.first_day)
+    asserting = [made for made in decisions if made.row >= first_row and getattr(made.decision, field) is not None]
     asserting.sort(key=lambda made: (made.day, -ACTIONS.index(made.decision.action)))
     first: dict[int, Made] = {}
     for made in asserting:
@@ -57,9 +61,62 @@ def confusion_count(state: str, asserted: str | None) -> str:
 def evidence_counts(case: Case, decisions: Iterable[Made]) -> Counter[str]:
     """The confusion of true and asserted states."""
     counts: Counter[str] = Counter()
-    for row, made in asserted_states(decisions).items():
+    for row, made in assertions(case, decisions, "evidence").items():
         state = case.columns["evidence"][row]
         counts[confusion_count(state, made.decision.evidence)] += 1
         counts["evidence_assertions"] += 1
         counts["evidence_right"] += state == made.decision.evidence
     return counts
+
+
+def routing_counts(case: Case, judgement: Judgement) -> Counter[str]:
+    """The owners that proposals name, against those of their reports' events."""
+    owners = {event.owner for event in case.events.values()} - {""}
+    meant = cache(lambda named: match_name(named, owners))
+    counts: Counter[str] = Counter()
+    for made in assertions(case, judgement.decisions, "owner").values():
+        if right := {case.events[event_id].owner for event_id in case.events_of(made.decision.report_id)} - {""}:
+            counts["routing_assertions"] += 1
+            counts["routing_right"] += meant(made.decision.owner) in right
+    sent = {
+        decision.report_id: meant(decision.owner)
+        for _, _, decision in judgement.all_decisions
+        if decision.action == REVIEW and decision.owner
+    }
+    reached = {
+        event_id
+        for item in judgement.all_items
+        if item.report_id in sent
+        for event_id in item.supports
+        if case.events[event_id].owner == sent[item.report_id]
+    }
+    owned = {event_id for event_id, event in case.scored_events().items() if event.owner}
+    counts["owned_events"], counts["routed_events"] = len(owned), len(owned & reached)
+    return counts
+
+
+def span_counts(case: Case, decisions: Iterable[Made]) -> Counter[str]:
+    """The characters that proposals mark, against those that the reports table marks."""
+    counts: Counter[str] = Counter()
+    for row, made in assertions(case, decisions, "spans").items():
+        gold, marked = case.cell("spans", row), made.decision.spans or ()
+        if not gold:
+            counts["spans_without_reference"] += 1
+            continue
+        counts["span_assertions"] += 1
+        counts["gold_characters"] += _covered(gold)
+        counts["marked_characters"] += _covered(marked)
+        counts["shared_characters"] += _covered(gold) + _covered(marked) - _covered([*gold, *marked])
+    cursor = Cursor(case)
+    for day in cursor.days():
+        if day >= case.first_day:
+            counts["revisions_with_spans"] += sum(bool(case.cell("spans", row)) for row in cursor.today.values())
+    return counts
+
+
+def _covered(spans: Iterable[Sequence[int]]) -> int:
+    covered = reach = 0
+    for start, end in sorted(map(tuple, spans)):
+        covered += max(0, end - max(start, reach))
+        reach = max(reach, end)
+    return covered

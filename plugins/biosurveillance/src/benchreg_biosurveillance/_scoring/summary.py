@@ -8,8 +8,10 @@ from math import fsum
 from typing import Any, TypeAlias
 
 from benchreg import Options, Tally
+from benchreg_biosurveillance._scoring.curve import curve
+from benchreg_biosurveillance._scoring.slices import slice_unit
 from benchreg_biosurveillance._scoring.stages import confusion_count
-from benchreg_biosurveillance._vocabulary import EVENT_SLICES, EVIDENCE_STATES, NO_LABEL
+from benchreg_biosurveillance._vocabulary import EVENT_SLICES, EVIDENCE_STATES, FIRST_REPORT, NO_LABEL, ROUTING, SPANS
 
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
 Figures: TypeAlias = dict[str, float | None]
@@ -31,7 +33,7 @@ def summarise(total: Tally, options: Options) -> dict[str, Any]:
     counts = Counter(total.counts)
     events, timelines = total.rows.get("event", ()), total.rows.get("timeline", ())
     is_finite = options.get("capacity") is not None
-    overall = {**_event_figures(events, is_finite), **_workload(counts), **_early_warning(events)}
+    overall = {**_event_figures(events, options), **_workload(counts), **_early_warning(events)}
     metrics: dict[str, Any] = {
         "overall": overall,
         "detection_delay_days": {event["id"]: event["delay"] for event in events if event["delay"] is not None},
@@ -51,13 +53,48 @@ def summarise(total: Tally, options: Options) -> dict[str, Any]:
             for state in EVIDENCE_STATES
         }
     for field in EVENT_SLICES:
-        if any(event[field] for event in events):
+        if any(event[field] for event in events) or field in (options.get("slices") or ()):
             groups = _grouped(events, field)
-            metrics[f"by_{field}"] = {label: _event_figures(group, is_finite) for label, group in groups.items()}
-    for field in options.get("slices") or ():
-        groups = _grouped(total.rows.get(field, ()), "label")
-        metrics[f"by_{field}"] = {label: _report_slice(group) for label, group in groups.items()}
+            metrics[f"by_{field}"] = {label: _event_figures(group, options) for label, group in groups.items()}
+    _add_asked_for(metrics, total, options)
     return metrics
+
+
+def _add_asked_for(metrics: dict[str, Any], total: Tally, options: Options) -> None:
+    """The figures that each come with an option of their own."""
+    counts, events, overall = Counter(total.counts), total.rows.get("event", ()), metrics["overall"]
+    for name in sorted({*(options.get("slices") or ())} - {*EVENT_SLICES}):
+        unit, key = slice_unit(name), f"by_{name.replace('s.', '_')}"
+        if events and unit in events[0]:
+            metrics[key] = {label: _event_figures(group, options) for label, group in _grouped(events, unit).items()}
+        else:
+            groups = _grouped(total.rows.get(unit, ()), "label")
+            metrics[key] = {label: _report_slice(group) for label, group in groups.items()}
+    for name in options.get("overlap") or ():
+        groups = _grouped(total.rows.get(f"overlap:{name}", ()), "label")
+        metrics.setdefault("overlap", {})[name] = {
+            label: _overlap(group, len(events)) for label, group in groups.items()
+        }
+    for name in options.get("milestones") or ():
+        lags = _filled(events, f"lag:{name}")
+        metrics.setdefault("by_milestone", {})[name] = {
+            "events": len(lags),
+            "detected_before": sum(lag < 0 for lag in lags),
+            "mean_lag_days": _mean(lags),
+            "median_lag_days": _median(lags),
+        }
+    if options.get("from") is not None or options.get("to") is not None:
+        overall |= {
+            name: counts[name] for name in ("events_before_period", "events_after_period", "other_period_items")
+        }
+    if options.get("max_wait") is not None:
+        overall["least_capacity"] = max(_filled(total.rows.get("timeline", ()), "least_capacity"), default=None)
+    if ROUTING in (options.get("stages") or ()):
+        overall |= _routing(counts)
+    if SPANS in (options.get("stages") or ()):
+        overall |= _spans(counts)
+    if options.get("curve"):
+        metrics["curve"] = curve(total)
 
 
 def _ratio(numerator: float, denominator: float) -> float | None:
@@ -80,7 +117,7 @@ def _median(values: Iterable[float]) -> float | None:
 def _grouped(rows: Rows, field: str) -> dict[str, list[Mapping[str, Any]]]:
     groups = defaultdict(list)
     for row in rows:
-        groups[row[field] or NO_LABEL].append(row)
+        groups[row.get(field) or NO_LABEL].append(row)
     return groups
 
 
@@ -89,7 +126,7 @@ def _lead(event: Mapping[str, Any]) -> int:
     return lead
 
 
-def _event_figures(events: Rows, is_finite: bool) -> Figures:
+def _event_figures(events: Rows, options: Options) -> Figures:
     delays = _filled(events, "delay")
     figures: Figures = {
         "reference_events": len(events),
@@ -101,7 +138,9 @@ def _event_figures(events: Rows, is_finite: bool) -> Figures:
         "max_delay_days": max(delays, default=None),
         "penalised_delay_days": _mean(_filled(events, "penalised_delay")),
     }
-    if is_finite:
+    if options.get("detection") == FIRST_REPORT:
+        figures["detected_early"] = sum(delay < 0 for delay in delays)
+    if options.get("capacity") is not None:
         review_delays = _filled(events, "review_delay")
         figures["reviewed_events"] = len(review_delays)
         figures["reviewed_recall"] = _ratio(len(review_delays), len(events))
@@ -170,6 +209,30 @@ def _evidence(counts: Counter[str]) -> Figures:
         "evidence_accuracy": _ratio(counts["evidence_right"], counts["evidence_assertions"]),
         "evidence_coverage": _ratio(counts["evidence_assertions"], counts["revisions_shown"]),
     }
+
+
+def _routing(counts: Counter[str]) -> Figures:
+    return {
+        **{name: counts[name] for name in ("routing_assertions", "owned_events", "routed_events")},
+        "routing_accuracy": _ratio(counts["routing_right"], counts["routing_assertions"]),
+        "routed_recall": _ratio(counts["routed_events"], counts["owned_events"]),
+    }
+
+
+def _spans(counts: Counter[str]) -> Figures:
+    shared, marked, gold = (counts[f"{name}_characters"] for name in ("shared", "marked", "gold"))
+    return {
+        **{name: counts[name] for name in ("span_assertions", "spans_without_reference")},
+        "span_precision": _ratio(shared, marked),
+        "span_recall": _ratio(shared, gold),
+        "span_f1": _ratio(2 * shared, marked + gold),
+        "span_coverage": _ratio(counts["span_assertions"], counts["revisions_with_spans"]),
+    }
+
+
+def _overlap(rows: Rows, events: int) -> Figures:
+    sums = {name: sum(row[name] for row in rows) for name in rows[0] if name != "label"}
+    return {**sums, "sensitivity": _ratio(sums["detected_events"], events)}
 
 
 def _report_slice(rows: Rows) -> Figures:

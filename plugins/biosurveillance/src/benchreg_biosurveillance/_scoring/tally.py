@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from operator import attrgetter
 from typing import Any
 
@@ -11,31 +11,43 @@ from benchreg import Options, Tally
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._prediction import Prediction
-from benchreg_biosurveillance._scoring.items import Item, Judgement, judge, retracted
+from benchreg_biosurveillance._scoring.curve import curve_rows
+from benchreg_biosurveillance._scoring.items import Judgement, first_days, judge, miss_charge, retracted
 from benchreg_biosurveillance._scoring.linking import Linking, link
-from benchreg_biosurveillance._scoring.queue import Reviews, review
-from benchreg_biosurveillance._scoring.slices import slice_rows
-from benchreg_biosurveillance._scoring.stages import evidence_counts, retrieval_counts
-from benchreg_biosurveillance._vocabulary import DETECTION, DUPLICATE, NEEDS_VERIFICATION, SUPPORTED_OUTCOMES
+from benchreg_biosurveillance._scoring.queue import Reviews, least_capacity, review
+from benchreg_biosurveillance._scoring.slices import overlap_rows, slice_rows, slice_unit
+from benchreg_biosurveillance._scoring.stages import evidence_counts, retrieval_counts, routing_counts, span_counts
+from benchreg_biosurveillance._scoring.stories import story_rows
+from benchreg_biosurveillance._vocabulary import (
+    DETECTION,
+    DUPLICATE,
+    EVENT_SLICES,
+    NEEDS_VERIFICATION,
+    OTHER_PERIOD,
+    ROUTING,
+    SPANS,
+)
 
 
 @collector_paused()
 def tally(case: Case, prediction: Prediction, options: Options) -> Tally:
     """Score one timeline."""
-    judgement = judge(case, prediction)
-    items = judgement.items
+    judgement = judge(case, prediction, options)
+    items, stages = judgement.all_items, options.get("stages") or ()
     reviews = None if options.get("capacity") is None else review(items, case.days, options["capacity"])
-    watched = _first_days(
-        (made.decision.report_id, made.day)
-        for made in judgement.decisions
+    watched = first_days(
+        ((made.decision.report_id,), made.day)
+        for made in judgement.all_decisions
         if made.decision.action == NEEDS_VERIFICATION
     )
+    newly_watched = {report_id: day for report_id, day in watched.items() if day >= case.first_day}
     linking = link(case, judgement.decisions)
-    waits = [] if reviews is None else [day - item.day for item, day in zip(items, reviews.days, strict=True) if day]
+    done = () if reviews is None else zip(items, reviews.days, strict=True)
+    waits = [day - item.day for item, day in done if day and item.day >= case.first_day]
     counts = {
         **_item_counts(case, judgement),
-        "watch_items": len(watched),
-        "watch_items_without_event": sum(not case.event_of[report_id] for report_id in watched),
+        "watch_items": len(newly_watched),
+        "watch_items_without_event": sum(not case.event_of[report_id] for report_id in newly_watched),
         "reviewed_items": len(waits),
         "wait_days": sum(waits),
         "keyed_reports": linking.reports,
@@ -45,47 +57,52 @@ def tally(case: Case, prediction: Prediction, options: Options) -> Tally:
         "event_reports": _event_reports(case, judgement),
         **retrieval_counts(case, judgement.decisions),
         **evidence_counts(case, judgement.decisions),
+        **(routing_counts(case, judgement) if ROUTING in stages else {}),
+        **(span_counts(case, judgement.decisions) if SPANS in stages else {}),
     }
     whole = {
         "id": "timeline",
+        "start": case.calendar.start and case.calendar.start.isoformat(),
+        "last_day": case.days,
         "reports": linking.reports,
         "precision": linking.precision,
         "recall": linking.recall,
         "max_wait": max(waits, default=None),
-        "peak_backlog": None if reviews is None else max(reviews.backlog),
+        "peak_backlog": None if reviews is None else max(reviews.backlog[case.first_day - 1 :]),
     }
+    if options.get("max_wait") is not None:
+        whole["least_capacity"] = least_capacity(items, case.first_day, options["max_wait"])
+    slices = [name for name in options.get("slices") or () if name not in (*case.event_labels, *EVENT_SLICES)]
     rows = {
         "timeline": [whole],
-        "event": list(_event_rows(case, items, watched, reviews, linking, options["miss_penalty"])),
-        "day": list(_day_rows(case, items, watched, reviews)),
-        **{field: list(slice_rows(case, judgement, field)) for field in options.get("slices") or ()},
+        "event": list(_event_rows(case, judgement, watched, reviews, linking, options)),
+        "day": list(_day_rows(case, judgement, newly_watched, reviews)),
+        "story": list(story_rows(case, judgement, reviews, options)),
+        **{slice_unit(name): list(slice_rows(case, judgement, name)) for name in slices},
+        **{f"overlap:{name}": list(overlap_rows(case, judgement, name)) for name in options.get("overlap") or ()},
+        **(curve_rows(case, judgement, options) if options.get("curve") else {}),
     }
     return Tally(dict(sorted(counts.items())), rows)
 
 
-def _first_days(sightings: Iterable[tuple[str, int]]) -> dict[str, int]:
-    first: dict[str, int] = {}
-    for name, day in sightings:
-        if name not in first or day < first[name]:
-            first[name] = day
-    return first
-
-
 def _event_reports(case: Case, judgement: Judgement) -> int:
-    """How many of the reports in the window have an event."""
-    if judgement.at_end.available == len(case.row_events):
+    """How many reports have an event, of those that came or changed in the period or were given a key in it."""
+    if judgement.at_end.available == len(case.row_events) and case.first_day == 1:
         return sum(map(bool, case.event_of.values()))
-    return sum(bool(case.row_events[row]) for row in judgement.at_end.current().values())
+    first_row = case.first_row(case.first_day)
+    keyed = {made.decision.report_id for made in judgement.decisions if made.decision.event_key is not None}
+    rows = judgement.at_end.current().items()
+    return sum(bool(case.row_events[row]) for report_id, row in rows if row >= first_row or report_id in keyed)
 
 
 def _item_counts(case: Case, judgement: Judgement) -> dict[str, int]:
     items = judgement.items
     outcomes = Counter(map(attrgetter("outcome"), items))
-    unsupported = [item.report_id for item in items if item.outcome not in SUPPORTED_OUTCOMES]
-    return {
-        "days": case.days,
-        "reference_events": len(case.events),
-        "detected_events": outcomes[DETECTION],
+    unsupported = [item.report_id for item in items if not item.supports]
+    counts = {
+        "days": case.days - case.first_day + 1,
+        "reference_events": len(case.scored_events()),
+        "detected_events": len(judgement.detected),
         "raw_review_items": len(items),
         "duplicate_event_alerts": outcomes[DUPLICATE],
         "unsupported_items": len(unsupported),
@@ -93,29 +110,32 @@ def _item_counts(case: Case, judgement: Judgement) -> dict[str, int]:
         "retracted_items": len(retracted(case, judgement)),
         "revisions_shown": judgement.revisions_shown,
     }
+    if case.window is not None:
+        counts["events_before_period"] = sum(event.ready_day < case.first_day for event in case.events.values())
+        counts["events_after_period"] = sum(event.ready_day > case.days for event in case.events.values())
+        counts["other_period_items"] = outcomes[OTHER_PERIOD]
+    return counts
 
 
 def _event_rows(
     case: Case,
-    items: Sequence[Item],
+    judgement: Judgement,
     watched: Mapping[str, int],
     reviews: Reviews | None,
     linking: Linking,
-    miss_penalty: int,
+    options: Options,
 ) -> Iterator[dict[str, Any]]:
-    detected = {item.event_id: item.day for item in items if item.outcome == DETECTION}
-    first_queued = _first_days(map(attrgetter("event_id", "day"), items))
-    first_watched = _first_days((case.event_of[report_id], day) for report_id, day in watched.items())
+    items, detected = judgement.all_items, judgement.detected
+    first_queued = first_days(map(attrgetter("events", "day"), items))
+    first_watched = first_days((case.events_of(report_id), day) for report_id, day in watched.items())
     reviewed = detected
     if reviews is not None:
-        done = zip(items, reviews.days, strict=True)
-        reviewed = _first_days((item.event_id, day) for item, day in done if day and item.outcome in SUPPORTED_OUTCOMES)
-    for event_id, event in sorted(case.events.items()):
+        reviewed = first_days((item.supports, day) for item, day in zip(items, reviews.days, strict=True) if day)
+    for event_id, event in sorted(case.scored_events().items()):
         ready, deadline = event.ready_day, event.deadline_day
         delay = detected[event_id] - ready if event_id in detected else None
         review_delay = reviewed[event_id] - ready if event_id in reviewed else None
-        # A miss never costs less than the latest detection that the window allows.
-        charge = max(miss_penalty, case.days - ready)
+        charge = miss_charge(case, event_id, options)
         precision, recall = linking.of_event.get(event_id, (None, None))
         yield {
             "id": event_id,
@@ -131,18 +151,23 @@ def _event_rows(
             "owner": event.owner,
             "bcubed_precision": precision,
             "bcubed_recall": recall,
+            **{slice_unit(name): labels[event_id] for name, labels in case.event_labels.items()},
+            **{
+                f"lag:{name}": detected[event_id] - days[event_id] if delay is not None and event_id in days else None
+                for name, days in case.milestones.items()
+            },
         }
 
 
 def _day_rows(
-    case: Case, items: Sequence[Item], watched: Mapping[str, int], reviews: Reviews | None
+    case: Case, judgement: Judgement, watched: Mapping[str, int], reviews: Reviews | None
 ) -> Iterator[dict[str, int]]:
     """A row for each day on which anything was queued, watched or left waiting."""
-    queued = Counter(map(attrgetter("day"), items))
-    outcomes = Counter(map(attrgetter("day", "outcome"), items))
+    queued = Counter(map(attrgetter("day"), judgement.items))
+    outcomes = Counter(map(attrgetter("day", "outcome"), judgement.items))
     newly_watched = Counter(watched.values())
-    for day in range(1, case.days + 1):
-        detections, duplicates = outcomes[day, DETECTION], outcomes[day, DUPLICATE]
+    for day in range(case.first_day, case.days + 1):
+        detections, duplicates = outcomes[day, DETECTION] + outcomes[day, OTHER_PERIOD], outcomes[day, DUPLICATE]
         row = {
             "detections": detections,
             "duplicates": duplicates,

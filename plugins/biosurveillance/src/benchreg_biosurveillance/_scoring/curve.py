@@ -1,0 +1,105 @@
+"""False alerts against recall and delay at every threshold: an AMOC curve (Fawcett and Provost, 1999).
+
+A threshold keeps the items whose confidence is at least that high. Whether an item is supported does not depend on the
+others, so a tally need only say what each confidence adds as the threshold falls past it.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from benchreg import Options, Tally
+from benchreg_biosurveillance._case import Case
+from benchreg_biosurveillance._scoring.items import Judgement, miss_charge
+
+#: Past this many thresholds, those that add only work to the one above are left out.
+MOST_THRESHOLDS = 1000
+
+
+def curve_rows(case: Case, judgement: Judgement, options: Options) -> dict[str, list[dict[str, Any]]]:
+    """One timeline's share of the curve."""
+    episodes: dict[tuple[str, str], float] = {}
+    for item in judgement.items:
+        if not item.supports:
+            episode = case.episode(item.report_id)
+            episodes[episode] = max(episodes.get(episode, 0.0), item.confidence or 0.0)
+    # A row for each item would take several times the memory of the rest of the tally.
+    confidences = {
+        "items": _packed(item.confidence or 0.0 for item in judgement.items),
+        "episodes": _packed(episodes.values()),
+        "all_missed": sum(miss_charge(case, event_id, options) for event_id in case.scored_events()),
+    }
+    return {"confidences": [confidences], "threshold": list(_steps(case, judgement, options))}
+
+
+def _packed(confidences: Iterable[float]) -> str:
+    ordered = sorted(confidences)
+    return " ".join(" ".join(map(repr, ordered[start : start + 10_000])) for start in range(0, len(ordered), 10_000))
+
+
+def _steps(case: Case, judgement: Judgement, options: Options) -> Iterator[dict[str, Any]]:
+    """How recall and delay change at each confidence at which an event is found, or is found sooner."""
+    # An item matters only if it is more confident than all earlier ones of its event.
+    records: defaultdict[str, dict[int, float]] = defaultdict(dict)
+    highest = dict.fromkeys(judgement.detected, -1.0)
+    for item in judgement.all_items:
+        confidence = item.confidence or 0.0
+        for event_id in item.supports:
+            if confidence > highest.get(event_id, 1.0):
+                highest[event_id] = records[event_id][item.day] = confidence
+    for event_id, by_day in sorted(records.items()):
+        before = None
+        for day, confidence in reversed(by_day.items()):
+            delay = day - case.events[event_id].ready_day
+            yield {
+                "confidence": confidence,
+                "detected": int(before is None),
+                "delay": delay - (before or 0),
+                "penalised": delay - (miss_charge(case, event_id, options) if before is None else before),
+            }
+            before = delay
+
+
+def curve(total: Tally) -> list[dict[str, float | None]]:
+    """The points, from the highest threshold to the lowest."""
+    timelines = total.rows.get("confidences", ())
+    items, episodes = _unpacked(timelines, "items"), _unpacked(timelines, "episodes")
+    steps = sorted(total.rows.get("threshold", ()), key=lambda step: step["confidence"])
+    changing = {step["confidence"] for step in steps}
+    thresholds = changing.union(items)
+    if len(thresholds) > MOST_THRESHOLDS:
+        thresholds = changing.union(items[:1], items[-1:])
+    days, events = total.counts["days"], total.counts.get("reference_events", 0)
+    detected, delay, penalised = 0, 0, sum(timeline["all_missed"] for timeline in timelines)
+    points: list[dict[str, float | None]] = []
+    for threshold in sorted(thresholds, reverse=True):
+        while steps and steps[-1]["confidence"] >= threshold:
+            step = steps.pop()
+            detected, delay, penalised = (
+                detected + step["detected"],
+                delay + step["delay"],
+                penalised + step["penalised"],
+            )
+        queued, false = (len(kept) - bisect_left(kept, threshold) for kept in (items, episodes))
+        points.append(
+            {
+                "threshold": threshold,
+                "raw_review_items": queued,
+                "items_per_day": queued / days,
+                "unsupported_episodes": false,
+                "unsupported_per_day": false / days,
+                "detected_events": detected,
+                "event_recall": detected / events if events else None,
+                "mean_delay_days": delay / detected if detected else None,
+                "penalised_delay_days": penalised / events if events else None,
+            }
+        )
+    return points
+
+
+def _unpacked(timelines: Sequence[Mapping[str, Any]], name: str) -> list[float]:
+    return sorted(float(found[0]) for timeline in timelines for found in re.finditer(r"\S+", timeline[name]))

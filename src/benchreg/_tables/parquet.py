@@ -1,0 +1,62 @@
+"""Parquet, through pyarrow. Its rows are numbered as if a header stood on line 1."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from benchreg._errors import import_extra
+from benchreg._tables import problems
+from benchreg._tables.cells import format_typed
+from benchreg._tables.columns import Wanted
+from benchreg._tables.problems import Reporter, Unreadable
+from benchreg._tables.sheet import Sheet, SheetBuilder
+
+_BATCH_ROWS = 10_000
+
+
+def read_parquet(content: bytes, wanted: Wanted, report: Reporter) -> Sheet:
+    """Read the wanted columns as the text that a CSV would hold."""
+    arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
+    try:
+        return _read(arrow, parquet.ParquetFile(arrow.BufferReader(content)), wanted, report)
+    except (arrow.ArrowException, OSError, ValueError, OverflowError):
+        raise Unreadable(problems.BROKEN_PARQUET) from None
+
+
+def _read(arrow: Any, file: Any, wanted: Wanted, report: Reporter) -> Sheet:
+    names = ["" if name.startswith("__index_level_") else name for name in file.schema_arrow.names]
+    header = wanted.require(wanted.match(1, names))
+    width, metadata = len(names), file.metadata
+    problems.check_size(metadata.num_rows, width)
+    if (
+        sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
+        > problems.MAX_UNPACKED_BYTES
+    ):
+        raise Unreadable(problems.UNPACKS_TOO_LARGE)
+    builder, line = SheetBuilder(wanted, header, report), 2
+    places = set(header.positions().values())
+    for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
+        columns = {place: _texts(arrow, batch.column(place)) for place in places}
+        # The other columns matter only to tell a blank row from one that lacks its wanted cells.
+        if not any(map(all, columns.values())):
+            columns |= {
+                place: _texts(arrow, batch.column(place)) for place in header.named_positions() if place not in places
+            }
+        cells = [""] * (len(batch) * width)
+        for place, column in columns.items():
+            cells[place::width] = column
+        builder.add(cells, width, range(line, line + len(batch)))
+        line += len(batch)
+    return builder.finish(header)
+
+
+def _texts(arrow: Any, column: Any) -> list[str]:
+    if arrow.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if arrow.types.is_timestamp(column.type):
+        # Python's own times end at microseconds.
+        column = column.cast(arrow.timestamp("us", column.type.tz), safe=False)
+    elif arrow.types.is_float32(column.type) or arrow.types.is_decimal(column.type):
+        # By way of text, 0.1 stays 0.1 and does not become 0.10000000149.
+        column = column.cast(arrow.string()).cast(arrow.float64())
+    return [value if type(value) is str else format_typed(value) for value in column.to_pylist()]
