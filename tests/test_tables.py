@@ -2,6 +2,7 @@
 
 import codecs
 import datetime
+import decimal
 import gzip
 import json
 import subprocess
@@ -11,10 +12,11 @@ from pathlib import Path
 
 import openpyxl
 import pandas
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from benchreg import Column, Refusal, Source, fold_name, read_table, shown_id
+from benchreg import Column, Refusal, Source, Unavailable, fold_name, read_table, shown_id
 from benchreg._tables import problems
 
 COLUMNS = [Column("item_id", aliases=("id", "key")), Column("count"), Column("note", required=False)]
@@ -114,14 +116,14 @@ def test_a_saved_form_reads_as_the_clean_table(save, form):
     assert rows_of(save(SAVED_FORMS[form])) == EXPECTED
 
 
-@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl", "parquet"])
 def test_what_pandas_writes_reads_despite_its_index_floats_and_blank_rows(tmp_path, suffix):
     frame = pandas.DataFrame([ROWS[0], [None] * 3, *ROWS[1:]], columns=HEADER).assign(extra=None)
     path = tmp_path / f"table.{suffix}"
     if suffix == "jsonl":
         frame.to_json(path, orient="records", lines=True)
     else:
-        (frame.to_csv if suffix == "csv" else frame.to_excel)(path)
+        {"csv": frame.to_csv, "xlsx": frame.to_excel, "parquet": frame.to_parquet}[suffix](path)
     assert rows_of(path) == EXPECTED
 
 
@@ -412,3 +414,38 @@ def test_a_damaged_table_gives_rows_or_faults_and_none_of_its_text(tmp_path_fact
     source, sheet = validated(path)
     assert source.faults if sheet is None else len(sheet["item_id"]) == len(sheet["note"]) == len(sheet)
     assert "SECRET" not in repr([source.faults, source.warnings])
+
+
+@pytest.mark.parametrize(
+    ("value", "kind", "text"),
+    [
+        (0.1, pyarrow.float32(), "0.1"),
+        (decimal.Decimal("3.00"), None, "3"),
+        (float("nan"), None, ""),
+        (2**60 + 1, None, str(2**60 + 1)),
+        (b"bytes", None, "bytes"),
+        (["a", "b"], None, '["a", "b"]'),
+        ("word", pyarrow.dictionary(pyarrow.int8(), pyarrow.string()), "word"),
+        (datetime.date(2031, 2, 1), None, "2031-02-01"),
+        (1, pyarrow.timestamp("ns", "Asia/Tokyo"), "1970-01-01T09:00:00+09:00"),
+    ],
+    ids=str,
+)
+def test_parquet_values_have_one_spelling(tmp_path, value, kind, text):
+    table = pyarrow.table({"ID": ["a"], "count": [1], "note": pyarrow.array([value], kind)})
+    pyarrow.parquet.write_table(table, tmp_path / "t.parquet")
+    assert read(tmp_path / "t.parquet")["note"] == [text]
+
+
+def test_parquet_that_is_damaged_or_lacks_its_extra_says_so(tmp_path, save, monkeypatch):
+    pandas.DataFrame(RECORDS).to_parquet(tmp_path / "t.parquet")
+    assert "damaged" in refusal_of(save((tmp_path / "t.parquet").read_bytes()[:-20]))
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(Unavailable, match="parquet"):
+        read(tmp_path / "t.parquet")
+
+
+def test_a_sheet_may_be_named_after_the_path(workbook):
+    path = workbook([HEADER, *ROWS], lambda sheet: sheet.parent.copy_worksheet(sheet).delete_rows(2))
+    assert (rows_of(f"{path}#sheet"), rows_of(f"{path}#Sheet Copy")) == (EXPECTED, EXPECTED[1:])
+    assert "no sheet of the given name" in refusal_of(f"{path}#Other")

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import strategies as st
 
 import benchreg
-from benchreg_biosurveillance import Event, Link, Revision, Timeline
+from benchreg_biosurveillance import Event, Link, Proposal, Revision, Timeline
 
 U, C, W = STATES = ("unverified", "corroborated", "withdrawn")
 
@@ -108,3 +108,24 @@ def timelines(draw):
             place = draw(st.sampled_from(["", "p", "q"]))
             revisions.append(Revision(report_id, number, day, draw(st.sampled_from([C, *STATES])), location=place))
     return Timeline(days=days, revisions=draw(st.permutations(revisions)), links=links, events=events)
+
+
+STAGED = Timeline(
+    days=2,
+    revisions=[
+        {"report_id": name, "available_day": 1, "evidence": C, "text": "Hens die at Orrow", "spans": spans}
+        for name, spans in (("a", "0-8"), ("b", "0-4"), ("c", ""), ("d", "5-8"))
+    ],
+    links={"a": ["e", "f"], "b": "g", "c": None, "d": None},
+    events=[Event("e", 1, owner="Vets"), Event("f", 1, owner="Food"), Event("g", 1, owner="Food")],
+)
+STAGED_QUEUE = script(
+    {
+        1: [
+            Proposal("a", owner="vets", spans=[(5, 11), (6, 7)]),
+            Proposal("b", owner="Vets", spans=[]),
+            Proposal("c", owner="=x", spans=[(0, 1)]),
+        ]
+    }
+)
+STAGES = {"stages": "routing,spans"}

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from replay_making import C, U, run, script, timeline
+from replay_making import STAGED, STAGES, C, U, run, script, timeline
 
 import benchreg_biosurveillance
 from benchreg_biosurveillance import Event, Proposal
@@ -18,6 +18,15 @@ def test_every_metric_is_explained():
     policy = script({2: [Proposal("a", supporting_ids=["a"], event_key=1, evidence=C)]})
     metrics = run(case, policy, capacity=1, slices="source").metrics
     assert {*metrics, *metrics["overall"], *metrics["by_source"]["(none)"]} - NAMED == set()
+    options = {"detection": "first_report", "to": "2", "max_wait": 1, "overlap": "source", "milestones": "ready"}
+    metrics = run(STAGED, script({1: [Proposal("a", confidence=1)]}), curve=True, **STAGES, **options).metrics
+    groups = (
+        metrics["overall"],
+        metrics["curve"][0],
+        metrics["overlap"]["source"]["(none)"],
+        metrics["by_milestone"]["ready"],
+    )
+    assert set(metrics).union(*groups) - NAMED == set()
 
 
 def test_every_refusal_is_explained():

@@ -4,7 +4,7 @@ import io
 
 import pytest
 from matplotlib.figure import Figure
-from replay_making import C, U, W, save, script, timeline
+from replay_making import STAGED, STAGED_QUEUE, STAGES, C, U, W, save, script, timeline
 
 import benchreg
 from benchreg_biosurveillance import Event, Proposal
@@ -108,13 +108,11 @@ def test_details_name_merged_events_misread_states_and_the_watch_list():
 
 def test_every_headlines_terms_add_up_to_its_figure():
     finished = evaluate(many(5), everything, capacity=1)
-    figures = finished.report.figures()
+    staged = benchreg.evaluate("event-review", data=[STAGED], extractor=STAGED_QUEUE, options=STAGES)
     for metric in finished.task.metrics:
-        units = (
-            [case.tally.counts for case in finished.cases]
-            if metric.unit == "case"
-            else finished.total.rows[metric.unit]
-        )
+        run = finished if metric.path in finished.report.figures() else staged
+        figures = run.report.figures()
+        units = [case.tally.counts for case in run.cases] if metric.unit == "case" else run.total.rows[metric.unit]
         terms = [metric.terms(unit) for unit in units]
         total = sum(terms) if isinstance(terms[0], int) else sum(n for n, _ in terms) / sum(d for _, d in terms)
         assert total == pytest.approx(figures[metric.path]), metric.path
@@ -132,7 +130,7 @@ def drawn(runs):
 @pytest.mark.filterwarnings("error")
 def test_a_swept_option_is_one_line_and_many_events_fit_a_page():
     figures = drawn([evaluate(many(40), everything, f"p (capacity={n})", capacity=n) for n in (2, 1)])
-    assert len(figures) == 4
+    assert len(figures) == 6
     (line,) = figures["Workload against recall and delay"].axes[0].lines
     assert list(line.get_xdata()) == sorted(line.get_xdata())
     assert max(figures["Backlog by day"].axes[0].lines[1].get_ydata()) == 54

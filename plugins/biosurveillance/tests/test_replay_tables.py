@@ -44,7 +44,7 @@ TABLES = {"reports": REPORTS, "links": LINKS, "events": EVENTS}
         ({"links": LINKS.replace("r-rumor,\n", "")}, "missing_link"),
         ({"reports": REPORTS + "r-late,1,60,unverified\n"}, "missing_link"),
         ({"links": LINKS + "r-z,\n"}, "link_to_unknown_report"),
-        ({"links": LINKS + "r-a,event-b\n"}, "repeated_link"),
+        ({"links": LINKS + "r-a,event-a\n"}, "repeated_link"),
         ({"links": LINKS.replace("r-rumor,", "r-rumor,nil")}, "unknown_event"),
         ({"events": EVENTS + "event-a,4\n"}, "repeated_event"),
         ({"events": EVENTS + "event-c,7\n"}, "ready_outside_window"),

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import Any, TypedDict
 
-from benchreg import ContractBreach, Options, digest
+from benchreg import ContractBreach, Options
 from benchreg_biosurveillance._case import Case, Cursor
 from benchreg_biosurveillance._proposal import Decision
 from benchreg_biosurveillance._vocabulary import NO_ACTION, REVIEW, WITHDRAWN, code
@@ -64,7 +66,12 @@ class Register:
                 self._queued.add(decision.report_id)
             else:
                 today.add((decision.report_id, decision.action))
-            admitted.append(entry if isinstance(entry, str) else entry.stored())
+            if isinstance(entry, str):
+                admitted.append(entry)
+            else:
+                # The case's own copy of the ID lets that of a large table be freed.
+                report_id = self._case.columns["report_id"][self.cursor.row(entry.report_id) or 0]
+                admitted.append((report_id, *entry.stored()[1:]))
         if admitted:
             self.prediction["days"].append((day, admitted))
 
@@ -124,10 +131,13 @@ def stamped(prediction: Prediction) -> Iterator[tuple[int, Decision]]:
 
 def prediction_digest(case_digest: str, prediction: Prediction) -> str:
     """Bind the stamped decisions to their timeline. The order within a day counts only where it can change a score."""
-    days = prediction["days"]
-    if not prediction["ordered"]:
-        days = [(day, _sorted(entries)) for day, entries in days]
-    return digest({"fixture_digest": case_digest, "days": days})
+    # This is `digest({"days": days, "fixture_digest": case_digest})`, without a million decisions' JSON in memory.
+    hasher = hashlib.sha256(b'{"days":[')
+    for place, (day, entries) in enumerate(prediction["days"]):
+        text = json.dumps([day, entries if prediction["ordered"] else _sorted(entries)], separators=(",", ":"))
+        hasher.update(f"{',' * bool(place)}{text}".encode())
+    hasher.update(f'],"fixture_digest":{json.dumps(case_digest)}}}'.encode())
+    return f"sha256:{hasher.hexdigest()}"
 
 
 def _sorted(entries: list[str | Sequence[Any]]) -> list[str | Sequence[Any]]:

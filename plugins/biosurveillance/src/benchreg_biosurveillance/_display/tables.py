@@ -58,7 +58,7 @@ _ONE_ROW_TABLES = (
     ),
     (
         "Outside the period",
-        "These events are in no other figure. An item that is the first to find one is work, and no false alert.",
+        "These events are in no other figure. An item that finds one is no false alert.",
         {
             "events_before_period": "Earlier events",
             "events_after_period": "Later events",
@@ -119,7 +119,7 @@ def tables(report: BenchmarkReport) -> list[Table]:
         row = [report.metadata["options"]["max_wait"], overall["least_capacity"]]
         tables.append(Table("Staffing", ["Longest wait in days", "Least capacity"], [row]))
     if "by_milestone" in metrics:
-        note = "Lag is days from the milestone to detection, among detected events that have it."
+        note = "Lag is days from the milestone to detection, where an event has both."
         tables.append(_slice("By", "milestone", metrics["by_milestone"], _MILESTONE_COLUMNS, note))
     for field in dict.fromkeys(
         [*EVENT_SLICES, *REPORT_SLICES, *sorted(key[3:] for key in metrics if key[:3] == "by_")]
@@ -127,7 +127,7 @@ def tables(report: BenchmarkReport) -> list[Table]:
         if field != "milestone" and (slices := metrics.get(f"by_{field}")):
             is_of_reports = any("reports" in figures for figures in slices.values())
             column = field.removeprefix("report_")
-            note = f"Events are only those that each {column} reports on. For sensitivity, use --set overlap={column}."
+            note = f"Of events that it reports on. For sensitivity: --set overlap={column}"
             tables.append(
                 _slice("By", field, slices, *((_REPORT_COLUMNS, note) if is_of_reports else (_EVENT_COLUMNS, "")))
             )
@@ -147,7 +147,7 @@ def _curve(points: Sequence[Mapping[str, Any]]) -> Table:
     shown = [gains[place * (len(gains) - 1) // max(1, count - 1)] for place in range(count)]
     # A threshold is there to be typed in again, so it is never rounded.
     rows = [[repr(point["threshold"]), *(point[name] for name in _CURVE_COLUMNS)] for point in shown]
-    note = "A threshold that is chosen on this data will do less well on other data."
+    note = "Choosing on this data flatters the figures."
     if count < len(points):
         note += f" --json has all {len(points):,}."
     return Table("By threshold of confidence", ["Threshold", *_CURVE_COLUMNS.values()], rows, note)

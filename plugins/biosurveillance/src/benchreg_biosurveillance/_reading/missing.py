@@ -16,7 +16,7 @@ _COUNTRY_CODE = re.compile("[A-Z]{2}")
 def blanked(sheet: Rows, name: str) -> list[str]:
     """A column of numbers, dates or flags, in which such a word can mean nothing else."""
     cells = sheet[name]
-    words = {cell for cell in set(cells) if len(cell) < 5 and cell and (is_missing(cell) or cell == "None")}
+    words = {cell for cell in {cell for cell in cells if 0 < len(cell) < 5} if is_missing(cell) or cell == "None"}
     return ["" if cell in words else cell for cell in cells] if words else cells
 
 

@@ -188,8 +188,7 @@ def _field(sheet: Sheet, name: str, cases: Sequence[Case], source: Source) -> Se
     if name not in ("confidence", "priority"):
         return cells
     beside_commas = "," in "".join(cells)
-    numbers = {cell: _number(cell, beside_commas) for cell in set(cells)}
-    return list(map(numbers.__getitem__, cells))
+    return [cell and _number(cell, beside_commas) for cell in cells]
 
 
 def _check_without_timeline(sheet: Sheet, rows: Sequence[int]) -> None:

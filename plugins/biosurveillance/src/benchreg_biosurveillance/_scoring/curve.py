@@ -22,15 +22,19 @@ MOST_THRESHOLDS = 1000
 
 def curve_rows(case: Case, judgement: Judgement, options: Options) -> dict[str, list[dict[str, Any]]]:
     """One timeline's share of the curve."""
-    episodes: dict[tuple[str, str], float] = {}
+    episodes: dict[str, float] = {}
+    lone = []
     for item in judgement.items:
-        if not item.supports:
-            episode = case.episode(item.report_id)
+        if item.supports:
+            continue
+        if episode := case.episode_of.get(item.report_id):
             episodes[episode] = max(episodes.get(episode, 0.0), item.confidence or 0.0)
+        else:
+            lone.append(item.confidence or 0.0)
     # A row for each item would take several times the memory of the rest of the tally.
     confidences = {
         "items": _packed(item.confidence or 0.0 for item in judgement.items),
-        "episodes": _packed(episodes.values()),
+        "episodes": _packed([*lone, *episodes.values()]),
         "all_missed": sum(miss_charge(case, event_id, options) for event_id in case.scored_events()),
     }
     return {"confidences": [confidences], "threshold": list(_steps(case, judgement, options))}

@@ -98,15 +98,16 @@ def _event_reports(case: Case, judgement: Judgement) -> int:
 def _item_counts(case: Case, judgement: Judgement) -> dict[str, int]:
     items = judgement.items
     outcomes = Counter(map(attrgetter("outcome"), items))
-    unsupported = [item.report_id for item in items if not item.supports]
+    episodes = Counter(case.episode_of.get(item.report_id) for item in items if not item.supports)
     counts = {
         "days": case.days - case.first_day + 1,
         "reference_events": len(case.scored_events()),
         "detected_events": len(judgement.detected),
         "raw_review_items": len(items),
         "duplicate_event_alerts": outcomes[DUPLICATE],
-        "unsupported_items": len(unsupported),
-        "unsupported_episodes": len(set(map(case.episode, unsupported))),
+        "unsupported_items": episodes.total(),
+        # A report is queued once, so each item that has no episode is one by itself.
+        "unsupported_episodes": len(episodes.keys() - {None}) + episodes[None],
         "retracted_items": len(retracted(case, judgement)),
         "revisions_shown": judgement.revisions_shown,
     }
