@@ -426,3 +426,12 @@ def test_a_year_of_real_news_gives_its_known_figures(outside_data, cli):
     for entry in json.loads((folder / "expected.json").read_text()):
         result = cli("run", "event-review", "--data", folder, *entry["args"], "--json")
         assert holds(entry["metrics"], json.loads(result.stdout)["metrics"])
+
+
+def test_csv_gives_the_points_of_the_curve(cli):
+    options = (f"--set={option}" for option in ("detection=first_report", "curve=true", f"alert_columns={HEADINGS}"))
+    result = cli(
+        "run", "event-review", "--data", NEWS, "--predictions", NEWS / "alerts.csv", "--format", "csv", *options
+    )
+    header, *rows = rows_of(result.stdout)
+    assert (header[:2], rows[0][:2], len(rows)) == (["threshold", "detected_events"], ["0.95", "1"], 12)

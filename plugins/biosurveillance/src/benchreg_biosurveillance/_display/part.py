@@ -3,6 +3,6 @@
 from benchreg_biosurveillance._display.alarms import alarms
 from benchreg_biosurveillance._display.details import explain
 from benchreg_biosurveillance._display.pictures import pictures
-from benchreg_biosurveillance._display.tables import tables
+from benchreg_biosurveillance._display.tables import csv_table, tables
 
-__all__ = ["alarms", "explain", "pictures", "tables"]
+__all__ = ["alarms", "csv_table", "explain", "pictures", "tables"]

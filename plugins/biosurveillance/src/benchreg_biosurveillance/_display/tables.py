@@ -139,6 +139,15 @@ def tables(report: BenchmarkReport) -> list[Table]:
     return tables
 
 
+def csv_table(report: BenchmarkReport) -> Table | None:
+    """The points of the curve, if one was asked for."""
+    if "curve" not in report.metrics:
+        return None
+    points = report.metrics["curve"]
+    names = ["threshold", *sorted({name for point in points for name in point} - {"threshold"})]
+    return Table("", names, [[point[name] for name in names] for point in points])
+
+
 def _curve(points: Sequence[Mapping[str, Any]]) -> Table:
     """The thresholds worth choosing: each finds more, or sooner, than the one above."""
     outcomes = [(point["detected_events"], point["penalised_delay_days"]) for point in points]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import compress, count
+from itertools import chain, compress, count
 from typing import Any
 
 from benchreg import Options
@@ -44,10 +44,12 @@ def story_rows(case: Case, judgement: Judgement, reviews: Reviews | None, option
 
 
 def _chosen(case: Case, judgement: Judgement, options: Options) -> set[str]:
-    """The events that `follow` names, or else the one that was found latest and the first that was missed."""
+    """The events that `follow` names, or else the one found latest and the first missed that had reports."""
     if options.get("follow"):
         return set(case.events).intersection(options["follow"])
     events = case.scored_events()
     late = [(events[event_id].ready_day - day, event_id) for event_id, day in judgement.detected.items()]
-    missed = [(event.ready_day, event_id) for event_id, event in events.items() if event_id not in judgement.detected]
+    unfound = events.keys() - judgement.detected.keys()
+    reported = unfound and unfound.intersection(chain(case.event_of.values(), *case.several_events.values()))
+    missed = [(events[event_id].ready_day, event_id) for event_id in reported]
     return {min(found)[1] for found in (late, missed) if found}
