@@ -18,12 +18,12 @@ def test_every_metric_is_explained():
     policy = script({2: [Proposal("a", supporting_ids=["a"], event_key=1, evidence=C)]})
     metrics = run(case, policy, capacity=1, slices="source").metrics
     assert {*metrics, *metrics["overall"], *metrics["by_source"]["(none)"]} - NAMED == set()
-    options = {"detection": "first_report", "to": "2", "max_wait": 1, "overlap": "source", "milestones": "ready"}
+    options = {"detection": "first_report", "to": "2", "max_wait": 1, "overlap": "evidence", "milestones": "ready"}
     metrics = run(STAGED, script({1: [Proposal("a", confidence=1)]}), curve=True, **STAGES, **options).metrics
     groups = (
         metrics["overall"],
         metrics["curve"][0],
-        metrics["overlap"]["source"]["(none)"],
+        metrics["overlap"]["evidence"][C],
         metrics["by_milestone"]["ready"],
     )
     assert set(metrics).union(*groups) - NAMED == set()

@@ -130,7 +130,7 @@ def drawn(runs):
 @pytest.mark.filterwarnings("error")
 def test_a_swept_option_is_one_line_and_many_events_fit_a_page():
     figures = drawn([evaluate(many(40), everything, f"p (capacity={n})", capacity=n) for n in (2, 1)])
-    assert len(figures) == 5
+    assert len(figures) == 6
     (line,) = figures["Workload against recall and delay"].axes[0].lines
     assert list(line.get_xdata()) == sorted(line.get_xdata())
     assert max(figures["Backlog by day"].axes[0].lines[1].get_ydata()) == 54

@@ -10,7 +10,7 @@ from benchreg import Source, shown_id
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._reading.feed import Feed
-from benchreg_biosurveillance._reading.fields import NO_STATES, read_ids
+from benchreg_biosurveillance._reading.fields import read_ids
 from benchreg_biosurveillance._reading.origins import Files, Objects
 from benchreg_biosurveillance._reading.reference import first_ready_moment, read_events, read_links, read_milestone
 from benchreg_biosurveillance._reading.rows import Rows
@@ -18,12 +18,9 @@ from benchreg_biosurveillance._reading.settings import Settings
 from benchreg_biosurveillance._reading.slicing import read_labels, warn_of_respellings
 from benchreg_biosurveillance._records import Event, Revision
 from benchreg_biosurveillance._vocabulary import (
-    CORROBORATED,
     EVENT_SLICES,
     FAR_DAYS,
     MAX_DAYS,
-    UNVERIFIED,
-    WITHDRAWN,
     code,
 )
 
@@ -62,7 +59,6 @@ def assemble(source: Source, origin: Files | Objects, settings: Settings, taken:
     for field in EVENT_SLICES:
         warn_of_respellings(source, origin.place, field, [getattr(event, field) for event in events.values()])
     event_labels = read_labels(source, origin.place, feed, event_rows, settings)
-    _warn_of_states(source, origin, feed, settings)
     optional = Revision._field_defaults
     return Case(
         days=days,
@@ -148,14 +144,3 @@ def _warn_of_unlinked(rows: Rows, events: Mapping[str, Event], linked: Collectio
         if event_id in unlinked:
             cause = "no report links to an event, so every policy will miss it"
             rows.warn(row, cause, "keep it if the feed truly never reported it", event_id)
-
-
-def _warn_of_states(source: Source, origin: Files | Objects, feed: Feed, settings: Settings) -> None:
-    states, reports = set(feed.columns["evidence"]), len(feed.number_of)
-    if states and CORROBORATED not in states and settings.request.needs_evidence:
-        source.warn(f"no report is ever corroborated, so no event can be detected: {NO_STATES}", file=origin.place)
-    # A feed may well bring a few reports that are confirmed from the start. It hardly brings withdrawn ones.
-    fewest = 2 if WITHDRAWN in states else 5 if len(states) > 1 else 20
-    if states - {UNVERIFIED} and len(feed.columns["evidence"]) == reports >= fewest:
-        cause = "no report ever changes, so the feed may hold only final states, which is hindsight"
-        source.warn(cause, "give a row for each state, dated when the team learnt of it", file=origin.place)

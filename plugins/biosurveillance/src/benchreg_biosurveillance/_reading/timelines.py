@@ -11,14 +11,15 @@ from attrs import evolve
 from benchreg import Source, UsageError
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._reading.assembly import assemble
+from benchreg_biosurveillance._reading.fields import NO_STATES
 from benchreg_biosurveillance._reading.inventory import Inventory
 from benchreg_biosurveillance._reading.manifest import MANIFEST_NAME, Entry, Reference, Reports, read_manifest
 from benchreg_biosurveillance._reading.origins import Files, Objects
-from benchreg_biosurveillance._reading.request import resolve_request
+from benchreg_biosurveillance._reading.request import Request, resolve_request
 from benchreg_biosurveillance._reading.selection import select
 from benchreg_biosurveillance._reading.settings import resolve_settings
 from benchreg_biosurveillance._records import Timeline
-from benchreg_biosurveillance._vocabulary import ROUTING, SPANS, code
+from benchreg_biosurveillance._vocabulary import CORROBORATED, ROUTING, SPANS, UNVERIFIED, WITHDRAWN, code
 
 
 def read_cases(source: Source, *, bundled: Callable[[], Iterable[Timeline]]) -> list[Case]:
@@ -61,6 +62,7 @@ def read_cases(source: Source, *, bundled: Callable[[], Iterable[Timeline]]) -> 
     cases = [case for case in cases if split in (None, case.split)]
     source.settle(timezone=",".join(sorted(zones)), days=windows.pop() if len(windows) == 1 else None)
     _check_asked(source, cases)
+    _warn_of_states(source, cases, request)
     return select(source, cases)
 
 
@@ -79,6 +81,20 @@ def _check_asked(source: Source, cases: list[Case]) -> None:
         if len({name in case.event_labels for case in cases if case.events and case.event_of}) > 1:
             cause = f"{name} is a column of the reports in some timelines, and only of the events in others"
             source.fault("table_column_missing", cause, "give every timeline the same columns")
+
+
+def _warn_of_states(source: Source, cases: list[Case], request: Request) -> None:
+    """Judge the feed as a whole, since any one timeline may be quiet."""
+    states = {state for case in cases for state in set(case.columns["evidence"])}
+    place = source.path or ""
+    if states and CORROBORATED not in states and request.needs_evidence and any(case.events for case in cases):
+        source.warn(f"no report is ever corroborated, so no event can be detected: {NO_STATES}", file=place)
+    # A feed may well bring a few reports that are confirmed from the start. It hardly brings withdrawn ones.
+    fewest = 2 if WITHDRAWN in states else 5 if len(states) > 1 else 20
+    reports = sum(len(case.event_of) for case in cases)
+    if states - {UNVERIFIED} and sum(len(case.row_events) for case in cases) == reports >= fewest:
+        cause = "no report ever changes, so the feed may hold only final states, which is hindsight"
+        source.warn(cause, "give a row for each state, dated when the team learnt of it", file=place)
 
 
 def _on_disk(source: Source, path: Path) -> Iterator[Files]:
