@@ -31,23 +31,41 @@ def studio(*results):
 
 FORMS = {
     "JSON Lines": {"g.jsonl": PLAIN},
-    "a lone label or null": {"g.jsonl": [{"text": A, "label": GOLD[A]}, {"text": B, "label": "food"}, {"text": C, "label": None}]},
+    "a lone label or null": {
+        "g.jsonl": [{"text": A, "label": GOLD[A]}, {"text": B, "label": "food"}, {"text": C, "label": None}]
+    },
     "semicolons": {"g.csv": table("text,labels", "food; transport", "food", "")},
     "commas": {"g.csv": table("Text,Labels", '"food, transport"', "food", "NA")},
     "pandas' lists": {"g.csv": table("text,labels", "\"['food', 'transport']\"", "['food']", "[]")},
     "NumPy's arrays": {"g.csv": table("text,labels", "['food' 'transport']", "['food']", "[]")},
     "doccano's CSV": {"g.csv": table("text,label", "food#transport", "food", "")},
     "a row for each label": {"g.csv": table("text,label", "food", "food", "", "transport")},
-    "long rows": {"g.csv": table("text,label,value", "food,TRUE", "food,1", "food,no", "transport,True", "transport,0", "transport,0")},
-    "long rows under another heading": {"g.csv": table("text,label,holds", "food,1", "food,1", "food,0", "transport,1", "transport,0")},
-    "entailment": {"g.csv": table("premise,hypothesis,label", "food,True", "food,True", "food,False", "transport,True")},
+    "long rows": {
+        "g.csv": table(
+            "text,label,value", "food,TRUE", "food,1", "food,no", "transport,True", "transport,0", "transport,0"
+        )
+    },
+    "long rows under another heading": {
+        "g.csv": table("text,label,holds", "food,1", "food,1", "food,0", "transport,1", "transport,0")
+    },
+    "entailment": {
+        "g.csv": table("premise,hypothesis,label", "food,True", "food,True", "food,False", "transport,True")
+    },
     "a column for each label": {"g.csv": table("text,food,transport,age", "1,1,70", "1.0,0,1", "0,0,55")},
     "ones and blanks": {"g.csv": table("text,food,transport", "1,x", "1,", ",")},
     "spaCy's cats": {"g.jsonl": [{"text": t, "cats": {n: n in own for n in GOLD[A]}} for t, own in GOLD.items()]},
-    "Prodigy's choices": {"g.jsonl": [{"text": t, "accept": own, "answer": "accept", "_input_hash": 1} for t, own in GOLD.items()]},
-    "Prodigy's binary": {"g.jsonl": [{"text": t, "label": n, "answer": "accept" if n in own else "reject"} for t, own in GOLD.items() for n in GOLD[A]]},
+    "Prodigy's choices": {
+        "g.jsonl": [{"text": t, "accept": own, "answer": "accept", "_input_hash": 1} for t, own in GOLD.items()]
+    },
+    "Prodigy's binary": {
+        "g.jsonl": [
+            {"text": t, "label": n, "answer": "accept" if n in own else "reject"}
+            for t, own in GOLD.items()
+            for n in GOLD[A]
+        ]
+    },
     "Label Studio": {"g.json": studio([choices("need", *GOLD[A])], [choices("need", "food")], [])},
-}  # fmt: skip
+}
 
 
 @pytest.fixture
@@ -71,11 +89,17 @@ def test_every_form_gives_the_same_digests_as_gold_and_as_predictions(form, path
 @pytest.mark.parametrize(
     "files",
     [
-        {"p.jsonl": [{"id": 1, "labels": {"food": 0.5, "transport": 0.9}}, {"id": 2, "labels": {"food": 0.8, "transport": 0.4}}, {"id": 3, "labels": {}}]},
+        {
+            "p.jsonl": [
+                {"id": 1, "labels": {"food": 0.5, "transport": 0.9}},
+                {"id": 2, "labels": {"food": 0.8, "transport": 0.4}},
+                {"id": 3, "labels": {}},
+            ]
+        },
         {"p.csv": "id;food;transport\n1;0,5;0,9\n2;0,8;0,4\n3;0;0\n"},
         {"p.csv": "id,label,score\n1,food,0.5\n1,transport,0.9\n2,food,0.8\n2,transport,0.4\n3,,\n"},
     ],
-)  # fmt: skip
+)
 @pytest.mark.parametrize(("threshold", "count"), [(None, 3), (0.85, 1), (0.4, 4)])
 def test_a_label_is_predicted_at_the_threshold_or_above(files, threshold, count, path):
     report = benchreg.run("labels", data=PLAIN, predictions=path(files), options={"threshold": threshold})
@@ -143,9 +167,12 @@ def test_label_studios_questions_stay_apart_where_they_share_an_answer(path):
         (table("text,ward", "a", "b"), "no labels"),
         ("id,text,label\n1,One.,a\n1,Two.,b\n", "same id"),
         ("note,label\nOne.,a\n", "columns=text:HEADING"),
-        ("label,text\n" + "".join(f"Seen again on day {n} after a fall.,falls\n" for n in range(6)).replace("falls\n", "{}\n").format(*"abcdef"), "look like texts"),
+        (
+            "label,text\n" + "".join(f"Seen again on day {n} after a fall.,ward {n}\n" for n in range(6)),
+            "look like texts",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_doubtful_table_is_refused_with_its_cause(content, words, path):
     with pytest.raises(benchreg.Refusal, match="labels_gold_invalid") as caught:
         benchreg.run("labels", data=path({"g.csv": content}), extractor=lambda _: [])
@@ -167,11 +194,11 @@ NOTES = [record | {"patient_id": patient} for record, patient in zip(PLAIN, [2, 
     [
         {"extractor": {A: "transport", B: {"food": 0.9}, C: {"food": 0.1}}.__getitem__},
         {"predictions": [{"id": 1, "label": "transport"}, {"id": 2, "label": "food"}, {"id": 3, "label": None}]},
-        {"predictions": [{"text": A, "label": "transport"}, {"text": B, "label": "food"}, {"text": C, "labels": []}][:2] + [{"text": C, "label": ""}]},
+        {"predictions": [{"text": A, "label": "transport"}, {"text": B, "label": "food"}, {"text": C, "label": ""}]},
         {"predictions": [{"patient_id": 2, "label": "transport"}, {"patient_id": 1, "label": "food"}]},
         {"predictions": [{"id": 2, "label": "transport"}, {"id": 1, "label": "food"}]},
     ],
-)  # fmt: skip
+)
 def test_a_patient_has_a_label_if_any_note_has_it(system, tmp_path):
     given = {"data": NOTES, "options": {"per": "patient_id"}}
     report = benchreg.run("labels", **given, **system, save_predictions=tmp_path / "saved.jsonl")

@@ -47,34 +47,88 @@ BOTH = done(region(CAR), region(MEALS))
 FORMS = {
     "JSON Lines": {"g.jsonl": PLAIN},
     "a JSON list": {"g.json": json.dumps(PLAIN, indent=1)},
-    "quotes": {"g.jsonl": [PLAIN[0] | {"spans": [{"label": "transport", "quote": "no car"}, {"label": "food", "text": "skips meals"}]}, PLAIN[1]]},
-    "a table": {"g.csv": f"id,text,label,start,end\n1,\"{TEXT}\",transport,10,16\n2,{OTHER},,,\n1,,food,23.0,34\n"},
-    "a table with span IDs": {"g.tsv": f"id\tDoc ID\tText\tType\tBegin\tEnd\n7\t1\t{TEXT}\ttransport\t10\t16\n8\t1\t{TEXT}\tfood\t23\t34\n9\t2\t{OTHER}\tNA\tNA\tNA\n"},
-    "a table with no IDs": {"g.csv": f"text;label;quote\n{TEXT};transport;no car\n{TEXT};food;skips meals\n{OTHER};;\n"},
-    "doccano": {"g.jsonl": [{"id": 1, "text": TEXT, "label": TRIPLES, "Comments": []}, {"id": 2, "text": OTHER, "label": [], "Comments": []}]},
-    "doccano in UTF-16 units": {"g.jsonl": [{"id": 1, "data": TEXT, "label": [[a + 1, b + 1, c] for a, b, c in TRIPLES]}, {"id": 2, "data": OTHER, "label": []}]},
-    "doccano with relations": {"g.jsonl": [
-        {"id": 1, "text": TEXT, "entities": [{"id": a, "label": c, "start_offset": a, "end_offset": b} for a, b, c in TRIPLES], "relations": []},
-        {"id": 2, "text": OTHER, "entities": [], "relations": []}]},
-    "Prodigy": {"g.jsonl": [
-        {"text": TEXT, "_input_hash": 1, "spans": [CAR | {"token_start": 3}, MEALS, CAR | {"label": "x", "answer": "reject"}], "answer": "accept"},
-        {"text": "Skipped.", "_input_hash": 3, "spans": [], "answer": "ignore"},
-        {"text": OTHER, "_input_hash": 2, "answer": "accept"}]},
-    "tokens and tags": {"g.jsonl": [{"tokens": TEXT.split(), "ner_tags": TAGS}, {"tokens": OTHER.split(), "ner_tags": ["O"] * 4}]},
-    "BRAT": {"1.txt": TEXT, "1.ann": "T1\ttransport 10 16\tno car\nT2\tfood 23 34\tskips meals\n", "2.txt": OTHER, "2.ann": "", "README.txt": "Hi"},
+    "quotes": {
+        "g.jsonl": [
+            PLAIN[0] | {"spans": [{"label": "transport", "quote": "no car"}, {"label": "food", "text": "skips meals"}]},
+            PLAIN[1],
+        ]
+    },
+    "a table": {"g.csv": f'id,text,label,start,end\n1,"{TEXT}",transport,10,16\n2,{OTHER},,,\n1,,food,23.0,34\n'},
+    "a table with span IDs": {
+        "g.tsv": f"id\tDoc ID\tText\tType\tBegin\tEnd\n"
+        f"7\t1\t{TEXT}\ttransport\t10\t16\n8\t1\t{TEXT}\tfood\t23\t34\n9\t2\t{OTHER}\tNA\tNA\tNA\n"
+    },
+    "a table with no IDs": {
+        "g.csv": f"text;label;quote\n{TEXT};transport;no car\n{TEXT};food;skips meals\n{OTHER};;\n"
+    },
+    "doccano": {
+        "g.jsonl": [
+            {"id": 1, "text": TEXT, "label": TRIPLES, "Comments": []},
+            {"id": 2, "text": OTHER, "label": [], "Comments": []},
+        ]
+    },
+    "doccano in UTF-16 units": {
+        "g.jsonl": [
+            {"id": 1, "data": TEXT, "label": [[a + 1, b + 1, c] for a, b, c in TRIPLES]},
+            {"id": 2, "data": OTHER, "label": []},
+        ]
+    },
+    "doccano with relations": {
+        "g.jsonl": [
+            {
+                "id": 1,
+                "text": TEXT,
+                "entities": [{"id": a, "label": c, "start_offset": a, "end_offset": b} for a, b, c in TRIPLES],
+                "relations": [],
+            },
+            {"id": 2, "text": OTHER, "entities": [], "relations": []},
+        ]
+    },
+    "Prodigy": {
+        "g.jsonl": [
+            {
+                "text": TEXT,
+                "_input_hash": 1,
+                "spans": [CAR | {"token_start": 3}, MEALS, CAR | {"label": "x", "answer": "reject"}],
+                "answer": "accept",
+            },
+            {"text": "Skipped.", "_input_hash": 3, "spans": [], "answer": "ignore"},
+            {"text": OTHER, "_input_hash": 2, "answer": "accept"},
+        ]
+    },
+    "tokens and tags": {
+        "g.jsonl": [{"tokens": TEXT.split(), "ner_tags": TAGS}, {"tokens": OTHER.split(), "ner_tags": ["O"] * 4}]
+    },
+    "BRAT": {
+        "1.txt": TEXT,
+        "1.ann": "T1\ttransport 10 16\tno car\nT2\tfood 23 34\tskips meals\n",
+        "2.txt": OTHER,
+        "2.ann": "",
+        "README.txt": "Hi",
+    },
     "IOB2": {"g.conll": conll()},
     "IOB1 with tabs": {"g.tsv": conll([tag.replace("B-", "I-") for tag in TAGS], "\t")},
     "BIOES": {"g.txt": conll([tag.replace("I-", "E-") for tag in TAGS])},
-    "untidy CoNLL": {"eng.testb": ("\ufeff-DOCSTART- -X- O\n\n# sent_id = 1\n" + conll().replace("\n\n", "\n \n\n\n")).replace("\n", " \r\n")},
+    "untidy CoNLL": {
+        "eng.testb": ("\ufeff-DOCSTART- -X- O\n\n# sent_id = 1\n" + conll().replace("\n\n", "\n \n\n\n")).replace(
+            "\n", " \r\n"
+        )
+    },
     "PubTator": {"g.txt": PUBTATOR},
     "gzipped PubTator": {"g.PubTator.txt.gz": gzip.compress(PUBTATOR.encode("utf-16"))},
     "Label Studio": {"g.json": studio(BOTH)},
     "Label Studio in UTF-16 units": {"g.json": studio(done(region(CAR, 1), region(MEALS, 1)))},
-    "Label Studio in UTF-16 units with no quotes": {"g.json": studio(done(region(CAR, 1, False), region(MEALS, 1, False)))},
+    "Label Studio in UTF-16 units with no quotes": {
+        "g.json": studio(done(region(CAR, 1, False), region(MEALS, 1, False)))
+    },
     "Label Studio with a cancelled annotation": {"g.json": studio(done(by=2, was_cancelled=True), BOTH)},
     "Label Studio with a ground truth": {"g.json": studio(done(by=2), BOTH | {"ground_truth": True})},
-    "Label Studio's JSON-MIN": {"g.json": json.dumps([{"id": 1, "text": TEXT, "label": [region(one)["value"] for one in (CAR, MEALS)]}, PLAIN[1]])},
-}  # fmt: skip
+    "Label Studio's JSON-MIN": {
+        "g.json": json.dumps(
+            [{"id": 1, "text": TEXT, "label": [region(one)["value"] for one in (CAR, MEALS)]}, PLAIN[1]]
+        )
+    },
+}
 
 
 def extract(text):

@@ -53,11 +53,20 @@ def tokens():
         lambda: spacy_doc().ents,
         lambda: spacy_doc().to_json(),
         tokens,
-        lambda: [{"entity_group": s["label"], "score": np.float32(0.5), "word": "x", "start": np.int64(s["start"]), "end": s["end"]} for s in SPANS],
+        lambda: [
+            {
+                "entity_group": s["label"],
+                "score": np.float32(0.5),
+                "word": "x",
+                "start": np.int64(s["start"]),
+                "end": s["end"],
+            }
+            for s in SPANS
+        ],
         lambda: (SDOHFinding(span["label"], "now", (span["start"], span["end"])) for span in SPANS),
         lambda: [(0, 7, "name"), ("transport", np.int32(12), 18.0)],
     ],
-)  # fmt: skip
+)
 def test_an_extractor_of_spans_may_return_what_its_library_does(make):
     assert run("spans", make()).metrics["overall"]["exact_f1"] == 1
 
@@ -229,7 +238,8 @@ def test_a_teams_registry_fixes_the_options_under_a_name(cli, write):
     write("found.csv", "id,label,quote\n1,need,no car\n")
     write(
         "registry.toml",
-        '[suites.needs]\nextends = "spans"\ndata = "gold.jsonl"\noptions = { map = { transport = "need" }, labels = ["need"] }\n',
+        '[suites.needs]\nextends = "spans"\ndata = "gold.jsonl"\n'
+        'options = { map = { transport = "need" }, labels = ["need"] }\n',
     )
     assert (
         json.loads(cli("run", "needs", "--predictions", "found.csv", "--json").stdout)["metrics"]["overall"]["exact_f1"]
@@ -254,11 +264,20 @@ def test_an_extractor_is_given_the_label_set_and_a_training_split_without_the_sc
 @pytest.mark.parametrize(
     ("suite", "options", "answer"),
     [
-        ("spans", {"attributes": "status"}, {"spans": [{"label": "Name", "quote": "Ann Lee", "status": None}, {"label": "transport", "quote": "no car", "status": "now"}]}),
+        (
+            "spans",
+            {"attributes": "status"},
+            {
+                "spans": [
+                    {"label": "Name", "quote": "Ann Lee", "status": None},
+                    {"label": "transport", "quote": "no car", "status": "now"},
+                ]
+            },
+        ),
         ("labels", {}, {"labels": ["transport"]}),
         ("labels", {"single_label": True}, {"label": "transport"}),
     ],
-)  # fmt: skip
+)
 def test_a_language_model_gets_a_schema_of_the_labels_and_its_own_words_are_no_label(
     suite, options, answer, write, monkeypatch
 ):
@@ -312,11 +331,23 @@ def test_a_library_that_is_not_installed_makes_the_run_unavailable(suite, librar
 @pytest.mark.parametrize(
     ("suite", "model", "record"),
     [
-        ("spans", "dslim/bert-base-NER", {"text": "It rained. " * 400 + "Maria Lopez left.", "spans": [{"label": "PER", "quote": "Maria Lopez"}]}),
-        ("labels", "distilbert/distilbert-base-uncased-finetuned-sst-2-english", {"text": "A fine visit.", "label": "POSITIVE"}),
-        ("labels", "facebook/bart-large-mnli", {"text": "He cannot pay his rent.", "labels": {"housing": True, "sport": False}}),
+        (
+            "spans",
+            "dslim/bert-base-NER",
+            {"text": "It rained. " * 400 + "Maria Lopez left.", "spans": [{"label": "PER", "quote": "Maria Lopez"}]},
+        ),
+        (
+            "labels",
+            "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+            {"text": "A fine visit.", "label": "POSITIVE"},
+        ),
+        (
+            "labels",
+            "facebook/bart-large-mnli",
+            {"text": "He cannot pay his rent.", "labels": {"housing": True, "sport": False}},
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_real_transformers_model_is_scored(suite, model, record):
     overall = benchreg.run(suite, data=[record], extractor="transformers", options={"model": model}).metrics["overall"]
     assert overall.get("exact_f1", overall.get("accuracy")) == 1

@@ -83,12 +83,11 @@ def provide_cases(suite: str, source: Source) -> Iterable[Any]:
 @hookimpl
 def provide_extractor() -> list[Extractor]:
     return [
-        Extractor(
-            "extract_sdoh",
-            "sdoh",
-            "benchreg_sdoh._rules:extract_sdoh",
-            version=_RULES_VERSION,
-            summary="The bundled rules",
+        *(
+            Extractor(
+                "extract_sdoh", task, "benchreg_sdoh._rules:extract_sdoh", version=_RULES_VERSION, summary=summary
+            )
+            for task, summary in (("sdoh", "The bundled rules"), ("spans", "The bundled rules for social determinants"))
         ),
         Extractor(
             "extract_events",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from benchreg_text._alignment.mention import Mention
+from benchreg_text._alignment.mention import OF_A_WHOLE_TEXT, Mention
 from benchreg_text._alignment.offsets import fit_offsets, stale_fix, to_stored, warn_of_habits
 from benchreg_text._alignment.quotes import align_quotes
 from benchreg_text._checks import UNFOUND, span_problem
@@ -48,7 +48,9 @@ def align(
 def _has_quote(mention: Mention, text: str | None) -> bool:
     place, words = mention.place, mention.words
     if mention.quote is None and words is None:
-        place.invalid("a span has neither offsets nor a quote", "give start and end, or its words under quote")
+        place.invalid(
+            "a span has neither offsets nor a quote", f"give start and end, or its words under quote; {OF_A_WHOLE_TEXT}"
+        )
     elif text is None:
         place.invalid("a span has only a quote, and the gold has no text", "give start and end, or the gold its text")
     elif mention.is_row and mention.quote is not None and words not in (None, mention.quote):

@@ -13,6 +13,8 @@ from benchreg_text._corpus.fields import Fields, as_offset, listed, plain
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import END, QUOTE, START, TEXT
 
+OF_A_WHOLE_TEXT = "the suite labels scores the labels of a whole text"
+
 
 @define(repr=False)
 class Mention:
@@ -63,7 +65,7 @@ def read_mentions(given: Document | Any, text: str | None, labels: Sequence[str]
 
 
 def _shape(labels: Sequence[str]) -> str:
-    return f"give each a {labels[0]}, and start and end or a quote"
+    return f"give each a {labels[0].rstrip('_')}, and start and end or a quote; {OF_A_WHOLE_TEXT}"
 
 
 def _mention(item: Any, place: Place, text: str | None, labels: Sequence[str], is_row: bool) -> Mention | None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from attrs import evolve
+
 from benchreg_text._corpus.files import read_text
 from benchreg_text._corpus.note import Attribute, Entity, EventReferences, Note, assemble
 from benchreg_text._corpus.place import Place
@@ -39,6 +41,7 @@ def _parse(content: str, place: Place) -> tuple[dict[str, Entity], list[EventRef
     events: list[EventReferences] = []
     attributes: list[Attribute] = []
     defined: set[str] = set()
+    concepts: dict[str, list[str]] = {}
     # Not splitlines, which would also break at a U+2028 or a form feed within quoted text.
     for number, line in enumerate(content.split("\n" if "\n" in content else "\r"), 1):
         line = line.lstrip("\ufeff \t").rstrip("\r")
@@ -67,6 +70,9 @@ def _parse(content: str, place: Place) -> tuple[dict[str, Entity], list[EventRef
             attributes.append(attribute)
         elif kind in _FORMS:
             place.invalid(*_FORMS[kind], number)
+        elif kind == "N" and len(parts := body.split()) > 2:
+            concepts.setdefault(parts[1], []).append(parts[2])
+    entities |= {name: evolve(entities[name], concepts=own) for name, own in concepts.items() if name in entities}
     return entities, events, attributes, defined
 
 

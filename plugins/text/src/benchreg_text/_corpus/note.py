@@ -17,7 +17,7 @@ class Entity:
     """A typed span, from the first start of its fragments to their last end.
 
     `quote` is the text that the file gives for it, if any. `attributes` are (name, value) pairs, in which a binary one
-    has the value None.
+    has the value None. `concepts` are the IDs that BRAT's normalisations give it.
     """
 
     id: str
@@ -28,6 +28,7 @@ class Entity:
     quote: str | None
     line: int | None
     attributes: list[tuple[str, str | None]] = Factory(list)
+    concepts: Sequence[str] = ()
 
 
 @frozen(repr=False)

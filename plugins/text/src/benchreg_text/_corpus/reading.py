@@ -33,19 +33,22 @@ def read_documents(
     if not has_path(root, is_gold):
         return
     suffix = os.path.splitext(root.file)[1].lower()
-    is_lone = os.path.isfile(root.file) and suffix != ".ann" and not (is_gold and suffix == ".txt")
+    is_lone = os.path.isfile(root.file) and suffix != ".ann"
     # Saved predictions are JSON Lines under whatever name the user gave them, so the content has a say.
     if is_lone and suffix not in JSON_SUFFIXES and not re.match(r'\[?\{"', opening(root)):
         from benchreg_text._formats.recognise import NAMES, recognise
 
-        if (found := recognise(root.file)) not in ("table", "json"):
+        found = recognise(root.file)
+        if is_gold and suffix == ".txt" and found in ("table", "brat"):
+            is_lone = False
+        elif found not in ("table", "json", "brat"):
             root.invalid(f"the file is {NAMES.get(found, found)}, which this suite does not read", OTHER_SUITES)
             return
-        if layout.rows:
+        elif layout.rows:
             names = [*layout.ids, *layout.texts, "text_digest", *layout.rows, *layout.columns]
             yield from row_documents(table_records(root, names), root, layout)
             return
-        if suffix in _TABLE_SUFFIXES:
+        elif suffix in _TABLE_SUFFIXES:
             mend = "give JSON Lines or a BRAT folder: a table can hold only predicted findings, not notes or events"
             root.invalid("a table is not read here", mend)
             return

@@ -76,8 +76,9 @@ def _candidates(task: Record, side: Side, place: Place) -> tuple[str, list[Recor
     annotations = [one for one in _objects(task, key, place) if not (one.get("was_cancelled") or one.get("skipped"))]
     if side.annotator:
         annotations = [one for one in annotations if side.annotator in _authors(one)]
+    annotations = [one for one in annotations if one.get("ground_truth")] or annotations
     if side.is_gold or (side.annotator and annotations):
-        return "annotations", [one for one in annotations if one.get("ground_truth")] or annotations
+        return "annotations", annotations
     predictions = [one for one in _objects(task, "predictions", place) if side.annotator in (None, *_authors(one))]
     return ("predictions", predictions) if predictions or side.is_shared else ("annotations", annotations)
 

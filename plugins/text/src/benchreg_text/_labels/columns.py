@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -46,7 +47,8 @@ class Columns:
         value, share = self._key(*_VALUE), None if side.is_gold else self._key(*CONFIDENCE)
         value = value if "value" in side.columns or self._are_values(value) else None
         statement = next((key for name in _STATEMENTS if (key := self._key(name)) and not self._are_values(key)), None)
-        if label is None or (statement and statement != label and self._are_values(label)):
+        is_long = statement and statement != label and (self._repeats or statement != self._key("label"))
+        if label is None or (is_long and self._are_values(label)):
             label, value = statement, value if "value" in side.columns else label or value
         if label is None or (self._key(*_STATEMENTS[1:]) == label and not (value or share)):
             self._file.invalid("the rows do not say whether each label holds", "add --set columns=value:HEADING")
@@ -82,8 +84,12 @@ class Columns:
         return flag(cell) is not None or (not self._side.is_gold and (n := number(cell)) is not None and 0 <= n <= 1)
 
     def _are_values(self, key: str | None) -> bool:
-        """Whether a column is all true or false, or in predictions all confidences."""
-        return key is not None and bool(cells := self._distinct(key)) and all(map(self._is_value, cells))
+        """Whether most of a column is true or false, or confidences. A stray cell is then a fault."""
+        return key is not None and self._is_mostly(key, self._is_value)
+
+    def _is_mostly(self, key: str, fits: Callable[[Any], bool]) -> bool:
+        cells = Counter(cell if type(cell) in (str, int, float, bool) else None for cell in self._cells(key))
+        return 3 * sum(count for cell, count in cells.items() if fits(cell)) >= 2 * cells.total() > 0
 
     def _varies(self, key: str) -> bool:
         """Whether some case has both true and false in a column."""
@@ -100,7 +106,7 @@ class Columns:
     def _lone_flag_column(self) -> str | None:
         """In rows that repeat a case, a column that is true in some and false in others says which labels hold."""
         found = [
-            key for key in self._others if all(flag(c) is not None for c in self._distinct(key)) and self._varies(key)
+            key for key in self._others if self._is_mostly(key, lambda c: flag(c) is not None) and self._varies(key)
         ]
         found = [key for key in found if Fields({key: None}).key(*_GOLD, *_PREDICTED, *CONFIDENCE) is None]
         mend = "say which does with --set columns=value:HEADING"
@@ -153,15 +159,7 @@ class Columns:
         return read
 
     def _wide(self) -> Reader | None:
-        """A column in which most cells are values is a label, so that one stray cell is a fault and hides no label."""
-        labels = []
-        for key in self._others:
-            cells = self._cells(key)
-            values = {cell for cell in self._distinct(key) if self._is_value(cell)}
-            if values and 4 * sum(
-                type(cell) in (str, int, float, bool) and cell in values for cell in cells
-            ) >= 3 * len(cells):
-                labels.append(key)
+        labels = [key for key in self._others if self._are_values(key)]
         if not labels:
             mend = (
                 "give label or labels, or a column of 0 and 1 for each label; --set columns=label:HEADING names yours"

@@ -60,8 +60,9 @@ def explain(pairs: Sequence[tuple[Case, Any]], options: Options) -> Details:
         excerpt = " ".join(text[:_EXCERPT].split()) + "…" * (len(text) > _EXCERPT)
         wrong = [(kind, label) for kind, labels in (("miss", missed), ("extra", extra)) for label in labels]
         errors += [[title, kind, label, shares.get(label), excerpt] for kind, label in wrong]
-        if wrong and text:
-            passages.append(Passage(title, text, [Mark(0, len(text), kind, label) for kind, label in wrong]))
+        marks = [*wrong, *(("match", label) for label in case.gold if label not in missed)]
+        if marks:
+            passages.append(Passage(title, text, [Mark(-1, -1, kind, label, label) for kind, label in marks]))
         confusion.update((label, label) for label in case.gold if label not in missed)
         if len(missed) == 1 == len(extra):
             confusion[missed[0], extra[0]] += 1

@@ -89,14 +89,15 @@ def _file_documents(kind: str, file: Place, side: Side) -> Iterable[Document]:
         given, text, digest = fields.get(*ID), fields.get(*TEXTS), fields.get("text_digest")
         # With per=note_id, that column names the group, and the text tells its members apart.
         name = None if given == "" or (per and fields.key(*ID) == fields.key(per)) else record_id(given, place)
+        if kind == "table" and not fields.key(*ID, *TEXTS, "text_digest", per or ""):
+            file.invalid("the table has no column id or text", "name yours with --set columns=text:HEADING,id:HEADING")
+            return []
         text = spelling(text) if type(text) in (int, float) else text
         identity = (patient, name) if name else (patient, None, str(text), str(digest))
         if (document := documents.get(identity)) is None:
             named = name or (patient if text is None and digest is None else None)
             document = identified(Document(place, named, text, [], record, key=patient or ""), digest)
             if document is None:
-                if kind == "table" and not fields.key(*ID, *TEXTS, "text_digest", per or ""):
-                    return []
                 continue
             documents[identity] = document
         elif text is not None and document.text not in (None, text):

@@ -105,7 +105,7 @@ class RowMaker:
         for entity, pairs in spans:
             if label := self._scored_label(entity.type, place.at(entity.line) if place.source.validating else place):
                 _check_entity(entity, note)
-                given: dict[str, list[Any]] = {}
+                given: dict[str, list[Any]] = {"concept": [*entity.concepts]}
                 for name, value in pairs if self.schema.attributes else ():
                     given.setdefault(name, []).append(True if value is None else value)
                 row = label, self._attributes([Fields(given)], place), entity.start, entity.end
