@@ -97,6 +97,13 @@ def provide_extractor() -> list[Extractor]:
             summary="The bundled rules, as events with arguments",
         ),
         Extractor(
+            "sdoh_statements",
+            "labels",
+            "benchreg_sdoh._statements:extract_statements",
+            summary="The bundled SDOH rules, mapped to the statements of sdoh-nli",
+            version=_RULES_VERSION,
+        ),
+        Extractor(
             "openmed",
             "sdoh",
             load=_openmed.load,
