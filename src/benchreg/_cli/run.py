@@ -53,8 +53,7 @@ def command(suite: str, output_format: str, intervals: bool, **arguments: Any) -
         raise
 
     alarms = [f"Warning: {alarm}" for alarm in run.alarms()]
-    # A task's own CSV layout is read by other programs, and has no place for intervals.
-    has_intervals = output_format == "latex" or (output_format == "csv" and not run.task.csv_table(run.report))
+    has_intervals = output_format == "latex" or (output_format == "csv" and not run.own_csv())
     extras = _beside_the_report(run, with_intervals=intervals and not has_intervals)
     details = run.details.tables if run.details else []
     if output_format in ("table", "markdown"):

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from benchreg._compare.comparison import Comparison
 from benchreg._compare.loading import RunChoice
 from benchreg._compare.tables import evidence
+from benchreg._contract.curve import CURVE, Point
 from benchreg._contract.display import Cell, Table
 from benchreg._contract.results import Run
 from benchreg._render import latex
@@ -45,7 +48,7 @@ def _headline(run: Run) -> Table:
 
 def csv_table(run: Run, *, with_intervals: bool) -> Table:
     """What `run --format csv` prints: the task's own layout, or else a row for each figure."""
-    if own := run.task.csv_table(run.report):
+    if own := run.own_csv():
         return own
     records = run.report.to_rows()
     columns = [*records[0]] if records else []
@@ -55,4 +58,15 @@ def csv_table(run: Run, *, with_intervals: bool) -> Table:
         columns += ["low", "high", "unit", "units", "note"]
         found = {interval.metric: interval.to_dict() for interval in intervals(run)}
         records = [found.get(f"{record['slice']}.{record['metric']}", {}) | record for record in records]
+    if points := list(_points(run)):
+        columns, records = [*columns, "threshold"], records + points
     return Table("", columns, [[record.get(name) for name in columns] for record in records])
+
+
+def _points(run: Run) -> Iterator[dict[str, Cell]]:
+    named = {"suite": run.report.suite, "model_name": run.report.model_name}
+    for curve in run.curves():
+        place = ".".join((CURVE, *curve.path))
+        for threshold, *scores in curve.points():
+            for name, value in zip(Point._fields[1:], scores, strict=True):
+                yield {**named, "slice": place, "metric": curve.prefix + name, "value": value, "threshold": threshold}

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from attrs import Factory, field, frozen
 
+from benchreg._contract.curve import CURVE, Curve, add_curve_figures, curves_of
+from benchreg._contract.curve_display import curve_alarms, curve_tables
 from benchreg._contract.declarations import Card
 from benchreg._contract.display import Details, Table
 from benchreg._contract.report import BenchmarkReport
@@ -69,20 +71,28 @@ class Run:
         figures = self.report.figures()
         return [metric for metric in self.task.metrics if metric.path in figures]
 
+    def curves(self) -> list[Curve]:
+        """The curve of each slice, if the run was made with `curve=true` and its task has that part."""
+        return curves_of(self.task, self.total, self.report.metrics) if self.is_current else []
+
+    def own_csv(self) -> Table | None:
+        """The task's own layout for CSV. It has no place for the points of curves, so a run with those goes without."""
+        return None if CURVE in self.total.rows else self.task.csv_table(self.report)
+
     def alarms(self) -> list[str]:
         """What a reader must know before trusting the figures. If the task cannot say, that is an alarm."""
         if not self.is_current:
             version = self.report.metadata.get("task_version")
             return [f"It was scored by version {version} of the task, which is not the installed one."]
         try:
-            return list(self.task.alarms(self.report, self.total))
+            return [*self.task.alarms(self.report, self.total), *curve_alarms(self.curves())]
         except Exception as error:
             return [f"The task's alarms are unknown: its code raised {builtin_kind(error)}."]
 
     def tables(self) -> list[Table]:
         """The report in the task's own tables or, where it cannot give them, the overall figures."""
         try:
-            return list((self.task if self.is_current else Task()).tables(self.report))
+            return [*(self.task if self.is_current else Task()).tables(self.report), *curve_tables(self.curves())]
         except Exception as error:
             log.warning(f"Only the overall figures are shown: the task's tables raised {builtin_kind(error)}.")
         return list(Task().tables(self.report))
@@ -176,7 +186,7 @@ def summarised(task: Task, total: Tally, recorded_options: Mapping[str, Any]) ->
     metrics: dict[str, Any] = json.loads(json.dumps(task.summarise(total, _Unset(recorded_options)), allow_nan=False))
     if not isinstance(metrics.get("overall"), dict):
         raise PluginMistake('summarise must return a mapping with the key "overall"')
-    return metrics
+    return add_curve_figures(task, total, metrics)
 
 
 class _Unset(dict[str, Any]):

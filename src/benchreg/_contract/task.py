@@ -31,6 +31,8 @@ class Parts:
     prediction_files: object = None
     display: object = None
     scoring: object = None
+    curves: object = None
+    agreement: object = None
 
 
 def part_member(task: object, part: str, name: str) -> Any:

@@ -14,6 +14,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from attrs import Factory, frozen
 
+from benchreg._contract.curve import CURVE, with_ranks
 from benchreg._contract.options import Options
 from benchreg._contract.results import Scored
 from benchreg._contract.tally import Ledger, Tally, current_ledger
@@ -51,6 +52,7 @@ class Loop:
         self._task, plugin = installed().tasks[config.task]
         self._score_hook = plugin.hook.score if plugin.hook.score.get_hookimpls() else None
         self._config = config
+        self._ranks = config.options.get(CURVE)
         self._warn = warn
         self._guard = Guard(config.endpoint, lifted=config.lifts_guard)
         self._warned: set[str] = set()
@@ -104,6 +106,8 @@ class Loop:
                 tally = task.score(case, prediction, options)
             if not isinstance(tally, Tally):
                 raise PluginMistake("score must return a benchreg.Tally")
+            if self._ranks:
+                tally = with_ranks(task, tally, case, prediction, options)
             prediction_digest = task.prediction_digest(case_digest, prediction)
         except (Exception, SystemExit) as error:
             failure = plugin_failure(task.code("scoring_failed"), "scoring", error, self._config.debug and self._warn)

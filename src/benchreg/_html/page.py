@@ -13,6 +13,7 @@ from attrs import evolve, frozen
 from markupsafe import Markup
 
 from benchreg import LoadedRun, Run, Table, UsageError, as_path, builtin_kind, format_cell, load_runs, write_file
+from benchreg._html.curves import curve_pictures
 from benchreg._html.error_listing import ErrorListing, error_listings
 from benchreg._html.error_tables import ErrorTables, error_tables
 from benchreg._html.leaderboard import Leaderboard, leaderboard
@@ -92,7 +93,7 @@ def _section(loaded_runs: Sequence[LoadedRun], place: int) -> Section:
 
 def _charts(runs: Sequence[Run], place: int) -> list[Chart]:
     try:
-        pictures = list(runs[0].task.pictures(runs)) if runs else []
+        pictures = [*runs[0].task.pictures(runs), *curve_pictures(runs)] if runs else []
     except Exception as error:
         return [_undrawn("Charts", error)]
     charts = []

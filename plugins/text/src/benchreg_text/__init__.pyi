@@ -23,4 +23,11 @@ from ._matching import (
     pair_spans as pair_spans,
     ratio as ratio,
 )
-from ._options import MISSING_OPTION as MISSING_OPTION, read_pairs as read_pairs
+from ._options import (
+    CURVE_OPTION as CURVE_OPTION,
+    MISSING_OPTION as MISSING_OPTION,
+    THRESHOLD_OPTION as THRESHOLD_OPTION,
+    read_pairs as read_pairs,
+)
+from ._ranking import rank_spans as rank_spans, span_curves as span_curves
+from ._schema import CONFIDENCE as CONFIDENCE, UNRATED as UNRATED, rated as rated, threshold_alarms as threshold_alarms

@@ -39,6 +39,8 @@ GOLD_OPTIONS = (
     Option("train", "A training split in the form of --data, for an extractor that learns from one.", "path"),
 )
 PREDICTION_MAP = Option("prediction_map", "Rename this system's own labels, attributes and values, as FROM:TO.", "list")
+CURVE_OPTION = Option("curve", "Score every threshold of confidence, for average precision and the best one.", "flag")
+THRESHOLD_OPTION = Option("threshold", "Leave out predictions of a lower confidence.", "number")
 PREDICTION_OPTIONS = (
     MISSING_OPTION,
     _of_file("prediction_format", "The format of --predictions, where that is open.", choices=_FORMATS),

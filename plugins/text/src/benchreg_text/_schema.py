@@ -10,11 +10,16 @@ from typing import Any
 
 from attrs import field, frozen
 
-from benchreg import Options, is_missing
-from benchreg_text._corpus.fields import plain
+from benchreg import BenchmarkReport, Options, is_missing
+from benchreg_text._corpus.fields import Fields, plain
 from benchreg_text._corpus.place import Place
 from benchreg_text._limits import MAX_LABEL_LENGTH
 from benchreg_text._options import read_pairs
+
+#: The keys that may hold a prediction's confidence.
+CONFIDENCE = ("confidence", "score", "probability", "prob")
+#: The count of the spans that a threshold could not judge.
+UNRATED = "spans_without_confidence"
 
 
 @frozen
@@ -109,3 +114,18 @@ def confidence(value: Any, place: Place) -> float | None:
     if (found := number(value)) is None:
         place.invalid("a confidence is not a number", "write it as 0.85, or leave it out")
     return found
+
+
+def rated(fields: Fields, place: Place, threshold: float | None) -> tuple[bool, float | None]:
+    """Whether a predicted span passes the threshold, and its confidence. One that has none passes, and is counted."""
+    share = confidence(fields.get(*CONFIDENCE), place)
+    if share is None and threshold is not None:
+        place.source.count(UNRATED)
+    return share is None or threshold is None or share >= threshold, share
+
+
+def threshold_alarms(report: BenchmarkReport) -> list[str]:
+    """Whether a threshold met spans that it could not judge."""
+    count = report.metadata.get("counts", {}).get(UNRATED)
+    alarm = "of the predicted spans have no confidence, so the threshold does not apply to them."
+    return [f"{count:,} {alarm}"] if count else []

@@ -10,7 +10,7 @@ from typing import Any
 from benchreg import BenchmarkReport, Details, Options, Picture, Run, Table, Tally, fold_name
 from benchreg_sdoh._n2c2.events import NO_VALUE, Argument, Event, EventCase, restored
 from benchreg_sdoh._n2c2.scoring import align_triggers, match_arguments, rates
-from benchreg_text import Outcome, draw_scores, list_errors, offset_alarms
+from benchreg_text import Outcome, draw_scores, list_errors, offset_alarms, threshold_alarms
 
 _COUNTS = ("NT", "NP", "TP")
 _RATES = {"P": "precision", "R": "recall", "F1": "f1"}
@@ -136,6 +136,7 @@ def alarms(report: BenchmarkReport, total: Tally) -> list[str]:
     overall, counts = report.metrics["overall"], total.counts
     possible = min(counts.get("gold_triggers", 0), counts.get("predicted_triggers", 0))
     found = [*offset_alarms(counts, counts.get("exact_triggers", 0), possible), *_label_alarms(report)]
+    found += threshold_alarms(report)
     if stale := report.metadata.get("counts", {}).get("stale_quotes"):
         found.append(f"Check the offsets. {stale:,} of the predicted spans quote words that are not at their offsets.")
     aligned, alignable = overall["triggers_aligned"], overall["triggers_alignable"]

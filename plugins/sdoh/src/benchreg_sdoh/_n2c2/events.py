@@ -35,6 +35,17 @@ class Event(NamedTuple):
     arguments: tuple[Argument, ...]
 
 
+class RatedEvent(NamedTuple):
+    """A predicted event under `curve`."""
+
+    type: str
+    value: str
+    start: int
+    end: int
+    arguments: tuple[Argument, ...]
+    confidence: float | None = None
+
+
 @frozen
 class EventCase:
     """A note with its gold events. `counted_text` is the text as their offsets count it, which the extractor gets."""

@@ -12,7 +12,7 @@ from typing import Any
 import benchreg_text
 from benchreg import Options, Source, Table, Unavailable, UsageError, is_missing
 from benchreg_sdoh._limits import MAX_ARGUMENTS, MAX_FINDINGS, MAX_LABEL_LENGTH
-from benchreg_sdoh._n2c2.events import NO_VALUE, Argument, Event, EventCase, is_label, restored
+from benchreg_sdoh._n2c2.events import NO_VALUE, Argument, Event, EventCase, RatedEvent, is_label, restored
 from benchreg_sdoh._n2c2.scoring import tokenizer
 from benchreg_text import (
     Codes,
@@ -24,6 +24,7 @@ from benchreg_text import (
     listed,
     pair_with_cases,
     quote_fits,
+    rated,
     read_documents,
     saved_lines,
     span_problem,
@@ -85,10 +86,12 @@ def read_predictions(
     for case, document in pair_with_cases(documents, cases, root, missing=options["missing"]):
         events = []
         if document and document.items is not None:
-            events = read_events(document.items, case.counted_text, document.place, is_saved=document.is_saved)
+            events = read_events(document.items, case.counted_text, options, document.place, is_saved=document.is_saved)
         elif document and (note := document.note(case.text, as_written=True)):
             seen.update(spans=len(note.entities), events=len(note.events))
-            events = _note_events(note, case.counted_text)
+            events = [RatedEvent(*one) if options["curve"] else one for one in _note_events(note, case.counted_text)]
+            if events and options["threshold"] is not None:
+                source.count(benchreg_text.UNRATED, len(events))
             if note.habits != case.habits and events and case.events:
                 cause = "gold and predictions count CRLF, a byte order mark or UTF-16 units differently"
                 note.place.warn(f"{cause}, and offsets count as written", "count both as the gold does")
@@ -99,7 +102,12 @@ def read_predictions(
 
 def write_predictions(path: Path, pairs: Sequence[tuple[EventCase, Any]]) -> bytes:
     """JSON Lines of events in the form that an extractor returns them."""
-    return saved_lines([(case, {"events": [_format(event) for event in restored(events)]}) for case, events in pairs])
+    return saved_lines([(case, {"events": [_format_event(event) for event in events]}) for case, events in pairs])
+
+
+def _format_event(event: Sequence[Any]) -> dict[str, Any]:
+    is_rated = len(event) > len(Event._fields) and event[-1] is not None
+    return _format(restored([event])[0]) | ({"confidence": event[-1]} if is_rated else {})
 
 
 def _format(item: Event | Argument) -> dict[str, Any]:
@@ -111,7 +119,9 @@ def _format(item: Event | Argument) -> dict[str, Any]:
     return record
 
 
-def read_events(given: Any, text: str, file: Place | None = None, *, is_saved: bool = False) -> list[Event]:
+def read_events(
+    given: Any, text: str, options: Options, file: Place | None = None, *, is_saved: bool = False
+) -> list[Any]:
     """The events that an extractor returned or a `file` lists, as mappings or as objects with the same fields."""
     place = file or Place.of_output()
     # A file's offsets are as a BRAT file had them, so they may count UTF-16 units or run over the end.
@@ -143,11 +153,15 @@ def read_events(given: Any, text: str, file: Place | None = None, *, is_saved: b
                 place.source.count("stale_quotes")
         return Argument(kind, value, start, end, quote if type(quote) is str else None)
 
-    events = []
+    events: list[Event | RatedEvent] = []
+    threshold, with_confidence = options.get("threshold"), options.get("curve")
     for number, event in enumerate(items(given, MAX_FINDINGS, "events"), 1):
         trigger, given_arguments = typed_span(event, f"event {number}"), event.get("arguments")
         arguments = items([] if given_arguments is None else given_arguments, MAX_ARGUMENTS, "arguments")
-        events.append(Event(*trigger[:4], tuple(typed_span(one, f"event {number}") for one in arguments)))
+        whole = Event(*trigger[:4], tuple(typed_span(one, f"event {number}") for one in arguments))
+        is_kept, share = rated(event, place, threshold) if with_confidence or threshold is not None else (True, None)
+        if is_kept:
+            events.append(RatedEvent(*whole, share) if with_confidence else whole)
     return events
 
 

@@ -11,7 +11,7 @@ from benchreg_sdoh._case import SDOHBenchmarkError
 from benchreg_sdoh._n2c2.events import Event, EventCase, restored
 from benchreg_sdoh._n2c2.scoring import column_total, count_note, summarise
 from benchreg_sdoh._vocabulary import LABELLED_TYPES
-from benchreg_text import MISSING_OPTION, text_digest
+from benchreg_text import CURVE_OPTION, MISSING_OPTION, THRESHOLD_OPTION, text_digest
 
 if TYPE_CHECKING:
     from benchreg import Options
@@ -60,7 +60,12 @@ class N2C2Task(Task):
         Option("event_types", "Score only these event types. Other events are skipped, and counted.", kind="list"),
     )
     prediction_options = (MISSING_OPTION,)
-    parts = Parts(prediction_files="benchreg_sdoh._n2c2.reading", display="benchreg_sdoh._n2c2.display")
+    system_options = (THRESHOLD_OPTION, CURVE_OPTION)
+    parts = Parts(
+        prediction_files="benchreg_sdoh._n2c2.reading",
+        display="benchreg_sdoh._n2c2.display",
+        curves="benchreg_sdoh._n2c2.curves",
+    )
 
     def case_digest(self, case: EventCase) -> str:
         return digest({"text_digest": text_digest(case.counted_text), "events": case.events})
@@ -71,7 +76,7 @@ class N2C2Task(Task):
     def check(self, case: EventCase, output: Any, options: Options) -> list[Event]:
         from benchreg_sdoh._n2c2.reading import read_events
 
-        events = read_events(output, case.counted_text)
+        events = read_events(output, case.counted_text, options)
         kinds = options.get("event_types")
         return [event for event in events if not kinds or event.type in kinds]
 

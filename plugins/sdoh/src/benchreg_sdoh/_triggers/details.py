@@ -20,7 +20,7 @@ def explain(pairs: Sequence[tuple[SDOHBenchmarkCase, Sequence[Row]]], options: O
     for number, (case, prediction) in enumerate(pairs, 1):
         outcomes = []
         for gold, predicted in pair_spans(case.rows, prediction):
-            category, _, start, end = gold or predicted or ()
+            category, _, start, end = (gold or predicted or ())[:4]
             wanted, found = (row[1] if row else "" for row in (gold, predicted))
             kind = "extra" if not gold else "miss" if not predicted else "match" if wanted == found else "wrong status"
             statuses = " read as ".join(dict.fromkeys(filter(None, (wanted, found))))

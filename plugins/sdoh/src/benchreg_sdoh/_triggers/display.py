@@ -10,7 +10,7 @@ from benchreg import BenchmarkReport, Picture, Run, Table, Tally
 from benchreg_sdoh._triggers.details import explain as explain
 from benchreg_sdoh._triggers.scoring import WIDE_FACTOR
 from benchreg_sdoh._vocabulary import STATUSES
-from benchreg_text import draw_scores, offset_alarms
+from benchreg_text import draw_scores, offset_alarms, threshold_alarms
 
 #: The share of wide matches from which the overlap scores flatter a system.
 _WIDE_SHARE = 0.2
@@ -93,4 +93,4 @@ def alarms(report: BenchmarkReport, total: Tally) -> list[str]:
             f"Predicted spans are far wider than gold: {wide:,} of {matches:,} matches are at least {WIDE_FACTOR} "
             "times as long as their trigger. Overlap rewards wide spans, so read exact_f1 beside the other scores."
         )
-    return found
+    return found + threshold_alarms(report)

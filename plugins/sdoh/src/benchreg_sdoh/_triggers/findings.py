@@ -22,7 +22,8 @@ def extracted_rows(text: str, output: Any, options: Options) -> list[Row]:
     """The rows for what an extractor returned, or `ContractBreach`."""
     if type(output) is not list and hasattr(output, "__next__"):
         output = list(islice(output, MAX_FINDINGS + 1))
-    rows = None if options.get("map") else plain_rows(output, len(text))
+    is_plain = not (options.get("map") or options.get("curve")) and options.get("threshold") is None
+    rows = plain_rows(output, len(text)) if is_plain else None
     if rows is None:
         return read_rows(output, text, options)[0]
     categories = options.get("categories")
@@ -86,7 +87,15 @@ def read_rows(
             mention.label = None
         mentions.append(mention)
     aligned, habits = benchreg_text.align(mentions, text, is_gold=is_gold, gold_habits=gold_habits)
-    return sorted((one.label[0], one.label[1], one.start, one.end) for one in aligned if one.label), skipped, habits
+    threshold, with_confidence = (None, None) if is_gold else (options.get("threshold"), options.get("curve"))
+    rows: list[Any] = []
+    for one in aligned:
+        is_kept, share = True, None
+        if with_confidence or threshold is not None:
+            is_kept, share = benchreg_text.rated(one.fields, one.place, threshold)
+        if one.label and is_kept:
+            rows.append((*one.label, one.start, one.end, *([share] if with_confidence else ())))
+    return sorted(rows, key=lambda row: (row[:4], str(row[4:]))), skipped, habits
 
 
 def listed_name(given: object, allowed: Collection[str], names: dict[str, str]) -> str | None:

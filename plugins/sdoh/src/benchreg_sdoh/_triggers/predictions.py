@@ -14,7 +14,9 @@ from benchreg_sdoh._triggers.findings import CATEGORY, read_rows
 from benchreg_sdoh._triggers.manifest import expand_manifest
 from benchreg_sdoh._triggers.shac import note_rows
 from benchreg_text import (
+    CONFIDENCE,
     UNFOUND,
+    UNRATED,
     Codes,
     Layout,
     Mention,
@@ -36,24 +38,28 @@ def read_predictions(
     is_path = isinstance(given, Path)
     root = Place(source, _CODES, os.fspath(given) if is_path else "")
     statuses = ["status", *(old for old, new in read_pairs(source.options, "map").items() if new == "status")]
-    layout = Layout(
-        lists=["findings", "gold"], rows=CATEGORY, columns=[*statuses, *Mention.KEYS], expand=expand_manifest
-    )
+    columns = [*statuses, *Mention.KEYS, *(CONFIDENCE if options["curve"] or options["threshold"] is not None else ())]
+    layout = Layout(lists=["findings", "gold"], rows=CATEGORY, columns=columns, expand=expand_manifest)
     documents = read_documents(root, layout, is_gold=False, given=None if is_path else given)
     seen: Counter[str] = Counter()
+    unrated = [None] if options["curve"] else []
+    settings = {**source.options, **options}
     for case, document in pair_with_cases(documents, cases, root, missing=options["missing"]):
-        rows: list[Row] = []
+        rows: list[Any] = []
         skipped = 0
         if document and document.items is not None:
             # What was saved counts the stored text.
             habits = () if document.is_saved else case.habits
-            rows, skipped, _ = read_rows(document, case.text, source.options, gold_habits=habits)
+            rows, skipped, _ = read_rows(document, case.text, settings, gold_habits=habits)
         elif document and (note := document.note(case.text)):
             seen.update(spans=len(note.entities), events=len(note.events))
             rows, skipped = note_rows(note, document)
+            rows = [(*row, *unrated) for row in sorted(rows)]
+            if rows and options["threshold"] is not None:
+                source.count(UNRATED, len(rows))
         if skipped:
             source.count("skipped_predictions", skipped)
-        yield case, sorted(rows)
+        yield case, rows
     if seen["spans"] and not seen["events"] and not source.has_faults:
         root.invalid("the predictions have spans and no event", "give each trigger its event and its Status")
 
@@ -66,7 +72,8 @@ def write_predictions(path: Path, pairs: Sequence[tuple[SDOHBenchmarkCase, Seque
     return saved_lines([(case, {"findings": [_format(row) for row in rows]}) for case, rows in pairs])
 
 
-def _format(row: Row) -> dict[str, Any]:
-    category, status, start, end = row
+def _format(row: Sequence[Any]) -> dict[str, Any]:
+    category, status, start, end, *rest = row
     where = {"unfound": True} if (start, end) == UNFOUND else {"start": start, "end": end}
-    return {"category": category, "status": status, **where}
+    rating = {"confidence": rest[0]} if rest and rest[0] is not None else {}
+    return {"category": category, "status": status, **where, **rating}

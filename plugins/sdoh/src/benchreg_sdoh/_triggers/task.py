@@ -12,10 +12,12 @@ from benchreg_sdoh._case import Row, SDOHBenchmarkCase, SDOHBenchmarkError
 from benchreg_sdoh._triggers.findings import extracted_rows
 from benchreg_sdoh._triggers.scoring import count_window, summarise, total_of
 from benchreg_sdoh._vocabulary import STATUSES
-from benchreg_text import MISSING_OPTION, offset_hints, text_digest
+from benchreg_text import CURVE_OPTION, MISSING_OPTION, THRESHOLD_OPTION, offset_hints, text_digest
 
 if TYPE_CHECKING:
     from benchreg import Options
+
+_FIELDS = 4
 
 
 def _f1_terms(matching: str, counts: Mapping[str, int]) -> tuple[int, int]:
@@ -31,7 +33,10 @@ def _rows_json(rows: Sequence[Row]) -> str:
 
 
 class SDOHTask(Task):
-    """Text in, findings out. A prediction is the sorted list of its findings' rows."""
+    """Text in, findings out. A prediction is the sorted list of its findings' rows.
+
+    Under `curve`, each row ends with its confidence.
+    """
 
     name = "sdoh"
     case_noun = "window"
@@ -54,7 +59,12 @@ class SDOHTask(Task):
         Option("map", "Rename your own categories and statuses on both sides, as FROM:TO.", "list", defers=True),
     )
     prediction_options = (MISSING_OPTION,)
-    parts = Parts(prediction_files="benchreg_sdoh._triggers.predictions", display="benchreg_sdoh._triggers.display")
+    system_options = (THRESHOLD_OPTION, CURVE_OPTION)
+    parts = Parts(
+        prediction_files="benchreg_sdoh._triggers.predictions",
+        display="benchreg_sdoh._triggers.display",
+        curves="benchreg_sdoh._triggers.curves",
+    )
 
     # Checked rows need no escaping, so both digests spell their JSON directly. Tests hold them to `digest`.
     def case_digest(self, case: SDOHBenchmarkCase) -> str:
@@ -62,6 +72,8 @@ class SDOHTask(Task):
         return "sha256:" + sha256(content.encode()).hexdigest()
 
     def prediction_digest(self, case_digest: str, prediction: Sequence[Row]) -> str:
+        if prediction and len(prediction[0]) > _FIELDS:
+            return super().prediction_digest(case_digest, prediction)
         content = f'{{"fixture_digest":"{case_digest}","prediction":[{_rows_json(prediction)}]}}'
         return "sha256:" + sha256(content.encode()).hexdigest()
 
@@ -77,6 +89,8 @@ class SDOHTask(Task):
         if categories := options.get("categories"):
             # This plugin's readers have narrowed the gold already, but another plugin's suite may not have.
             gold = [row for row in gold if row[0] in categories]
+        if prediction and len(prediction[0]) > _FIELDS:
+            prediction = [row[:4] for row in prediction]
         counts = count_window(gold, prediction)
         if gold and prediction and gold[0][2:] != prediction[0][2:] and not total_of(counts, "exact"):
             counts |= offset_hints(case.text, [row[2:] for row in gold], [row[2:] for row in prediction])

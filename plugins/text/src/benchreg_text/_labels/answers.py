@@ -9,9 +9,7 @@ from benchreg import Options, is_missing
 from benchreg_text._corpus.fields import Fields, listed, plain
 from benchreg_text._corpus.place import Place
 from benchreg_text._limits import MAX_LABELS
-from benchreg_text._schema import Schema, confidence, schema_of, spelling
-
-CONFIDENCE = ("confidence", "score", "probability", "prob")
+from benchreg_text._schema import CONFIDENCE, Schema, confidence, schema_of, spelling
 
 _THRESHOLD = 0.5
 _FLAGS = {

@@ -13,8 +13,8 @@ from benchreg_text._corpus.fields import Fields, plain
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import ID, TEXT, Record, warn_of_unread
 from benchreg_text._formats.side import Side
-from benchreg_text._labels.answers import CONFIDENCE, Answer, answers, flag, with_confidences
-from benchreg_text._schema import confidence, number
+from benchreg_text._labels.answers import Answer, answers, flag, with_confidences
+from benchreg_text._schema import CONFIDENCE, confidence, number
 
 TEXTS = (*TEXT, "premise", "sentence", "data")
 _GOLD = ("labels", "label", "cats", "gold", "gold_label", "true_label", "y_true", "class", "category")

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from benchreg import ContractBreach, Metric, Option, Options, Parts
-from benchreg_text._options import GOLD_OPTIONS, PREDICTION_MAP, PREDICTION_OPTIONS
+from benchreg_text._options import CURVE_OPTION, GOLD_OPTIONS, PREDICTION_MAP, PREDICTION_OPTIONS
 from benchreg_text._task import Case, TextTask, f1_terms, share_terms
 
 
@@ -27,11 +27,13 @@ class LabelsTask(TextTask):
     system_options = (
         PREDICTION_MAP,
         Option("threshold", "The confidence from which a label is predicted. Unset, it is 0.5.", "number"),
+        CURVE_OPTION,
     )
     prediction_options = PREDICTION_OPTIONS
     parts = Parts(
         prediction_files="benchreg_text._labels.reading",
         display="benchreg_text._labels.display",
+        curves="benchreg_text._labels.curves",
         scoring="benchreg_text._labels.scoring",
     )
 

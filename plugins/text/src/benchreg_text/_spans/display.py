@@ -12,6 +12,7 @@ from benchreg_text._display.context import span_text
 from benchreg_text._display.errors import Outcome, list_errors
 from benchreg_text._display.labels import commonest, label_alarms, label_chart
 from benchreg_text._matching import Row, match_rows, pair_spans
+from benchreg_text._schema import threshold_alarms
 from benchreg_text._spans.scoring import UNSET
 from benchreg_text._task import Case
 
@@ -61,9 +62,7 @@ def alarms(report: BenchmarkReport, total: Tally) -> list[str]:
                 f"No prediction has any of the gold's values of {name}, such as {min(gold)}. If the system names the "
                 "attribute or its values otherwise, add --set prediction_map=FROM:TO."
             )
-    if count := report.metadata.get("counts", {}).get("spans_without_confidence"):
-        found.append(f"{count:,} of the predicted spans have no confidence, so the threshold does not apply to them.")
-    return found
+    return found + threshold_alarms(report)
 
 
 def explain(pairs: Sequence[tuple[Case, Sequence[Row]]], options: Options) -> Details:

@@ -20,8 +20,8 @@ from benchreg_text._formats.conll import BAD_TAG, read_sentences, token_chunks
 from benchreg_text._formats.files import file_records, side_files
 from benchreg_text._formats.side import Side, predicted_side
 from benchreg_text._gold import pair_predictions, read_gold
-from benchreg_text._schema import schema_of
-from benchreg_text._spans.rows import CONFIDENCE, LABEL, RowMaker, attributes_of
+from benchreg_text._schema import CONFIDENCE, schema_of
+from benchreg_text._spans.rows import LABEL, RowMaker, attributes_of
 from benchreg_text._task import Case
 
 _LISTS = ("spans", "entities", "ents", "findings", "gold", "label", "labels", "annotations")

@@ -22,11 +22,10 @@ from benchreg_text._corpus.note import Entity, Note
 from benchreg_text._corpus.place import Place
 from benchreg_text._formats.conll import BAD_TAG, Chunk, chunks
 from benchreg_text._limits import MAX_SPANS
-from benchreg_text._schema import Schema, attribute_value, confidence, schema_of
+from benchreg_text._schema import Schema, attribute_value, rated, schema_of
 
 #: The keys that may hold a span's label. A spaCy span's `label` is a number, so its `label_` comes first.
 LABEL = ("label_", "label", "category", "entity_group", "entity_type", "type", "entity", "tag", "labels", "determinant")
-CONFIDENCE = ("confidence", "score", "probability", "prob")
 
 Rows = list[tuple[Any, ...]]
 
@@ -81,10 +80,8 @@ class RowMaker:
             if self.is_gold:
                 rows.append(row)
                 continue
-            share = confidence(one.fields.get(*CONFIDENCE), one.place)
-            if share is None and self.threshold is not None:
-                one.place.source.count("spans_without_confidence")
-            if share is None or self.threshold is None or share >= self.threshold:
+            is_kept, share = rated(one.fields, one.place, self.threshold)
+            if is_kept:
                 rows.append((*row, share))
         rows.sort(key=lambda row: (row[:4], [(share is None, share or 0) for share in row[4:]]))
         return rows, habits

@@ -67,7 +67,7 @@ def _attribute_counts(gold: Sequence[Row], predicted: Sequence[Row], names: Sequ
     for own, other in grouped(gold, predicted, 0):
         counts["attribute " + (own or other)[0][0]] = sum(len(match_rows(*pair)) for pair in grouped(own, other, 1))
         for name in names:
-            sides = ([(row[0], _value(row, name), row[2], row[3]) for row in rows] for rows in (own, other))
+            sides = ([(row[0], attribute_value_of(row, name), row[2], row[3]) for row in rows] for rows in (own, other))
             for wanted, found in grouped(next(sides), next(sides), 1):
                 value = (wanted or found)[0][1]
                 counts[f"value_gold {value}"] += len(wanted)
@@ -76,7 +76,8 @@ def _attribute_counts(gold: Sequence[Row], predicted: Sequence[Row], names: Sequ
     return +counts
 
 
-def _value(row: Row, name: str) -> str:
+def attribute_value_of(row: Row, name: str) -> str:
+    """An attribute's name, a tab and its value in a row."""
     return next((line for line in row[1].split("\n") if line.startswith(f"{name}\t")), f"{name}\t{UNSET}")
 
 

@@ -9,7 +9,7 @@ from json.encoder import encode_basestring_ascii as quoted
 from typing import Any
 
 from benchreg import Metric, Option, Options, Parts, Tally
-from benchreg_text._options import GOLD_OPTIONS, PREDICTION_MAP, PREDICTION_OPTIONS
+from benchreg_text._options import CURVE_OPTION, GOLD_OPTIONS, PREDICTION_MAP, PREDICTION_OPTIONS, THRESHOLD_OPTION
 from benchreg_text._spans import scoring
 from benchreg_text._task import Case, TextTask, f1_terms, share_terms
 
@@ -26,11 +26,12 @@ class SpansTask(TextTask):
         Metric("overall.exact_recall", "Recall", terms=partial(share_terms, "exact", "gold")),
     )
     options = (*GOLD_OPTIONS, Option("attributes", "Add a score in which these attributes must be equal too.", "list"))
-    system_options = (PREDICTION_MAP, Option("threshold", "Leave out spans of a lower confidence.", "number"))
+    system_options = (PREDICTION_MAP, THRESHOLD_OPTION, CURVE_OPTION)
     prediction_options = PREDICTION_OPTIONS
     parts = Parts(
         prediction_files="benchreg_text._spans.reading",
         display="benchreg_text._spans.display",
+        curves="benchreg_text._spans.curves",
     )
 
     # The JSON of both digests is written directly, which is several times faster. Tests hold them to `digest`.

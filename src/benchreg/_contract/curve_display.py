@@ -1,0 +1,44 @@
+"""What people are told of a run's curves."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from benchreg._contract.curve import Curve
+from benchreg._contract.display import Cell, Table
+
+_HEADINGS = {
+    "average_precision": "Average precision",
+    "roc_auc": "ROC AUC",
+    "brier": "Brier",
+    "best_f1": "Best F1",
+    "best_threshold": "At threshold",
+}
+_MAX_ROWS = 60
+
+
+def curve_tables(curves: Sequence[Curve]) -> list[Table]:
+    """The figures of the overall curves, and of each other slice's first."""
+    shown = [curve for curve in curves if len(curve.path) == 1 or (curve.gold and not curve.prefix)]
+    if not shown:
+        return []
+    keys = [key for key in _HEADINGS if shown[0].prefix + key in shown[0].figures()]
+    rows: list[list[Cell]] = []
+    for curve in shown[:_MAX_ROWS]:
+        figures = curve.figures()
+        *scores, threshold = (figures.get(curve.prefix + key) for key in keys)
+        name = " ".join(curve.path[1:] or curve.path) + (f" ({curve.criterion})" if curve.criterion else "")
+        # A threshold keeps its digits, since a rounded one would keep other predictions.
+        rows.append([name, *scores, None if threshold is None else repr(threshold)])
+    note = "A threshold that is chosen on a test set flatters the system. Choose it on other data."
+    note += f" These are the first {_MAX_ROWS} slices, and --json has all." * (len(shown) > _MAX_ROWS)
+    return [Table("Over all thresholds", ["Slice", *(_HEADINGS[key] for key in keys)], rows, note)]
+
+
+def curve_alarms(curves: Sequence[Curve]) -> list[str]:
+    """Whether predictions lack the confidence that a curve needs."""
+    if not any(curve.unrated for curve in curves):
+        return []
+    if any(len(curve.steps) > bool(curve.unrated) for curve in curves):
+        return ["Some predictions have no confidence. The curves count them at every threshold."]
+    return ["No prediction has a confidence, so there is no curve. Give each one a number under `confidence`."]
