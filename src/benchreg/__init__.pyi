@@ -1,3 +1,6 @@
+from ._agree.agree import agree as agree
+from ._agree.agreement import Agreement as Agreement
+from ._agree.coefficients import cohen_kappa as cohen_kappa, krippendorff_alpha as krippendorff_alpha
 from ._check.check import Check as Check, SuiteCheck as SuiteCheck, check as check
 from ._check.gates import GateResult as GateResult, Move as Move
 from ._compare.compare import compare as compare

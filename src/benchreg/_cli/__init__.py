@@ -29,6 +29,7 @@ _COMMANDS = {
     "validate": "List every fault in a suite's data or predictions.",
     "verify": "Check that a report or a run folder is unchanged.",
     "compare": "Compare runs, with paired tests.",
+    "agree": "Measure annotators against each other.",
     "check": "Hold suites to their baselines and gates.",
     "view": "Write runs as one HTML page.",
     "new-plugin": "Write a new plugin that installs and passes its tests.",

@@ -1,3 +1,4 @@
+from ._agreement import annotator_pairs as annotator_pairs, pair_cases as pair_cases, span_agreement as span_agreement
 from ._alignment.align import align as align, warn_of_cut_word as warn_of_cut_word
 from ._alignment.hints import offset_alarms as offset_alarms, offset_hints as offset_hints
 from ._alignment.mention import Mention as Mention, read_mentions as read_mentions
@@ -16,6 +17,7 @@ from ._corpus.pairing import pair_with_cases as pair_with_cases, saved_lines as 
 from ._corpus.place import Codes as Codes, Place as Place
 from ._corpus.reading import read_documents as read_documents
 from ._display.chart import draw_scores as draw_scores
+from ._display.context import in_context as in_context
 from ._display.errors import Outcome as Outcome, list_errors as list_errors
 from ._matching import (
     count_equal as count_equal,

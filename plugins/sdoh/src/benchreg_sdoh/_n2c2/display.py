@@ -85,7 +85,7 @@ def explain(pairs: Sequence[tuple[EventCase, Any]], options: Options) -> Details
     confusion: Counter[tuple[str, str, str, str]] = Counter()
     for number, (case, prediction) in enumerate(pairs, 1):
         outcomes = []
-        for event, gold, predicted, kind in _outcomes(case.events, restored(prediction), options):
+        for event, gold, predicted, kind in event_outcomes(case.events, restored(prediction), options):
             item = gold or predicted or event
             argument = "Trigger" if isinstance(item, Event) else item.type
             values = ["" if one is None or one.value == NO_VALUE else one.value for one in (gold, predicted)]
@@ -100,7 +100,7 @@ def explain(pairs: Sequence[tuple[EventCase, Any]], options: Options) -> Details
     return list_errors(cases, ["Note", "Event", "Argument", "Gold", "Predicted"], "trigger", table)
 
 
-def _outcomes(
+def event_outcomes(
     gold: Sequence[Event], predicted: Sequence[Event], options: Options
 ) -> Iterator[tuple[Event, Event | Argument | None, Event | Argument | None, str]]:
     """The event, its gold part, its predicted part, and how they came out."""

@@ -65,6 +65,7 @@ class N2C2Task(Task):
         prediction_files="benchreg_sdoh._n2c2.reading",
         display="benchreg_sdoh._n2c2.display",
         curves="benchreg_sdoh._n2c2.curves",
+        agreement="benchreg_sdoh._n2c2.agreement",
     )
 
     def case_digest(self, case: EventCase) -> str:

@@ -64,6 +64,7 @@ class SDOHTask(Task):
         prediction_files="benchreg_sdoh._triggers.predictions",
         display="benchreg_sdoh._triggers.display",
         curves="benchreg_sdoh._triggers.curves",
+        agreement="benchreg_sdoh._triggers.agreement",
     )
 
     # Checked rows need no escaping, so both digests spell their JSON directly. Tests hold them to `digest`.

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from benchreg import ShapeError, decode_text
+from benchreg import ShapeError, decode_text, is_missing
 from benchreg_text._corpus.document import Document
 from benchreg_text._corpus.fields import Fields, fold_key
 from benchreg_text._corpus.files import Files, find_files
@@ -19,7 +19,9 @@ from benchreg_text._corpus.records import Record, Records, json_records, table_r
 from benchreg_text._formats.recognise import NAMES, OTHERS, SUFFIXES, recognise, tool_of
 from benchreg_text._formats.side import Side
 from benchreg_text._limits import MAX_FILE_BYTES, MIB
+from benchreg_text._schema import spelling
 
+_ANNOTATOR = ("annotator", "annotator_id", "rater", "rater_id", "coder")
 _FAMILIES = {"jsonl": "json", "doccano": "json", "prodigy": "json", "label-studio": "json", "inception": "uima"}
 _IN_A_FOLDER = (".txt", ".tsv", ".gz", *(suffix for suffix, name in SUFFIXES.items() if name != "table"))
 
@@ -85,10 +87,11 @@ def read_whole(file: Place) -> str | None:
 
 def file_records(kind: str, file: Place, side: Side, task: str, headings: Iterable[str], *, is_whole: bool) -> Records:
     """The records of JSON, a table or a Python caller, in the keys of JSON Lines whatever tool wrote them."""
+    is_choosing = side.annotator is not None or side.only_names([])
     if kind == "table":
         records = table_records(
             file,
-            [*headings, *side.columns.values()],
+            [*headings, *side.columns.values(), *(_ANNOTATOR if is_choosing else ())],
             is_whole=is_whole,
             texts=[side.columns[name] for name in ("text", "quote") if name in side.columns],
         )
@@ -110,8 +113,22 @@ def file_records(kind: str, file: Place, side: Side, task: str, headings: Iterab
         elif tool == "BioC":
             file.invalid("the file is in a format that is not read: BioC", OTHERS["BioC"])
             return
-        yield from _renamed(records, side, file) if side.columns else records
+        records = _renamed(records, side, file) if side.columns else records
+        has_chosen = tool in ("Label Studio", "Prodigy") or side.format in ("label-studio", "prodigy")
+        yield from _of_annotator(records, side) if is_choosing and not has_chosen else records
         return
+
+
+def _of_annotator(records: Records, side: Side) -> Records:
+    """One annotator's records, where they have a column that names who made each."""
+    for record, place in records:
+        key = Fields(record).key(*_ANNOTATOR)
+        if key is None:
+            yield record, place
+        elif is_missing(record[key]):
+            place.invalid("a record does not name its annotator", "fill that in, or remove the record")
+        elif not side.only_names([name := spelling(record[key])]) and name == side.annotator:
+            yield {other: value for other, value in record.items() if other != key}, place
 
 
 def _renamed(records: Records, side: Side, file: Place) -> Records:

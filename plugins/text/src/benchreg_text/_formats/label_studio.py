@@ -25,6 +25,8 @@ def task_records(tasks: Records, side: Side, task_name: str) -> Records:
         if type(task.get("data")) is not dict:
             place.invalid("a Label Studio task has no data", _EXPORT_AGAIN)
             continue
+        if side.only_names(_authors(one)[0] for one in _annotations(task, place)):
+            continue
         origin, found = _candidates(task, side, place)
         results = (
             [one for one in _objects(found[0], "result", place) if type(one.get("value")) is dict] if found else []
@@ -70,10 +72,14 @@ def _objects(owner: Record, key: str, place: Place) -> list[Record]:
     return []
 
 
+def _annotations(task: Record, place: Place) -> Iterator[Record]:
+    key = "annotations" if "annotations" in task else "completions"
+    yield from (one for one in _objects(task, key, place) if not (one.get("was_cancelled") or one.get("skipped")))
+
+
 def _candidates(task: Record, side: Side, place: Place) -> tuple[str, list[Record]]:
     """Whether the side's answer is among the annotations or the predictions, and those that it could be."""
-    key = "annotations" if "annotations" in task else "completions"
-    annotations = [one for one in _objects(task, key, place) if not (one.get("was_cancelled") or one.get("skipped"))]
+    annotations = list(_annotations(task, place))
     if side.annotator:
         annotations = [one for one in annotations if side.annotator in _authors(one)]
     annotations = [one for one in annotations if one.get("ground_truth")] or annotations

@@ -12,6 +12,8 @@ def answer_records(records: Records, side: Side, task_name: str) -> Records:
     unanswered = {}
     for record, place in records:
         answer, author = record.get("answer", "accept"), record.get("_annotator_id") or record.get("_session_id")
+        if side.only_names([author]):
+            continue
         is_binary = task_name == "labels" and "label" in record and "accept" not in record
         question = str(record.get("text"))
         if side.annotator not in (None, author) or answer == "ignore" or (answer != "accept" and not is_binary):

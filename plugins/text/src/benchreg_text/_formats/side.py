@@ -29,6 +29,13 @@ class Side:
     columns: dict[str, str]
     annotator: str | None
 
+    def only_names(self, annotators: Iterable[object]) -> bool:
+        """Whether `agree` is only asking who the annotators are. If so, these are noted, and need not be read."""
+        names = self.root.source.shared.get("annotators")
+        if names is not None:
+            names.update(str(name) for name in annotators if name is not None)
+        return names is not None
+
     def leave_out(self, name: str | None, text: Any, place: Place, why: str) -> None:
         """Note a text that nobody has annotated. It is no gold, and a prediction for it is not a stray."""
         if self.is_gold:

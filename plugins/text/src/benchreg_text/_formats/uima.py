@@ -34,6 +34,8 @@ def read_cas(file: Place, side: Side, seen: set[str]) -> Iterator[Document]:
     is_of_project = path.parent.parent.name in ("annotation", "curation")
     if is_of_project and (path.stem == "INITIAL_CAS" or side.annotator not in (None, path.stem)):
         return
+    if side.only_names([path.stem] if path.parent.parent.name == "annotation" else []):
+        return
     cassis = import_extra("cassis", "inception")
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -34,6 +34,7 @@ class LabelsTask(TextTask):
         prediction_files="benchreg_text._labels.reading",
         display="benchreg_text._labels.display",
         curves="benchreg_text._labels.curves",
+        agreement="benchreg_text._labels.agreement",
         scoring="benchreg_text._labels.scoring",
     )
 

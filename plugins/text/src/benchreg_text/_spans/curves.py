@@ -24,7 +24,8 @@ def rank(case: Case, predicted: Sequence[Row], options: Options) -> Iterator[dic
 def curves(total: Tally, metrics: Mapping[str, Any]) -> Iterator[Curve]:
     """Each slice's curve by overlap, and by the stricter criteria."""
     records, by_attribute = total.rows["curve"], metrics.get("by_attribute", {})
-    slices = {("overall",): metrics["overall"], **{("by_label", k): own for k, own in metrics["by_label"].items()}}
+    slices: dict[tuple[str, ...], Any] = {("overall",): metrics["overall"]}
+    slices |= {("by_label", label): own for label, own in metrics["by_label"].items()}
     criteria = {"overlap": "overlap", "exact": "exact", **({"same": "attribute"} if by_attribute else {})}
     yield from span_curves((r for r in records if "label" in r), slices, lambda r: ("by_label", r["label"]), criteria)
     yield from span_curves(

@@ -32,6 +32,7 @@ class SpansTask(TextTask):
         prediction_files="benchreg_text._spans.reading",
         display="benchreg_text._spans.display",
         curves="benchreg_text._spans.curves",
+        agreement="benchreg_text._spans.agreement",
     )
 
     # The JSON of both digests is written directly, which is several times faster. Tests hold them to `digest`.

@@ -1,0 +1,54 @@
+"""Annotators' events against each other, by the official rules. The earlier annotator stands as the gold."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from benchreg import Options, Table
+from benchreg_sdoh._n2c2.display import event_outcomes
+from benchreg_sdoh._n2c2.events import NO_VALUE, Argument, Event, EventCase
+from benchreg_sdoh._n2c2.scoring import count_note, summarise
+from benchreg_text import annotator_pairs, in_context, pair_cases as pair_cases, ratio
+
+
+def agreement(cases: Sequence[Mapping[str, EventCase]], names: Sequence[str], options: Options) -> tuple[Any, Table]:
+    """The official F1, overall and by event type, and each trigger and argument that does not match."""
+    counts: Counter[str] = Counter()
+    disputes: list[list[str]] = []
+    is_miscounted = False
+    for title, _, versions in annotator_pairs(cases):
+        first, second = versions.values()
+        is_miscounted |= first.habits != second.habits and bool(first.events and second.events)
+        counts.update(count_note(first.counted_text, first.events, second.events, options))
+        for event, one, other, kind in event_outcomes(first.events, second.events, options):
+            if kind != "match":
+                said = dict(zip(versions, map(_describe, (one, other)), strict=True))
+                item = one or other or event
+                context = in_context((first if one else second).counted_text, item.start, item.end)
+                how = "value" if one and other else "marked by one"
+                disputes.append([title, how, event.type, *(said.get(name, "") for name in names), context, ""])
+    if is_miscounted:
+        cause = "The annotators count CRLF, a byte order mark or UTF-16 units differently"
+        logging.getLogger("benchreg").warning(f"{cause}, and offsets count as written.")
+    scores = summarise(counts, options)
+    overall = {key: scores["overall"].get(key) for key in ("f1", "trigger_f1")}
+    by_event = {}
+    for event_type, arguments in sorted(scores["by_event"].items()):
+        rows = [row for subtypes in arguments.values() for row in subtypes.values()]
+        whole = _f1(rows) if "f1" in scores["overall"] else None
+        by_event[event_type] = {"f1": whole, "trigger_f1": _f1([*arguments["Trigger"].values()])}
+    table = Table("Disputes", ["Note", "Kind", "Event", *names, "Context", "Decision"], disputes)
+    return {"overall": overall, "by_event": by_event}, table
+
+
+def _f1(rows: Sequence[Mapping[str, int]]) -> float | None:
+    return ratio(2 * sum(row["TP"] for row in rows), sum(row["NT"] + row["NP"] for row in rows))
+
+
+def _describe(item: Event | Argument | None) -> str:
+    if item is None:
+        return "(nothing)"
+    return f"{item.type}{'' if item.value == NO_VALUE else f'={item.value}'} {item.start}-{item.end}"

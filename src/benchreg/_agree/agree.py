@@ -1,0 +1,156 @@
+"""Reading each annotator's reference as a run reads its gold, and handing them to the task's `agreement` part."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+
+from benchreg._agree.agreement import Agreement
+from benchreg._contract.options import Options
+from benchreg._contract.task import part_member
+from benchreg._discovery.catalogue import RegistryChoice, ResolvedSuite, show_suite
+from benchreg._errors import Refusal, UsageError, log, plugin_failure
+from benchreg._render.wording import format_count
+from benchreg._runner.cases import read_cases
+from benchreg._runner.config import DataChoice, Request, RunConfig, resolve_config
+
+#: Every pair of annotators is scored, so the work grows with the square of their number.
+MAX_ANNOTATORS = 50
+
+
+def agree(
+    suite: str,
+    *,
+    data: DataChoice | Iterable[DataChoice] | Mapping[str, DataChoice],
+    options: Options | None = None,
+    details: bool = False,
+    max_cases: int | None = None,
+    debug: bool = False,
+    registry: RegistryChoice = None,
+) -> Agreement:
+    """Measure annotators against each other, as `benchreg agree` does.
+
+    `data` has a reference for each annotator, in a list or by their names, or is one export that has several.
+    """
+    resolved = show_suite(suite, registry=registry)
+    task = resolved.task
+    pair_up, measure = (part_member(task, "agreement", name) for name in ("pair_cases", "agreement"))
+    if not (pair_up and measure):
+        raise UsageError(f"The task {task.name} does not measure agreement. Score one reference as --predictions.")
+    request = Request(options=options, max_cases=max_cases, debug=debug)
+    configs = {name: _config(resolved, own) for name, own in _requests(resolved, request, data).items()}
+    references = {name: _read(config, name) for name, config in configs.items()}
+    first = next(iter(configs.values()))
+
+    with _masked(first):
+        cases = list(pair_up(references))
+        shared = [case for case in cases if len(case) > 1]
+        if not shared:
+            fix = "give a case the same id, or the very same text, in each; line ends count too"
+            raise Refusal("no_shared_cases", f"no two annotators have a {task.case_noun} in common", fix)
+        metrics, disputes = measure(shared, [*references], first.source.options)
+        pairs = []
+        for names in combinations(references, 2):
+            if own := [{name: case[name] for name in names} for case in shared if case.keys() >= {*names}]:
+                figures = measure(own, names, first.source.options)[0] if len(references) > 2 else metrics
+                pairs.append({"annotators": [*names], "cases": len(own), "overall": figures["overall"]})
+        json.dumps([metrics, pairs], allow_nan=False)
+    if unshared := len(cases) - len(shared):
+        log.warning(f"Left out: {format_count(unshared, task.case_noun)} that only one annotator has.")
+    if details:
+        log.warning("The disputes hold source text. Keep them as you keep the data.")
+    return Agreement(
+        suite=resolved.name,
+        annotators=[*references],
+        options=first.suite_options,
+        cases=len(shared),
+        unshared_cases=unshared,
+        metrics=metrics,
+        pairs=pairs,
+        disputes=len(disputes.rows),
+        details=disputes if details else None,
+    )
+
+
+def _requests(suite: ResolvedSuite, request: Request, data: Any) -> dict[str, Request]:
+    """How to read each annotator's reference, by the annotator's name."""
+    if isinstance(data, Mapping):
+        named = {str(name): own for name, own in data.items()}
+    else:
+        given = [data] if isinstance(data, str | os.PathLike) or hasattr(data, "columns") else list(data)
+        # Records are one export, where a list of lists is several.
+        given = [given] if given and isinstance(given[0], Mapping) else given
+        named = dict(zip(_names(given), given, strict=True))
+    requests = {name: evolve(request, data=own) for name, own in named.items()}
+    if len(requests) == 1 and any(option.name == "annotator" for option in suite.declared_options):
+        (lone,) = requests.values()
+        if (lone.options or {}).get("annotator"):
+            raise UsageError("With one export, agree takes all of its annotators. Leave out --set annotator.")
+        names = _annotators(_config(suite, lone))
+        requests = {name: evolve(lone, options={**(lone.options or {}), "annotator": name}) for name in names}
+    if len(requests) < 2:
+        raise UsageError("It takes two annotators or more. Give --data for each, or one export that names several.")
+    if len(requests) > MAX_ANNOTATORS:
+        cause = f"there are more than {MAX_ANNOTATORS} annotators"
+        raise Refusal("too_many_annotators", cause, "check what names them, or measure them in smaller groups")
+    return requests
+
+
+def _names(given: Sequence[Any]) -> list[str]:
+    """The files' names if they tell them apart, or else their folders', or else numbers."""
+    if all(isinstance(one, str | os.PathLike) for one in given):
+        paths = [Path(os.path.abspath(one)) for one in given]
+        for names in ([p.stem for p in paths], [p.name for p in paths], [p.parent.name for p in paths]):
+            if len(set(names)) == len(names):
+                return names
+    return [f"annotator {number}" for number in range(1, len(given) + 1)]
+
+
+def _config(suite: ResolvedSuite, request: Request) -> RunConfig:
+    """Like `validate`, this needs no system. Like a run, it is refused at the first fault."""
+    config = resolve_config(suite, request, validating=True)
+    config.source.validating = False
+    return config
+
+
+def _annotators(config: RunConfig) -> list[str]:
+    """A reader that finds this set in `shared` adds the name of each annotator to it, and need yield no case."""
+    names: set[str] = config.source.shared.setdefault("annotators", set())
+    try:
+        for _ in read_cases(config):
+            pass
+    except Refusal as refusal:
+        if refusal.code != config.suite.task.code("no_cases"):
+            raise config.suite.task.refusal(refusal.code, refusal.cause, refusal.mend) from None
+    return sorted(names)
+
+
+def _read(config: RunConfig, name: str) -> list[Any]:
+    try:
+        cases = list(read_cases(config))
+    except Refusal as refusal:
+        failure = config.suite.task.refusal(refusal.code, f"{name}: {refusal.cause}", refusal.mend)
+    else:
+        for cause, count in config.source.warning_counts.items():
+            log.warning(f"{name}: {cause}" + f" ({count:,} times)" * (count > 1))
+        return cases
+    raise failure
+
+
+@contextmanager
+def _masked(config: RunConfig) -> Iterator[None]:
+    """An exception that the task did not mean to raise may hold source text, so it becomes a fixed code."""
+    try:
+        yield
+    except (Refusal, UsageError):
+        raise
+    except Exception as error:
+        code = config.suite.task.code("scoring_failed")
+        raise plugin_failure(code, "agreement", error, config.request.debug and log.warning) from None

@@ -1,0 +1,71 @@
+"""How far annotators agree, as data and as tables."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from attrs import field, frozen
+
+from benchreg._contract.display import Cell, Table
+from benchreg._render.formats import Block, to_markdown
+from benchreg._render.wording import format_count
+
+FORMAT_VERSION = 1
+
+
+@frozen(kw_only=True)
+class Agreement:
+    """What `agree` found. `metrics` has `overall` and the task's slices, and `pairs` the overall figures of each pair.
+
+    `cases` counts those that two annotators or more have, and `unshared_cases` the others, which are left out.
+    `details` lists the `disputes`. It holds source text, so it is None unless it was asked for.
+    """
+
+    suite: str
+    annotators: Sequence[str]
+    options: Mapping[str, Any]
+    cases: int
+    unshared_cases: int
+    metrics: Mapping[str, Any]
+    pairs: Sequence[Mapping[str, Any]] = field(repr=False)
+    disputes: int
+    details: Table | None = field(default=None, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the details, as plain JSON data. The keys of `metrics` are at the top."""
+        names = ("suite", "annotators", "options", "cases", "unshared_cases", "pairs", "disputes")
+        return {**self.metrics, "format_version": FORMAT_VERSION, **{name: getattr(self, name) for name in names}}
+
+    def to_json(self) -> str:
+        """What `agree --json` prints, without the final newline."""
+        return json.dumps(self.to_dict(), sort_keys=True, indent=2, ensure_ascii=False, allow_nan=False)
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """Tidy records for `pandas.DataFrame`: slice, metric and value, one figure each."""
+        counts = {"cases": self.cases, "unshared_cases": self.unshared_cases, "disputes": self.disputes}
+        slices: dict[str, Mapping[str, Any]] = {"overall": {**self.metrics["overall"], **counts}}
+        for kind, own in self._slices().items():
+            slices |= {f"{kind}.{name}": figures for name, figures in own.items()}
+        return [{"slice": s, "metric": key, "value": value} for s, own in slices.items() for key, value in own.items()]
+
+    def blocks(self) -> list[Block]:
+        """The figures as people read them."""
+        title = f"{self.suite}: {', '.join(self.annotators)} on {format_count(self.cases, 'shared case')}"
+        rows = [*self.metrics["overall"].items(), ("disputes", self.disputes)]
+        note = f"Left out: {format_count(self.unshared_cases, 'case')} that only one has." * bool(self.unshared_cases)
+        tables: list[Block] = [Table(title, ["Figure", "Value"], rows, note)]
+        for kind, own in self._slices().items():
+            keys = [key for key in next(iter(own.values()), ()) if any(row[key] is not None for row in own.values())]
+            body: list[list[Cell]] = [[name, *(row[key] for key in keys)] for name, row in own.items()]
+            tables.append(Table(kind.replace("_", " ").capitalize(), [kind.removeprefix("by_"), *keys], body))
+        return tables
+
+    def _slices(self) -> dict[str, Mapping[str, Mapping[str, Any]]]:
+        slices = {kind: own for kind, own in self.metrics.items() if kind != "overall"}
+        pairs = {" and ".join(pair["annotators"]): pair["overall"] for pair in self.pairs}
+        return slices | ({"by_pair": pairs} if len(self.annotators) > 2 else {})
+
+    def _repr_markdown_(self) -> str:
+        return to_markdown(self.blocks())
