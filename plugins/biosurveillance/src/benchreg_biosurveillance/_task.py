@@ -26,6 +26,7 @@ class EventReview(Task):
         scoring="benchreg_biosurveillance._scoring.part",
         prediction_files="benchreg_biosurveillance._reading.recorded",
         display="benchreg_biosurveillance._display.part",
+        agreement="benchreg_biosurveillance._agreement",
     )
 
     def case_digest(self, case: Case) -> str:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from benchreg import Details, Options, Table
+from benchreg import Details, Mark, Options, Passage, Table
 from benchreg_biosurveillance._case import Case, Cursor
 from benchreg_biosurveillance._prediction import Prediction
 from benchreg_biosurveillance._scoring.items import Judgement, judge, retracted
@@ -23,11 +23,14 @@ def explain(pairs: Sequence[tuple[Case, Prediction]], options: Options) -> Detai
     capacity = options.get("capacity")
     item_columns = ["Day", "Report", "Event", "Outcome", "Later", *(["Reviewed"] if capacity else [])]
     found: dict[str, tuple[list[str], list[list[Any]]]] = {}
+    passages: list[Passage] = []
     for case, prediction in pairs:
         judgement = judge(case, prediction, options)
+        misses = list(_misses(case, judgement))
+        passages += _passages(f"{case.name}: " * (len(pairs) > 1), misses, judgement)
         tables = (
             ("Linking errors", ["Kind", "Keys", "Events"], _linking_errors(case, judgement)),
-            ("Missed events", ["Event", "Ready", "Why"], _misses(case, judgement)),
+            ("Missed events", ["Event", "Ready", "Why"], misses),
             ("Misread evidence", ["Day", "Report", "State", "Asserted", "Text"], _misreadings(case, judgement)),
             ("Watch list", ["Day", "Report", "Event", "Ready"], _watch_list(case, judgement)),
             ("Items", item_columns, _items(case, judgement, capacity)),
@@ -35,7 +38,15 @@ def explain(pairs: Sequence[tuple[Case, Prediction]], options: Options) -> Detai
         heading, name = (["Timeline"], [case.name]) if len(pairs) > 1 else ([], [])
         for title, columns, rows in tables:
             found.setdefault(title, ([*heading, *columns], []))[1].extend([*name, *row] for row in rows)
-    return Details([Table(title, columns, rows) for title, (columns, rows) in found.items() if rows])
+    return Details([Table(title, columns, rows) for title, (columns, rows) in found.items() if rows], passages)
+
+
+def _passages(prefix: str, misses: Sequence[Sequence[Any]], judgement: Judgement) -> Iterator[Passage]:
+    """What the page sets side by side across runs: each missed event, and each report that was a false alert."""
+    for event_id, _, why in misses:
+        yield Passage(f"{prefix}event {event_id}", "", [Mark(-1, -1, "miss", why, "missed event")])
+    for report_id, why in {item.report_id: item.outcome for item in judgement.items if not item.supports}.items():
+        yield Passage(f"{prefix}report {report_id}", "", [Mark(-1, -1, "extra", why, "false alert")])
 
 
 def _items(case: Case, judgement: Judgement, capacity: int | None) -> Iterator[list[Any]]:

@@ -97,7 +97,7 @@ def _add_asked_for(metrics: dict[str, Any], total: Tally, options: Options) -> N
         metrics["curve"] = curve(total)
 
 
-def _ratio(numerator: float, denominator: float) -> float | None:
+def ratio(numerator: float, denominator: float) -> float | None:
     return numerator / denominator if denominator else None
 
 
@@ -106,7 +106,7 @@ def _filled(rows: Rows, name: str) -> list[Any]:
 
 
 def _mean(values: Sequence[float]) -> float | None:
-    return _ratio(fsum(values), len(values))
+    return ratio(fsum(values), len(values))
 
 
 def _median(values: Iterable[float]) -> float | None:
@@ -132,7 +132,7 @@ def _event_figures(events: Rows, options: Options) -> Figures:
         "reference_events": len(events),
         "detected_events": len(delays),
         "missed_event_count": len(events) - len(delays),
-        "event_recall": _ratio(len(delays), len(events)),
+        "event_recall": ratio(len(delays), len(events)),
         "mean_delay_days": _mean(delays),
         "median_delay_days": _median(delays),
         "max_delay_days": max(delays, default=None),
@@ -143,7 +143,7 @@ def _event_figures(events: Rows, options: Options) -> Figures:
     if options.get("capacity") is not None:
         review_delays = _filled(events, "review_delay")
         figures["reviewed_events"] = len(review_delays)
-        figures["reviewed_recall"] = _ratio(len(review_delays), len(events))
+        figures["reviewed_recall"] = ratio(len(review_delays), len(events))
         figures["mean_review_delay_days"] = _mean(review_delays)
         figures["penalised_review_delay_days"] = _mean(_filled(events, "penalised_review_delay"))
     if deadlines := _filled(events, "deadline_met"):
@@ -156,11 +156,11 @@ def _workload(counts: Counter[str]) -> Figures:
     detected, unsupported, items = counts["detected_events"], counts["unsupported_episodes"], counts["raw_review_items"]
     return {
         **{name: counts[name] for name in _PLAIN_COUNTS},
-        "episode_precision": _ratio(detected, detected + unsupported),
-        "unsupported_per_day": _ratio(unsupported, counts["days"]),
-        "items_per_day": _ratio(items, counts["days"]),
-        "items_per_detected_event": _ratio(items, detected),
-        "watch_items_per_day": _ratio(counts["watch_items"], counts["days"]),
+        "episode_precision": ratio(detected, detected + unsupported),
+        "unsupported_per_day": ratio(unsupported, counts["days"]),
+        "items_per_day": ratio(items, counts["days"]),
+        "items_per_detected_event": ratio(items, detected),
+        "watch_items_per_day": ratio(counts["watch_items"], counts["days"]),
     }
 
 
@@ -177,7 +177,7 @@ def _early_warning(events: Rows) -> Figures:
 def _queue(counts: Counter[str], timelines: Rows) -> Figures:
     return {
         "reviewed_items": counts["reviewed_items"],
-        "mean_wait_days": _ratio(counts["wait_days"], counts["reviewed_items"]),
+        "mean_wait_days": ratio(counts["wait_days"], counts["reviewed_items"]),
         "max_wait_days": max(_filled(timelines, "max_wait"), default=None),
         "peak_backlog": max(_filled(timelines, "peak_backlog"), default=0),
         "final_backlog": counts["raw_review_items"] - counts["reviewed_items"],
@@ -187,9 +187,9 @@ def _queue(counts: Counter[str], timelines: Rows) -> Figures:
 def _linking(counts: Counter[str], events: Rows, timelines: Rows) -> Figures:
     return {
         **{name: counts[name] for name in ("keyed_reports", "wrong_merges", "wrong_splits")},
-        "linking_coverage": _ratio(counts["keyed_event_reports"], counts["event_reports"]),
-        "bcubed_precision": _ratio(fsum(_filled(timelines, "precision")), counts["keyed_reports"]),
-        "bcubed_recall": _ratio(fsum(_filled(timelines, "recall")), counts["keyed_reports"]),
+        "linking_coverage": ratio(counts["keyed_event_reports"], counts["event_reports"]),
+        "bcubed_precision": ratio(fsum(_filled(timelines, "precision")), counts["keyed_reports"]),
+        "bcubed_recall": ratio(fsum(_filled(timelines, "recall")), counts["keyed_reports"]),
         "bcubed_precision_per_event": _mean(_filled(events, "bcubed_precision")),
         "bcubed_recall_per_event": _mean(_filled(events, "bcubed_recall")),
     }
@@ -198,24 +198,24 @@ def _linking(counts: Counter[str], events: Rows, timelines: Rows) -> Figures:
 def _retrieval(counts: Counter[str]) -> Figures:
     return {
         **{name: counts[name] for name in ("citing_proposals", "citations", "withdrawn_citations")},
-        "retrieval_precision": _ratio(counts["relevant_citations"], counts["citations"]),
-        "retrieval_recall": _ratio(counts["relevant_citations"], counts["citable_reports"]),
+        "retrieval_precision": ratio(counts["relevant_citations"], counts["citations"]),
+        "retrieval_recall": ratio(counts["relevant_citations"], counts["citable_reports"]),
     }
 
 
 def _evidence(counts: Counter[str]) -> Figures:
     return {
         "evidence_assertions": counts["evidence_assertions"],
-        "evidence_accuracy": _ratio(counts["evidence_right"], counts["evidence_assertions"]),
-        "evidence_coverage": _ratio(counts["evidence_assertions"], counts["revisions_shown"]),
+        "evidence_accuracy": ratio(counts["evidence_right"], counts["evidence_assertions"]),
+        "evidence_coverage": ratio(counts["evidence_assertions"], counts["revisions_shown"]),
     }
 
 
 def _routing(counts: Counter[str]) -> Figures:
     return {
         **{name: counts[name] for name in ("routing_assertions", "owned_events", "routed_events")},
-        "routing_accuracy": _ratio(counts["routing_right"], counts["routing_assertions"]),
-        "routed_recall": _ratio(counts["routed_events"], counts["owned_events"]),
+        "routing_accuracy": ratio(counts["routing_right"], counts["routing_assertions"]),
+        "routed_recall": ratio(counts["routed_events"], counts["owned_events"]),
     }
 
 
@@ -223,16 +223,16 @@ def _spans(counts: Counter[str]) -> Figures:
     shared, marked, gold = (counts[f"{name}_characters"] for name in ("shared", "marked", "gold"))
     return {
         **{name: counts[name] for name in ("span_assertions", "spans_without_reference")},
-        "span_precision": _ratio(shared, marked),
-        "span_recall": _ratio(shared, gold),
-        "span_f1": _ratio(2 * shared, marked + gold),
-        "span_coverage": _ratio(counts["span_assertions"], counts["revisions_with_spans"]),
+        "span_precision": ratio(shared, marked),
+        "span_recall": ratio(shared, gold),
+        "span_f1": ratio(2 * shared, marked + gold),
+        "span_coverage": ratio(counts["span_assertions"], counts["revisions_with_spans"]),
     }
 
 
 def _overlap(rows: Rows, events: int) -> Figures:
     sums = {name: sum(row[name] for row in rows) for name in rows[0] if name != "label"}
-    return {**sums, "sensitivity": _ratio(sums["detected_events"], events)}
+    return {**sums, "sensitivity": ratio(sums["detected_events"], events)}
 
 
 def _report_slice(rows: Rows) -> Figures:
@@ -240,7 +240,7 @@ def _report_slice(rows: Rows) -> Figures:
     delay_days, detected = sums.pop("delay_days"), sums["detected_events"]
     return {
         **sums,
-        "event_recall": _ratio(detected, sums["reference_events"]),
-        "episode_precision": _ratio(detected, detected + sums["unsupported_episodes"]),
-        "mean_delay_days": _ratio(delay_days, detected),
+        "event_recall": ratio(detected, sums["reference_events"]),
+        "episode_precision": ratio(detected, detected + sums["unsupported_episodes"]),
+        "mean_delay_days": ratio(delay_days, detected),
     }
