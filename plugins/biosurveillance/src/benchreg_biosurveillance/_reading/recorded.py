@@ -29,9 +29,10 @@ from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._prediction import BREACHES, Prediction, Register
 from benchreg_biosurveillance._proposal import SUPPORT_ALIASES, Decision, decide
 from benchreg_biosurveillance._reading.calendar import Calendar
-from benchreg_biosurveillance._reading.dates import INVALID, DateProblem
+from benchreg_biosurveillance._reading.dates import INVALID
 from benchreg_biosurveillance._reading.fields import flag, read_spans, rows_with, without_point
 from benchreg_biosurveillance._reading.missing import blanked, labels
+from benchreg_biosurveillance._reading.reference import day_of_date
 from benchreg_biosurveillance._reading.request import with_columns
 from benchreg_biosurveillance._saving import unguarded, write_predictions as write_predictions
 from benchreg_biosurveillance._vocabulary import MAX_DAYS, REVIEW, ROUTING, SPANS, code
@@ -90,7 +91,7 @@ def read_predictions(
         case = None if home is None else cases[home]
         window = (source.options.get("days") or MAX_DAYS) if case is None else case.window or case.days
         if day is None or day > MAX_DAYS:
-            day = _day_of_date(sheet, row, case)
+            day = _dated_day(sheet, row, case)
         if not report_id:
             sheet.fault(row, code("blank_id"), "an alert has a blank report_id", "give each row its report's ID")
         elif day is None:
@@ -130,23 +131,14 @@ def _headings(options: Options, columns: Sequence[Column]) -> dict[str, str]:
     return headings
 
 
-def _day_of_date(sheet: Sheet, row: int, case: Case | None) -> int | None:
+def _dated_day(sheet: Sheet, row: int, case: Case | None) -> int | None:
     """The day of an alert that has no day's number. Without its timeline, any day will do for the remaining checks."""
     cell, calendar = sheet["day"][row], Calendar(date_order="dmy") if case is None else case.calendar
-    moment = calendar.moment(cell)
-    if moment is INVALID:
+    if calendar.moment(cell) is INVALID:
         cause = "an alert's day is not a whole number or a date"
         sheet.fault(row, code("invalid_day"), cause, "count from 1, or write it as 2026-03-04", sheet["report_id"][row])
-    elif case is None:
-        return 1
-    elif isinstance(moment, DateProblem):
-        sheet.fault(row, moment.code, f"in the alerts, {moment.cause}", moment.mend)
-    elif calendar.start is None:
-        mend = "give start, the date of day 1, in the manifest or with --set"
-        sheet.fault(row, code("missing_start"), "an alert has a date, but the reports have only days", mend)
-    else:
-        return calendar.days([moment])[0]
-    return None
+        return None
+    return 1 if case is None else day_of_date(sheet, row, cell, calendar, "alerts")
 
 
 def _apply_threshold(sheet: Sheet, fields: dict[str, Sequence[Any]], is_raised: list[bool], threshold: float) -> None:

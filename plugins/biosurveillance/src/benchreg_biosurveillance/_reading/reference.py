@@ -85,7 +85,7 @@ def read_events(sheet: Rows, settings: Settings) -> dict[str, Event]:
             sheet.fault(row, code("invalid_day"), cause, "count from 1; dates go in a column named ready_at", event_id)
             ready = None
         elif is_readable and not has_days:
-            ready = _day_of_date(sheet, row, ready_dates[row], calendar)
+            ready = day_of_date(sheet, row, ready_dates[row], calendar)
         if (
             ready is not None
             and not 1 <= ready <= (days or MAX_DAYS)
@@ -97,7 +97,7 @@ def read_events(sheet: Rows, settings: Settings) -> dict[str, Event]:
 
         deadline = whole_number(deadlines[row])
         if deadlines[row] and (deadline is None or deadline > _LAST_DEADLINE):
-            deadline = _day_of_date(sheet, row, deadlines[row], calendar)
+            deadline = day_of_date(sheet, row, deadlines[row], calendar)
         if deadline is not None and ready is not None and deadline < ready:
             mend = "give the last day itself, not a number of days"
             sheet.fault(row, code("invalid_deadline"), "an event's deadline is before its ready day", mend, event_id)
@@ -125,7 +125,7 @@ def read_milestone(sheet: Rows, name: str, calendar: Calendar) -> dict[str, int]
     days = {}
     cells = blanked(sheet, f"{name}_day" if has_days else f"{name}_at")
     for row, (event_id, cell) in enumerate(zip(read_ids(sheet["event_id"]), cells, strict=True)):
-        day = whole_number(cell) if has_days else _day_of_date(sheet, row, cell, calendar) if cell else None
+        day = whole_number(cell) if has_days else day_of_date(sheet, row, cell, calendar) if cell else None
         if (cell and has_days and day is None) or abs(day or 0) > MAX_DAYS:
             cause = f"an event's {name} is not a day within a hundred years of the start"
             sheet.fault(row, code("invalid_day"), cause, f"correct it; dates go in a column named {name}_at", event_id)
@@ -134,13 +134,14 @@ def read_milestone(sheet: Rows, name: str, calendar: Calendar) -> dict[str, int]
     return days
 
 
-def _day_of_date(sheet: Rows, row: int, text: str, calendar: Calendar) -> int | None:
+def day_of_date(sheet: Rows, row: int, text: str, calendar: Calendar, table: str = "events") -> int | None:
+    """The day of a date in a row, or None after a fault."""
     moment = calendar.moment(text)
     if isinstance(moment, DateProblem):
-        sheet.fault(row, moment.code, f"in the events table, {moment.cause}", moment.mend)
+        sheet.fault(row, moment.code, f"in the {table} table, {moment.cause}", moment.mend)
     elif calendar.start is None:
         mend = "give start, the date of day 1, in the manifest or with --set"
-        sheet.fault(row, code("missing_start"), "an event has a date, but the reports have only days", mend)
+        sheet.fault(row, code("missing_start"), f"the {table} have dates, but the reports have only days", mend)
     else:
         return calendar.days([moment])[0]
     return None
