@@ -2,7 +2,7 @@
 
     BENCHREG_TEST_DATA=FOLDER python benchmarks/speed.py [--rounds N] [WORD...]
 
-FOLDER holds uw-social-history/train. With words, only the rows that mention one of them are measured.
+FOLDER holds uw-social-history and public. With words, only the rows that mention one of them are measured.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 import replay_workload
 import sdoh_workload
+import spans_workload
 
 BENCHREG = Path(sys.executable).with_name("benchreg")
 MIB = 1024 * 1024
@@ -128,6 +129,10 @@ def rows(notes: Path) -> Iterator[Row]:
         options = ("--set", "days=365", "--set", "detection=first_report", "--set", "curve=true")
         return run("event-review", "--data", folder, "--predictions", folder / "alerts.csv", *options)
 
+    def sentences(count: int) -> tuple[Measure, Measure]:
+        both = spans_workload.write_conll(notes.parents[1] / "public" / "ncbi-disease" / "conll", count)
+        return run("spans", "--data", both, "--predictions", both), process(sys.executable, "-c", spans_workload.SEQEVAL, both)
+
     def burning() -> tuple[Measure, Measure]:
         Path("burner.py").write_text(BURNER)
         command = ("sdoh-extraction", "--data", sdoh_workload.write_json_lines(notes, 1000))
@@ -158,6 +163,8 @@ def rows(notes: Path) -> Iterator[Row]:
         at_most=20,
         memory_mib=1024,
     )
+    yield Row("`spans` on 100,000 CoNLL sentences", "seqeval", lambda: sentences(100_000), faster=6, memory_mib=400)
+    yield Row("100,000 CoNLL sentences", "10,000", lambda: (sentences(100_000)[0], sentences(10_000)[0]), at_most=13)
     yield Row("100,000 windows", "10,000", lambda: (windows(100_000), windows(10_000)), at_most=13)
     yield Row("A window of 1 MB", "100 kB", lambda: (long_window(1_000_000), long_window(100_000)), at_most=13)
     yield Row("1,000,000 revisions", "100,000", lambda: (replay(1_000_000)[0], replay(100_000)[0]), at_most=13)
@@ -201,7 +208,7 @@ def main() -> None:
     notes = Path(os.environ.get("BENCHREG_TEST_DATA", ""), "uw-social-history", "train").absolute()
     if not notes.is_dir():
         sys.exit("Set BENCHREG_TEST_DATA to the folder that holds uw-social-history/train.")
-    for package in ("benchreg", "benchreg_sdoh", "benchreg_biosurveillance", "openmed"):
+    for package in ("benchreg", "benchreg_text", "benchreg_sdoh", "benchreg_biosurveillance", "openmed"):
         compileall.compile_dir(Path(find_spec(package).origin).parent, quiet=2)
 
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
