@@ -131,7 +131,9 @@ def rows(notes: Path) -> Iterator[Row]:
 
     def sentences(count: int) -> tuple[Measure, Measure]:
         both = spans_workload.write_conll(notes.parents[1] / "public" / "ncbi-disease" / "conll", count)
-        return run("spans", "--data", both, "--predictions", both), process(sys.executable, "-c", spans_workload.SEQEVAL, both)
+        return run("spans", "--data", both, "--predictions", both), process(
+            sys.executable, "-c", spans_workload.SEQEVAL, both
+        )
 
     def burning() -> tuple[Measure, Measure]:
         Path("burner.py").write_text(BURNER)

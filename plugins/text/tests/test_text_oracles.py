@@ -39,6 +39,24 @@ def test_exact_scores_of_conll_are_seqevals(corpus, tagged, is_one_file):
     assert metrics["overall"]["exact_macro_f1"] == pytest.approx(expected["macro avg"]["f1-score"])
 
 
+@given(
+    sentences,
+    st.sampled_from([" ", "\t", "  \t"]),
+    st.sampled_from(["", "\n", " \n", "# id = 1\n", "-DOCSTART- O O\n\n"]),
+    st.sampled_from(["é", "#", "\xa0", "\x0b", "\nw"]),
+)
+def test_reading_conll_in_bulk_gives_what_reading_each_line_does(corpus, monkeypatch, tagged, mark, gap, letter):
+    content = gap + conll(tagged, 0, 1).replace(" ", mark).replace("\n\n", f"\n\n{gap}").replace("w3é", letter)
+    path = corpus({"both.conll": content.replace("é", letter[-1])}) / "both.conll"
+    results = []
+    for batch in (10**6, 40, 1):
+        monkeypatch.setattr("benchreg_text._formats.conll.BATCH", batch)
+        found = benchreg.validate("spans", data=path, predictions=path)
+        report = None if found.faults else benchreg.run("spans", data=path, predictions=path).to_json()
+        results.append((found.faults, found.warnings, report))
+    assert results[0] == results[1] == results[2]
+
+
 def as_spans(rows):
     return [{"label": label, "status": status, "start": start, "end": end} for label, status, start, end in rows]
 

@@ -183,7 +183,10 @@ def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool =
         own_options=own_options | reading_options,
         about_system=about,
         loop=_loop_config(
-            task.name, ChainMap(source.options, reading_options) if reading else source.options, request, system
+            task.name,
+            ChainMap(source.options, reading_options) if system and reading else source.options,
+            request,
+            system,
         ),
         out=out,
         save_path=save_path,

@@ -4,20 +4,27 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import TypeAlias
 
 from benchreg_text._corpus.place import Place
 from benchreg_text._formats.files import read_whole
 from benchreg_text._formats.recognise import TAG
 from benchreg_text._formats.side import Side
-from benchreg_text._limits import MAX_SPANS, MAX_TEXT_BYTES
+from benchreg_text._limits import MAX_SPANS
 
 #: A label with a start and an end.
 Chunk: TypeAlias = tuple[str, int, int]
+#: A sentence's first line, its text, and the chunks of each column that is read.
+Sentence: TypeAlias = tuple[int, str, Sequence[list[Chunk]]]
 
 _UNTYPED = "entity"
 _CELL = re.compile(r"[^ \t]+")
+_EMPTY_LINE = re.compile(r"\n[ \t]*+\n")
+_MARK = re.compile(r"\n(?:#|-DOCSTART-|-X-).*")
 _SAMPLE = 2000
+# Below this many characters, importing NumPy takes longer than it saves.
+BATCH = 2**19
 
 
 class _Tags(dict[str, tuple[bool, bool, str]]):
@@ -40,8 +47,10 @@ def chunks(tags: Sequence[str]) -> list[Chunk]:
     """The chunks of IOB1, IOB2 or BIOES tags, each from its first token to its last. A bad tag raises `KeyError`."""
     found: list[Chunk] = []
     open_at, open_label = -2, ""
-    for index in [index for index, tag in enumerate(tags) if tag != "O"]:
-        is_first, is_last, label = _TAGS[tags[index]]
+    for index, tag in enumerate(tags):
+        if tag == "O":
+            continue
+        is_first, is_last, label = _TAGS[tag]
         if not is_first and open_at == index - 1 and label == open_label:
             found[-1] = (label, found[-1][1], index)
         else:
@@ -50,57 +59,36 @@ def chunks(tags: Sequence[str]) -> list[Chunk]:
     return found
 
 
-def token_chunks(tokens: Sequence[str], *columns: Sequence[str]) -> list[list[Chunk]]:
-    """The chunks of each column of tags, as offsets into the tokens joined by single blanks."""
-    found: list[list[Chunk]] = []
-    for tags in columns:
-        if found and tags == columns[0]:
-            found.append(found[0])
-            continue
-        found.append(spans := [])
-        if tags.count("O") < len(tags):
-            at = start = 0
-            for label, first, last in chunks(tags):
-                start += len("".join(tokens[at:first])) + first - at
-                at = first
-                spans.append((label, start, start + len(" ".join(tokens[first : last + 1]))))
-    return found
+def token_chunks(tokens: Sequence[str], tags: Sequence[str]) -> list[Chunk]:
+    """The chunks as offsets into the tokens joined by single blanks."""
+    starts = [0, *accumulate(len(token) + 1 for token in tokens)]
+    return [(label, starts[first], starts[last + 1] - 1) for label, first, last in chunks(tags)]
 
 
-def read_sentences(file: Place, side: Side) -> Iterator[tuple[int, str, list[list[Chunk]]]]:
+def read_sentences(file: Place, side: Side) -> Iterator[Sentence]:
     """Each sentence's line, its text and its chunks. A file that is both sides has the gold's and the prediction's."""
-    content = read_whole(file)
-    if not content:
-        return
-    if " \n" in content or "\t\n" in content:
-        content = re.sub(r"(?<![ \t])[ \t]++\n", "\n", content)
+    content = read_whole(file) or ""
     sample = [row for line in content[: 100 * _SAMPLE].split("\n")[:_SAMPLE] if (row := _token_row(line))]
-    width = max(2, len(sample[0])) if sample else 2
-    places = [width - 2, width - 1] if _has_two_sides(sample, file, side) else [width - 1]
-    has_marks = "-DOCSTART-" in content or "-X-" in content or "\n#" in content or content.startswith("#")
-    blocks = content.split("\n\n")
-    del content
-    blocks.reverse()
-    next_line = 1
-    while blocks:
-        block = blocks.pop()
-        line, lines = next_line, block.count("\n") + 1
-        next_line += lines + 1
-        # Nearly every sentence has the same cells on each line, and is cut up without a look at any one line.
-        cells = block.split()
-        is_plain = len(cells) == width * lines and lines <= MAX_SPANS and 4 * len(block) < MAX_TEXT_BYTES
-        if is_plain and not (
-            has_marks and ("-DOCSTART-" in block or "\n-X-" in block or block.startswith(("#", "-X-")))
-        ):
-            tokens = cells[::width]
-            try:
-                found = token_chunks(tokens, *[cells[place::width] for place in places])
-            except KeyError:
-                pass
-            else:
-                yield line, " ".join(tokens), found
-                continue
-        yield from _line_by_line(block, line, [place - width for place in places], file)
+    places = [-2, -1] if sample and _has_two_sides(sample, file, side) else [-1]
+    start, line = 0, 1
+    while start < len(content):
+        gap = _EMPTY_LINE.search(content, start + BATCH)
+        batch = content[start : gap.end()] if gap else content[start:] + "\n"
+        found = _in_bulk(batch, line, places) if len(content) > BATCH else None
+        yield from _line_by_line(batch, line, places, file) if found is None else found
+        start, line = start + len(batch), line + batch.count("\n")
+
+
+def _in_bulk(batch: str, line: int, places: list[int]) -> Iterator[Sentence] | None:
+    from benchreg_text._formats.conll_arrays import bulk_sentences
+
+    if "#" in batch or "-X-" in batch or "-DOCSTART-" in batch:
+        batch = _MARK.sub(lambda match: match[0] if _token_row(match[0][1:]) else "\n", f"\n{batch}")[1:]
+    found = bulk_sentences(batch, line, places, _TAGS.__getitem__)
+    if found is None and "\n\t" not in batch:
+        tidied = re.sub(r"[ \t]+", " ", batch).replace(" \n", "\n").replace("\n ", "\n")
+        return bulk_sentences(tidied, line, places, _TAGS.__getitem__)
+    return found
 
 
 def _token_row(line: str) -> list[str]:
@@ -110,24 +98,22 @@ def _token_row(line: str) -> list[str]:
     return [] if is_comment or (row and row[0] in ("-DOCSTART-", "-X-")) else row
 
 
-def _line_by_line(
-    block: str, first: int, places: list[int], file: Place
-) -> Iterator[tuple[int, str, list[list[Chunk]]]]:
+def _line_by_line(block: str, first: int, places: list[int], file: Place) -> Iterator[Sentence]:
     rows: list[list[str]] = []
-    for number, line in enumerate([*block.split("\n"), ""], first):
+    for number, line in enumerate(block.split("\n"), first):
         if row := _token_row(line):
             if line[0] == "\t" and len(row) == len(places):
                 # The token is itself a blank.
                 row.insert(0, " ")
             if len(row) <= len(places):
                 file.invalid("a line lacks its token or a tag", "write a token and then its tags on each line", number)
-            elif not all(TAG.fullmatch(row[place]) for place in places):
+            elif not all(row[place] == "O" or TAG.fullmatch(row[place]) for place in places):
                 file.invalid(*BAD_TAG, number)
             else:
                 rows.append(row)
-        elif rows and not line.startswith("#"):
+        elif rows:
             tokens, place = [row[0] for row in rows], file.at(number - len(rows))
-            found = token_chunks(tokens, *([row[column] for row in rows] for column in places))
+            found = [token_chunks(tokens, [row[column] for row in rows]) for column in places]
             if max(map(len, found)) > MAX_SPANS:
                 place.too_large(f"a sentence has more than {MAX_SPANS:,} spans", "put a blank line after each sentence")
             elif place.takes_text(" ".join(tokens)):

@@ -120,7 +120,7 @@ def _from_tags(record: Record, place: Place) -> list[tuple[Record, Place]]:
         place.invalid("a record's tokens and tags are not as many strings", "give each token a tag such as B-PER")
         return []
     try:
-        spans = token_chunks(tokens, tags)[0]
+        spans = token_chunks(tokens, tags)
     except KeyError:
         place.invalid(BAD_TAG[0], "write tags such as B-PER and I-PER")
         return []

@@ -39,6 +39,7 @@ class RowMaker:
     threshold: float | None = None
     labels: Counter[str] = Factory(Counter)
     skipped: int = 0
+    _kept: dict[str, str] = Factory(dict)
 
     def from_document(
         self, document: Document, text: str | None, gold_habits: tuple[str, ...] = ()
@@ -60,8 +61,13 @@ class RowMaker:
         """The rows of chunks, whose offsets need no check."""
         rows: Rows = []
         for name, start, end in given:
-            if label := self._scored_label(name, place):
-                rows.append((label, "", start, end) if self.is_gold else (label, "", start, end, None))
+            if label := self._kept.get(name):
+                self.labels[label] += 1
+            elif label := self._scored_label(name, place):
+                self._kept[name] = label
+            else:
+                continue
+            rows.append((label, "", start, end) if self.is_gold else (label, "", start, end, None))
         rows.sort()
         return rows
 

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
+from benchreg import Tally
 from benchreg_text._alignment.hints import offset_hints
 from benchreg_text._matching import Row, count_equal, grouped, match_rows, ratio
 from benchreg_text._task import Case, by_label
@@ -16,9 +18,30 @@ from benchreg_text._task import Case, by_label
 #: The slice of the spans in which an attribute is missing or false.
 UNSET = "(unset)"
 
+_FEW = 8
 
-def count_case(case: Case, predicted: Sequence[Row], names: Sequence[str] | None) -> dict[str, int]:
-    """The counts of one case. `names` are those of the attributes that are scored."""
+
+def tally(case: Case, predicted: Sequence[Row], names: Sequence[str] | None) -> Tally:
+    """The tally of one case. `names` are those of the attributes that are scored."""
+    if not names and len(case.gold) == len(predicted) <= _FEW:
+        labels: tuple[str, ...] = ()
+        for wanted, found in zip(case.gold, predicted, strict=True):
+            if wanted != found[:4]:
+                break
+            labels += (wanted[0],)
+        else:
+            return _all_right(labels)
+    return Tally(_count_case(case, predicted, names))
+
+
+@lru_cache(maxsize=4096)
+def _all_right(labels: tuple[str, ...]) -> Tally:
+    """Most sentences have few spans or none, and all of them right, which needs no matching."""
+    counts = Counter(f"{kind} {label}" for kind in ("gold", "predicted", "exact", "overlap") for label in labels)
+    return Tally({**counts, "boundary": len(labels)} if labels else {})
+
+
+def _count_case(case: Case, predicted: Sequence[Row], names: Sequence[str] | None) -> dict[str, int]:
     gold = case.gold
     counts: dict[str, int] = {}
     for row in gold:

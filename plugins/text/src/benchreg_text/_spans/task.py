@@ -39,19 +39,21 @@ class SpansTask(TextTask):
     def case_digest(self, case: Case) -> str:
         if not case.text:
             return super().case_digest(case)
-        rows = ",".join([f"[{quoted(label)},{quoted(rest)},{start},{end}]" for label, rest, start, end in case.gold])
-        return "sha256:" + sha256(f"[{quoted(case.text)},[{rows}]]".encode()).hexdigest()
+        rows = ""
+        for label, rest, start, end in case.gold:
+            rows += f",[{quoted(label)},{quoted(rest)},{start},{end}]"
+        return "sha256:" + sha256(f"[{quoted(case.text)},[{rows[1:]}]]".encode()).hexdigest()
 
     def prediction_digest(self, case_digest: str, prediction: Sequence[Any]) -> str:
-        rows = [
-            f"[{quoted(label)},{quoted(rest)},{start},{end},{'null' if confidence is None else confidence}]"
-            for label, rest, start, end, confidence in prediction
-        ]
-        content = f'{{"fixture_digest":"{case_digest}","prediction":[{",".join(rows)}]}}'
-        return "sha256:" + sha256(content.encode()).hexdigest()
+        rows = ""
+        for label, rest, start, end, share in prediction:
+            rows += f",[{quoted(label)},{quoted(rest)},{start},{end},{'null' if share is None else share}]"
+        return (
+            "sha256:" + sha256(f'{{"fixture_digest":"{case_digest}","prediction":[{rows[1:]}]}}'.encode()).hexdigest()
+        )
 
     def score(self, case: Case, prediction: Sequence[Any], options: Options) -> Tally:
-        return Tally(scoring.count_case(case, prediction, options.get("attributes")))
+        return scoring.tally(case, prediction, options.get("attributes"))
 
     def summarise(self, total: Tally, options: Options) -> dict[str, Any]:
         return scoring.summarise(total.counts, options.get("attributes"))
