@@ -191,7 +191,7 @@ def test_help_and_version_load_no_plugin(install, arguments):
 @pytest.mark.parametrize("arguments", [["list"], ["run", "sdoh-extraction"], ["run", "event-review"]])
 def test_everyday_commands_import_nothing_heavy(arguments):
     heavy = {"numpy", "matplotlib", "jinja2", "openpyxl", "spacy", "dask", "distributed", "openai", "openmed"}
-    assert not imported_by(*arguments) & heavy
+    assert not imported_by(*arguments) & {*heavy, "cattrs", "chardet", "pooch", "psutil"}
 
 
 def test_every_public_name_can_be_imported():

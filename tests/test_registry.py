@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 import benchreg
+from benchreg._discovery.plugins import installed
+from benchreg._discovery.registry import read_registry
 
 pytestmark = pytest.mark.usefixtures("toy")
 
@@ -76,3 +78,8 @@ def test_a_suite_added_to_a_copy_of_the_first_releases_own_file_is_listed(cli, w
     write("team/registry.toml", own + '\n[suites.added]\nextends = "event-review"\n')
     for arguments in (["list", "--registry", "team"], ["--registry", "team", "list"]):
         assert "Extends event-review" in cli(*arguments).stdout
+
+
+def test_the_bundled_registries_read_the_same_through_every_check():
+    bundled = installed().registries
+    assert len(bundled) == 3 and [read_registry(path) for path, _, _ in bundled] == [read for _, read, _ in bundled]

@@ -55,15 +55,14 @@ from ._runner.validate import Validation as Validation, validate as validate
 from ._scaffold import new_plugin as new_plugin
 from ._stats.intervals import Interval as Interval, intervals as intervals
 from ._store.read import open_run as open_run, read_report as read_report, verify as verify
-from ._tables import (
-    TABLE_SUFFIXES as TABLE_SUFFIXES,
-    Column as Column,
-    Sheet as Sheet,
+from ._tables.cells import (
     fold_name as fold_name,
     is_missing as is_missing,
     match_name as match_name,
-    read_records as read_records,
-    read_table as read_table,
     whole_number as whole_number,
 )
+from ._tables.columns import Column as Column
+from ._tables.json_records import read_records as read_records
+from ._tables.reading import TABLE_SUFFIXES as TABLE_SUFFIXES, read_table as read_table
+from ._tables.sheet import Sheet as Sheet
 from ._version import __version__ as __version__

@@ -19,7 +19,8 @@ from benchreg._discovery.catalogue import show_suite
 from benchreg._errors import Unavailable
 from benchreg._render.formats import Block, markdown_text, plain, to_csv, to_markdown, to_terminal
 from benchreg._render.wording import format_count
-from benchreg._runner.evaluate import evaluate
+from benchreg._runner.config import Request
+from benchreg._runner.evaluate import run_request
 
 
 @click.command("run")
@@ -46,7 +47,8 @@ def command(suite: str, output_format: str, intervals: bool, **arguments: Any) -
     forks = arguments["workers"] > 1 or arguments["timeout"] is not None
     try:
         with shell.side_output(), progress_bar(suite, forks=forks) as progress:
-            run = evaluate(suite, progress=progress, **arguments)
+            resolved = show_suite(suite, registry=arguments.pop("registry"))
+            run = run_request(resolved, Request(progress=progress, **arguments))
     except Unavailable as unavailable:
         if output_format == "json":
             shell.emit(json.dumps(unavailable.to_dict(), sort_keys=True, indent=2, ensure_ascii=False))
@@ -60,7 +62,7 @@ def command(suite: str, output_format: str, intervals: bool, **arguments: Any) -
         # They head the output, and are warnings too: a person whose output goes to a file must still see them.
         if alarms and not sys.stdout.isatty():
             shell.tell("\n".join(map(plain, alarms)))
-        if (resolved := show_suite(suite, registry=arguments["registry"])).results:
+        if resolved.results:
             from benchreg._public.known_results import known_results
 
             extras += filter(None, [known_results(resolved, run.report)])

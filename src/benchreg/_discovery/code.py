@@ -128,11 +128,15 @@ def file_hash(file: str) -> str:
     with suppress(OSError):
         if os.path.isdir(file):
             return hashlib.sha256(ascii(sorted(n for n in os.listdir(file) if n.endswith(".py"))).encode()).hexdigest()
-        with open(file, "rb") as content:
-            return hashlib.file_digest(content, "sha256").hexdigest()
+        hasher = hashlib.sha256()
+        with open(file, "rb", 0) as content:
+            while block := content.read(1 << 16):
+                hasher.update(block)
+        return hasher.hexdigest()
     return ""
 
 
+@cache
 def _relative(file: str, home: str) -> str:
     with suppress(ValueError):
         return os.path.relpath(file, home)

@@ -17,7 +17,7 @@ from attrs import Factory, define, frozen
 from benchreg._contract import hooks
 from benchreg._contract.declarations import Extractor, Suite
 from benchreg._contract.task import Task, defines
-from benchreg._discovery.registry import Registry, read_registry
+from benchreg._discovery.registry import Registry, read_bundled_registry, read_registry
 from benchreg._errors import Refusal, UsageError, suggest
 
 _GROUP = "benchreg"
@@ -85,7 +85,10 @@ def task_name(declared: Suite | Extractor) -> str:
 def _discover(import_path: tuple[str, ...]) -> Installed:
     found = Installed()
     packages = found.packages
-    points = [(point.dist.name if point.dist else point.module, point) for point in entry_points(group=_GROUP)]
+    found_points = entry_points(group=_GROUP)
+    # A distribution parses its metadata anew each time that it is asked for its name.
+    names = {dist: dist.name for dist in {point.dist for point in found_points} if dist}
+    points = [(names[point.dist] if point.dist else point.module, point) for point in found_points]
     # The first to declare a name keeps it. The host's own plugins go first, and a package before a copy of it.
     for package, point in sorted(points, key=lambda p: (p[0] != "benchreg", p[1].name, p[0] != p[1].name, p[1].value)):
         name = point.name
@@ -158,7 +161,8 @@ def _add(found: Installed, plugin: Plugin) -> None:
             raise UsageError(f"it has two tasks named {task.name}. Rename one, or give both suites the same task.")
         if not (plugin.hook.score.get_hookimpls() or getattr(task.parts, "scoring", None) or defines(task, "score")):
             raise UsageError(f"its task {task.name} has no score method, and it has no score marked as a hook")
-    found.registries += [(Path(path), read_registry(Path(path)), plugin) for path in plugin.hook.provide_registry()]
+    read = read_bundled_registry if found.packages[plugin.name] == "benchreg" else read_registry
+    found.registries += [(Path(path), read(Path(path)), plugin) for path in plugin.hook.provide_registry()]
     found.plugins[plugin.name] = plugin
     claims: list[tuple[str, dict[Any, Any], Any, Any]] = [("task", found.tasks, *item) for item in tasks.items()]
     claims += [("suite", found.suites, suite.name, suite) for suite in suites]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import tomllib
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
@@ -102,6 +103,16 @@ def read_registry(path: Path) -> Registry:
     except ShapeError as error:
         problem = str(error)
     refuse_registry(path, problem)
+
+
+def read_bundled_registry(path: Path) -> Registry:
+    """A file of benchreg's own. A test checks it, as loading the converter would slow every command by a tenth."""
+    document = tomllib.loads(path.read_text(encoding="utf-8"))
+    for entry in document["suites"].values():
+        entry["results"] = [KnownResult(**result) for result in entry.get("results", ())]
+        entry["splits"] = {name: [PinnedFile(**f) for f in files] for name, files in entry.get("splits", {}).items()}
+    templates = {kind: Template(**template) for kind, template in document.get("templates", {}).items()}
+    return Registry(suites={name: Entry(**entry) for name, entry in document["suites"].items()}, templates=templates)
 
 
 def refuse_registry(path: Path, problem: str) -> NoReturn:
