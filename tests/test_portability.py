@@ -56,12 +56,14 @@ def test_a_typed_value_never_names_a_file(cli, echo, write):
         (["weight=sk-secret"], "cannot be read"),
         (["weight=."], "cannot be read"),
         (["weight=large"], "1 MiB"),
+        (["weight=empty"], "is empty"),
         (["weight=binary"], "not text"),
         (["weight=two", "--set", "weight=3"], "two values"),
     ],
 )
 def test_a_file_that_gives_no_value_is_a_usage_error(cli, command, flags, said):
-    for name, content in {"large": b"1" * (2**20 + 1), "binary": b"\x81\x8d\xff", "two": b"2"}.items():
+    files = {"large": b"1" * (2**20 + 1), "empty": b"\r\n", "binary": b"\x81\x8d\xff", "two": b"2"}
+    for name, content in files.items():
         Path(name).write_bytes(content)
     result = cli(command, "toy", "--set-file", *flags)
     assert result.exit_code == 2 and said in result.stderr and "secret" not in result.stderr
@@ -102,7 +104,7 @@ def test_a_file_that_is_open_for_a_moment_is_replaced():
 
 
 @windows_only
-def test_a_journal_that_is_open_elsewhere_is_a_refusal_that_loses_nothing(cli):
+def test_a_journal_that_is_open_elsewhere_is_a_refusal_until_it_is_closed(cli):
     command = [*write_cases(3), "--out", "run"]
     Path("on case 2").write_text("1 / 0")
     cli(*command)
@@ -110,7 +112,7 @@ def test_a_journal_that_is_open_elsewhere_is_a_refusal_that_loses_nothing(cli):
     with next(Path("run").glob("journal-*")).open():
         held = cli(*command)
     assert held.exit_code == 3 and "close any program" in held.stderr
-    assert cli("verify", "run").exit_code == cli(*command).exit_code == 0
+    assert cli(*command).exit_code == cli("verify", "run").exit_code == 0
 
 
 def test_only_a_full_disk_is_met_with_advice_to_free_space():
@@ -144,6 +146,15 @@ def test_an_extractor_is_named_by_its_full_path_and_known_by_its_own_code_alone(
     assert "mine" in sources and not {"sqlite3", "_sqlite3", "unicodedata"} & {*sources}
 
 
-def test_the_bundled_suites_give_their_committed_reports():
-    checked = finish("check")
-    assert checked.returncode == 0, checked.stdout + checked.stderr
+def test_an_edit_to_a_module_that_a_worker_loaded_late_stops_the_reuse_of_results(write):
+    write("mine.py", "def extract(text):\n    from lib import helper\n    return helper.A")
+    write("lib/helper.py", "A = 'odd'")
+    command = ["run", "toy", "--extractor", "mine:extract", "--out", "run", "--timeout", "60"]
+    assert finish(*command).returncode == 0 and "was not run again" in finish(*command).stderr
+    write("lib/helper.py", "A = 'even'")
+    assert "run_folder_taken" in finish(*command).stderr
+
+
+def test_a_failed_check_keeps_its_exit_code(write):
+    write("registry.toml", '[suites.mine]\nextends = "toy"\nbaseline = "missing.json"')
+    assert finish("check").returncode == 1

@@ -74,6 +74,8 @@ def _read_value(key: str, file: str) -> str:
         raise UsageError(f"The file of {flag} cannot be read: {error.strerror}. Check its path.") from None
     except ShapeError:
         raise UsageError(f"The file of {flag} is not text. Save it as UTF-8.") from None
+    if not text.strip():
+        raise UsageError(f"The file of {flag} is empty. Save the value in it.")
     return re.sub(r"\r\n?", "\n", text).rstrip("\n")
 
 
