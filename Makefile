@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install -qq --editable
-WINDOWS_TESTS := $(patsubst %,tests/test_%.py,portability guard)
+WINDOWS_TESTS := $(patsubst %,tests/test_%.py,portability guard workers check public_suites)
 
 .PHONY: run test test-windows lint check benchmark clean
 

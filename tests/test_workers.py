@@ -12,6 +12,9 @@ from benchreg import Extractor, Refusal, UsageError
 
 pytestmark = pytest.mark.usefixtures("toy")
 
+# Files are slow under Wine, and each case writes to one.
+CASES = 70 if WINDOWS else 700
+
 
 @pytest.fixture
 def threaded():
@@ -24,9 +27,9 @@ def threaded():
 
 @pytest.mark.parametrize("mode", [["--workers", "3"], ["--timeout", "60"], ["--workers", "2", "--timeout", "60"]])
 def test_forked_workers_give_the_same_bytes_and_do_each_case_once(cli, mode):
-    command = [*write_cases(700), "--max-cases", "700"]
+    command = [*write_cases(CASES), "--max-cases", "700"]
     parallel = finish(*command, *mode)
-    assert len(calls()) == 700 and not any(is_running(pid) for pid in dict(calls()))
+    assert len(calls()) == CASES and not any(is_running(pid) for pid in dict(calls()))
     assert parallel.stdout == cli(*command).stdout
 
 

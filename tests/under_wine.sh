@@ -11,12 +11,13 @@ for program in wine micromamba; do
 done
 
 install() {
-  "${pip[@]}" install --upgrade --target "$store/base/Lib/site-packages" \
+  "${pip[@]}" install --upgrade --no-warn-conflicts --target "$store/base/Lib/site-packages" \
     --platform win_amd64 --python-version 3.11 --only-binary :all: "$@"
 }
 
 # Wine would otherwise offer to download .NET and a browser engine.
 export WINEPREFIX=$store/prefix WINEDEBUG=-all WINEDLLOVERRIDES='mscoree=;mshtml='
+unset PYTHONDONTWRITEBYTECODE
 wheels=$(mktemp -d)
 trap 'rm -rf "$wheels"' EXIT
 {
