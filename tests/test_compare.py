@@ -84,7 +84,7 @@ def test_the_test_and_the_interval_agree_with_scipy_on_real_numbers(size, is_exa
 def test_an_interval_that_rests_on_a_few_differences_is_not_taken_for_proof():
     comparison = benchreg.compare(*map(made_run, discordant(5, 0)))
     (found,) = comparison.comparisons
-    assert (found.low > 0, found.reading) == (True, "unclear")
+    assert (found.low < 0, found.reading) == (True, "unclear")
     assert "not ruled out: fewer than 6 notes differ" in comparison.to_markdown()
 
 

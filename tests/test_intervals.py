@@ -3,13 +3,16 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from attrs import evolve
 from made_runs import MEAN_DELAY, MEDIAN_DELAY, MISSES, RECALL, RECALL_WITHOUT_TERMS, Made, counts, events, made_run
 from scipy import stats
 
 import benchreg
-from benchreg import Metric
+from benchreg import Metric, Tally
+from benchreg._stats.estimates import estimate_value
 from benchreg._stats.intervals import interval_table
-from benchreg._stats.resampling import Sample, bootstrap_value, tail_share
+from benchreg._stats.resampling import percentiles, tail_share
+from benchreg._stats.terms import TermSample
 
 
 def clustered(size, seed=0):
@@ -81,13 +84,46 @@ def test_a_null_metric_has_no_interval_and_an_unreported_one_is_left_out():
     assert (interval.value, interval.low, interval.note) == (None, None, "no value")
 
 
-def test_a_perfect_score_is_not_passed_off_as_certain():
-    (interval,) = benchreg.intervals(made_run(counts([1] * 20)))
-    assert "understates" in interval.note
+@pytest.mark.parametrize(("hits", "size"), [(20, 20), (0, 20), (19, 20), (12, 20), (1, 10), (4997, 5000), (900, 900)])
+def test_a_share_with_few_misses_or_few_hits_has_scipys_exact_interval(hits, size):
+    (interval,) = benchreg.intervals(made_run(counts([1] * hits + [0] * (size - hits))))
+    assert (interval.low, interval.high) == pytest.approx(tuple(stats.binomtest(hits, size).proportion_ci()), abs=1e-5)
+    assert ("exact bound" in interval.note) == (hits in (0, size))
+
+
+@pytest.mark.parametrize("metric", [RECALL, RECALL_WITHOUT_TERMS], ids=["terms", "summarise"])
+def test_a_perfect_score_is_bounded_by_the_units_that_bear_on_it_and_not_by_their_findings(metric):
+    gold = [7] * 20 + [0] * 30
+    (interval,) = benchreg.intervals(made_run(counts(gold, gold), Made(metric)))
+    assert (interval.low, interval.high) == (pytest.approx(0.025 ** (1 / 20)), 1)
+
+
+def test_one_large_unit_weakens_the_bound_on_a_perfect_score():
+    gold = [1] * 19 + [100]
+    assert benchreg.intervals(made_run(counts(gold, gold)))[0].low < 0.1
+
+
+@pytest.mark.parametrize(("delay", "is_share"), [(3, None), (0, False), (1, False)])
+def test_a_constant_that_is_no_share_has_no_interval(delay, is_share):
+    run = made_run([events(dict.fromkeys(range(20), delay))], Made(evolve(MEAN_DELAY, is_share=is_share)))
+    (interval,) = benchreg.intervals(run)
+    assert (interval.low, interval.note) == (None, "every event has this value, so resampling gives no interval")
+
+
+def test_the_standard_error_is_that_of_a_mean_of_whole_units():
+    delays = np.random.RandomState(2).exponential(3, 60)
+    (interval,) = benchreg.intervals(made_run([events({"a": delay}) for delay in delays], Made(MEAN_DELAY)))
+    assert (interval.unit, interval.standard_error) == ("note", pytest.approx(stats.sem(delays)))
+
+
+def test_many_distinct_units_with_a_few_huge_ones_have_the_interval_that_scipy_gives():
+    delays = np.r_[np.random.RandomState(4).exponential(3, 600), 400, 900]
+    (interval,) = benchreg.intervals(made_run([events(dict(enumerate(delays.tolist())))], Made(MEAN_DELAY)))
+    assert (interval.low, interval.high) == pytest.approx(scipy_interval((delays,), np.mean, 602), rel=0.03)
 
 
 def test_frequent_resamples_without_a_value_leave_no_interval():
-    run = made_run(counts([1, 0] + [0] * 30, [1, 1] + [0] * 30), Made(RECALL_WITHOUT_TERMS))
+    run = made_run([*counts([1, 0]), *[Tally({"words": 9})] * 30], Made(RECALL_WITHOUT_TERMS))
     (interval,) = benchreg.intervals(run)
     assert interval.low is None
     assert "too many resamples have no value" in interval.note
@@ -97,7 +133,7 @@ def test_rare_resamples_without_a_value_widen_the_interval():
     def ends(undefined):
         values = np.arange(9_999.0)
         values[5_000 : 5_000 + undefined] = np.nan
-        return bootstrap_value(Sample(np.array([10**6]), lambda weights: values, np.array([False]), 10**6, True))
+        return percentiles(values, 10**6)
 
     assert ends(0) == (249, 9_749)
     assert ends(100) == (149, 9_849)
@@ -116,11 +152,9 @@ def test_a_tasks_faulty_terms_give_a_reason_and_no_interval(terms, note):
 
 
 def test_a_million_units_are_resampled_in_little_memory():
-    def share(weights):
-        return weights[0][:, 0] / weights[0].sum(axis=1)
-
     tracemalloc.start()
-    ends = bootstrap_value(Sample(np.array([800_000, 200_000]), share, np.array([False, False]), 10**6, True))
+    sample = TermSample(RECALL, np.array([[1.0, 1.0], [0.0, 1.0]]), np.array([800_000, 200_000]), is_ratio=True)
+    ends = estimate_value(sample)[:2]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert ends == pytest.approx(stats.norm.interval(0.95, 0.8, 0.0004), abs=0.00005)

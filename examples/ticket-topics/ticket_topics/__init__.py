@@ -33,7 +33,7 @@ def by_keywords(text):
 
 
 class Topics(benchreg.Task):
-    """A case is a mapping of `text` and `topic`, and a prediction is a topic."""
+    """A case is a mapping of `text`, `topic` and any attributes, and a prediction is a topic."""
 
     name = "topics"
     case_noun = "ticket"
@@ -44,7 +44,7 @@ class Topics(benchreg.Task):
     )
 
     def case_digest(self, case):
-        return benchreg.digest(case)
+        return benchreg.digest({"text": case["text"], "topic": case["topic"]})
 
     def given(self, case):
         return case["text"]
@@ -81,12 +81,14 @@ def provide_cases(source):
     if source.cases is not None:
         raise benchreg.UsageError("The suite ticket-topics takes its data as the path of a table.")
     path = source.path or Path(__file__).with_name("tickets.csv")
-    sheet = benchreg.read_table(source, path, [Column("text"), Column("topic")])
+    # The host finds a case's ID, and what --cluster and --by name, among its keys.
+    others = [name for name in dict.fromkeys(["id", *source.pick_attributes.names]) if name not in ("text", "topic")]
+    sheet = benchreg.read_table(source, path, [Column("text"), Column("topic"), *(Column(n, False) for n in others)])
     if sheet is None:
         return
     for row, (text, topic) in enumerate(zip(sheet["text"], sheet.convert("topic", str.lower), strict=True)):
         if text and topic in TOPICS:
-            yield {"text": text, "topic": topic}
+            yield {"text": text, "topic": topic, **{name: sheet[name][row] for name in others if name in sheet}}
         else:
             sheet.fault(row, "ticket_invalid", "a ticket lacks text or a known topic", f"use {', '.join(TOPICS)}")
 

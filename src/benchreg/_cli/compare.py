@@ -14,14 +14,15 @@ from benchreg._render.formats import plain, to_csv, to_terminal
 
 @click.command("compare")
 @click.argument("folders", metavar="RUN_DIR RUN_DIR...", nargs=-1, required=True)
+@click.option("--detect", type=float, metavar="SIZE", help="Say how many units would show a difference of this size.")
 @format_options
-def command(folders: tuple[str, ...], output_format: str) -> None:
+def command(folders: tuple[str, ...], detect: float | None, output_format: str) -> None:
     """Compare later runs with the first, on the same cases.
 
     Each headline metric gets both values, the later run's minus the first's, its 95% interval and a paired permutation
     p-value. --format markdown writes a decision record. A run folder is what `benchreg run --out` wrote.
     """
-    comparison = compare(folders)
+    comparison = compare(folders, detect=detect)
     if output_format == "json":
         emit(comparison.to_json())
     elif output_format == "markdown":

@@ -21,6 +21,7 @@ from benchreg._render.formats import Block, markdown_text, plain, to_csv, to_mar
 from benchreg._render.wording import format_count
 from benchreg._runner.config import Request
 from benchreg._runner.evaluate import run_request
+from benchreg._stats.figures import group_tables
 
 
 @click.command("run")
@@ -33,6 +34,11 @@ from benchreg._runner.evaluate import run_request
 @click.option("--label", metavar="NAME", help="The system's name in the report.")
 @click.option("--out", metavar="DIR", help="Keep the run in this folder, for compare and view. It resumes if broken.")
 @click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals.")
+@click.option(
+    "--cluster", metavar="NAME", help="Make this attribute, such as patient_id, the unit of intervals and tests."
+)
+@click.option("--by", multiple=True, metavar="NAME", help="Add results for each value of this attribute. Repeat it.")
+@click.option("--attributes", metavar="TABLE", help="Attributes for --cluster and --by, with a row for each case's id.")
 @click.option("--details", is_flag=True, help="Add an error analysis. It holds source text.")
 @click.option("--save-predictions", metavar="FILE", help="Write the predictions in a form that --predictions reads.")
 @click.option("--workers", type=int, default=1, metavar="N", help="Extract in this many processes.")
@@ -77,11 +83,11 @@ def command(suite: str, output_format: str, intervals: bool, **arguments: Any) -
 
 
 def _beside_the_report(run: Run, *, with_intervals: bool) -> list[Table]:
-    tables = []
+    tables: list[Table] = []
     if with_intervals:
-        from benchreg._stats.intervals import interval_table, intervals
+        from benchreg._stats.intervals import interval_tables, intervals
 
-        tables.append(interval_table(intervals(run)))
+        tables += interval_tables(intervals(run))
     if run.usage:
         tables.append(Table("Usage (not part of the report)", ["Cost", "Number"], sorted(run.usage.items())))
     return tables
@@ -91,7 +97,7 @@ def _for_people(run: Run, alarms: Sequence[str], extras: Sequence[Table], output
     report = run.report
     heading = f"{report.suite}: {report.model_name} on {format_count(report.fixture_count, run.task.case_noun)}"
     counts = sorted((name, number) for name, number in report.metadata.get("counts", {}).items())
-    tables: list[Block] = [*run.tables()]
+    tables: list[Block] = [*run.tables(), *group_tables(run)]
     if any(number for _, number in counts):
         tables.append(Table("Also counted", ["Count", "Number"], counts))
     tables += extras

@@ -2,44 +2,60 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
 from benchreg._compare.comparison import Comparison, Difference
 from benchreg._compare.loading import LoadedRun, RunChoice, load_runs
+from benchreg._compare.tables import SIGNIFICANCE
+from benchreg._contract.results import Run
 from benchreg._contract.tally import Metric
 from benchreg._errors import Refusal, UsageError
-from benchreg._render.wording import plural
-from benchreg._stats.figures import headline_metrics
-from benchreg._stats.intervals import NO_VALUE, bounds
-from benchreg._stats.resampling import bootstrap_difference, holm, permutation_test
-from benchreg._stats.units import CannotResample, Units, unit_noun
-
-#: With fewer units that differ, even the most lopsided result has p above 0.05.
-_MIN_DIFFERING = 6
+from benchreg._stats.estimates import estimate_difference, units_needed
+from benchreg._stats.figures import OVERALL, Group, groups, headline_metrics, is_overall
+from benchreg._stats.intervals import NO_VALUE
+from benchreg._stats.resampling import CannotResample, Sample, holm, permutation_test
+from benchreg._stats.units import Units, unit_noun
 
 
-def compare(*runs: RunChoice | Iterable[RunChoice]) -> Comparison:
+def compare(*runs: RunChoice | Iterable[RunChoice], detect: float | None = None) -> Comparison:
     """Compare each later run with the first, on the headline metrics that both report. They are `Run`s or run folders.
 
-    Runs of different tasks, task versions, options or cases are the refusal `runs_not_comparable`. A run that failed
-    or is unfinished stays in the comparison, as missing.
+    If any run has clusters, they are the units of every test. Groups that both runs have are compared too. `detect`
+    asks how many units would show a true difference of that size, with 80% power.
+
+    Runs of different tasks, task versions, options, cases or clusters are the refusal `runs_not_comparable`. A run that
+    failed or is unfinished stays in the comparison, as missing.
     """
+    if detect is not None and not (isinstance(detect, int | float) and 1e-9 <= detect < math.inf):
+        raise UsageError("--detect takes a difference above 0, in the metric's own terms: 0.02 is two points of F1.")
     loaded_runs = load_runs(*runs)
     if len(loaded_runs) < 2:
         raise UsageError("It takes two runs or more to compare. The first is the one that the others are set against.")
     _require_one_question(loaded_runs)
     first, *others = loaded_runs
     finished = [loaded.run for loaded in loaded_runs if loaded.run]
+    clustered = next((run for run in finished if run.cluster), None)
 
     differences = []
     for later in others if finished else ():
         pair = [first.run, later.run] if first.run and later.run else None
-        units = Units(*pair) if pair else None
-        for metric in headline_metrics(pair, in_all=True) if pair else headline_metrics(finished):
-            differences.append(_difference(metric, unit_noun(finished[0], metric), first, later, units))
-    return Comparison(loaded_runs, _corrected(differences))
+        units = Units(*pair, clustered=clustered) if pair else None
+        metrics = headline_metrics(pair, in_all=True) if pair else headline_metrics(finished)
+        shared = [group for group in groups(pair[0]) if group in groups(pair[1])] if pair else []
+        for group in (None, *shared):
+            for metric in filter(is_overall, metrics) if group else metrics:
+                found = _difference(metric, group, unit_noun(clustered or finished[0], metric), first, later)
+                try:
+                    if units and found.difference is not None:
+                        found = _tested(found, sample := units.sample(metric, group))
+                        found = found if detect is None else _sized(found, sample, detect, len(finished) - 1)
+                except CannotResample as error:
+                    found = evolve(found, note=str(error))
+                differences.append(found)
+    return Comparison(loaded_runs, _corrected(differences), detect)
 
 
 def _require_one_question(loaded_runs: Sequence[LoadedRun]) -> None:
@@ -51,13 +67,34 @@ def _require_one_question(loaded_runs: Sequence[LoadedRun]) -> None:
                 f"{loaded.name} cannot be compared with {anchor.name}: {'; '.join(changes.values())}",
                 "run both on the same data with the same suite options; `benchreg view` shows unlike runs side by side",
             )
+    known: dict[str, tuple[str, object]] = {}
+    for loaded in loaded_runs:
+        for what, members in _memberships(loaded.run).items() if loaded.run else ():
+            name, expected = known.setdefault(what, (loaded.name, members))
+            if members != expected:
+                cause = f"{loaded.name} cannot be compared with {name}: their cases are in different {what}"
+                fix = "run both with the same --cluster, --by and attributes; a finished folder is only regrouped"
+                raise Refusal("runs_not_comparable", cause, fix)
 
 
-def _difference(metric: Metric, noun: str, first: LoadedRun, later: LoadedRun, units: Units | None) -> Difference:
+def _memberships(run: Run) -> dict[str, object]:
+    """Which cases belong together, for the clusters and for each attribute."""
+    names = [*run.cases[0].groups]
+    if not (run.cluster or names):
+        return {}
+    cases = [(case.case_digest, case.cluster, case.groups) for case in run.cases]
+    found: dict[str, object] = {f"groups of {n}": sorted((digest, own[n]) for digest, _, own in cases) for n in names}
+    return found | ({"clusters": [case[:2] for case in cases]} if run.cluster else {})
+
+
+def _difference(metric: Metric, group: Group | None, noun: str, first: LoadedRun, later: LoadedRun) -> Difference:
+    metric = group.metric(metric) if group else metric
     before, after = first.value(metric.path), later.value(metric.path)
-    found = Difference(
+    is_missing = not (first.run and later.run)
+    return Difference(
         metric=metric.path,
         label=metric.label,
+        slice=group.path if group else OVERALL,
         better=metric.better,
         reference=first.name,
         system=later.name,
@@ -65,24 +102,25 @@ def _difference(metric: Metric, noun: str, first: LoadedRun, later: LoadedRun, u
         value=after,
         difference=None if before is None or after is None else after - before,
         unit=noun,
-        missing=units is None,
+        missing=is_missing,
+        note=NO_VALUE if None in (before, after) and not is_missing else "",
     )
-    if units is None:
+
+
+def _tested(found: Difference, sample: Sample) -> Difference:
+    estimate = estimate_difference(sample).like(found.difference)
+    found = evolve(found, **estimate._asdict(), unit=sample.noun, units=sample.units, differing_units=sample.differing)
+    # Swapping the only unit gives the same difference whatever it is, so that tests nothing.
+    if sample.differing and sample.times.sum() == 1:
         return found
-    try:
-        sample = units.sample(metric)
-        found = evolve(found, units=sample.informative, differing_units=int(sample.times[sample.differs].sum()))
-        if found.difference is None:
-            # Runs that agree on every unit cannot be told apart, even by a metric that has no value.
-            is_same = before is None and after is None and not found.differing_units
-            return evolve(found, note=NO_VALUE, p_value=1.0 if is_same else None)
-        low, high, note = bounds(sample, noun, bootstrap_difference, like=found.difference)
-        p_value, is_exact = permutation_test(sample)
-    except CannotResample as error:
-        return evolve(found, note=str(error))
-    if not note and 0 < (found.differing_units or 0) < _MIN_DIFFERING:
-        note = f"fewer than {_MIN_DIFFERING} {plural(noun)} differ, too few to settle it whatever the interval says"
-    return evolve(found, low=low, high=high, note=note, p_value=p_value, exact=is_exact)
+    p_value, is_exact = permutation_test(sample)
+    return evolve(found, p_value=p_value, exact=is_exact)
+
+
+def _sized(found: Difference, sample: Sample, detect: float, tests: int) -> Difference:
+    needed = units_needed(sample, detect, level=SIGNIFICANCE / tests)
+    cases = needed and sample.cases and math.ceil(needed * sample.cases / int(sample.times.sum()))
+    return evolve(found, units_needed=needed, cases_needed=cases or None)
 
 
 def _corrected(differences: Sequence[Difference]) -> list[Difference]:

@@ -23,6 +23,7 @@ class Difference:
 
     `low` and `high` bound the difference at 95%; where they are None, `note` says why. `p_value` has Holm's correction
     over the later runs. `exact` says that every permutation was counted. `missing` says that one run has no score.
+    `slice` is "overall", or a group such as "groups.sex.F". `units_needed` and `cases_needed` answer `detect`.
     """
 
     metric: str
@@ -43,6 +44,10 @@ class Difference:
     differing_units: int | None = None
     missing: bool = False
     note: str = ""
+    slice: str = "overall"
+    standard_error: float | None = None
+    units_needed: int | None = None
+    cases_needed: int | None = None
 
     @property
     def gain(self) -> float | None:
@@ -67,10 +72,11 @@ class Difference:
 
 @frozen
 class Comparison:
-    """Every run that was given, and a `Difference` for each later run and headline metric."""
+    """Every run that was given, and a `Difference` for each later run and headline metric, overall and by group."""
 
     systems: Sequence[LoadedRun]
     comparisons: Sequence[Difference]
+    detect: float | None = None
 
     def to_rows(self) -> list[dict[str, Any]]:
         """The differences as tidy records, for `pandas.DataFrame`."""
@@ -89,7 +95,8 @@ class Comparison:
             }
             for system in self.systems
         ]
-        return {"format_version": FORMAT_VERSION, "systems": systems, "comparisons": self.to_rows()}
+        asked = {} if self.detect is None else {"detect": self.detect}
+        return {"format_version": FORMAT_VERSION, "systems": systems, "comparisons": self.to_rows(), **asked}
 
     def to_json(self) -> str:
         """What `compare --json` prints, without the final newline."""
@@ -109,7 +116,8 @@ class Comparison:
 
 def tidy_table(comparison: Comparison) -> Table:
     """The differences with every field and digit, for CSV."""
-    columns = [*fields_dict(Difference), "reading"]
+    columns = [*fields_dict(Difference)]
+    columns.insert(columns.index("note") + 1, "reading")
     first, *others = comparison.systems
     missing = [{"reference": first.name, "system": s.name, "missing": True, "reading": MISSING} for s in others]
     has_scores = any(system.run for system in comparison.systems)

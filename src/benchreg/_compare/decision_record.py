@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from benchreg._compare.loading import LoadedRun
-from benchreg._compare.tables import MISSING, evidence, p_text, signed
+from benchreg._compare.tables import MISSING, evidence
 from benchreg._contract.declarations import Card
 from benchreg._contract.display import Cell, Table
+from benchreg._render.estimates import p_text, signed
 from benchreg._render.formats import Block, format_cell, markdown_text, to_markdown
 from benchreg._render.wording import format_count
 from benchreg._stats.figures import number

@@ -38,7 +38,7 @@ class LoadedRun:
         if self.run is None:
             reason = f"failed with {self.failure}" if self.failure else "has not finished"
             return [f"Missing: the run {reason}. It has no score, which is not a score of zero."]
-        return self.run.alarms()
+        return [*self.run.alarms(), *self.run.doubts]
 
     @staticmethod
     def shared_alarms(loaded_runs: Sequence[LoadedRun]) -> list[tuple[str, str]]:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from benchreg._compare.loading import LoadedRun
 from benchreg._contract.display import Cell, Table
-from benchreg._render.formats import format_cell
+from benchreg._render.estimates import p_text, signed, signed_range
+from benchreg._render.wording import format_count, plural
 from benchreg._stats.figures import headline_metrics
 
 if TYPE_CHECKING:
@@ -24,7 +25,10 @@ def evidence(comparison: Comparison) -> list[Table | str]:
     if not comparison.comparisons:
         rows = [[system.name, system.state if system.run else MISSING] for system in comparison.systems]
         return [*blocks, Table("", ["System", "Score"], rows, "There is no headline metric to compare.")]
-    blocks += [_table(first, later, comparison.of(later)) for later in others]
+    for later in others:
+        blocks.append(_table(first, later, comparison.of(later)))
+        if comparison.detect is not None and first.run and later.run:
+            blocks.append(_sizes(comparison.detect, comparison.of(later), first.run.task.case_noun))
     if first.run is None:
         return [*blocks, "Differences are taken from the first run, which is missing. Name a finished run first."]
     correction = ", with Holm's correction over the later runs" if len(others) > 1 else ""
@@ -32,7 +36,25 @@ def evidence(comparison: Comparison) -> list[Table | str]:
         f"A difference is the later run's value minus the first's. p is from a paired permutation test{correction}. "
         f'"Better" and "worse" mean p < {SIGNIFICANCE}, for each metric on its own; "unclear" does not mean equal.'
     )
+    if clustered := next((system.run for system in comparison.systems if system.run and system.run.cluster), None):
+        method += f" {plural(clustered.task.case_noun).capitalize()} with one {clustered.cluster} are one unit."
     return [*blocks, method]
+
+
+def _sizes(detect: float, differences: Sequence[Difference], case_noun: str) -> Table:
+    rows: list[list[Cell]] = []
+    for found in differences:
+        needed = found.units_needed and format_count(found.units_needed, found.unit)
+        if found.cases_needed and found.unit != case_noun:
+            needed = f"{needed} ({format_count(found.cases_needed, case_noun)})"
+        rows.append([found.label, found.differing_units, needed])
+    note = (
+        "In all, if further units are like these. It rests on the units that differ, and is rough with fewer than 30. "
+        "A total has no estimate, and nor has a metric with too few units or with under two that differ."
+    )
+    return Table(
+        f"To detect a difference of {detect:g} with 80% power", ["Metric", "Units that differ", "Needed"], rows, note
+    )
 
 
 def _table(first: LoadedRun, later: LoadedRun, differences: Sequence[Difference]) -> Table:
@@ -40,7 +62,7 @@ def _table(first: LoadedRun, later: LoadedRun, differences: Sequence[Difference]
     notes: dict[str, list[str]] = {}
     for found in differences:
         values = [found.reference_value if first.run else MISSING, found.value if later.run else MISSING]
-        interval = None if found.low is None else f"{signed(found.low)} to {signed(found.high)}"
+        interval = signed_range(found.low, found.high)
         rows.append([found.label, *values, signed(found.difference), interval, p_text(found.p_value), found.reading])
         if found.note:
             notes.setdefault(found.note, []).append(found.label)
@@ -51,13 +73,3 @@ def _table(first: LoadedRun, later: LoadedRun, differences: Sequence[Difference]
     columns = ["Metric", "First", "Later", "Difference", "95% interval", "p", "Reading"]
     note = " ".join(f"{', '.join(labels)}: {note}." for note, labels in notes.items())
     return Table(f"{later.name} (later) against {first.name} (first)", columns, rows, note)
-
-
-def signed(value: float | None) -> str | None:
-    """A difference with its sign."""
-    return None if value is None else ("+" if value > 0 else "") + format_cell(value)
-
-
-def p_text(p_value: float | None) -> str | None:
-    """A p-value to three places, which never reads as 0."""
-    return None if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"

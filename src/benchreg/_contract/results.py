@@ -16,7 +16,7 @@ from benchreg._contract.display import Details, Table
 from benchreg._contract.report import BenchmarkReport
 from benchreg._contract.tally import Metric, Tally
 from benchreg._contract.task import Task
-from benchreg._errors import PluginMistake, builtin_kind, log
+from benchreg._errors import PluginMistake, UsageError, builtin_kind, log
 from benchreg._io.digest import PREFIX, canonical_json, digest_of_digests
 
 _UNSOUND = "a tally's counts must map text to int, its rows must be JSON data, and digests must come from `digest`"
@@ -24,12 +24,31 @@ _UNSOUND = "a tally's counts must map text to int, its rows must be JSON data, a
 
 @frozen
 class CaseResult:
-    """All that is kept of a scored case. `outcomes` are its extractor's calls of `count_outcome`."""
+    """All that is kept of a scored case. `outcomes` are its extractor's calls of `count_outcome`.
+
+    Its `id` is never stored, so one from `open_run` has none. Cases with one value of `--cluster` have one number as
+    their `cluster`. `groups` has its value of each attribute that `--by` names.
+    """
 
     case_digest: str
     prediction_digest: str
     tally: Tally
     outcomes: Mapping[str, int] = Factory(dict)
+    id: str | None = field(default=None, eq=False, repr=False)
+    cluster: int | None = None
+    groups: Mapping[str, str] = Factory(dict)
+
+
+class Labels(NamedTuple):
+    """The cases' IDs, clusters and groups, each by the case's place, or empty where the run has none."""
+
+    ids: Sequence[str | None] = ()
+    clusters: Sequence[int] = ()
+    groups: Sequence[Mapping[str, str]] = ()
+
+    def order(self, place: int) -> tuple[Any, ...]:
+        """What orders equal cases, so that they pair across runs within their clusters and groups."""
+        return self.clusters[place] if self.clusters else 0, *(self.groups[place].values() if self.groups else ())
 
 
 class Scored(NamedTuple):
@@ -50,7 +69,8 @@ class Run:
     """A finished run: its report, and what intervals, comparisons and pages are made from.
 
     `cases` come in the order of their digests, and `total` is the sum of their tallies. `usage` holds costs that the
-    extractor counted. `details` is None unless it was asked for.
+    extractor counted. `details` is None unless it was asked for. `cluster` is the attribute that `--cluster` named, and
+    `doubts` are the warnings that the cases may not be independent.
     """
 
     report: BenchmarkReport
@@ -60,6 +80,8 @@ class Run:
     total: Tally = field(repr=False)
     usage: Mapping[str, int] = field(factory=dict, repr=False)
     details: Details | None = field(default=None, repr=False)
+    cluster: str | None = field(default=None, repr=False)
+    doubts: Sequence[str] = field(default=(), repr=False)
 
     @property
     def is_current(self) -> bool:
@@ -101,16 +123,20 @@ class Run:
 class ResultSet(Sequence[CaseResult]):
     """Case results in the order of their digests, whatever the order of adding, packed so that millions fit.
 
-    A case takes one bytes object: its two raw hashes and the number of its tally. Equal tallies are kept once.
+    A case takes one bytes object: its two raw hashes, the number of its tally and its place in the order of loading.
+    Equal tallies are kept once.
     """
 
     def __init__(self) -> None:
         self._packed: list[bytes] = []
         self._is_sorted = True
+        self._labels = Labels()
         self._distinct: list[tuple[Tally, Mapping[str, int]]] = []
         self._numbers: dict[tuple[Any, ...], bytes] = {}
 
-    def add(self, case_digest: str, prediction_digest: str, tally: Tally, outcomes: Mapping[str, int]) -> None:
+    def add(
+        self, case_digest: str, prediction_digest: str, tally: Tally, outcomes: Mapping[str, int], place: int = 0
+    ) -> None:
         """Add one case."""
         try:
             key = None if tally.rows else (*tally.counts, *tally.counts.values(), *outcomes.items())
@@ -126,8 +152,12 @@ class ResultSet(Sequence[CaseResult]):
             self._distinct.append((tally, outcomes))
             if key is not None:
                 self._numbers[key] = number
-        self._packed.append(hashes + number)
+        self._packed.append(hashes + number + place.to_bytes(4))
         self._is_sorted = False
+
+    def label(self, labels: Labels) -> None:
+        """Say who the cases are."""
+        self._labels, self._is_sorted = labels, False
 
     def digests(self) -> tuple[str, str]:
         """The fixture digest and the prediction digest."""
@@ -138,10 +168,21 @@ class ResultSet(Sequence[CaseResult]):
 
     def totals(self) -> tuple[Tally, Counter[str]]:
         """The sum of the tallies, and of the outcomes."""
+        return self._sum(self._sorted())
+
+    def group_totals(self) -> Iterator[tuple[str, str, Tally]]:
+        """Each attribute and value of the cases' groups, with the sum of that group's tallies."""
+        members: dict[tuple[str, str], list[bytes]] = {}
+        for packed in self._sorted() if self._labels.groups else ():
+            for group in self._labels.groups[int.from_bytes(packed[68:])].items():
+                members.setdefault(group, []).append(packed)
+        return ((*group, self._sum(cases)[0]) for group, cases in members.items())
+
+    def _sum(self, cases: Sequence[bytes]) -> tuple[Tally, Counter[str]]:
         counts: Counter[str] = Counter()
         rows: dict[str, list[Mapping[str, Any]]] = {}
         all_outcomes: Counter[str] = Counter()
-        for number, times in Counter(packed[64:] for packed in self._sorted()).items():
+        for number, times in Counter(packed[64:68] for packed in cases).items():
             tally, outcomes = self._distinct[int.from_bytes(number)]
             for name, count in tally.counts.items():
                 counts[name] += count * times
@@ -164,12 +205,16 @@ class ResultSet(Sequence[CaseResult]):
     def _sorted(self) -> list[bytes]:
         if not self._is_sorted:
             self._packed.sort()
+            if self._labels.clusters or self._labels.groups:
+                self._packed.sort(key=lambda packed: (packed[:32], self._labels.order(int.from_bytes(packed[68:]))))
             self._is_sorted = True
         return self._packed
 
     def _unpack(self, packed: bytes) -> CaseResult:
-        tally, outcomes = self._distinct[int.from_bytes(packed[64:])]
-        return CaseResult(PREFIX + packed[:32].hex(), PREFIX + packed[32:64].hex(), tally, outcomes)
+        tally, outcomes = self._distinct[int.from_bytes(packed[64:68])]
+        place, (ids, clusters, groups) = int.from_bytes(packed[68:]), self._labels
+        labels = ids[place] if ids else None, clusters[place] if clusters else None, groups[place] if groups else {}
+        return CaseResult(PREFIX + packed[:32].hex(), PREFIX + packed[32:64].hex(), tally, outcomes, *labels)
 
 
 def _can_be_stored(tally: Tally, outcomes: Mapping[str, int]) -> bool:
@@ -187,6 +232,21 @@ def summarised(task: Task, total: Tally, recorded_options: Mapping[str, Any]) ->
     if not isinstance(metrics.get("overall"), dict):
         raise PluginMistake('summarise must return a mapping with the key "overall"')
     return add_curve_figures(task, total, metrics)
+
+
+def report_metrics(task: Task, cases: ResultSet, total: Tally, recorded_options: Mapping[str, Any]) -> dict[str, Any]:
+    """The task's metrics and, where the cases have groups, `groups.ATTRIBUTE.VALUE` with the keys of `overall`."""
+    metrics = summarised(task, total, recorded_options)
+    groups: dict[str, dict[str, Any]] = {}
+    for attribute, value, group_total in cases.group_totals():
+        try:
+            own = summarised(task, group_total, recorded_options)["overall"]
+        except ZeroDivisionError:
+            raise PluginMistake("summarise must give None for a zero denominator, as a group may have one") from None
+        groups.setdefault(attribute, {})[value] = {key: own.get(key) for key in metrics["overall"]}
+    if groups and "groups" in metrics:
+        raise UsageError(f"The task {task.name} has figures of its own under `groups`, so it cannot take --by.")
+    return {**metrics, "groups": groups} if groups else metrics
 
 
 class _Unset(dict[str, Any]):

@@ -11,6 +11,7 @@ from typing import Any
 
 from attrs import Factory, define, field, frozen
 
+from benchreg._contract.attributes import Picker
 from benchreg._contract.display import Table
 from benchreg._errors import Refusal
 
@@ -47,6 +48,9 @@ class Source:
 
     `predictions` is the path of `--predictions`. In `shared` the reader of the cases leaves things for the reader of
     the predictions, and a function for each thing that an extractor may name in its `needs`.
+
+    `pick_attributes(record)` gives those of a record's keys that belong in its case's `attributes`. Its `names` are the
+    ones that `--cluster` and `--by` ask for.
     """
 
     path: Path | None = None
@@ -55,6 +59,7 @@ class Source:
     validating: bool = False
     predictions: Path | None = field(default=None, init=False)
     shared: dict[str, Any] = field(factory=dict, init=False, repr=False)
+    pick_attributes: Picker = field(factory=Picker, init=False, repr=False, eq=False)
     has_faults: bool = field(default=False, init=False)
     faults: list[Fault] = field(factory=list, init=False, repr=False)
     warnings: list[Fault] = field(factory=list, init=False, repr=False)

@@ -34,6 +34,9 @@ class Metric:
     `terms` takes one unit (a case's counts, in which a missing name is 0, or one row) and gives its share of the
     metric: `(numerator, denominator)` for a ratio of sums, or one number for a plain sum. That lets resampling be
     vectorised. Without it the task's `summarise` is called for each resample, which suits any formula and is slower.
+
+    `is_share` says whether it lies from 0 to 1 by its nature, and so gets an exact bound near those. With None, a
+    metric is taken for a share if it looks like one.
     """
 
     path: str
@@ -41,6 +44,7 @@ class Metric:
     better: Literal["higher", "lower"] = "higher"
     terms: Callable[[Mapping[str, Any]], tuple[float, float] | float] | None = None
     unit: str = "case"
+    is_share: bool | None = None
 
 
 @define

@@ -33,6 +33,7 @@ class Parts:
     scoring: object = None
     curves: object = None
     agreement: object = None
+    statistics: object = None
 
 
 def part_member(task: object, part: str, name: str) -> Any:

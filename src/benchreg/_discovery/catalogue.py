@@ -53,6 +53,9 @@ class ResolvedSuite:
     predictions: Path | None = None
     options: Mapping[str, Any] = field(factory=dict, repr=False)
     max_cases: int | None = None
+    attributes: Path | None = None
+    cluster: str | None = None
+    by: Sequence[str] = ()
     baseline: Path | None = None
     gates: Mapping[str, Gate] = Factory(dict)
     splits: Mapping[str, Sequence[PinnedFile]] = field(factory=dict, repr=False)
@@ -207,6 +210,9 @@ def _with_entry(base: ResolvedSuite, entry: Entry, path: Path) -> ResolvedSuite:
         predictions=located(entry.predictions) or (None if entry.extractor else base.predictions),
         options={**base.options, **entry.options},
         max_cases=entry.max_cases or base.max_cases,
+        attributes=located(entry.attributes) or base.attributes,
+        cluster=entry.cluster or base.cluster,
+        by=base.by if entry.by is None else entry.by,
         baseline=located(entry.baseline),
         gates=entry.gates,
         splits=entry.splits or base.splits,

@@ -51,6 +51,9 @@ class Entry:
     predictions: str | None = None
     options: dict[str, Any] = Factory(dict)
     max_cases: int | None = None
+    attributes: str | None = None
+    cluster: str | None = None
+    by: list[str] | None = None
     baseline: str | None = None
     gates: dict[str, Gate] = Factory(dict)
     card: dict[str, str] = Factory(dict)
@@ -123,7 +126,7 @@ def refuse_registry(path: Path, problem: str) -> NoReturn:
 def _check_entry(place: str, entry: Entry) -> None:
     if entry.extractor and entry.predictions:
         raise ShapeError(f"{place} has both `extractor` and `predictions`. Keep one.")
-    if any("\0" in (written or "") for written in (entry.data, entry.predictions, entry.baseline)):
+    if any("\0" in (written or "") for written in (entry.data, entry.predictions, entry.attributes, entry.baseline)):
         raise ShapeError(f"{place} has a path with a null character.")
     for key in sorted({*entry.card, *entry.card_with_data} - fields_dict(Card).keys()):
         raise ShapeError(f"{place}.card has an unknown key {key!r}. {suggest(key, fields_dict(Card))}")

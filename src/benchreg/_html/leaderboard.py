@@ -74,7 +74,7 @@ def leaderboard(loaded_runs: Sequence[LoadedRun]) -> Leaderboard:
 def _group(loaded_runs: Sequence[LoadedRun], metrics: Sequence[Metric], notes: list[str]) -> Group:
     ranks = _ranks(loaded_runs, metrics)
     ordered = sorted(loaded_runs, key=lambda loaded: ranks.get(loaded.name, len(loaded_runs) + 1))
-    found = [{i.metric: i for i in intervals(loaded.run)} for loaded in ordered if loaded.run]
+    found = [{i.metric: i for i in intervals(loaded.run, slices=False)} for loaded in ordered if loaded.run]
     columns = [_column([own.get(metric.path) for own in found], notes) for metric in metrics]
     rows = [Row(ranks.get(e.name), e, [column[place] for column in columns]) for place, e in enumerate(ordered)]
     return Group(_heading(loaded_runs[0]), rows)

@@ -7,10 +7,11 @@ import os
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from attrs import evolve, field, frozen
 
+from benchreg._contract.attributes import Picker
 from benchreg._contract.declarations import Card
 from benchreg._contract.options import Option, Options, recorded_options, resolve_options
 from benchreg._contract.source import Source
@@ -29,6 +30,9 @@ from benchreg._runner.frames import as_records
 from benchreg._store.format import SETUP_MARK, State
 from benchreg._store.resume import Wanted
 
+if TYPE_CHECKING:
+    from benchreg._runner.attribute_table import AttributeChoice
+
 DataChoice: TypeAlias = PathChoice | Iterable[Any]
 
 _RECORDED_NAME = "recorded-predictions"
@@ -44,6 +48,9 @@ class Request:
     extractor: ExtractorChoice | None = None
     predictions: DataChoice | None = field(default=None, repr=False)
     options: Options | None = field(default=None, repr=False)
+    attributes: AttributeChoice | None = field(default=None, repr=False)
+    cluster: str | None = None
+    by: str | Sequence[str] | None = None
     label: str | None = None
     out: PathChoice | None = None
     details: bool = False
@@ -90,6 +97,9 @@ class RunConfig:
     loop: LoopConfig
     out: Path | None
     save_path: Path | None
+    attributes: AttributeChoice | None = field(repr=False)
+    cluster: str | None
+    by: Sequence[str]
 
     @property
     def name(self) -> str:
@@ -143,6 +153,9 @@ def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool =
     save_path = (
         None if request.save_predictions is None else absolute_path(request.save_predictions, "--save-predictions")
     )
+    attributes = suite.attributes if request.attributes is None else request.attributes
+    attributes = absolute_path(attributes, "--attributes") if isinstance(attributes, str | os.PathLike) else attributes
+    cluster, by = _attribute_names(suite, request)
     predictions: Path | Iterable[Any] | None = suite.predictions if request.extractor is None else None
     if request.predictions is not None:
         records: Any = as_records(request.predictions)
@@ -167,6 +180,7 @@ def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool =
     deferred = {option.name: None for option in suite.declared_options if option.defers and option.name in own_names}
     source = Source(path, cases, resolve_options(suite.declared_options, {**given, **deferred}), validating)
     source.predictions = predictions if isinstance(predictions, Path) else None
+    source.pick_attributes = Picker(dict.fromkeys(filter(None, (cluster, *by))))
     if suite.splits and data is None:
         source.path = split_path(suite.name, suite.splits, source.options["split"])
     elif suite.splits:
@@ -190,6 +204,9 @@ def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool =
         ),
         out=out,
         save_path=save_path,
+        attributes=attributes,
+        cluster=cluster,
+        by=by,
     )
     if save_path:
         _check_save_path(config, save_path)
@@ -209,6 +226,15 @@ def with_needs(config: RunConfig) -> RunConfig:
     digests = {f"{name}_digest": digest(value) for name, value in supplied.items()}
     about = {**config.about_system, "extractor_options": config.about_system.get("extractor_options", {}) | digests}
     return evolve(config, system=evolve(system, options={**system.options, **supplied}), about_system=about)
+
+
+def _attribute_names(suite: ResolvedSuite, request: Request) -> tuple[str | None, list[str]]:
+    cluster = suite.cluster if request.cluster is None else request.cluster
+    by = [request.by] if isinstance(request.by, str) else request.by or suite.by
+    names = [*by, *([] if cluster is None else [cluster])]
+    if not all(isinstance(name, str) and name.strip() and name.isprintable() for name in names):
+        raise UsageError("--cluster and --by each take the name of an attribute, such as patient_id or sex.")
+    return cluster, sorted(set(by))
 
 
 def _find_system(suite: ResolvedSuite, request: Request) -> System:
@@ -265,6 +291,6 @@ def _check_save_path(config: RunConfig, path: Path) -> None:
     folder = next(parent for parent in path.parents if os.path.exists(parent))
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise not_writable(path, OSError(0, f"{folder} is not a folder that you can write to"))
-    for read in filter(None, (config.source.path, config.source.predictions)):
-        if path.exists() and path.resolve().is_relative_to(read.resolve()):
+    for read in (config.source.path, config.source.predictions, config.attributes):
+        if isinstance(read, Path) and path.exists() and path.resolve().is_relative_to(read.resolve()):
             raise UsageError("--save-predictions would replace a file that this run reads. Name another.")

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define, evolve
 
 from benchreg._contract.options import Options
 from benchreg._contract.report import BenchmarkReport, build_report
-from benchreg._contract.results import ResultSet, Run, Scored, summarised
+from benchreg._contract.results import ResultSet, Run, Scored, report_metrics
 from benchreg._contract.tally import Ledger
 from benchreg._discovery.catalogue import RegistryChoice, ResolvedSuite, show_suite
 from benchreg._discovery.code import UNKNOWN, Sources, changed_sources
@@ -23,8 +23,12 @@ from benchreg._execution.loop import Item, Loop, chunks
 from benchreg._io.files import PathChoice, absolute_path, not_writable, write_file
 from benchreg._runner.cases import read_cases, reading, with_predictions
 from benchreg._runner.config import DataChoice, Request, RunConfig, folder_state, resolve_config, with_needs
+from benchreg._runner.roster import Roster
 from benchreg._store.journal import Journal
 from benchreg._workers.lifetime import can_fork
+
+if TYPE_CHECKING:
+    from benchreg._runner.attribute_table import AttributeChoice
 
 _BATCH = 256
 
@@ -51,6 +55,9 @@ def evaluate(
     extractor: ExtractorChoice | None = None,
     predictions: DataChoice | None = None,
     options: Options | None = None,
+    attributes: AttributeChoice | None = None,
+    cluster: str | None = None,
+    by: str | Sequence[str] | None = None,
     label: str | None = None,
     out: PathChoice | None = None,
     details: bool = False,
@@ -68,6 +75,7 @@ def evaluate(
 
     The arguments are the flags of `benchreg run`, with `options` for `--set`. `data` is a path, or an iterable of the
     task's case objects. `extractor` is a registered name, "module:callable", a callable or an `Extractor`.
+    `attributes` is a table's path, a data frame or records with an `id`, or a mapping from ID to attributes.
     `registry=False` ignores a registry.toml in the working directory. `progress` is told how many cases are done, and
     how many there are if that is known. Warnings go to the logger "benchreg".
 
@@ -97,7 +105,7 @@ def run_request(suite: ResolvedSuite, request: Request) -> Run:
 def _run(config: RunConfig) -> Run:
     if config.loop.keeps_predictions:
         log.warning("Details and saved predictions hold source text or offsets. Keep them as you keep the data.")
-    work, system, limit = _Work(config), config.system, config.suite.task.max_cases
+    work, system, limit = _Work(config, Roster(config)), config.system, config.suite.task.max_cases
     work.tell_progress()
     # Cases within the task's own limit are held, so that bad data is refused before any extractor is loaded.
     items = _read_items(work)
@@ -106,6 +114,8 @@ def _run(config: RunConfig) -> Run:
     with reading(config):
         work.config = config = with_needs(config)
     items, streams = chain(held, items), len(held) > limit
+    if streams:
+        work.roster.check()
     work.total = None if streams else len(held)
     work.sources = system.sources(with_earlier_scripts=False) if system else {}
     if config.out is None:
@@ -120,7 +130,9 @@ def _run(config: RunConfig) -> Run:
     with locked_folder(config.out, config.wanted()) as folder:
         digests = (item[2] for item in items) if streams else [item[2] for item in held]
         if folder.decide(changes, digests, streams=streams) == "reuse" and folder.earlier:
-            return folder.earlier if config.request.details else evolve(folder.earlier, details=None)
+            finished = _regrouped(work, folder.earlier)
+            folder.revise(finished, config.source.counts)
+            return finished if config.request.details else evolve(finished, details=None)
         work.journal = folder.journal if system else None
         work.note_sources(folder.journal.sources)
         _score(work, items)
@@ -138,13 +150,16 @@ def _read_items(work: _Work) -> Iterator[Item]:
                     work.predictions[place] = prediction
                 if config.loop.keeps_predictions:
                     work.cases.append(case)
-                yield place, case, config.suite.task.case_digest(case)
+                work.roster.add(case, case_digest := config.suite.task.case_digest(case))
+                yield place, case, case_digest
     except Refusal as refusal:
         if source.has_faults and (source.path or source.predictions):
             refusal.mend = f"{refusal.mend}\n`benchreg validate` lists every fault with its file and line".strip()
         raise
     for cause, count in source.warning_counts.items():
         log.warning(cause if count == 1 else f"{cause} ({count:,} times; `benchreg validate` shows where)")
+    work.roster.check()
+    work.doubts = work.roster.warn()
 
 
 def _score(work: _Work, items: Iterator[Item]) -> None:
@@ -181,13 +196,15 @@ def _extract(work: _Work, system: System, items: Iterator[Item]) -> None:
 def _finish(work: _Work) -> Run:
     config, task = work.config, work.config.suite.task
     pairs = [(case, work.predictions[place]) for place, case in enumerate(work.cases)]
+    work.results.label(work.roster.labels())
     total, counts = work.results.totals()
     counts.update(config.source.counts)
     stage = "summarise"
     try:
-        metrics = summarised(task, total, config.suite_options)
+        metrics = report_metrics(task, work.results, total, config.suite_options)
         stage = "the error analysis"
         details = task.explain(pairs, config.source.options) if config.request.details else None
+        details = details and (work.roster.stamped(details) if config.by else details)
         stage = "saving predictions"
         if config.save_path:
             write_file(config.save_path, task.write_predictions(config.save_path, pairs), private=True)
@@ -202,9 +219,17 @@ def _finish(work: _Work) -> Run:
     about |= {"counts": dict(counts)} if counts else {}
     report = build_report(config.suite.name, config.name, len(work.results), metrics, about)
     usage = dict(work.usage)
-    return Run(
-        report=report, task=task, card=config.card, cases=work.results, total=total, usage=usage, details=details
-    )
+    finished = Run(report=report, task=task, card=config.card, cases=work.results, total=total, usage=usage)
+    return evolve(finished, details=details, cluster=config.cluster, doubts=work.doubts)
+
+
+def _regrouped(work: _Work, earlier: Run) -> Run:
+    """A stored run with the IDs, clusters and groups of the cases as they were read this time."""
+    config = work.config
+    work.results, work.cases = work.roster.placed(earlier), []
+    work.config = evolve(config, request=evolve(config.request, details=False))
+    details = earlier.details and work.roster.stamped(earlier.details)
+    return evolve(_finish(work), usage=earlier.usage, details=details)
 
 
 @define
@@ -212,6 +237,8 @@ class _Work:
     """What a run has gathered so far. Cases and predictions are kept only for as long as they are needed."""
 
     config: RunConfig
+    roster: Roster
+    doubts: Sequence[str] = ()
     results: ResultSet = Factory(ResultSet)
     usage: Counter[str] = Factory(Counter)
     cases: list[Any] = Factory(list)
@@ -247,7 +274,7 @@ class _Work:
 
     def collect(self, scored: Scored) -> None:
         try:
-            self.results.add(scored.case_digest, scored.prediction_digest, scored.tally, scored.outcomes)
+            self.results.add(scored.case_digest, scored.prediction_digest, scored.tally, scored.outcomes, scored.place)
         except PluginMistake as mistake:
             raise plugin_failure(self.config.suite.task.code("scoring_failed"), "scoring", mistake, False) from None
         if scored.usage:

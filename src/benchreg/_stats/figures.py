@@ -2,11 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
+from attrs import evolve
+
+from benchreg._contract.display import Cell, Table
+from benchreg._contract.report import BenchmarkReport
 from benchreg._contract.results import Run
 from benchreg._contract.tally import Metric
+from benchreg._contract.task import part_member
+from benchreg._errors import builtin_kind, log
+from benchreg._render.wording import plural
+
+OVERALL = "overall"
+
+
+class Group(NamedTuple):
+    """The cases that have one value of an attribute that `--by` named."""
+
+    attribute: str
+    value: str
+
+    @property
+    def path(self) -> str:
+        """Its dotted place in a report."""
+        return f"groups.{self.attribute}.{self.value}"
+
+    def metric(self, metric: Metric) -> Metric:
+        """An overall metric, as it is named for this group."""
+        label = f"{metric.label}, {self.attribute} {self.value}"
+        return evolve(metric, path=self.path + metric.path.removeprefix(OVERALL), label=label)
 
 
 def number(figure: Any) -> float | None:
@@ -14,7 +41,80 @@ def number(figure: Any) -> float | None:
     return figure if isinstance(figure, int | float) and not isinstance(figure, bool) else None
 
 
+def key_paths(report: BenchmarkReport) -> dict[str, tuple[str, ...]]:
+    """The keys that lead to each figure, by its dotted path. A key may hold a dot."""
+
+    def walk(node: Mapping[str, Any], above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+        for name, value in node.items():
+            yield from walk(value, (*above, name)) if isinstance(value, Mapping) else [(*above, name)]
+
+    return {".".join(keys): keys for keys in walk(report.metrics, ())}
+
+
+def figure_at(node: Any, keys: Sequence[str]) -> float | None:
+    """The number that these keys lead to, if there is one. A list counts as its length."""
+    for key in keys:
+        node = node.get(key) if isinstance(node, dict) else None
+    return len(node) if isinstance(node, list) else number(node)
+
+
 def headline_metrics(runs: Sequence[Run], *, in_all: bool = False) -> list[Metric]:
     """The task's headline metrics that any of these runs reports, or that all of them do."""
     reported, enough = [{m.path for m in run.headline_metrics()} for run in runs], all if in_all else any
     return [metric for metric in runs[0].task.metrics if enough(metric.path in paths for paths in reported)]
+
+
+def groups(run: Run) -> list[Group]:
+    """The groups of a run that was made with `--by`."""
+    reported = run.report.metrics["groups"] if run.cases[0].groups else {}
+    return [Group(attribute, value) for attribute, values in reported.items() for value in values]
+
+
+def group_tables(run: Run) -> list[Table]:
+    """For each attribute that `--by` named, the headline metrics of its groups."""
+    if not (found := groups(run)):
+        return []
+    metrics, figures = [*filter(is_overall, run.headline_metrics())], run.report.figures()
+    sizes = Counter(group for case in run.cases for group in case.groups.items())
+    rows: dict[str, list[list[Cell]]] = {}
+    for group in found:
+        values = [figures.get(group.metric(metric).path) for metric in metrics]
+        rows.setdefault(group.attribute, []).append([group.value, sizes[group], *values])
+    columns = [plural(run.task.case_noun).capitalize(), *(metric.label for metric in metrics)]
+    return [Table(f"By {attribute}", [attribute, *columns], own) for attribute, own in rows.items()]
+
+
+def is_overall(metric: Metric) -> bool:
+    """Whether each group has this metric too."""
+    return metric.path.startswith(f"{OVERALL}.")
+
+
+def slice_metrics(run: Run) -> list[Metric]:
+    """The figures of the task's own slices that get intervals, each labelled with its slice."""
+    own = part_member(run.task, "statistics", "slice_metrics")
+    try:
+        found = list(own(run.report) if own and run.is_current else _named_like_headlines(run))
+    except Exception as error:
+        log.warning(f"Slices get no intervals: the task's slice_metrics raised {builtin_kind(error)}.")
+        return []
+    keys, headlines = key_paths(run.report), {metric.path for metric in run.task.metrics}
+    return [
+        evolve(metric, label=f"{metric.label}, {' '.join(keys[metric.path][:-1]).removeprefix('by_')}")
+        for metric in found
+        if metric.path not in headlines and figure_at(run.report.metrics, keys.get(metric.path, ())) is not None
+    ]
+
+
+def _named_like_headlines(run: Run) -> Iterator[Metric]:
+    """In each slice, the figures with a headline metric's key. In a slice that has none, the shares."""
+    headlines = {metric.path.rpartition(".")[2]: metric for metric in run.task.metrics}
+    left_out = (OVERALL, "groups") if run.cases[0].groups else (OVERALL,)
+    slices: dict[tuple[str, ...], dict[str, Any]] = {}
+    for keys in key_paths(run.report).values():
+        if len(keys) > 1 and keys[0] not in left_out:
+            slices.setdefault(keys[:-1], {})[keys[-1]] = figure_at(run.report.metrics, keys)
+    for keys, figures in slices.items():
+        path = ".".join(keys)
+        named = [evolve(m, path=f"{path}.{key}", terms=None) for key, m in headlines.items() if key in figures]
+        shares = [key for key, value in figures.items() if isinstance(value, float) and 0 <= value <= 1]
+        yield from named or (Metric(f"{path}.{key}", key) for key in shares)

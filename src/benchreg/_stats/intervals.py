@@ -1,32 +1,37 @@
-"""95% bootstrap intervals for a run's headline metrics. They stand beside the report, and never enter it."""
+"""95% intervals for a run's headline metrics, its groups and its slices. They never enter the report."""
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from attrs import asdict, frozen
+from attrs import asdict, evolve, frozen
 
-from benchreg._contract.display import Table
+from benchreg._contract.display import Cell, Table
 from benchreg._contract.results import Run
 from benchreg._contract.tally import Metric
-from benchreg._render.wording import format_count, plural
-from benchreg._stats.figures import number
-from benchreg._stats.resampling import Sample, bootstrap_value
-from benchreg._stats.units import CannotResample, Units, unit_noun
+from benchreg._render.estimates import p_text, signed, signed_range
+from benchreg._render.wording import format_count
+from benchreg._stats.estimates import estimate_gap, estimate_value
+from benchreg._stats.figures import OVERALL, Group, groups, is_overall, number, slice_metrics
+from benchreg._stats.resampling import CannotResample, Sample, holm
+from benchreg._stats.units import Units, unit_noun
 from benchreg._store.read import open_run
 
-#: With fewer units that bear on a figure, a bootstrap interval is far narrower than the truth.
-MIN_UNITS = 10
 NO_VALUE = "no value"
+#: Each figure of a slice takes a pass over the distinct tallies, so the product of the two has a limit.
+_SLICE_WORK, _FEWEST_SLICE_FIGURES = 20_000_000, 200
 
 
 @frozen(kw_only=True)
 class Interval:
-    """A headline metric with its 95% interval. Where `low` and `high` are None, `note` says why.
+    """A figure with its 95% interval. Where `low` and `high` are None, `note` says why.
 
-    `units` counts the units that bear on the figure: for a ratio, those that add to it above or below the line.
+    `slice` is "overall" for a headline metric, or a place such as "groups.sex.F" or "by_label.drug". `units` counts the
+    units that bear on the figure: for a ratio, those that add to it above or below the line. A group has its `gap` from
+    all other cases, and a `p_value` for that with Holm's correction over the attribute's groups.
     """
 
     metric: str
@@ -37,54 +42,107 @@ class Interval:
     unit: str
     units: int = 0
     note: str = ""
+    slice: str = OVERALL
+    standard_error: float | None = None
+    gap: float | None = None
+    gap_low: float | None = None
+    gap_high: float | None = None
+    p_value: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain JSON data."""
         return asdict(self)
 
 
-def intervals(run: Run | str | os.PathLike[str]) -> list[Interval]:
-    """Seeded 95% bootstrap intervals for the headline metrics of a run, or of a run folder."""
+def intervals(run: Run | str | os.PathLike[str], *, slices: bool = True) -> list[Interval]:
+    """Seeded 95% intervals for a run, or a run folder: its headline metrics, then its groups', then its slices'.
+
+    With `slices=False`, only the headline metrics.
+    """
     run = run if isinstance(run, Run) else open_run(run)
-    units = Units(run)
-    return [_interval(run, metric, units) for metric in run.headline_metrics()]
+    headlines, sliced = run.headline_metrics(), slice_metrics(run) if slices else []
+    units, figures = Units(run, slices=sliced), run.report.figures()
+
+    def blank(metric: Metric, place: str) -> Interval:
+        value, noun = number(figures.get(metric.path)), unit_noun(run, metric)
+        return Interval(metric=metric.path, label=metric.label, value=value, unit=noun, note=NO_VALUE, slice=place)
+
+    found = [_filled(blank(metric, OVERALL), units, metric) for metric in headlines]
+    by_attribute: dict[str, list[Group]] = {}
+    for group in groups(run) if slices else ():
+        by_attribute.setdefault(group.attribute, []).append(group)
+    for family in by_attribute.values():
+        for metric in filter(is_overall, headlines):
+            found += _corrected([_filled(blank(g.metric(metric), g.path), units, metric, g) for g in family])
+    most = max(_FEWEST_SLICE_FIGURES, _SLICE_WORK // units.size)
+    for place, metric in enumerate(sliced):
+        interval = blank(metric, metric.path.rpartition(".")[0])
+        too_many = f"on this much data, only the first {most:,} figures of slices get intervals"
+        found.append(_filled(interval, units, metric) if place < most else evolve(interval, note=too_many))
+    return found
 
 
-def _interval(run: Run, metric: Metric, units: Units) -> Interval:
-    value, noun = number(run.report.figures()[metric.path]), unit_noun(run, metric)
-    low = high = None
-    count, note = 0, NO_VALUE
+def _filled(interval: Interval, units: Units, metric: Metric, group: Group | None = None) -> Interval:
+    if interval.value is None:
+        return interval
     try:
-        if value is not None:
-            sample = units.sample(metric)
-            count = sample.informative
-            low, high, note = bounds(sample, noun, bootstrap_value, like=value)
+        sample = units.gap_sample(metric, group) if group else units.sample(metric)
+        estimate = estimate_value(sample).like(interval.value)
+        interval = evolve(interval, **estimate._asdict(), unit=sample.noun, units=sample.informative(-1))
+        return _with_gap(interval, sample) if group else interval
     except CannotResample as error:
-        note = str(error)
-    if low is not None and low == high:
-        note = "all resamples agree, which understates the uncertainty"
-    return Interval(
-        metric=metric.path, label=metric.label, value=value, low=low, high=high, unit=noun, units=count, note=note
-    )
+        return evolve(interval, note=str(error))
 
 
-def bounds(
-    sample: Sample, noun: str, bootstrap: Callable[[Sample], tuple[float, float] | None], *, like: float
-) -> tuple[float | None, float | None, str]:
-    """The two ends of an interval, or None twice and the reason. The ends of a count, `like`, are counts."""
-    if sample.informative < MIN_UNITS:
-        return None, None, f"too few {plural(noun)} for an interval: {sample.informative}, and it takes {MIN_UNITS}"
-    ends = bootstrap(sample)
-    if ends is None:
-        return None, None, "too many resamples have no value for an interval"
-    low, high = (int(end) if isinstance(like, int) and end.is_integer() else end for end in ends)
-    return low, high, ""
+def _with_gap(interval: Interval, sample: Sample) -> Interval:
+    """A total has no gap, as it follows the size of the group."""
+    gap = float(sample.values[1] - sample.values[0])
+    if sample.is_total or math.isnan(gap) or not sample.informative(0):
+        return interval
+    low, high, p_value = estimate_gap(sample) or (None, None, None)
+    note = interval.note if p_value is not None or interval.low is None else "the other cases allow no test of the gap"
+    return evolve(interval, gap=gap, gap_low=low, gap_high=high, p_value=p_value, note=note)
+
+
+def _corrected(family: list[Interval]) -> list[Interval]:
+    """Two groups have one gap between them, so they need no correction."""
+    if len(family) <= 2:
+        return family
+    corrected = iter(holm([interval.p_value for interval in family if interval.p_value is not None]))
+    return [interval if interval.p_value is None else evolve(interval, p_value=next(corrected)) for interval in family]
+
+
+def interval_tables(found: Sequence[Interval]) -> Iterator[Table]:
+    """Intervals as people read them. Of each slice they show the first figure, if it has an interval."""
+    yield interval_table([interval for interval in found if interval.slice == OVERALL])
+    if grouped := [interval for interval in found if interval.slice.startswith("groups.")]:
+        gaps = [[signed(i.gap), signed_range(i.gap_low, i.gap_high), p_text(i.p_value)] for i in grouped]
+        note = "A gap is the group's value minus that of all other cases. p has Holm's correction over the groups."
+        yield _table("Intervals by group", grouped, note, ["Gap", "Its interval", "p"], gaps)
+    firsts: dict[str, Interval] = {}
+    for interval in found:
+        if interval.slice != OVERALL and not interval.slice.startswith("groups."):
+            firsts.setdefault(interval.slice, interval)
+    if firsts:
+        shown = [interval for interval in firsts.values() if interval.low is not None]
+        lacking = format_count(len(firsts) - len(shown), "slice")
+        note = f"Left out: {lacking} with too little data for an interval." if len(shown) < len(firsts) else ""
+        yield _table("Intervals by slice", shown, note)
 
 
 def interval_table(found: Sequence[Interval]) -> Table:
-    """Intervals as people read them."""
-    columns = ["Metric", "Value", "Low", "High", "Rests on", "Note"]
-    rows = [[i.label, i.value, i.low, i.high, format_count(i.units, i.unit), i.note] for i in found]
+    """Some intervals as one table."""
+    return _table("95% bootstrap intervals", found, "" if found else "This task names no headline metric.")
+
+
+def _table(
+    title: str, found: Sequence[Interval], note: str, more: Sequence[str] = (), cells: Sequence[Sequence[Cell]] = ()
+) -> Table:
+    columns = ["Metric", "Value", "Low", "High", "Rests on", *more, "Note"]
+    rows = [
+        [i.label, i.value, i.low, i.high, format_count(i.units, i.unit), *(cells[row] if cells else ()), i.note]
+        for row, i in enumerate(found)
+    ]
     if not any(interval.note for interval in found):
         columns, rows = columns[:-1], [row[:-1] for row in rows]
-    return Table("95% bootstrap intervals", columns, rows, "" if found else "This task names no headline metric.")
+    return Table(title, columns, rows, note)

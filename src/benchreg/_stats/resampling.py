@@ -1,4 +1,4 @@
-"""The bootstrap, the paired permutation test and Holm's correction.
+"""What every sample can do, and the bootstrap, the paired permutation test and Holm's correction on top of that.
 
 Identical units are kept once, with the number of times that they occur. A resample is then a row of weights, and its
 cost follows the number of distinct units, however many cases there are.
@@ -8,74 +8,96 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from statistics import NormalDist
 from typing import TypeAlias
 
 import numpy as np
-from attrs import frozen
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Weights: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
 
 SEED = 20_240_229
 LEVEL = 0.95
+Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
 MANY_DRAWS, FEW_DRAWS = 9_999, 1_999
-_MANY_DRAWS_UP_TO = 2_000  # distinct units
+#: With fewer units that bear on a figure, a bootstrap interval is far narrower than the truth.
+MIN_UNITS = 10
 _WEIGHTS_AT_ONCE = 1 << 19
-_WEIGHTS_TO_ENUMERATE = 1 << 25
 _TIE = 1e-12
 
 
-@frozen(eq=False)
-class Sample:
-    """The distinct units of one metric, in one run or in a pair of runs, in an order that depends on them alone.
+class CannotResample(Exception):
+    """A task's metric does not work on its tallies. The message is a fixed phrase for the reader."""
 
-    `statistic` takes an array of weights for each run, with a row a resample and a column a distinct unit. It gives the
-    metric of all that it weighs, pooled, for each row: NaN where there is none. `differs` marks the units on which a
-    pair of runs disagree, and `informative` is the least number of units that bear on any one run's figure.
+
+class Sample(ABC):
+    """One metric on the distinct units of one side or two: a run, a pair of runs, or the rest and a group.
+
+    The order of the units depends on them alone. A contrast has a factor for each side, such as (-1, 1).
     """
 
+    #: How often each distinct unit occurs, and on how many units the sides disagree.
     times: Weights
-    statistic: Callable[[Sequence[Weights]], Floats]
-    differs: NDArray[np.bool_]
-    informative: int
-    is_vectorised: bool
+    differing: int
+    #: The metric on each side, or NaN.
+    values: Floats
+    #: Whether the metric lies from 0 to 1 by its nature, and whether it grows with the number of units.
+    is_share: bool
+    is_total: bool
+    #: How often each distinct way of changing sides occurs, and up to how many arrangements are all counted.
+    swap_times: Weights
+    most_swaps: int
+    #: What people call a unit, and what they must know of that choice.
+    noun = caveat = ""
+    #: How many cases the units are made of, if they are made of whole ones.
+    cases = 0
+
+    @abstractmethod
+    def informative(self, side: int) -> int:
+        """How many units bear on one side's figure."""
+
+    @abstractmethod
+    def effective(self, side: int) -> float:
+        """How many units of equal size would say as much about a figure on which they all agree."""
+
+    @abstractmethod
+    def resampled(self) -> Floats:
+        """The metric in each bootstrap resample, with a column for each side. All sides get the same resample."""
+
+    @abstractmethod
+    def variance(self, contrast: Sequence[int]) -> float:
+        """The bootstrap's variance of a contrast."""
+
+    @abstractmethod
+    def swapped(self, swaps: Weights) -> Floats:
+        """The second side's metric less the first's, where so many units of each of `swap_times` change sides."""
+
+    @abstractmethod
+    def swapped_at_random(self) -> Floats:
+        """The same, for random swaps."""
 
     @property
-    def draws(self) -> int:
-        """How many resamples are drawn."""
-        return MANY_DRAWS if self.is_vectorised and len(self.times) <= _MANY_DRAWS_UP_TO else FEW_DRAWS
-
-    def difference(self, kept: Weights, swapped: Weights) -> Floats:
-        """The second run's metric less the first's, where the `swapped` units have changed sides."""
-        return self.statistic([swapped, kept]) - self.statistic([kept, swapped])
+    def units(self) -> int:
+        """The least number of units that bear on any side's figure."""
+        return min(map(self.informative, range(len(self.values))))
 
 
-def bootstrap_value(sample: Sample) -> tuple[float, float] | None:
-    """The expanded percentile interval of one run's metric."""
-    return _bootstrap(sample, lambda weights: sample.statistic([weights]))
-
-
-def bootstrap_difference(sample: Sample) -> tuple[float, float] | None:
-    """The expanded percentile interval of the second run's metric less the first's. Both runs get the same resample."""
-    if not sample.differs.any():
-        return 0.0, 0.0
-    return _bootstrap(sample, lambda weights: sample.difference(weights, np.zeros_like(weights)))
-
-
-def _bootstrap(sample: Sample, measure: Callable[[Weights], Floats]) -> tuple[float, float] | None:
-    size = int(sample.times.sum())
-    random = _random()
-    batches = (random.multinomial(size, sample.times / size, len(rows)) for rows in _batches(sample, sample.draws))
-    values = np.concatenate([measure(weights) for weights in batches])
+def percentiles(values: Floats, units: int) -> tuple[float, float] | None:
+    """The expanded percentile interval of resampled values."""
     defined = np.sort(values[~np.isnan(values)])
     # A resample without a value could lie anywhere, so it counts against both ends. Dropping it would narrow them.
-    rank = round((sample.draws + 1) * tail_share(sample.informative)) - (len(values) - len(defined))
-    if rank < 1:
-        return None
-    return float(defined[rank - 1]), float(defined[-rank])
+    rank = round((len(values) + 1) * tail_share(units)) - (len(values) - len(defined))
+    return (float(defined[rank - 1]), float(defined[-rank])) if rank >= 1 else None
+
+
+def student(units: int) -> float:
+    """Student's 97.5% point, by its Cornish-Fisher series, which is good to three places from 10 units up."""
+    series = [Z, (Z**3 + Z) / 4, (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96, (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384]
+    return float(sum(term / (units - 1) ** power for power, term in enumerate(series)))
 
 
 def tail_share(units: int) -> float:
@@ -83,11 +105,7 @@ def tail_share(units: int) -> float:
 
     Plain percentiles are too narrow for few units, by about as much as a normal interval is narrower than Student's.
     """
-    z, freedom = NormalDist().inv_cdf((1 + LEVEL) / 2), units - 1
-    # The Cornish-Fisher series for Student's quantile, which is good to three places from 10 units up.
-    series = [z, (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96, (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384]
-    t = sum(term / freedom**power for power, term in enumerate(series))
-    return NormalDist().cdf(-t * math.sqrt(units / freedom))
+    return NormalDist().cdf(-student(units) * math.sqrt(units / (units - 1)))
 
 
 def permutation_test(sample: Sample) -> tuple[float, bool]:
@@ -95,37 +113,27 @@ def permutation_test(sample: Sample) -> tuple[float, bool]:
 
     A swap counts against the observed difference if it gives one as large, an equal one included, or none at all.
     """
-    if not sample.differs.any():
+    if not sample.differing:
         return 1.0, True
-    whole, nothing = sample.times[np.newaxis], np.zeros_like(sample.times[np.newaxis])
-    first, second = sample.statistic([whole, nothing])[0], sample.statistic([nothing, whole])[0]
+    first, second = sample.values
     # Rounding error scales with the two values, not with their difference.
     threshold = abs(second - first) - _TIE * max(abs(first), abs(second))
-
-    is_exact = _can_enumerate(sample)
-    # The observed arrangement is one of the random ones, so that an estimate is never 0.
-    extreme = total = 0.0 if is_exact else 1.0
-    for swaps, chances in _every_swap(sample) if is_exact else _random_swaps(sample):
-        swapped = np.zeros((len(swaps), len(sample.times)), dtype=np.int64)
-        swapped[:, sample.differs] = swaps
-        is_smaller = np.abs(sample.difference(sample.times - swapped, swapped)) < threshold
-        extreme += chances[~is_smaller].sum()
+    if np.log2(sample.swap_times + 1).sum() > math.log2(sample.most_swaps):
+        is_smaller = np.abs(sample.swapped_at_random()) < threshold
+        # The observed arrangement is one of the random ones, so that an estimate is never 0.
+        return float(f"{((~is_smaller).sum() + 1) / (len(is_smaller) + 1):.10g}"), False
+    extreme = total = 0.0
+    for swaps, chances in _every_swap(sample):
+        extreme += chances[~(np.abs(sample.swapped(swaps)) < threshold)].sum()
         total += chances.sum()
-    return max(float(f"{extreme / total:.10g}"), sys.float_info.min), is_exact
-
-
-def _can_enumerate(sample: Sample) -> bool:
-    limit = min(1 << 20, _WEIGHTS_TO_ENUMERATE // len(sample.times)) if sample.is_vectorised else 0
-    bits = np.log2(sample.times[sample.differs] + 1).sum()
-    return bool(bits <= math.log2(max(limit, sample.draws + 49)))
+    return max(float(f"{extreme / total:.10g}"), sys.float_info.min), True
 
 
 def _every_swap(sample: Sample) -> Iterator[tuple[Weights, Floats]]:
     """How many copies of each differing unit are swapped, in every way, with the chance of each."""
-    times = sample.times[sample.differs]
-    log_chances = [_log_binomial(int(count)) for count in times]
-    shape = tuple(int(count) + 1 for count in times)
-    for rows in _batches(sample, math.prod(shape)):
+    log_chances = [_log_binomial(int(count)) for count in sample.swap_times]
+    shape = tuple(int(count) + 1 for count in sample.swap_times)
+    for rows in batches(math.prod(shape), len(shape)):
         swaps = np.unravel_index(np.arange(rows.start, rows.stop), shape)
         chances = np.exp(np.sum([table[swapped] for table, swapped in zip(log_chances, swaps, strict=True)], axis=0))
         yield np.column_stack(swaps), chances
@@ -138,21 +146,23 @@ def _log_binomial(tosses: int) -> Floats:
     return logs
 
 
-def _random_swaps(sample: Sample) -> Iterator[tuple[Weights, Floats]]:
-    times = sample.times[sample.differs]
-    random = _random()
-    for rows in _batches(sample, sample.draws):
-        yield random.binomial(times, 0.5, (len(rows), len(times))), np.ones(len(rows))
-
-
-def _random() -> np.random.RandomState:
-    # Unlike Generator, RandomState promises the same stream in every release of numpy.
+def seeded() -> np.random.RandomState:
+    """The source of every draw. Unlike Generator, RandomState promises the same stream in every release of numpy."""
     return np.random.RandomState(SEED)
 
 
-def _batches(sample: Sample, count: int) -> Iterator[range]:
-    step = max(1, _WEIGHTS_AT_ONCE // len(sample.times))
+def batches(count: int, width: int) -> Iterator[range]:
+    """Rows of weights, so many at a time that they take little memory."""
+    step = max(1, _WEIGHTS_AT_ONCE // width)
     return (range(start, min(start + step, count)) for start in range(0, count, step))
+
+
+def distinct_rows(rows: Floats, times: Weights) -> tuple[Floats, Weights]:
+    """Each distinct row once, in order, with the sum of its `times`."""
+    order = np.lexsort(rows.T[::-1])
+    rows = rows[order]
+    starts = np.flatnonzero(np.r_[True, (rows[1:] != rows[:-1]).any(axis=1)][: len(rows)])
+    return rows[starts], np.add.reduceat(times[order], starts)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -1,158 +1,167 @@
-"""From tallies to the samples that are resampled: which units there are, how they pair, and what they add up to."""
+"""From runs to samples: how their cases pair, which units are resampled for a metric, and what they add up to."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
-from attrs import evolve
 
-from benchreg._contract.results import Run, summarised
+from benchreg._contract.results import Run
 from benchreg._contract.tally import Metric, Tally
-from benchreg._errors import builtin_kind
-from benchreg._io.digest import canonical_json
-from benchreg._stats.figures import number
-from benchreg._stats.resampling import Floats, Sample, Weights
-
-#: One unit in each run, or None where a run lacks that row, and how many times it occurs.
-Unit: TypeAlias = tuple[Sequence[Tally | None], int]
+from benchreg._contract.task import part_member
+from benchreg._render.wording import plural
+from benchreg._stats.figures import Group, number
+from benchreg._stats.layouts import Layout, Member, Piece, of_blocks, of_rows
+from benchreg._stats.resampling import FEW_DRAWS, MIN_UNITS, CannotResample, Flags, Sample
+from benchreg._stats.summaries import Summaries, SummarySample
+from benchreg._stats.terms import TermSample
 
 #: How far the sum of the units may be from the reported figure, which a task is free to round.
 _ROUNDING = 1e-3
+#: The fewest days in a block. A row, such as an event, lasts longer than a day's counts do.
+_SHORTEST_BLOCK, _SHORTEST_BLOCK_OF_ROWS = 7, 28
 
 
-class CannotResample(Exception):
-    """A task's metric does not work on its tallies. The message is a fixed phrase for the reader."""
+class _Side(NamedTuple):
+    """One run's cases: all of them, those in a group, or those outside it."""
+
+    run: int
+    group: Group | None = None
+    is_inside: bool = True
 
 
 def unit_noun(run: Run, metric: Metric) -> str:
-    """What people call the unit that a metric resamples."""
-    return run.task.case_noun if metric.unit == "case" else metric.unit
+    """What people would call a metric's unit, where no sample says."""
+    return run.cluster or (run.task.case_noun if metric.unit == "case" else metric.unit)
 
 
 class Units:
-    """The units of one run, or of two runs on the same cases, paired by case digest and then by row ID."""
+    """The units of one run, or of two runs on the same cases, which are paired by their digests.
 
-    def __init__(self, *runs: Run) -> None:
-        self._runs = runs
-        # Runs share one object among equal tallies, so a million cases collapse to a few in one pass.
-        tallies: dict[tuple[int, ...], tuple[Tally, ...]] = {}
-        times: Counter[tuple[int, ...]] = Counter()
-        for paired in zip(*((case.tally for case in run.cases) for run in runs), strict=True):
-            key = tuple(map(id, paired))
-            tallies[key] = paired
-            times[key] += 1
-        self._cases = [(tallies[key], count) for key, count in times.items()]
+    They are the clusters of the run `clustered`, by default the first that has any. `slices` are the metrics besides
+    the headline ones that will be asked for.
+    """
 
-    def sample(self, metric: Metric) -> Sample:
-        """One metric's sample. It, and the sample's statistic, may raise `CannotResample`."""
+    def __init__(self, *runs: Run, clustered: Run | None = None, slices: Sequence[Metric] = ()) -> None:
+        self._runs, self._slices = runs, {metric.path: metric for metric in slices}
+        self._figures = [run.report.figures() for run in runs]
+        self._clustered = clustered = clustered or next((run for run in runs if run.cluster), None)
+        own = next((place for place, run in enumerate(runs) if run is clustered), -1)
+        others = [clustered.cases] if clustered and own < 0 else []
+        # Runs share one object among equal tallies and equal groups, so a million cases collapse to a few in one pass.
+        pieces: list[Piece] = []
+        self._combinations: list[Mapping[str, str]] = []
+        piece_numbers: dict[tuple[int, ...], int] = {}
+        combination_numbers: dict[int, int] = {}
+        clusters: dict[int | None, list[Member]] = {}
+        units: Counter[tuple[Member, ...]] = Counter()
+        for paired in zip(*(run.cases for run in runs), *others, strict=True):
+            tallies, groups = tuple([case.tally for case in paired[: len(runs)]]), paired[0].groups
+            if (piece := piece_numbers.setdefault(tuple(map(id, tallies)), len(pieces))) == len(pieces):
+                pieces.append(tallies)
+            combination = combination_numbers.setdefault(id(groups) if groups else 0, len(self._combinations))
+            if combination == len(self._combinations):
+                self._combinations.append(groups)
+            if clustered:
+                clusters.setdefault(paired[own].cluster, []).append((piece, combination))
+            else:
+                units[((piece, combination),)] += 1
+        units.update(tuple(sorted(members)) for members in clusters.values())
+        self._cases = Layout((clustered and clustered.cluster) or runs[0].task.case_noun, pieces, units)
+        #: How many distinct tallies and rows there are.
+        self.size = len(pieces) + sum(len(rows) for piece in pieces for rows in piece[0].rows.values())
+        self._made: dict[tuple[Any, ...], Any] = {}
+
+    def sample(self, metric: Metric, group: Group | None = None) -> Sample:
+        """A metric with a side for each run, on all cases or a group's. It may raise `CannotResample` at any time."""
+        return self._choose(metric, [_Side(run, group) for run in range(len(self._runs))])
+
+    def gap_sample(self, metric: Metric, group: Group) -> Sample:
+        """One run's metric on the cases outside a group, and on those in it. A cluster may have cases on both sides."""
+        return self._choose(metric, [_Side(0, group, is_inside=False), _Side(0, group)])
+
+    def _choose(self, metric: Metric, sides: Sequence[_Side]) -> Sample:
+        """The largest units of which there are enough: clusters or cases, then blocks of days, then rows."""
         if not all(run.is_current for run in self._runs):
             raise CannotResample("the installed task has another version, which may count otherwise")
-        units: list[Unit] = [*self._cases] if metric.unit == "case" else [*self._rows(metric.unit)]
-        if metric.terms is None:
-            sample = _through_summarise(metric, units, self._runs)
-        else:
-            sample = _from_terms(metric, units, len(self._runs))
-        for side, run in enumerate(self._runs):
-            weights = [sample.times[np.newaxis] * (other == side) for other in range(len(self._runs))]
-            reported, summed = number(run.report.figures().get(metric.path)), sample.statistic(weights)[0]
-            if reported is not None and not math.isclose(reported, summed, rel_tol=_ROUNDING, abs_tol=_ROUNDING):
-                raise CannotResample("the task's tallies do not add up to this figure")
+        cases, has_rows = self._cases, metric.unit != "case"
+        if self._clustered or cases.times.sum() >= MIN_UNITS:
+            return self._checked(metric, cases, sides)
+        for blocks in self._blocks(_SHORTEST_BLOCK_OF_ROWS if has_rows else _SHORTEST_BLOCK):
+            # Not every figure can be told by the day.
+            with suppress(CannotResample):
+                sample = self._checked(metric, blocks, sides)
+                if sample.informative(-1) >= MIN_UNITS:
+                    return sample
+        if not has_rows:
+            return self._checked(metric, cases, sides)
+        if (metric.unit,) not in self._made:
+            self._made[metric.unit,] = of_rows(cases, metric.unit)
+        sample = self._checked(metric, self._made[metric.unit,], sides)
+        sample.caveat = f"too few {plural(cases.noun)}, so {plural(metric.unit)} are taken as independent"
         return sample
 
-    def _rows(self, unit: str) -> Iterator[Unit]:
-        for tallies, times in self._cases:
-            sides = []
-            for tally in tallies:
-                rows = tally.rows.get(unit, ())
-                sides.append({row.get("id"): Tally({}, {unit: [row]}) for row in rows})
-                if len(sides[-1]) < len(rows):
-                    raise CannotResample(f"the task's {unit} rows lack IDs of their own")
-            for row_id in {row_id for side in sides for row_id in side}:
-                yield [side.get(row_id) for side in sides], times
+    def _blocks(self, shortest: int) -> Iterator[Layout]:
+        if (shortest,) not in self._made:
+            days = part_member(self._runs[0].task, "statistics", "days")
+            self._made[shortest,] = days and of_blocks(self._cases, days, shortest)
+        return filter(None, [self._made[shortest,]])
 
+    def _checked(self, metric: Metric, layout: Layout, sides: Sequence[_Side]) -> Sample:
+        paths = [side.group.metric(metric).path if side.group else metric.path for side in sides]
+        reported = [number(self._figures[side.run].get(path)) for side, path in zip(sides, paths, strict=True)]
+        kept = [self._members(layout, side) for side in sides]
+        present = np.unique(layout.owner[np.any(kept, axis=0)]) if sides[0].group else np.arange(len(layout.times))
+        if not len(present):
+            raise CannotResample(f"there are no {plural(layout.noun)}")
+        sample: Sample
+        if metric.terms is None:
+            summaries = self._summaries(metric, layout, sides, kept, present)
+            is_count = isinstance(reported[-1], int)
+            sample = SummarySample(metric, summaries, is_count=is_count, is_slice=metric.path in self._slices)
+        else:
+            terms, is_ratio = layout.terms(metric)
+            columns = [
+                np.bincount(layout.owner[own], terms[layout.piece[own], side.run, term], len(layout.times))[present]
+                for side, own in zip(sides, kept, strict=True)
+                for term in (0, 1)
+            ]
+            sample = TermSample(
+                metric, np.column_stack(columns).astype(float), layout.times[present], is_ratio=is_ratio
+            )
+            if metric.path in self._slices:
+                sample.draws = FEW_DRAWS
+        for side, figure, summed in zip(sides, reported, sample.values, strict=True):
+            is_known = side.is_inside and figure is not None
+            if is_known and not math.isclose(figure or 0, summed, rel_tol=_ROUNDING, abs_tol=_ROUNDING):
+                raise CannotResample("the task's tallies do not add up to this figure")
+        sample.noun = layout.noun
+        if layout is self._cases:
+            sample.cases = int(layout.times[layout.owner[kept[-1]]].sum())
+        return sample
 
-def _from_terms(metric: Metric, units: Sequence[Unit], sides: int) -> Sample:
-    is_ratio = False
+    def _members(self, layout: Layout, side: _Side) -> Flags:
+        group = side.group
+        inside = [not group or groups.get(group.attribute) == group.value for groups in self._combinations]
+        members: Flags = (np.array(inside) == side.is_inside)[layout.combination]
+        return members
 
-    def shares(tally: Tally | None) -> tuple[float, float]:
-        nonlocal is_ratio
-        if tally is None or metric.terms is None:
-            return 0.0, 0.0
-        terms = metric.terms(Counter(tally.counts) if metric.unit == "case" else tally.rows[metric.unit][0])
-        if not isinstance(terms, Sequence):
-            return float(terms), 1.0
-        is_ratio = True
-        numerator, denominator = terms
-        return float(numerator), float(denominator)
-
-    counted: Counter[tuple[tuple[float, float], ...]] = Counter()
-    for tallies, count in units:
-        counted[tuple(_call(shares, tally) for tally in tallies)] += count
-    distinct = sorted(counted)
-    terms = np.array(distinct, dtype=np.float64).reshape(len(distinct), sides, 2)
-    by_side = np.ascontiguousarray(terms.transpose(1, 2, 0))
-    times = np.array([counted[unit] for unit in distinct], dtype=np.int64)
-
-    def statistic(weights: Sequence[Weights]) -> Floats:
-        # Unlike a matrix product, this starts no threads, which would cost more than they save at this size.
-        sums: Floats = np.einsum("sru,stu->rt", np.array(weights, dtype=np.float64), by_side)
-        if not is_ratio:
-            return sums[:, 0]
-        ratios: Floats = sums[:, 0] / np.where(sums[:, 1] == 0, np.nan, sums[:, 1])
-        return ratios
-
-    differs = np.asarray((terms[:, 0] != terms[:, -1]).any(axis=1))
-    informative = min(int(times[terms[:, side].any(axis=1)].sum()) for side in range(sides))
-    return Sample(times, statistic, differs, informative, is_vectorised=True)
-
-
-def _through_summarise(metric: Metric, units: Sequence[Unit], runs: Sequence[Run]) -> Sample:
-    """A sample whose statistic adds up the weighted tallies and asks the task's `summarise`."""
-    counted: Counter[tuple[str, ...]] = Counter()
-    found = {}
-    for tallies, count in units:
-        present = [tally or Tally({}) for tally in tallies]
-        key = tuple(canonical_json([{n: c for n, c in t.counts.items() if c}, t.rows]) for t in present)
-        counted[key] += count
-        found[key] = present
-    distinct = sorted(counted)
-    pool = [found[key][side] for side in range(len(runs)) for key in distinct]
-    names = sorted({name for tally in pool for name in tally.counts})
-    counts = np.array([[tally.counts.get(name, 0) for name in names] for tally in pool], dtype=np.int64)
-    with_rows = [(index, tally.rows) for index, tally in enumerate(pool) if tally.rows]
-    run = runs[0]
-    options = run.report.metadata.get("options", {})
-    # Where rows are resampled, all else stays as it is in one run, and so cannot add to a difference.
-    rest = Tally({}) if metric.unit == "case" else run.total
-
-    def figure(weights: Weights) -> float:
-        rows: dict[str, list[Mapping[str, Any]]] = {} if metric.unit == "case" else {metric.unit: []}
-        for index, tally_rows in with_rows:
-            for unit, unit_rows in tally_rows.items():
-                rows.setdefault(unit, []).extend([*unit_rows] * int(weights[index]))
-        summed = dict(zip(names, (weights @ counts).tolist(), strict=True)) if names else {}
-        try:
-            metrics = summarised(run.task, Tally(Counter({**rest.counts, **summed}), {**rest.rows, **rows}), options)
-        except ZeroDivisionError:
-            return math.nan
-        value = number(evolve(run.report, metrics=metrics).figures().get(metric.path))
-        return math.nan if value is None else value
-
-    def statistic(weights: Sequence[Weights]) -> Floats:
-        return np.array([_call(figure, row) for row in np.hstack(weights)], dtype=np.float64)
-
-    times = np.array([counted[key] for key in distinct], dtype=np.int64)
-    differs = np.array([key[0] != key[-1] for key in distinct], dtype=np.bool_)
-    return Sample(times, statistic, differs, int(times.sum()), is_vectorised=False)
-
-
-def _call(task_code: Callable[[Any], Any], argument: Any) -> Any:
-    try:
-        return task_code(argument)
-    except Exception as error:
-        kind = builtin_kind(error)
-    raise CannotResample(f"the task's code for this metric raised {kind}")
+    def _summaries(
+        self, metric: Metric, layout: Layout, sides: Sequence[_Side], kept: Sequence[Flags], present: Any
+    ) -> Summaries:
+        key, run = (id(layout), *sides), self._runs[0]
+        if key not in self._made or metric.path not in self._made[key].columns:
+            units: list[list[list[Tally]]] = [[[] for _ in sides] for _ in layout.times]
+            for place, (side, own) in enumerate(zip(sides, kept, strict=True)):
+                for owner, piece in zip(layout.owner[own].tolist(), layout.piece[own].tolist(), strict=True):
+                    units[owner][place].append(layout.pieces[piece][side.run])
+            wanted = [metric, *run.task.metrics, *(() if sides[0].group else self._slices.values())]
+            paths = [*dict.fromkeys(each.path for each in wanted if each.terms is None)]
+            rest = Tally(run.total.counts, {**run.total.rows, layout.row_unit: []}) if layout.row_unit else Tally({})
+            self._made[key] = Summaries(run, paths, [units[unit] for unit in present], layout.times[present], rest)
+        summaries: Summaries = self._made[key]
+        return summaries

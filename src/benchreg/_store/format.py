@@ -25,6 +25,7 @@ class State:
 
     `setup` is a digest of the system's name and all options, and `key` adds the suite and the system's own files.
     `data_counts` is the readers' share of the report's counts. `failure` is the code that ended a failed run.
+    `cluster` and `doubts` are the `Run`'s.
     """
 
     format_version: int = FORMAT_VERSION
@@ -41,6 +42,8 @@ class State:
     cases_sha256: str | None = None
     data_counts: dict[str, int] = Factory(dict)
     usage: dict[str, int] = Factory(dict)
+    cluster: str | None = None
+    doubts: list[str] = Factory(list)
 
     @property
     def question(self) -> list[Any]:
@@ -50,8 +53,11 @@ class State:
 
 def case_record(case: CaseResult | Scored) -> dict[str, Any]:
     """One case as it is stored, without the parts that are empty."""
-    record = {"case_digest": case.case_digest, "prediction_digest": case.prediction_digest}
+    record: dict[str, Any] = {"case_digest": case.case_digest, "prediction_digest": case.prediction_digest}
     optional = {key: dict(value) for key, value in (("rows", case.tally.rows), ("outcomes", case.outcomes)) if value}
+    if isinstance(case, CaseResult):
+        record |= {} if case.cluster is None else {"cluster": case.cluster}
+        optional |= {"groups": dict(case.groups)} if case.groups else {}
     return {**record, "counts": dict(case.tally.counts), **optional}
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from benchreg._contract.display import Details, Mark, Passage, Table
 from benchreg._contract.report import SCHEMA_VERSION, BenchmarkReport
-from benchreg._contract.results import ResultSet, Run, summarised
+from benchreg._contract.results import Labels, ResultSet, Run, report_metrics
 from benchreg._contract.tally import Tally
 from benchreg._discovery.code import Sources
 from benchreg._discovery.plugins import installed
@@ -105,7 +105,11 @@ def open_run(folder: PathChoice) -> Run:
         total=total,
         usage=state.usage,
         details=_read_details(path),
+        cluster=state.cluster,
+        doubts=state.doubts,
     )
+    if (state.cluster is None) != (not cases or cases[0].cluster is None):
+        raise _damaged(folder, f"{files.STATE_FILE} and {files.CASES_FILE} disagree on the clusters")
     named = (state.suite, state.model_name, state.task, state.task_version, state.options)
     if named != (report.suite, report.model_name, *map(metadata.get, ("task", "task_version", "options"))):
         raise _damaged(folder, f"{files.STATE_FILE} and the report are of different runs")
@@ -117,7 +121,7 @@ def open_run(folder: PathChoice) -> Run:
         raise _damaged(folder, "its cases are not those of its report")
     try:
         # Another version of the task may count otherwise, so only the digests can vouch for its runs.
-        adds_up = not run.is_current or summarised(task, total, state.options) == report.metrics
+        adds_up = not run.is_current or report_metrics(task, cases, total, state.options) == report.metrics
     except Exception as error:
         if cases_sha256 == state.cases_sha256:
             raise plugin_failure(task.code("scoring_failed"), "summarise", error, False) from None
@@ -174,16 +178,24 @@ def _damaged(folder: PathChoice, problem: str) -> Refusal:
 
 def _read_cases(folder: Path) -> tuple[ResultSet, str, Tally, Counter[str]]:
     cases = ResultSet()
+    clusters: list[int] = []
+    groups: list[dict[str, str]] = []
+    shared: dict[tuple[Any, ...], dict[str, str]] = {}
 
     def add(line: bytes) -> bytes:
-        fields = files.case_fields(json.loads(line))
+        fields = files.case_fields(record := json.loads(line))
         if not (is_digest(fields[0]) and is_digest(fields[1])):
             raise ValueError
-        cases.add(*fields)
+        cases.add(*fields, len(cases))
+        if "cluster" in record:
+            clusters.append(record["cluster"])
+        if "groups" in record:
+            groups.append(shared.setdefault(tuple(record["groups"].items()), record["groups"]))
         return line
 
     with suppress(Exception), (folder / files.CASES_FILE).open("rb") as lines:
         sha256 = files.lines_sha256(map(add, lines))
+        cases.label(Labels((), clusters, groups))
         return cases, sha256, *cases.totals()
     raise _damaged(folder, f"{files.CASES_FILE} is missing or malformed")
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import operator
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from attrs import asdict, evolve
 
@@ -74,8 +76,11 @@ class RunFolder:
     def finish(self, run: Run, data_counts: Mapping[str, int], sources: Sources) -> None:
         """Store the run. Its state is written last, so a crash on the way leaves it unfinished and resumable."""
         path, kept = self._path, self._found and self._found.cases_sha256
-        if kept and (kept != files.lines_sha256(_case_lines(run)) or (self.earlier or run).report != run.report):
+        earlier = self.earlier
+        if kept and (_scores(earlier) != _scores(run) if earlier else kept != files.lines_sha256(_case_lines(run))):
             raise taken(path, "a finished run with other cases or other predictions")
+        if earlier and (earlier.cluster, earlier.report) != (run.cluster, run.report):
+            log.info("The folder's run now has the clusters and groups of this command.")
         if run.details is not None:
             write_file(path / files.DETAILS_FILE, json.dumps(asdict(run.details)).encode("ascii"), private=True)
         elif self.earlier is None:
@@ -87,8 +92,17 @@ class RunFolder:
             write_file(path / files.SOURCES_FILE, canonical_json(record).encode("ascii"), private=True)
         with (path / files.CASES_FILE).open("rb") as lines:
             state = evolve(self._wanted.state, state="finished", cases_sha256=files.lines_sha256(lines))
+        state = evolve(state, cluster=run.cluster, doubts=[*run.doubts])
         write_state(path, evolve(state, data_counts=dict(data_counts), usage=dict((self.earlier or run).usage)))
         self._tidy()
+
+    def revise(self, run: Run, data_counts: Mapping[str, int]) -> None:
+        """Store the run that the folder holds again, if its clusters or groups have changed."""
+        earlier = self.earlier
+        if not (earlier and any(each.cluster or each.cases[0].groups for each in (earlier, run))):
+            return
+        if earlier.cluster != run.cluster or any(map(operator.ne, earlier.cases, run.cases)):
+            self.finish(run, data_counts, read_sources(self._path) or {})
 
     def _open_journal(self) -> Journal:
         return Journal(self._journal_path, with_predictions=self._wanted.details or self._wanted.saves_predictions)
@@ -110,13 +124,23 @@ class RunFolder:
                 remove_file(leftover)
 
 
+def _scores(run: Run) -> dict[str, Any]:
+    """The report without its groups. The same run may be grouped anew."""
+    report = run.report.to_dict()
+    del report["metadata"]["report_digest"]
+    if run.cases[0].groups:
+        del report["metrics"]["groups"]
+    return report
+
+
 def _case_lines(run: Run) -> Iterator[bytes]:
     return (canonical_json(files.case_record(case)).encode("ascii") + b"\n" for case in run.cases)
 
 
 def write_state(folder: Path, state: files.State) -> None:
     """Write run.json."""
-    write_file(folder / files.STATE_FILE, (json.dumps(asdict(state), indent=2, sort_keys=True) + "\n").encode())
+    content = {key: value for key, value in asdict(state).items() if value or key not in ("cluster", "doubts")}
+    write_file(folder / files.STATE_FILE, (json.dumps(content, indent=2, sort_keys=True) + "\n").encode())
 
 
 @contextmanager

@@ -65,7 +65,8 @@ def _summary_problems(run: Run) -> Iterator[str]:
 
 
 def _metric_problems(run: Run) -> Iterator[str]:
-    from benchreg._stats.units import CannotResample, Units
+    from benchreg._stats.resampling import CannotResample
+    from benchreg._stats.units import Units
 
     figures = run.report.figures()
     if not run.task.metrics:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -82,6 +82,7 @@ class SDOHBenchmarkCase:
 
     `id` pairs it with predictions made elsewhere, and `synthetic` is the caller's own mark. Neither is scored or
     reported, nor are the `habits` with which the gold's file counted offsets, which a reader sets.
+    `attributes`, such as a patient's ID, are for `cluster` and `by`.
     `rows` is the gold as sorted (category, status, start, end).
     """
 
@@ -90,6 +91,7 @@ class SDOHBenchmarkCase:
     synthetic: bool | None = field(default=None, eq=False)
     id: str | None = field(default=None, kw_only=True, eq=False, repr=False)
     habits: tuple[str, ...] = field(default=(), kw_only=True, eq=False, repr=False)
+    attributes: Mapping[str, Any] = field(factory=dict, kw_only=True, eq=False, repr=False)
     rows: tuple[Row, ...] = field(init=False, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:

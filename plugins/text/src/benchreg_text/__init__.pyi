@@ -33,3 +33,4 @@ from ._options import (
 )
 from ._ranking import rank_spans as rank_spans, span_curves as span_curves
 from ._schema import CONFIDENCE as CONFIDENCE, UNRATED as UNRATED, rated as rated, threshold_alarms as threshold_alarms
+from ._slices import slice_metric as slice_metric

@@ -19,6 +19,7 @@ class Case(NamedTuple):
     gold: tuple[Any, ...]
     habits: tuple[str, ...] = ()
     notes: tuple[Case, ...] = ()
+    attributes: Mapping[str, Any] = {}
 
 
 class TextTask(Task):

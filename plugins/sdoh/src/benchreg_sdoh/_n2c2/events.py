@@ -5,7 +5,7 @@ They are plain tuples, because a prediction must be JSON data. Their order is ke
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from attrs import field, frozen
@@ -55,6 +55,7 @@ class EventCase:
     counted_text: str = field(repr=False)
     events: tuple[Event, ...] = field(repr=False)
     habits: tuple[str, ...] = ()
+    attributes: Mapping[str, Any] = field(factory=dict, repr=False)
 
 
 def restored(prediction: Iterable[Any]) -> list[Event]:

@@ -65,7 +65,7 @@ def load_notes(source: Source) -> Iterator[EventCase]:
         kinds.update([event.type for event in events])
         if source.validating:
             texts.append((note.text, document.place))
-        yield EventCase(document.id, note.text, note.counted_text, tuple(events), note.habits)
+        yield EventCase(document.id, note.text, note.counted_text, tuple(events), note.habits, document.attributes)
     if seen["spans"] and not seen["events"] and not source.has_faults:
         root.invalid("the notes have spans and no event", "give each trigger its event, or use the suite spans")
     for kind in source.options["event_types"] or ():

@@ -66,6 +66,7 @@ class N2C2Task(Task):
         display="benchreg_sdoh._n2c2.display",
         curves="benchreg_sdoh._n2c2.curves",
         agreement="benchreg_sdoh._n2c2.agreement",
+        statistics="benchreg_sdoh._n2c2.statistics",
     )
 
     def case_digest(self, case: EventCase) -> str:

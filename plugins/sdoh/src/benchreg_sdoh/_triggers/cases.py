@@ -134,13 +134,14 @@ def _case(document: Document, rows: Iterable[Any], skipped: int, habits: tuple[s
     if source.options.get("categories"):
         source.count("skipped_events", skipped)
     gold = [SDOHGoldFinding(*row) for row in rows]
-    return SDOHBenchmarkCase(document.text or "", gold, id=document.id, habits=habits)
+    return SDOHBenchmarkCase(document.text or "", gold, id=document.id, habits=habits, attributes=document.attributes)
 
 
 def _adopt(case: Any, place: Place) -> SDOHBenchmarkCase | None:
     try:
         name = getattr(case, "id", None)
-        return SDOHBenchmarkCase(case.text, case.gold, id=name if type(name) is str else None)
+        attributes = place.source.pick_attributes(case)
+        return SDOHBenchmarkCase(case.text, case.gold, id=name if type(name) is str else None, attributes=attributes)
     except SDOHBenchmarkError as error:
         words = (error.code, error.cause, error.mend)
     except Exception:

@@ -65,6 +65,7 @@ class SDOHTask(Task):
         display="benchreg_sdoh._triggers.display",
         curves="benchreg_sdoh._triggers.curves",
         agreement="benchreg_sdoh._triggers.agreement",
+        statistics="benchreg_sdoh._triggers.statistics",
     )
 
     # Checked rows need no escaping, so both digests spell their JSON directly. Tests hold them to `digest`.

@@ -46,6 +46,20 @@ class Document:
         """Whether `--save-predictions` wrote it."""
         return self.record is not None and "schema_version" in self.record and "text_digest" in self.record
 
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """Those of the record's further keys that its case keeps, for `--cluster` and `--by`."""
+        return self.place.source.pick_attributes(self.record) if self.record else {}
+
+    def hold_attributes(self, other: dict[str, Any], place: Place) -> None:
+        """Another row of the same case may leave a named attribute blank, and may not contradict it."""
+        own = self.attributes if other else {}
+        for name in place.source.pick_attributes.names:
+            if not is_missing(other.get(name)) and str(other[name]) != str(own.get(name)):
+                place.invalid(
+                    f"the rows of one case differ in {name}", "give each case an id, and one value in all rows"
+                )
+
     def note(self, text: str, *, as_written: bool = False) -> Note | None:
         """The entities and events, against this text. None after a fault that spoils them all.
 
@@ -144,6 +158,8 @@ def _add_row(fields: Fields, place: Place, layout: Layout, grouped: dict[Any, Do
         grouped[identity] = document
     document = grouped[identity]
     assert document.places is not None
+    if document.items and place.source.pick_attributes.names:
+        document.hold_attributes(place.source.pick_attributes(fields.item), place)
     document.items.append(fields.item)
     document.places.append(place)
 

@@ -113,7 +113,8 @@ def _named(task: Record, results: list[Record], side: Side, place: Place) -> Rec
         place.source.shared.setdefault("task_ids", {})[number] = name
     # The data's other keys are kept for `per`. A label among them came with the import, and is not the annotation.
     kept = filter(None, (data.key(key) for key in (*side.columns.values(), place.source.options.get("per") or "")))
-    return {**{key: task["data"][key] for key in kept}, "task_id": number, "id": name, "text": text}
+    attributes = place.source.pick_attributes(task["data"])
+    return {**attributes, **{key: task["data"][key] for key in kept}, "task_id": number, "id": name, "text": text}
 
 
 def _values(result: Record) -> list[Any]:

@@ -35,7 +35,9 @@ class Columns:
         self._key = Fields(self._keys).key
         self._repeats = len(set(cases)) < len(cases)
         known = (*ID, *TEXTS, "text_digest", "schema_version", "task_id", file.source.options.get("per") or "")
-        self._others = [key for key in self._keys if Fields({key: None}).key(*known) is None]
+        others = [key for key in self._keys if Fields({key: None}).key(*known) is None]
+        self._named = [key for key in others if Fields({key: None}).key(*file.source.pick_attributes.names)]
+        self._others = [key for key in others if key not in self._named]
 
     def reader(self) -> Reader | None:
         """How to read a record: as a long row, as a label or a list, or as a column for each label."""
@@ -167,6 +169,8 @@ class Columns:
             has_spans = self._key("spans", "entities", "findings") is not None
             self._file.invalid("the file has no labels", "score its spans with the suite spans" if has_spans else mend)
             return None
+        if self._side.is_gold and (named := [key for key in self._named if self._are_values(key)]):
+            self._file.warn(f"these columns are named as attributes, and so are not scored as labels: {_shown(named)}")
         if unread := [key for key in self._others if key not in labels]:
             warn_of_unread(unread, self._file)
         are_flags = {key: all(flag(cell) is not None for cell in self._distinct(key)) for key in labels}

@@ -32,24 +32,27 @@ def load_cases(source: Source) -> Iterator[Case]:
 def _read_cases(side: Side, labels: Counter[str]) -> Iterator[tuple[Case, Place]]:
     source = side.root.source
     schema = schema_of(source.options, is_gold=True)
-    patients: dict[str, tuple[list[Case], Place]] = {}
+    patients: dict[str, tuple[list[Case], Document]] = {}
     for document in _documents(side):
         given = _gold_labels(document, schema)
         labels.update(given)
         if schema.only or schema.skipped:
             source.count("skipped_gold", sum(holds for label, holds in given.items() if not schema.keeps(label)))
         gold = tuple(sorted(label for label, holds in given.items() if holds and schema.keeps(label)))
-        note = Case(document.id, document.text, gold)
+        note = Case(document.id, document.text, gold, attributes=document.attributes)
         if not source.options["per"]:
             yield note, document.place
         elif document.key:
-            patients.setdefault(document.key, ([], document.place))[0].append(note)
+            notes, first = patients.setdefault(document.key, ([], document))
+            first.hold_attributes(document.attributes, document.place)
+            notes.append(note)
         else:
             document.place.invalid("a note has no value in the column that per names", "fill it in, or check the name")
-    for name, (notes, place) in patients.items():
+    for name, (notes, first) in patients.items():
         notes.sort(key=lambda note: note.text or "")
         text = None if any(note.text is None for note in notes) else "\n\n".join(note.text or "" for note in notes)
-        yield Case(name, text, tuple(sorted({label for note in notes for label in note.gold})), (), tuple(notes)), place
+        gold = tuple(sorted({label for note in notes for label in note.gold}))
+        yield Case(name, text, gold, (), tuple(notes), first.attributes), first.place
 
 
 def _gold_labels(document: Document, schema: Schema) -> dict[str, int]:
@@ -104,6 +107,8 @@ def _file_documents(kind: str, file: Place, side: Side) -> Iterable[Document]:
             place.invalid("two rows have the same id and different texts", "give each text an id of its own")
         elif document.text is None and text is not None and place.takes_text(text):
             document.text = text
+        if record is not document.record and side.is_gold and file.source.pick_attributes.names:
+            document.hold_attributes(file.source.pick_attributes(record), place)
         rows.append((record, document, place))
     if not rows:
         return []

@@ -36,6 +36,7 @@ class LabelsTask(TextTask):
         curves="benchreg_text._labels.curves",
         agreement="benchreg_text._labels.agreement",
         scoring="benchreg_text._labels.scoring",
+        statistics="benchreg_text._labels.statistics",
     )
 
     def check(self, case: Case, output: Any, options: Options) -> Any:

@@ -63,7 +63,7 @@ def _read_cases(side: Side, labels: Counter[str]) -> Iterator[tuple[Case, Place]
         for document in _documents(file, side, maker, seen):
             text = _text_of_rows(document) if document.text is None and document.places else document.text  # type: ignore[assignment]
             rows, habits = maker.from_document(document, text)
-            yield Case(document.id, text, tuple(rows), habits), document.place
+            yield Case(document.id, text, tuple(rows), habits, (), document.attributes), document.place
     if maker.schema.only or maker.schema.skipped:
         source.count("skipped_gold", maker.skipped)
 

@@ -33,6 +33,7 @@ class SpansTask(TextTask):
         display="benchreg_text._spans.display",
         curves="benchreg_text._spans.curves",
         agreement="benchreg_text._spans.agreement",
+        statistics="benchreg_text._spans.statistics",
     )
 
     # The JSON of both digests is written directly, which is several times faster. Tests hold them to `digest`.

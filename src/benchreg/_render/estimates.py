@@ -1,0 +1,20 @@
+"""Differences, their intervals and p-values, as people read them."""
+
+from __future__ import annotations
+
+from benchreg._render.formats import format_cell
+
+
+def signed(value: float | None) -> str | None:
+    """A difference with its sign."""
+    return None if value is None else ("+" if value > 0 else "") + format_cell(value)
+
+
+def signed_range(low: float | None, high: float | None) -> str | None:
+    """The interval of a difference."""
+    return None if low is None else f"{signed(low)} to {signed(high)}"
+
+
+def p_text(p_value: float | None) -> str | None:
+    """A p-value to three places, which never reads as 0."""
+    return None if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"

@@ -1,0 +1,119 @@
+"""The ways to cut runs into units: whole cases or clusters of them, blocks of days, or single rows."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import TypeAlias
+
+import numpy as np
+
+from benchreg._contract.tally import Metric, Tally
+from benchreg._stats.resampling import MIN_UNITS, CannotResample, Floats
+from benchreg._stats.summaries import call_task
+
+#: The same piece of the data, as each run scored it.
+Piece: TypeAlias = tuple[Tally, ...]
+#: The numbers of a piece and of its case's combination of groups.
+Member: TypeAlias = tuple[int, int]
+
+_NOTHING = Tally({})
+_TERMS_KEPT = 32
+
+
+class Layout:
+    """Distinct units, each made of members, and how often each occurs. The arrays have an entry for each member.
+
+    `row_unit` is set where a piece is one row, without the rest of its tally.
+    """
+
+    def __init__(
+        self, noun: str, pieces: Sequence[Piece], units: Mapping[tuple[Member, ...], int], row_unit: str = ""
+    ) -> None:
+        self.noun, self.pieces, self.row_unit = noun, pieces, row_unit
+        self.times = np.array([*units.values()], dtype=np.int64)
+        members = np.array([member for unit in units for member in unit], dtype=np.int64).reshape(-1, 2)
+        self.piece, self.combination = members.T
+        self.owner = np.repeat(np.arange(len(units)), np.array([len(unit) for unit in units], dtype=np.int64))
+        self._terms: dict[str, tuple[Floats, bool]] = {}
+
+    def cases(self) -> Iterator[tuple[Piece, int, int]]:
+        """Each member's piece and combination, and how often it occurs."""
+        for piece, combination, owner in zip(self.piece, self.combination.tolist(), self.owner, strict=True):
+            yield self.pieces[piece], combination, int(self.times[owner])
+
+    def terms(self, metric: Metric) -> tuple[Floats, bool]:
+        """The numerator and denominator of each piece in each run, and whether the metric is a ratio."""
+        if metric.path not in self._terms:
+            # Headline metrics are asked for again, for each group. Slices are many, and are asked for once.
+            if len(self._terms) == _TERMS_KEPT:
+                self._terms.clear()
+            self._terms[metric.path] = call_task(self._find_terms, metric)
+        return self._terms[metric.path]
+
+    @cached_property
+    def _tallies(self) -> tuple[list[Tally], list[int]]:
+        """The tallies that the pieces share, with counts that read a missing name as 0, and where each is used."""
+        tallies = {id(tally): tally for piece in self.pieces for tally in piece}
+        places = {key: place for place, key in enumerate(tallies)}
+        uses = [places[id(tally)] for piece in self.pieces for tally in piece]
+        return [Tally(Counter(tally.counts), tally.rows) for tally in tallies.values()], uses
+
+    def _find_terms(self, metric: Metric) -> tuple[Floats, bool]:
+        assert metric.terms is not None
+        (tallies, uses), is_ratio, found = self._tallies, False, []
+        for tally in tallies:
+            above = below = 0.0
+            for unit in [tally.counts] if metric.unit == "case" else tally.rows.get(metric.unit, ()):
+                terms = metric.terms(unit)
+                if isinstance(terms, tuple | Sequence):
+                    (numerator, denominator), is_ratio = terms, True
+                else:
+                    numerator, denominator = terms, 1
+                above, below = above + float(numerator), below + float(denominator)
+            found.append((above, below))
+        runs = len(uses) // max(1, len(self.pieces))
+        return np.array(found).reshape(-1, 2)[uses].reshape(len(self.pieces), runs, 2), is_ratio
+
+
+def of_rows(cases: Layout, unit: str) -> Layout:
+    """Each row of one kind as a unit of its own, paired across runs by its case and its ID."""
+    pieces: list[Piece] = []
+    units: dict[tuple[Member, ...], int] = {}
+    for tallies, combination, times in cases.cases():
+        sides = []
+        for tally in tallies:
+            rows = tally.rows.get(unit, ())
+            sides.append({row.get("id"): Tally({}, {unit: [row]}) for row in rows})
+            if len(sides[-1]) < len(rows):
+                raise CannotResample(f"the task's {unit} rows lack IDs of their own")
+        for row_id in dict.fromkeys(row_id for side in sides for row_id in side):
+            units[((len(pieces), combination),)] = times
+            pieces.append(tuple(side.get(row_id, _NOTHING) for side in sides))
+    return Layout(unit, pieces, units, unit)
+
+
+def of_blocks(cases: Layout, days: Callable[[Tally], Sequence[Tally]], shortest: int) -> Layout | None:
+    """Cases cut into blocks of consecutive days, or None if there are too few days for blocks of that length.
+
+    Blocks stand in for independent units only if they are much longer than a day's influence lasts. So they are as few
+    as an interval takes, and their number grows only with the cube root of the days.
+    """
+    split = [([call_task(days, tally) for tally in tallies], own, times) for tallies, own, times in cases.cases()]
+    total = sum(len(sides[0]) * times for sides, _, times in split)
+    wanted = max(MIN_UNITS, round(total ** (1 / 3)))
+    pieces: list[Piece] = []
+    units: dict[tuple[Member, ...], int] = {}
+    for sides, combination, times in split:
+        length = len(sides[0])
+        if not length or any(len(side) != length for side in sides):
+            return None
+        count = max(1, min(math.ceil(wanted * length / total), length // shortest))
+        for start, end in pairwise(length * edge // count for edge in range(count + 1)):
+            units[tuple((len(pieces) + day, combination) for day in range(end - start))] = times
+            pieces += zip(*(side[start:end] for side in sides), strict=True)
+    blocks = sum(units.values())
+    return Layout(f"{round(total / blocks)}-day block", pieces, units) if blocks >= MIN_UNITS else None
