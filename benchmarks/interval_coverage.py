@@ -1,96 +1,244 @@
-"""How often the 95% intervals hold the truth, in seeded simulations where the truth is known.
+"""How often intervals hold the truth, equal systems are called different, and --detect delivers its power.
 
-    python benchmarks/interval_coverage.py [--trials 2000] [--cases 200]
+    python benchmarks/interval_coverage.py [--trials 2000] [WORD...]
 
-Each case has several findings and a difficulty of its own, so errors cluster within cases as they do in real notes.
-Runs go through `benchreg.intervals` and `benchreg.compare`. With 200 cases or more, it exits 1 if any coverage is
-outside 93 to 97%.
+Every study is a seeded simulation in which the truth is known, and goes through `benchreg.intervals` and
+`benchreg.compare`. With words, only the situations that mention one of them are run. It exits 1 if a coverage is under
+93%, false verdicts are over 7%, or a power is outside 75 to 85%. Rows in brackets show a limit, and have no target.
 """
 
 import argparse
+import logging
+import math
 import sys
 from collections import Counter
+from functools import cache, partial
 
 import numpy as np
+from attrs import evolve
 
 import benchreg
 from benchreg import BenchmarkReport, Card, CaseResult, Metric, Run, Tally, Task
+from benchreg_biosurveillance import Event, Revision, Scenario, Timeline
 
-MEAN_GOLD, MEAN_EXTRA = 2.0, 0.4
 RECALL, BETTER_RECALL = 0.80, 0.85
-#: The sum of the beta distribution's parameters. The smaller it is, the more cases differ in difficulty.
-CONCENTRATION = 4.0
-TRUTH = {
-    "recall": RECALL,
-    "precision": MEAN_GOLD * RECALL / (MEAN_GOLD * RECALL + MEAN_EXTRA),
-    "f1": 2 * MEAN_GOLD * RECALL / (MEAN_GOLD + MEAN_GOLD * RECALL + MEAN_EXTRA),
-    "extras per case": MEAN_EXTRA,
-    "paired difference in recall": BETTER_RECALL - RECALL,
-}
-TERMS = {
-    "recall": lambda counts: (counts["found"], counts["gold"]),
-    "precision": lambda counts: (counts["found"], counts["found"] + counts["extra"]),
-    "f1": lambda counts: (2 * counts["found"], counts["gold"] + counts["found"] + counts["extra"]),
-    "extras per case": lambda counts: (counts["extra"], counts["cases"]),
-}
 
 
-class Simulated(Task):
+class Notes(Task):
     name = "simulated"
+    case_noun = "note"
+    metrics = (Metric("overall.recall", "Recall", terms=lambda counts: (counts["found"], counts["gold"]), is_share=True),)
 
-    def __init__(self, labels):
-        self.metrics = [Metric(f"overall.{label}", label, terms=TERMS[label]) for label in labels]
-
-
-def as_run(task, gold, found, extra):
-    rows = zip(gold.tolist(), found.tolist(), extra.tolist(), strict=True)
-    tallies = [Tally({"cases": 1, "gold": g, "found": f, "extra": e}) for g, f, e in rows]
-    total = Counter(cases=len(tallies), gold=int(gold.sum()), found=int(found.sum()), extra=int(extra.sum()))
-    shares = {label: terms(total) for label, terms in TERMS.items()}
-    overall = {label: above / below if below else None for label, (above, below) in shares.items()}
-    metadata = {"task": task.name, "task_version": 1, "fixture_digest": benchreg.digest(gold.tolist())}
-    report = BenchmarkReport(
-        suite=task.name, model_name="system", fixture_count=len(gold), metrics={"overall": overall}, metadata=metadata
-    )
-    cases = [CaseResult(f"case {index:09}", "", tally) for index, tally in enumerate(tallies)]
-    return Run(report=report, task=task, card=Card(), cases=cases, total=Tally(total))
+    def summarise(self, total, options):
+        return {"overall": {"recall": total.counts["found"] / total.counts["gold"]}}
 
 
-def trial(random, size):
-    """Draw one study, and give each figure's interval."""
-    gold, extra = random.poisson(MEAN_GOLD, size), random.poisson(MEAN_EXTRA, size)
-    found = random.binomial(gold, random.beta(RECALL * CONCENTRATION, (1 - RECALL) * CONCENTRATION, size))
-    # The second system loses a few of the first one's findings, and gains enough of its misses to be better.
-    loses = 0.05
+def as_run(task, tallies, options=None, clusters=None, groups=None):
+    """A run with these tallies, as if its cases had been scored."""
+
+    def summary(chosen):
+        total = Tally(Counter(), {})
+        for tally in chosen:
+            total.counts.update(tally.counts)
+            for unit, rows in tally.rows.items():
+                total.rows.setdefault(unit, []).extend(rows)
+        return total, task.summarise(total, options or {})["overall"]
+
+    total, overall = summary(tallies)
+    metrics, shared = {"overall": overall}, {name: {"site": name} for name in groups or ()}
+    if groups:
+        members = {name: [t for t, own in zip(tallies, groups, strict=True) if own == name] for name in shared}
+        metrics["groups"] = {"site": {name: summary(own)[1] for name, own in members.items()}}
+    metadata = {"task": task.name, "task_version": task.version, "fixture_digest": "the same"}
+    report = BenchmarkReport(suite="", model_name="", fixture_count=len(tallies), metrics=metrics, metadata=metadata)
+    cases = [
+        CaseResult("", "", tally, cluster=clusters and clusters[n], groups=shared[groups[n]] if groups else {})
+        for n, tally in enumerate(tallies)
+    ]
+    return Run(report=report, task=task, card=Card(), cases=cases, total=total, cluster=clusters and "patient")
+
+
+@cache
+def note(found, gold):
+    return Tally({"found": found, "gold": gold})
+
+
+def notes_run(found, gold, **labels):
+    return as_run(Notes(), list(map(note, found.tolist(), gold.tolist())), **labels)
+
+
+def judged(first, equal, name="Recall"):
+    """One run's interval, and the reading of its comparison with a system that is just as good."""
+    interval = next(found for found in benchreg.intervals(first, slices=False) if found.label == name)
+    reading = next(found for found in benchreg.compare(first, equal).comparisons if found.label == name).reading
+    return interval.value, interval.low, interval.high, reading in ("better", "worse")
+
+
+def chances(random, size, correlation, mean=RECALL):
+    """Each unit's own chance of a hit, such that two findings of one unit have this correlation."""
+    spread = 1 / correlation - 1
+    return random.beta(mean * spread, (1 - mean) * spread, size)
+
+
+def independent_notes(size, mean, random):
+    gold = random.poisson(2, size)
+    return judged(*(notes_run(random.binomial(gold, chances(random, size, 0.2, mean)), gold) for _ in range(2)))
+
+
+def paired_difference(size, random):
+    """The second system loses a few of the first one's findings, and gains enough of its misses to be better."""
+    gold, loses = random.poisson(2, size), 0.05
+    found = random.binomial(gold, chances(random, size, 0.2))
     gains = (BETTER_RECALL - RECALL * (1 - loses)) / (1 - RECALL)
-    found_later = found - random.binomial(found, loses) + random.binomial(gold - found, gains)
+    later = found - random.binomial(found, loses) + random.binomial(gold - found, gains)
+    (paired,) = benchreg.compare(notes_run(found, gold), notes_run(later, gold)).comparisons
+    return paired.difference, paired.low, paired.high, None
 
-    ends = {i.label: (i.low, i.high) for i in benchreg.intervals(as_run(Simulated(TERMS), gold, found, extra))}
-    pair = [as_run(Simulated(["recall"]), gold, hits, extra) for hits in (found, found_later)]
-    (paired,) = benchreg.compare(*pair).comparisons
-    return {**ends, "paired difference in recall": (paired.low, paired.high)}
+
+def patients(random, *, copied=False, clustered=True, size=40):
+    gold = np.repeat(1 + random.poisson(1, size), 5) if copied else 1 + random.poisson(1, size * 5)
+    clusters = np.repeat(np.arange(size), 5).tolist() if clustered else None
+
+    def system():
+        found = random.binomial(gold, np.repeat(chances(random, size, 0.2), 5))
+        return notes_run(np.repeat(found[::5], 5) if copied else found, gold, clusters=clusters)
+
+    return judged(system(), system())
+
+
+def right_or_wrong(size, chance, random):
+    return judged(*(notes_run(random.binomial(1, chance, size), np.ones(size, dtype=int)) for _ in range(2)))
+
+
+def equal_groups(small, mean, is_mixed, random):
+    """The gap of a group of so many patients among 100. If they are mixed, those patients have notes on both sides."""
+    gold, patient = 1 + random.poisson(1, 400), np.repeat(np.arange(100), 4)
+    found = random.binomial(gold, chances(random, 100, 0.2, mean)[patient])
+    sites = np.where((patient < small) & ((np.arange(400) % 2 == 0) | (not is_mixed)), "A", "B").tolist()
+    run = notes_run(found, gold, clusters=patient.tolist(), groups=sites)
+    group = next(found for found in benchreg.intervals(run) if found.slice == "groups.site.A")
+    return group.gap, group.gap_low, group.gap_high, group.p_value is not None and group.p_value < 0.05
+
+
+def only(task, label):
+    """The task with one headline metric, as the others would only take time."""
+    return type("One", (type(task),), {"metrics": [metric for metric in task.metrics if metric.label == label]})()
+
+
+@cache
+def scored_timelines():
+    """A population of 1,000 timelines, each as two policies did on it at one review a day."""
+    how = {"data": Scenario(seed=11, timelines=1_000), "options": {"capacity": 1}}
+    runs = [benchreg.evaluate("event-review", extractor=name, **how) for name in ("corroboration_baseline", "linker")]
+    return runs[0].task, [[case.tally for case in run.cases] for run in runs]
+
+
+def shared_queues(size, random):
+    """Two systems are equal, as a coin decides which of them has which policy on each timeline."""
+    (task, tallies), name = scored_timelines(), "Share of deadlines met"
+    drawn = list(zip(random.randint(1_000, size=size), random.randint(2, size=size), strict=True))
+    sides = ([tallies[side ^ coin][timeline] for timeline, coin in drawn] for side in (0, 1))
+    return judged(*(as_run(only(task, name), own, {"capacity": 1}) for own in sides), name)
+
+
+def long_timeline(name, correlation, random, days=365):
+    """Events every third day, and two equal sources of false alerts whose daily rates each wander. A policy takes one."""
+    events = [Event(f"e{n}", day, deadline_day=day + 2) for n, day in enumerate(range(1, days - 3, 3))]
+    revisions = [Revision(event.event_id, 1, event.ready_day, "corroborated") for event in events]
+    for source in "AB":
+        level = random.normal()
+        for day in range(1, days + 1):
+            level = correlation * level + math.sqrt(1 - correlation**2) * random.normal()
+            count = random.poisson(math.exp(0.5 * level))
+            revisions += [Revision(f"{source}{day}-{n}", 1, day, "corroborated", source) for n in range(count)]
+    links = {row.report_id: None if row.source else row.report_id for row in revisions}
+    how = {"data": [Timeline(revisions=revisions, links=links, events=events, days=days)], "options": {"capacity": 2}}
+
+    def run(other):
+        run = benchreg.evaluate("event-review", extractor=partial(all_but, other), **how)
+        return evolve(run, task=only(run.task, name))
+
+    return judged(run("A"), run("B"), name)
+
+
+def all_but(source, view):
+    return [report.report_id for report in view.changed if report.source != source]
+
+
+def power(differing, size, each, random):
+    """A pilot of 400 patients says how many to take, and a study of that many then has the true difference."""
+
+    def study(count, gain):
+        shape = count, 1 + each // 2
+        turn = np.repeat(random.random_sample(shape), 2, axis=1)[:, :each].ravel()
+        first = np.where(turn < differing, turn >= (differing + gain) / 2, random.random_sample(len(turn)) < RECALL)
+        later = np.where(turn < differing, ~first, first)
+        clusters = np.repeat(np.arange(count), each).tolist() if each > 1 else None
+        return [notes_run(found.astype(int), np.ones(len(turn), dtype=int), clusters=clusters) for found in (first, later)]
+
+    needed = benchreg.compare(*study(400, size / 2), detect=size).comparisons[0].units_needed
+    return benchreg.compare(*study(needed, size)).comparisons[0].reading == "better"
+
+
+#: Each with its truth, or None where that is the mean over all the studies.
+SITUATIONS = {
+    "200 notes": (partial(independent_notes, 200, RECALL), RECALL),
+    "20 notes": (partial(independent_notes, 20, RECALL), RECALL),
+    "100 notes with a true score of 0.97": (partial(independent_notes, 100, 0.97), 0.97),
+    "20 units with a true score of 0.95": (partial(right_or_wrong, 20, 0.95), 0.95),
+    "A paired difference, 200 notes": (partial(paired_difference, 200), BETTER_RECALL - RECALL),
+    "A paired difference, 20 notes": (partial(paired_difference, 20), BETTER_RECALL - RECALL),
+    "Five notes a patient, correlation 0.2": (patients, RECALL),
+    "The same with 12 patients": (partial(patients, size=12), RECALL),
+    "(Five notes a patient, without `--cluster`)": (partial(patients, clustered=False), RECALL),
+    "Text copied forward five times": (partial(patients, copied=True), RECALL),
+    "(Text copied forward, without `--cluster`)": (partial(patients, copied=True, clustered=False), RECALL),
+    "The gap of 15 patients among 100, true score 0.95": (partial(equal_groups, 15, 0.95, False), 0),
+    "The gap of half the patients": (partial(equal_groups, 50, RECALL, False), 0),
+    "The gap of half of each patient's notes": (partial(equal_groups, 100, RECALL, True), 0),
+    "Deadlines met by events that share a queue, 40 timelines": (partial(shared_queues, 40), None),
+    "The same with 12 timelines": (partial(shared_queues, 12), None),
+    "One long timeline, days correlated 0.7: items a day": (partial(long_timeline, "Items a day", 0.7), None),
+    "The same long timeline: deadlines met": (partial(long_timeline, "Share of deadlines met", 0.7), None),
+    "(One long timeline, days correlated 0.95: items a day)": (partial(long_timeline, "Items a day", 0.95), None),
+}
+POWERS = {
+    "Detect 0.02 where 10% of notes differ": partial(power, 0.1, 0.02, 1),
+    "Detect 0.05 where 10% of notes differ": partial(power, 0.1, 0.05, 1),
+    "Detect 0.05 where 20% differ, five notes a patient": partial(power, 0.2, 0.05, 5),
+}
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("words", nargs="*")
     parser.add_argument("--trials", type=int, default=2000)
-    parser.add_argument("--cases", type=int, default=200)
     arguments = parser.parse_args()
+    logging.getLogger("benchreg").setLevel(logging.ERROR)
 
-    random = np.random.RandomState(1)
-    given, covered = Counter(), Counter()
-    for _ in range(arguments.trials):
-        for label, (low, high) in trial(random, arguments.cases).items():
-            if low is not None:
-                given[label] += 1
-                covered[label] += low <= TRUTH[label] <= high
+    def chosen(table):
+        return {name: row for name, row in table.items() if any(word in name for word in arguments.words or [""])}
 
-    print(f"{arguments.trials} trials of {arguments.cases} cases")
-    shares = {label: covered[label] / given[label] for label in given}
-    for label, share in shares.items():
-        error = (share * (1 - share) / given[label]) ** 0.5
-        print(f"{label:30}{share:7.1%}  (standard error {error:.1%}, {given[label]} intervals)")
-    return int(arguments.cases >= 200 and not all(0.93 <= share <= 0.97 for share in shares.values()))
+    def studies(study):
+        random = np.random.RandomState(1)
+        return [study(random) for _ in range(arguments.trials)]
+
+    all_met = True
+    print('| Situation | Has an interval | Coverage | False "better" or "worse" |\n|---|---:|---:|---:|')
+    for name, (study, truth) in chosen(SITUATIONS).items():
+        found = studies(study)
+        truth = np.mean([value for value, *_ in found]) if truth is None else truth
+        holds = [low <= truth <= high for _, low, high, _ in found if low is not None]
+        wrong = None if found[0][-1] is None else np.mean([verdict for *_, verdict in found])
+        shares = ["" if share is None else f"{share:.1%}" for share in (len(holds) / len(found), np.mean(holds), wrong)]
+        print(f"| {name} | {' | '.join(shares)} |", flush=True)
+        all_met &= name.startswith("(") or (np.mean(holds) >= 0.93 and (wrong or 0) <= 0.07)
+    print("\n| Question | Power at the size that `--detect` gave |\n|---|---:|")
+    for name, study in chosen(POWERS).items():
+        share = np.mean(studies(study))
+        print(f"| {name} | {share:.1%} |", flush=True)
+        all_met &= 0.75 <= share <= 0.85
+    return int(not all_met)
 
 
 if __name__ == "__main__":
