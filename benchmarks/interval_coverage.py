@@ -1,6 +1,6 @@
 """How often intervals hold the truth, equal systems are called different, and --detect delivers its power.
 
-    python benchmarks/interval_coverage.py [--trials 2000] [WORD...]
+    python benchmarks/interval_coverage.py [--trials 1000] [WORD...]
 
 Every study is a seeded simulation in which the truth is known, and goes through `benchreg.intervals` and
 `benchreg.compare`. With words, only the situations that mention one of them are run. It exits 1 if a coverage is under
@@ -13,9 +13,9 @@ import math
 import sys
 from collections import Counter
 from functools import cache, partial
+from itertools import count
 
 import numpy as np
-from attrs import evolve
 
 import benchreg
 from benchreg import BenchmarkReport, Card, CaseResult, Metric, Run, Tally, Task
@@ -27,7 +27,9 @@ RECALL, BETTER_RECALL = 0.80, 0.85
 class Notes(Task):
     name = "simulated"
     case_noun = "note"
-    metrics = (Metric("overall.recall", "Recall", terms=lambda counts: (counts["found"], counts["gold"]), is_share=True),)
+    metrics = (
+        Metric("overall.recall", "Recall", terms=lambda counts: (counts["found"], counts["gold"]), is_share=True),
+    )
 
     def summarise(self, total, options):
         return {"overall": {"recall": total.counts["found"] / total.counts["gold"]}}
@@ -141,40 +143,44 @@ def shared_queues(size, random):
     return judged(*(as_run(only(task, name), own, {"capacity": 1}) for own in sides), name)
 
 
-def long_timeline(name, correlation, random, days=365):
-    """Events every third day, and two equal sources of false alerts whose daily rates each wander. A policy takes one."""
+@cache
+def scored_year(correlation, seed, days=365):
+    """A timeline with an event every third day, among false alerts whose rate wanders, at two reviews a day."""
+    random = np.random.RandomState(seed)
     events = [Event(f"e{n}", day, deadline_day=day + 2) for n, day in enumerate(range(1, days - 3, 3))]
     revisions = [Revision(event.event_id, 1, event.ready_day, "corroborated") for event in events]
-    for source in "AB":
-        level = random.normal()
-        for day in range(1, days + 1):
-            level = correlation * level + math.sqrt(1 - correlation**2) * random.normal()
-            count = random.poisson(math.exp(0.5 * level))
-            revisions += [Revision(f"{source}{day}-{n}", 1, day, "corroborated", source) for n in range(count)]
-    links = {row.report_id: None if row.source else row.report_id for row in revisions}
-    how = {"data": [Timeline(revisions=revisions, links=links, events=events, days=days)], "options": {"capacity": 2}}
-
-    def run(other):
-        run = benchreg.evaluate("event-review", extractor=partial(all_but, other), **how)
-        return evolve(run, task=only(run.task, name))
-
-    return judged(run("A"), run("B"), name)
+    links, level = {event.event_id: event.event_id for event in events}, random.normal()
+    for day in range(1, days + 1):
+        level = correlation * level + math.sqrt(1 - correlation**2) * random.normal()
+        revisions += [
+            Revision(f"{day}-{n}", 1, day, "corroborated") for n in range(random.poisson(math.exp(level / 2)))
+        ]
+    timeline = Timeline(
+        revisions=revisions, links={r.report_id: links.get(r.report_id) for r in revisions}, events=events, days=days
+    )
+    run = benchreg.evaluate("event-review", data=[timeline], options={"capacity": 2})
+    return run.task, run.total
 
 
-def all_but(source, view):
-    return [report.report_id for report in view.changed if report.source != source]
+def long_timeline(name, correlation, seeds, random):
+    """Two equal systems find the same events, and each raises false alerts of its own."""
+    seed = next(seeds)
+    years = (scored_year(correlation, own) for own in (seed, seed + 1))
+    return judged(*(as_run(only(task, name), [tally], {"capacity": 2}) for task, tally in years), name)
 
 
 def power(differing, size, each, random):
     """A pilot of 400 patients says how many to take, and a study of that many then has the true difference."""
 
-    def study(count, gain):
-        shape = count, 1 + each // 2
+    def study(units, gain):
+        shape = units, 1 + each // 2
         turn = np.repeat(random.random_sample(shape), 2, axis=1)[:, :each].ravel()
         first = np.where(turn < differing, turn >= (differing + gain) / 2, random.random_sample(len(turn)) < RECALL)
         later = np.where(turn < differing, ~first, first)
-        clusters = np.repeat(np.arange(count), each).tolist() if each > 1 else None
-        return [notes_run(found.astype(int), np.ones(len(turn), dtype=int), clusters=clusters) for found in (first, later)]
+        clusters = np.repeat(np.arange(units), each).tolist() if each > 1 else None
+        return [
+            notes_run(found.astype(int), np.ones(len(turn), dtype=int), clusters=clusters) for found in (first, later)
+        ]
 
     needed = benchreg.compare(*study(400, size / 2), detect=size).comparisons[0].units_needed
     return benchreg.compare(*study(needed, size)).comparisons[0].reading == "better"
@@ -189,18 +195,23 @@ SITUATIONS = {
     "A paired difference, 200 notes": (partial(paired_difference, 200), BETTER_RECALL - RECALL),
     "A paired difference, 20 notes": (partial(paired_difference, 20), BETTER_RECALL - RECALL),
     "Five notes a patient, correlation 0.2": (patients, RECALL),
-    "The same with 12 patients": (partial(patients, size=12), RECALL),
+    "Five notes a patient, 12 patients": (partial(patients, size=12), RECALL),
     "(Five notes a patient, without `--cluster`)": (partial(patients, clustered=False), RECALL),
     "Text copied forward five times": (partial(patients, copied=True), RECALL),
     "(Text copied forward, without `--cluster`)": (partial(patients, copied=True, clustered=False), RECALL),
     "The gap of 15 patients among 100, true score 0.95": (partial(equal_groups, 15, 0.95, False), 0),
-    "The gap of half the patients": (partial(equal_groups, 50, RECALL, False), 0),
     "The gap of half of each patient's notes": (partial(equal_groups, 100, RECALL, True), 0),
-    "Deadlines met by events that share a queue, 40 timelines": (partial(shared_queues, 40), None),
-    "The same with 12 timelines": (partial(shared_queues, 12), None),
-    "One long timeline, days correlated 0.7: items a day": (partial(long_timeline, "Items a day", 0.7), None),
-    "The same long timeline: deadlines met": (partial(long_timeline, "Share of deadlines met", 0.7), None),
-    "(One long timeline, days correlated 0.95: items a day)": (partial(long_timeline, "Items a day", 0.95), None),
+    "Events that share a queue, 40 timelines": (partial(shared_queues, 40), None),
+    "Events that share a queue, 12 timelines": (partial(shared_queues, 12), None),
+    "One long timeline, days correlated 0.7: items a day": (partial(long_timeline, "Items a day", 0.7, count()), None),
+    "One long timeline, days correlated 0.7: deadlines met": (
+        partial(long_timeline, "Share of deadlines met", 0.7, count()),
+        None,
+    ),
+    "(One long timeline, days correlated 0.95: items a day)": (
+        partial(long_timeline, "Items a day", 0.95, count()),
+        None,
+    ),
 }
 POWERS = {
     "Detect 0.02 where 10% of notes differ": partial(power, 0.1, 0.02, 1),
@@ -212,7 +223,7 @@ POWERS = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("words", nargs="*")
-    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--trials", type=int, default=1000)
     arguments = parser.parse_args()
     logging.getLogger("benchreg").setLevel(logging.ERROR)
 

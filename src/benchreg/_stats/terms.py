@@ -30,7 +30,11 @@ class TermSample(Sample):
         self.is_share = fits and metric.is_share is not False
         shifts = self.terms[:, -2:] - self.terms[:, :2]
         differs = shifts.any(axis=1)
-        self._shifts, self.swap_times = distinct_rows(shifts[differs], self.times[differs])
+        shifts, times = shifts[differs], self.times[differs]
+        # Swapping a unit is leaving its mirror image alone, so mirror images are counted together, and start swapped.
+        is_mirrored = np.where(shifts[:, 0] == 0, shifts[:, 1], shifts[:, 0]) < 0
+        self._start = _weighted((times * is_mirrored)[np.newaxis], shifts)
+        self._shifts, self.swap_times = distinct_rows(np.where(is_mirrored[:, np.newaxis], -shifts, shifts), times)
         self.differing = int(self.swap_times.sum())
         self.draws = MANY_DRAWS
 
@@ -87,6 +91,7 @@ class TermSample(Sample):
         return above if self.is_total else above / np.where(below == 0, np.nan, below)
 
     def _difference(self, moved: Floats) -> Floats:
+        moved = moved + self._start
         return np.diff(self._metric(self._sums + np.c_[moved, -moved]))[:, 0]
 
 

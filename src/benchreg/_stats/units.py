@@ -84,6 +84,13 @@ class Units:
         """One run's metric on the cases outside a group, and on those in it. A cluster may have cases on both sides."""
         return self._choose(metric, [_Side(0, group, is_inside=False), _Side(0, group)])
 
+    def rows(self, unit: str) -> Layout:
+        """Each row of this kind as a unit. It raises `CannotResample` if they cannot be paired."""
+        if (unit,) not in self._made:
+            self._made[unit,] = of_rows(self._cases, unit)
+        layout: Layout = self._made[unit,]
+        return layout
+
     def _choose(self, metric: Metric, sides: Sequence[_Side]) -> Sample:
         """The largest units of which there are enough: clusters or cases, then blocks of days, then rows."""
         if not all(run.is_current for run in self._runs):
@@ -97,11 +104,11 @@ class Units:
                 sample = self._checked(metric, blocks, sides)
                 if sample.informative(-1) >= MIN_UNITS:
                     return sample
-        if not has_rows:
+        # A slice may be made from rows of sums, which have no IDs and are no units.
+        rows = self._runs[0].total.rows.get(metric.unit)
+        if not has_rows or (metric.path in self._slices and rows and "id" not in rows[0]):
             return self._checked(metric, cases, sides)
-        if (metric.unit,) not in self._made:
-            self._made[metric.unit,] = of_rows(cases, metric.unit)
-        sample = self._checked(metric, self._made[metric.unit,], sides)
+        sample = self._checked(metric, self.rows(metric.unit), sides)
         sample.caveat = f"too few {plural(cases.noun)}, so {plural(metric.unit)} are taken as independent"
         return sample
 

@@ -77,6 +77,7 @@ def _metric_problems(run: Run) -> Iterator[str]:
     for metric in run.task.metrics:
         try:
             if figures.get(metric.path) is not None:
+                units.rows(metric.unit)
                 units.sample(metric)
         except CannotResample as error:
             yield f"The headline metric {metric.path} can get no interval: {error}. Check its `terms` and `unit`."

@@ -53,6 +53,12 @@ class Case:
     first_day: int = 1
     window: int | None = None
     left_out_until: Mapping[str, float] = field(factory=dict, repr=False)
+    attributes: Mapping[str, Any] = field(factory=dict, repr=False)
+
+    @property
+    def id(self) -> str:
+        """The name, by which `--attributes` finds the timeline."""
+        return self.name
 
     def events_of(self, report_id: str) -> tuple[str, ...]:
         """A report's events, in the order of their IDs."""

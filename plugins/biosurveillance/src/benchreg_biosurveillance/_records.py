@@ -104,3 +104,4 @@ class Timeline:
     event_free: bool = False
     name: str = ""
     split: str = ""
+    attributes: Mapping[str, Any] = field(factory=dict, repr=False, hash=False)

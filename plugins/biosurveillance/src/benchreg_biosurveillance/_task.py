@@ -27,6 +27,7 @@ class EventReview(Task):
         prediction_files="benchreg_biosurveillance._reading.recorded",
         display="benchreg_biosurveillance._display.part",
         agreement="benchreg_biosurveillance._agreement",
+        statistics="benchreg_biosurveillance._statistics",
     )
 
     def case_digest(self, case: Case) -> str:

@@ -71,6 +71,7 @@ def assemble(source: Source, origin: Files | Objects, settings: Settings, taken:
         events=events,
         name=origin.entry.name,
         split=origin.entry.split,
+        attributes={"split": origin.entry.split, **origin.entry.attributes},
         calendar=settings.calendar,
         several_events=links.several_events,
         milestones=milestones,

@@ -67,6 +67,7 @@ class Entry:
     reference: Reference = Factory(Reference)
     ingestion_failures: list[IngestionFailure] = Factory(list)
     source_versions: dict[str, str | int | float] = Factory(dict)
+    attributes: dict[str, Any] = Factory(dict)
 
 
 @frozen(kw_only=True)
@@ -141,7 +142,7 @@ def _failure_in_full(failure: Any) -> Any:
 
 def _inherit(defaults: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     merged = defaults | own
-    for key in defaults.keys() & own.keys() & {"reports", "reference", "source_versions"}:
+    for key in defaults.keys() & own.keys() & {"reports", "reference", "source_versions", "attributes"}:
         shared = dict(defaults[key])
         if key == "reports" and own[key].keys() & {"table", "snapshots"}:
             shared.pop("table", None)

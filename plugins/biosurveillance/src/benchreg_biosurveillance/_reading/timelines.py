@@ -118,6 +118,7 @@ def _in_python(source: Source, timelines: Iterable[Any]) -> Iterator[Objects]:
             name, split = str(timeline.name), str(timeline.split)
             start = None if timeline.start is None else str(timeline.start)
             entry = Entry(name=name, split=split, start=start, days=timeline.days, event_free=timeline.event_free)
+            entry = evolve(entry, attributes=dict(timeline.attributes))
             yield Objects(source, entry, name or f"timeline {number}", timeline)
         else:
             cause = f"case {number} is not a timeline"

@@ -167,12 +167,18 @@ def _day_rows(
     queued = Counter(map(attrgetter("day"), judgement.items))
     outcomes = Counter(map(attrgetter("day", "outcome"), judgement.items))
     newly_watched = Counter(watched.values())
+    begun: dict[object, int] = {}
+    for item in judgement.items:
+        if not item.supports:
+            begun.setdefault(case.episode(item.report_id), item.day)
+    episodes = Counter(begun.values())
     for day in range(case.first_day, case.days + 1):
         detections, duplicates = outcomes[day, DETECTION] + outcomes[day, OTHER_PERIOD], outcomes[day, DUPLICATE]
         row = {
             "detections": detections,
             "duplicates": duplicates,
             "unsupported": queued[day] - detections - duplicates,
+            "episodes": episodes[day],
             "watched": newly_watched[day],
             "backlog": 0 if reviews is None else reviews.backlog[day - 1],
         }
