@@ -106,8 +106,11 @@ def _with_gap(interval: Interval, sample: Sample) -> Interval:
 
 def _corrected(family: list[Interval]) -> list[Interval]:
     """Two groups have one gap between them, so they need no correction."""
-    if len(family) <= 2:
-        return family
+    if len(family) == 2:
+        one, other = family
+        if one.gap_low is None or one.gap_high is None or other.p_value is None:
+            return family
+        return [one, evolve(other, gap_low=-one.gap_high, gap_high=-one.gap_low, p_value=one.p_value)]
     corrected = iter(holm([interval.p_value for interval in family if interval.p_value is not None]))
     return [interval if interval.p_value is None else evolve(interval, p_value=next(corrected)) for interval in family]
 
