@@ -109,9 +109,10 @@ def _named_like_headlines(run: Run) -> Iterator[Metric]:
     """In each slice, the figures with a headline metric's key. In a slice that has none, the shares."""
     headlines = {metric.path.rpartition(".")[2]: metric for metric in run.task.metrics}
     left_out = (OVERALL, "groups") if run.cases[0].groups else (OVERALL,)
+    of_curves = {(*curve.path, key) for curve in run.curves() for key in curve.figures()}
     slices: dict[tuple[str, ...], dict[str, Any]] = {}
     for keys in key_paths(run.report).values():
-        if len(keys) > 1 and keys[0] not in left_out:
+        if len(keys) > 1 and keys[0] not in left_out and keys not in of_curves:
             slices.setdefault(keys[:-1], {})[keys[-1]] = figure_at(run.report.metrics, keys)
     for keys, figures in slices.items():
         path = ".".join(keys)

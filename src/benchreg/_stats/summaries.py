@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from benchreg._contract.curve import CURVE
 from benchreg._contract.results import Run, summarised
 from benchreg._contract.tally import Metric, Tally
 from benchreg._errors import builtin_kind
@@ -183,7 +184,9 @@ def _added(tallies: Sequence[Tally]) -> tuple[dict[str, int], Rows]:
             if count:
                 counts[name] = counts.get(name, 0) + count
         for unit, unit_rows in tally.rows.items():
-            rows.setdefault(unit, []).extend(unit_rows)
+            # No interval needs the curves, and each resample would rank their predictions anew.
+            if unit != CURVE:
+                rows.setdefault(unit, []).extend(unit_rows)
     return counts, rows
 
 
