@@ -148,3 +148,10 @@ def test_one_annotator_bad_data_and_a_task_without_the_part_are_told_why(cli, to
     assert (result.exit_code, "absent: " in result.stderr) == (3, True)
     with pytest.raises(UsageError, match="does not measure agreement"):
         benchreg.agree("toy", data=["a.csv", "a.csv"])
+
+
+def test_one_annotator_spelt_in_two_ways_is_refused():
+    export = [{"id": str(number), "annotator": name, "label": "a"} for number in (1, 2) for name in ("Ana", "Bo")]
+    export[0]["annotator"] = "ANA."
+    with pytest.raises(Refusal, match="annotators_ambiguous"):
+        benchreg.agree("labels", data=export)

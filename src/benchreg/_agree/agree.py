@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from itertools import combinations
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from attrs import evolve
 
@@ -129,6 +130,9 @@ def _annotators(config: RunConfig) -> list[str]:
     except Refusal as refusal:
         if refusal.code != config.suite.task.code("no_cases"):
             raise config.suite.task.refusal(refusal.code, refusal.cause, refusal.mend) from None
+    if len({"".join(filter(str.isalnum, normalize("NFKC", name).casefold())) for name in names}) < len(names):
+        cause = "two annotators' names differ only in capitals, width or punctuation"
+        raise Refusal("annotators_ambiguous", cause, "spell each annotator's name in one way")
     return sorted(names)
 
 

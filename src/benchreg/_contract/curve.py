@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from math import fsum, inf
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from attrs import field, frozen
 
@@ -26,20 +25,12 @@ class Point(NamedTuple):
     f1: float
 
 
-class _Step(NamedTuple):
-    confidence: float
-    predictions: int
-    hits: int
+#: A confidence, with the predictions and the hits that it adds.
+_Step: TypeAlias = tuple[float, int, int]
 
 
-def _merged(steps: Iterable[tuple[float | None, int, int]]) -> list[_Step]:
-    predictions: Counter[float] = Counter()
-    hits: Counter[float] = Counter()
-    for confidence, more_predictions, more_hits in steps:
-        key = inf if confidence is None else confidence + 0.0
-        predictions[key] += more_predictions
-        hits[key] += more_hits
-    return [_Step(key, predictions[key], hits[key]) for key in sorted(predictions, reverse=True)]
+def _listed(steps: Iterable[tuple[float | None, int, int]]) -> list[tuple[float | None, int, int]]:
+    return list(steps)
 
 
 @frozen(kw_only=True)
@@ -53,68 +44,75 @@ class Curve:
 
     path: tuple[str, ...]
     gold: int
-    steps: Sequence[_Step] = field(converter=_merged, repr=False)
+    steps: Iterable[tuple[float | None, int, int]] = field(converter=_listed, repr=False)
     negatives: int | None = None
     prefix: str = ""
     criterion: str = ""
 
-    @property
-    def unrated(self) -> int:
-        """The number of predictions without a confidence."""
-        return sum(step.predictions for step in self.steps[:1] if step.confidence == inf)
-
     def points(self) -> list[Point]:
         """A point for each confidence, from the highest to the lowest."""
         return [
-            Point(step.confidence, hits / kept, hits / self.gold if self.gold else None, 2 * hits / (kept + self.gold))
-            for step, kept, hits in _running(self.steps)
-            if kept and step.confidence != inf
+            Point(confidence, hits / kept, hits / self.gold if self.gold else None, 2 * hits / (kept + self.gold))
+            for confidence, kept, hits in _running(_merged(self.steps))
+            if kept and confidence != inf
         ]
 
     def figures(self) -> dict[str, float | None]:
         """What the slice gains. Of thresholds with the same F1, the best is the highest."""
-        best = max(self.points(), key=lambda point: point.f1, default=None) if self.gold else None
-        steps = self._with_the_rest()
-        areas = [step.hits * hits / kept for step, kept, hits in _running(steps) if kept]
-        found = {
-            "average_precision": fsum(areas) / self.gold if self.gold else None,
-            "best_threshold": best and best.threshold,
-            "best_f1": best and best.f1,
-        }
+        gold, steps = self.gold, _merged(self.steps)
+        is_unranked = len(steps) == 1 and steps[0][0] == inf
+        scores = ((2 * hits / (kept + gold), share) for share, kept, hits in _running(steps) if gold and share != inf)
+        best_f1, best_threshold = max(scores, default=(None, None))
         if self.negatives is not None:
-            found |= {"roc_auc": _roc_auc(steps, self.gold, self.negatives), "brier": _brier(steps)}
-        is_unranked = self.unrated and len(self.steps) == 1
+            _add_the_rest(steps, gold, self.negatives)
+        areas = (step[2] * hits / kept for step, (_, kept, hits) in zip(steps, _running(steps), strict=True) if kept)
+        found = {"average_precision": fsum(areas) / gold if gold else None}
+        found |= {"best_threshold": best_threshold, "best_f1": best_f1}
+        if self.negatives is not None:
+            found |= {"roc_auc": _roc_auc(steps, gold, self.negatives), "brier": _brier(steps)}
         return {self.prefix + name: None if is_unranked else value for name, value in found.items()}
 
-    def _with_the_rest(self) -> Sequence[_Step]:
-        """Where answers can be counted, those that were not given come last, at a confidence of 0 or the lowest."""
-        if self.negatives is None:
-            return self.steps
-        rest = self.gold + self.negatives - sum(step.predictions for step in self.steps)
-        last = -inf if self.steps and self.steps[-1].confidence < 0 else 0.0
-        return _merged([*self.steps, (last, rest, self.gold - sum(step.hits for step in self.steps))])
+
+def _merged(steps: Iterable[tuple[float | None, int, int]]) -> list[_Step]:
+    """One step for each confidence, falling. No confidence counts as an infinite one."""
+    sums: dict[float, _Step] = {}
+    for given, predictions, hits in steps:
+        confidence = inf if given is None else given + 0.0
+        if earlier := sums.get(confidence):
+            predictions, hits = predictions + earlier[1], hits + earlier[2]
+        sums[confidence] = confidence, predictions, hits
+    return [sums[confidence] for confidence in sorted(sums, reverse=True)]
 
 
-def _running(steps: Iterable[_Step]) -> Iterator[tuple[_Step, int, int]]:
+def _running(steps: Iterable[_Step]) -> Iterator[_Step]:
+    """Each confidence, with all the predictions and hits down to it."""
     kept = hits = 0
-    for step in steps:
-        kept, hits = kept + step.predictions, hits + step.hits
-        yield step, kept, hits
+    for confidence, more_predictions, more_hits in steps:
+        kept, hits = kept + more_predictions, hits + more_hits
+        yield confidence, kept, hits
 
 
-def _roc_auc(steps: Iterable[_Step], positives: int, negatives: int) -> float | None:
+def _add_the_rest(steps: list[_Step], positives: int, negatives: int) -> None:
+    """The answers that were not given come last: at a confidence of 0, unless others are below that."""
+    predictions = positives + negatives - sum(step[1] for step in steps)
+    rest = (-inf if steps and steps[-1][0] < 0 else 0.0), predictions, positives - sum(step[2] for step in steps)
+    steps[-1:] = _merged([*steps[-1:], rest])
+
+
+def _roc_auc(steps: Sequence[_Step], positives: int, negatives: int) -> float | None:
     """The chance that a positive outranks a negative, where a tie counts as half."""
-    doubled = sum((step.predictions - step.hits) * (2 * hits - step.hits) for step, _, hits in _running(steps))
+    pairs = zip(steps, _running(steps), strict=True)
+    doubled = sum((predictions - hits) * (2 * total[2] - hits) for (_, predictions, hits), total in pairs)
     return doubled / (2 * positives * negatives) if positives and negatives else None
 
 
 def _brier(steps: Sequence[_Step]) -> float | None:
     """The mean squared error, if the confidences are probabilities. A prediction without one is taken as certain."""
-    shares = [(1.0 if step.confidence == inf else step.confidence, step) for step in steps if step.predictions]
-    if not shares or not all(0 <= share <= 1 for share, _ in shares):
+    rated = [(1.0 if share == inf else share, count, hits) for share, count, hits in steps if count]
+    if not rated or not all(0 <= step[0] <= 1 for step in rated):
         return None
-    errors = fsum(step.hits * (1 - p) * (1 - p) + (step.predictions - step.hits) * p * p for p, step in shares)
-    return errors / sum(step.predictions for step in steps)
+    errors = fsum(hits * (1 - p) * (1 - p) + (count - hits) * p * p for p, count, hits in rated)
+    return errors / sum(step[1] for step in rated)
 
 
 def with_ranks(task: Task, tally: Tally, case: Any, prediction: Any, options: Options) -> Tally:
@@ -126,17 +124,18 @@ def with_ranks(task: Task, tally: Tally, case: Any, prediction: Any, options: Op
 def curves_of(task: Task, total: Tally, metrics: dict[str, Any]) -> list[Curve]:
     """The curves of those slices that `metrics` has. There are none unless the run asked for them."""
     own = CURVE in total.rows and part_member(task, "curves", "curves")
-    return [curve for curve in own(total, metrics) if _slice(metrics, curve.path) is not None] if own else []
+    return [curve for curve in own(total, metrics) if slice_at(metrics, curve.path) is not None] if own else []
 
 
 def add_curve_figures(task: Task, total: Tally, metrics: dict[str, Any]) -> dict[str, Any]:
     """Give each slice of `metrics` its curves' figures, and return it."""
     for curve in curves_of(task, total, metrics):
-        _slice(metrics, curve.path).update(curve.figures())
+        slice_at(metrics, curve.path).update(curve.figures())
     return metrics
 
 
-def _slice(node: Any, path: Sequence[str]) -> Any:
+def slice_at(node: Any, path: Sequence[str]) -> Any:
+    """The slice of a report's metrics at these keys, or None."""
     for key in path:
         node = node and node.get(key)
     return node

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from benchreg._contract.curve import Curve
+from benchreg._contract.curve import Curve, slice_at
 from benchreg._contract.display import Cell, Table
 
 _HEADINGS = {
@@ -17,15 +18,15 @@ _HEADINGS = {
 _MAX_ROWS = 60
 
 
-def curve_tables(curves: Sequence[Curve]) -> list[Table]:
+def curve_tables(curves: Sequence[Curve], metrics: Mapping[str, Any]) -> list[Table]:
     """The figures of the overall curves, and of each other slice's first."""
     shown = [curve for curve in curves if len(curve.path) == 1 or (curve.gold and not curve.prefix)]
     if not shown:
         return []
-    keys = [key for key in _HEADINGS if shown[0].prefix + key in shown[0].figures()]
+    keys = [key for key in _HEADINGS if shown[0].prefix + key in slice_at(metrics, shown[0].path)]
     rows: list[list[Cell]] = []
     for curve in shown[:_MAX_ROWS]:
-        figures = curve.figures()
+        figures = slice_at(metrics, curve.path)
         *scores, threshold = (figures.get(curve.prefix + key) for key in keys)
         name = " ".join(curve.path[1:] or curve.path) + (f" ({curve.criterion})" if curve.criterion else "")
         # A threshold keeps its digits, since a rounded one would keep other predictions.
@@ -37,8 +38,8 @@ def curve_tables(curves: Sequence[Curve]) -> list[Table]:
 
 def curve_alarms(curves: Sequence[Curve]) -> list[str]:
     """Whether predictions lack the confidence that a curve needs."""
-    if not any(curve.unrated for curve in curves):
+    if all(step[0] is not None for curve in curves for step in curve.steps):
         return []
-    if any(len(curve.steps) > bool(curve.unrated) for curve in curves):
+    if any(step[0] is not None for curve in curves for step in curve.steps):
         return ["Some predictions have no confidence. The curves count them at every threshold."]
     return ["No prediction has a confidence, so there is no curve. Give each one a number under `confidence`."]

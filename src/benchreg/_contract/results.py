@@ -114,7 +114,8 @@ class Run:
     def tables(self) -> list[Table]:
         """The report in the task's own tables or, where it cannot give them, the overall figures."""
         try:
-            return [*(self.task if self.is_current else Task()).tables(self.report), *curve_tables(self.curves())]
+            own = (self.task if self.is_current else Task()).tables(self.report)
+            return [*own, *curve_tables(self.curves(), self.report.metrics)]
         except Exception as error:
             log.warning(f"Only the overall figures are shown: the task's tables raised {builtin_kind(error)}.")
         return list(Task().tables(self.report))

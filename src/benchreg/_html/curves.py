@@ -22,7 +22,11 @@ def curve_pictures(runs: Sequence[Run]) -> list[Picture]:
     panels: dict[tuple[tuple[str, ...], str], dict[str, Curve]] = {}
     for run in runs:
         for curve in run.curves():
-            if curve.gold and (len(curve.path) == 1 or not curve.prefix) and curve.points():
+            if (
+                curve.gold
+                and (len(curve.path) == 1 or not curve.prefix)
+                and any(step[0] is not None for step in curve.steps)
+            ):
                 panels.setdefault((curve.path, curve.criterion), {})[run.report.model_name] = curve
     order = sorted(panels, key=lambda key: (len(key[0]), -max(curve.gold for curve in panels[key].values())))
     shown = {
@@ -44,7 +48,8 @@ def _draw(panels: Mapping[str, Mapping[str, Curve]], figure: Figure) -> None:
     for place, (title, curves) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(rows, _ACROSS, place)
         for system, curve in curves.items():
-            points = curve.points()
+            if not (points := curve.points()):
+                continue
             best = max(points, key=lambda point: point.f1)
             drawn = sorted({*points[:: 1 + len(points) // _MAX_POINTS], best, points[-1]}, reverse=True)
             (lines[system],) = axes.plot(

@@ -22,9 +22,33 @@ def overlap_gains(gold: Sequence[Offsets], predicted: Iterable[Offsets]) -> Iter
     holders: dict[int, Offsets] = {}
     # What a failed search reached can never lead to a free span, so it stays in here.
     came_from: dict[int, int | None] = {}
+    # Most predictions overlap a free span. This leads from an index to the nearest free one at or below it.
+    below: dict[int, int] = {}
+
+    def free_partner(start: int, end: int) -> int | None:
+        index = bisect_left(gold, (end,)) - 1
+        while True:
+            passed = []
+            while index in below:
+                passed.append(index)
+                index = below[index]
+            below.update(dict.fromkeys(passed, index))
+            if index < 0 or reach[index] <= start:
+                return None
+            if gold[index][1] > start:
+                return index
+            index -= 1
+
     for span in predicted:
+        if (free := free_partner(*span)) is not None:
+            holders[free], below[free] = span, free - 1
+            yield 1
+            continue
+        if len(holders) == len(gold):
+            yield 0
+            continue
         queue: list[tuple[Offsets, int | None]] = [(span, None)]
-        reached, free = [], None
+        reached = []
         for (start, end), through in queue:
             index = bisect_left(gold, (end,))
             while free is None and (index := index - 1) >= 0 and reach[index] > start:
@@ -39,6 +63,7 @@ def overlap_gains(gold: Sequence[Offsets], predicted: Iterable[Offsets]) -> Iter
                 break
         yield int(free is not None)
         if free is not None:
+            below[free] = free - 1
             while (previous := came_from[free]) is not None:
                 holders[free], free = holders[previous], previous
             holders[free] = span
