@@ -159,7 +159,7 @@ def test_without_confidences_there_is_a_warning_and_no_figure():
 def test_curves_block_no_comparison_and_leave_equal_systems_the_same():
     arguments = labelled(0)[2]
     runs = [benchreg.evaluate("labels", **arguments, options=options) for options in ({}, CURVE)]
-    assert {found.difference for found in benchreg.compare(runs).comparisons} == {0}
+    assert {found.reading for found in benchreg.compare(runs).comparisons} == {"same"}
 
 
 @pytest.mark.parametrize("suite", ["spans", "sdoh-extraction"])

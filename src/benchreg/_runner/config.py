@@ -198,7 +198,9 @@ def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool =
         about_system=about,
         loop=_loop_config(
             task.name,
-            ChainMap(source.options, reading_options) if system and reading else source.options,
+            ChainMap(source.options, reading_options)
+            if any(value is not None for value in reading_options.values()) or (system and reading)
+            else source.options,
             request,
             system,
         ),
