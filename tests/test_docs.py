@@ -49,6 +49,8 @@ def test_a_line_of_dots_skips_lines_and_nothing_else_does():
     "page", [page for page in PAGES if BLOCK.search(read(page)) or PYTHON.search(read(page))], ids=name
 )
 def test_the_commands_of_a_page_print_what_it_shows(page, tmp_path):
+    if "$ ssh-keygen" in read(page) and not shutil.which("ssh-keygen"):
+        pytest.skip("needs ssh-keygen")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for file, content in SAVED.findall(read(page)):
         (tmp_path / file).write_text(content, encoding="utf-8")

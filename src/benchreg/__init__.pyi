@@ -41,12 +41,22 @@ from ._errors import (
     import_extra as import_extra,
     suggest as suggest,
 )
+from ._html.forest import forest_plot as forest_plot
 from ._html.page import view as view
 from ._io.digest import digest as digest, report_digest as report_digest
 from ._io.files import as_path as as_path, write_file as write_file
 from ._io.strict import parse_json as parse_json, parse_toml as parse_toml, structure as structure
 from ._io.text import decode_text as decode_text
 from ._public.fetch import fetch as fetch
+from ._release.format import Release as Release
+from ._release.pooling import Pool as Pool, Pooled as Pooled, pool as pool
+from ._release.release import release as release
+from ._release.verification import (
+    Verification as Verification,
+    read_release as read_release,
+    verification as verification,
+    verify as verify,
+)
 from ._render.comparison_key import ComparisonKey as ComparisonKey
 from ._render.formats import format_cell as format_cell
 from ._render.wording import format_count as format_count
@@ -54,7 +64,7 @@ from ._runner.evaluate import evaluate as evaluate, run as run
 from ._runner.validate import Validation as Validation, validate as validate
 from ._scaffold import new_plugin as new_plugin
 from ._stats.intervals import Interval as Interval, intervals as intervals
-from ._store.read import open_run as open_run, read_report as read_report, verify as verify
+from ._store.read import open_run as open_run, read_report as read_report
 from ._tables.cells import (
     fold_name as fold_name,
     is_missing as is_missing,

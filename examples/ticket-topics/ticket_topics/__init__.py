@@ -42,6 +42,7 @@ class Topics(benchreg.Task):
         # A mean of ratios has no terms, so the host resamples it through `summarise`.
         Metric("overall.macro_f1", "Macro F1"),
     )
+    figure_bounds = dict.fromkeys(["*accuracy", "*f1"], (0, 1))
 
     def case_digest(self, case):
         return benchreg.digest({"text": case["text"], "topic": case["topic"]})

@@ -27,11 +27,13 @@ _COMMANDS = {
     "fetch": "Download a public suite's files.",
     "run": "Score a system on a suite.",
     "validate": "List every fault in a suite's data or predictions.",
-    "verify": "Check that a report or a run folder is unchanged.",
+    "verify": "Check that a result is intact, signed or reproduced.",
     "compare": "Compare runs, with paired tests.",
     "agree": "Measure annotators against each other.",
     "check": "Hold suites to their baselines and gates.",
     "view": "Write runs as one HTML page.",
+    "release": "Write runs as one file that is made to be sent.",
+    "pool": "Pool the releases of several sites.",
     "new-plugin": "Write a new plugin that installs and passes its tests.",
 }
 
@@ -89,7 +91,7 @@ def main() -> None:
     # Imports and cases make many objects that live to the end. The collector would walk them often, and again on exit.
     gc.set_threshold(50_000)
     open_missing_streams()
-    if {"run", "check"} & {*sys.argv[1:]}:
+    if {"run", "check", "verify"} & {*sys.argv[1:]}:
         from benchreg._cli.supervisor import supervise
 
         supervise(_program)

@@ -2,25 +2,43 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+from typing import Any
 
 import click
 
 from benchreg._cli import shell
-from benchreg._io.files import as_path
+from benchreg._release.verification import verification
 from benchreg._render.formats import plain
-from benchreg._store.read import verify
+
+_NOT_SHOWN = {"signed": "who vouches for it", "reproduced": "that its figures are true"}
 
 
 @click.command("verify")
-@click.argument("path", metavar="REPORT.json|RUN_DIR")
+@click.argument("path", metavar="REPORT.json|RUN_DIR|RELEASE.json")
+@shell.signers_option
+@click.option("--run", "runs", multiple=True, metavar="RUN_DIR", help="Make a release again from each of its folders.")
+@click.option("--data", metavar="PATH", help="Make the run again on this data, and compare the reports.")
+@click.option("--extractor", "--policy", metavar="NAME|MODULE:CALLABLE", help="The system, unless it is registered.")
+@shell.predictions_option
+@shell.set_option
+@click.option("--attributes", metavar="FILE", help="The table of attributes that the run was given.")
+@shell.max_cases_option
+@click.option("--allow-network", is_flag=True, help="Open a remote endpoint, or else lift the guard.")
+@shell.registry_option
 @click.pass_context
-def command(ctx: click.Context, path: str) -> None:
-    """Check a report against its digest, or a run folder's tallies against its report. Exit 1 if it fails."""
-    problems = verify(as_path(path, "verify"))
-    for problem in problems:
-        shell.emit(plain(f"Failed: {problem}"))
-    if problems:
-        ctx.exit(1)
-    also = ", and its tallies add up to it" if Path(path).is_dir() else ""
-    shell.emit(f"Verified: the report matches its digest{also}.")
+def command(ctx: click.Context, /, path: str, **arguments: Any) -> None:
+    """Check that a report, a run folder or a release is intact, and say what that shows. Exit 1 if it fails.
+
+    --signers also checks who signed it, and --data that the run comes out the same. A report gives its own options, so
+    --set is only for those that it does not record, such as paths and addresses.
+    """
+    with shell.side_output():
+        found = verification(path, **{name: value for name, value in arguments.items() if value or value == ""})
+    lines = [f"{level.capitalize()}: {words}." for level, words in found.shown.items()]
+    lines += [f"Note: {note}" for note in found.notes]
+    lines += [f"Failed: {problem}" for problem in found.problems]
+    if not found.problems and (unshown := [words for level, words in _NOT_SHOWN.items() if level not in found.shown]):
+        caution = " Anyone can edit a figure and compute its digest anew." if len(unshown) > 1 else ""
+        lines.append(f"Not shown: {', or '.join(unshown)}.{caution}")
+    shell.emit("\n".join(map(plain, lines)))
+    ctx.exit(1 if found.problems else 0)

@@ -34,7 +34,7 @@ def compare(*runs: RunChoice | Iterable[RunChoice], detect: float | None = None)
     loaded_runs = load_runs(*runs)
     if len(loaded_runs) < 2:
         raise UsageError("It takes two runs or more to compare. The first is the one that the others are set against.")
-    _require_one_question(loaded_runs)
+    require_one_question(loaded_runs)
     first, *others = loaded_runs
     finished = [loaded.run for loaded in loaded_runs if loaded.run]
     clustered = next((run for run in finished if run.cluster), None)
@@ -58,7 +58,8 @@ def compare(*runs: RunChoice | Iterable[RunChoice], detect: float | None = None)
     return Comparison(loaded_runs, _corrected(differences), detect)
 
 
-def _require_one_question(loaded_runs: Sequence[LoadedRun]) -> None:
+def require_one_question(loaded_runs: Sequence[LoadedRun]) -> None:
+    """Refuse runs that differ in their task, options or cases."""
     anchor = next((loaded for loaded in loaded_runs if loaded.run), loaded_runs[0])
     for loaded in loaded_runs:
         if changes := anchor.question.changes(loaded.question):

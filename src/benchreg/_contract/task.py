@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
 from pkgutil import resolve_name
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from attrs import frozen
@@ -138,6 +139,8 @@ class Task(_PredictionFiles, _Display):
     version: int = 1
     #: The headline metrics. The first ranks the leaderboard.
     metrics: Sequence[Metric] = ()
+    #: The lowest and highest value of figures, by a pattern of their paths, such as {"*recall": (0, 1)}. None is open.
+    figure_bounds: Mapping[str, tuple[float | None, float | None]] = MappingProxyType({})
     #: Options that change the question.
     options: Sequence[Option] = ()
     #: Options for reading any system's output, which `check` and `read_predictions` get. They never block a comparison.

@@ -39,7 +39,7 @@ _listings: dict[str, str] = {}
 
 def note_code(event: str, arguments: tuple[Any, ...]) -> None:
     """The audit hook that notes the version of each of the user's files as it is run, whatever imports or runs it."""
-    if event == "exec" and _is_users(file := getattr(arguments[0], "co_filename", "<")) and os.path.isfile(file):
+    if event == "exec" and is_users(file := getattr(arguments[0], "co_filename", "<")) and os.path.isfile(file):
         file, version = os.path.abspath(file), file_hash(file)
         _scripts.add(file)
         _run_since_start.append(file)
@@ -54,6 +54,11 @@ def start_run() -> None:
     _listings.clear()
 
 
+def was_loaded_earlier(file: str) -> bool:
+    """Whether this process had loaded a file before the run in hand, and has not since."""
+    return file in versions and file not in _run_since_start
+
+
 def code_clock() -> int:
     """A number that changes when more code has been loaded."""
     return len(_run_since_start) + len(sys.modules)
@@ -66,7 +71,7 @@ def user_modules(packages: Collection[str] = ()) -> dict[str, str]:
         # Asking a lazy module for an attribute would load it.
         file = issubclass(type(module), ModuleType) and object.__getattribute__(module, "__dict__").get("__file__")
         top = name.partition(".")[0]
-        if isinstance(file, str) and (top in packages or (not top.endswith("_main__") and _is_users(file))):
+        if isinstance(file, str) and (top in packages or (not top.endswith("_main__") and is_users(file))):
             found[name] = os.path.abspath(file)
     return found
 
@@ -79,7 +84,7 @@ def script_versions(module_files: Collection[str]) -> dict[str, str]:
 def loaded_version(file: str) -> str:
     """The hash of what a loaded module's file held when it was imported."""
     if file not in versions:
-        is_doubtful = _is_users(file) and os.path.isfile(file) and os.path.getmtime(file) > _process_start()
+        is_doubtful = is_users(file) and os.path.isfile(file) and os.path.getmtime(file) > _process_start()
         versions[file] = _unknown() if is_doubtful else file_hash(file)
     return versions[file]
 
@@ -147,7 +152,8 @@ def _unknown() -> str:
     return f"{UNKNOWN}-{os.urandom(8).hex()}"
 
 
-def _is_users(file: str) -> bool:
+def is_users(file: str) -> bool:
+    """Whether a file is neither Python's, nor benchreg's, nor an installed package's."""
     file = os.path.normcase(file)
     return not file.startswith(("<", *_OWN_FOLDERS)) and _INSTALLED[0] not in file and _INSTALLED[1] not in file
 

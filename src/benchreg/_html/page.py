@@ -50,7 +50,7 @@ def view(*runs: _Choice | Iterable[_Choice], html: str | os.PathLike[str] | None
 
     Runs made with details put source text in the page. There is then a warning, and only its owner can read the file.
     """
-    target = None if html is None else _target(html)
+    target = None if html is None else page_path(html)
     loaded_runs = load_runs(*runs)
     if not loaded_runs:
         raise UsageError("It takes one run or more to make a page.")
@@ -59,7 +59,7 @@ def view(*runs: _Choice | Iterable[_Choice], html: str | os.PathLike[str] | None
         by_task.setdefault(loaded.question.task, []).append(loaded)
     sections = [_section(group, place) for place, group in enumerate(by_task.values())]
     has_text = any(section.error_tables for section in sections)
-    template = _environment().get_template("page.html")
+    template = environment().get_template("page.html")
     page = template.render(sections=sections, has_text=has_text)
     if has_text:
         _log.warning("The page holds source text, from runs made with --details. Keep it as you keep the data.")
@@ -68,7 +68,8 @@ def view(*runs: _Choice | Iterable[_Choice], html: str | os.PathLike[str] | None
     return page
 
 
-def _target(html: str | os.PathLike[str]) -> Path:
+def page_path(html: str | os.PathLike[str]) -> Path:
+    """Where a page may be written."""
     path = as_path(html, "--html")
     if path.name in ("run.json", "report.json", "cases.jsonl", "details.json", "sources.json"):
         raise UsageError(f"{path.name} is the name of a run's own file. Give --html a name such as page.html.")
@@ -113,7 +114,8 @@ def _undrawn(title: str, error: Exception) -> Chart:
     return Chart(title, caption, Markup())
 
 
-def _environment() -> jinja2.Environment:
+def environment() -> jinja2.Environment:
+    """The templates, in which every value is escaped."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("benchreg._html", "templates"),
         autoescape=True,

@@ -162,7 +162,7 @@ def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool =
         is_path = isinstance(records, str | bytes) or not isinstance(records, Iterable)
         predictions = as_path(records, "--predictions") if is_path else iter(records)
     if not (predictions or validating):
-        system = _find_system(suite, request)
+        system = choose_system(suite, request)
     own = system.declared.options if system else task.prediction_options
     own_names = {option.name for option in own}
     reading = [option for option in task.system_options if option.name not in own_names]
@@ -239,7 +239,8 @@ def _attribute_names(suite: ResolvedSuite, request: Request) -> tuple[str | None
     return cluster, sorted(set(by))
 
 
-def _find_system(suite: ResolvedSuite, request: Request) -> System:
+def choose_system(suite: ResolvedSuite, request: Request) -> System:
+    """The request's extractor, or else the suite's, imported under the guard."""
     choice = suite.extractor if request.extractor is None else request.extractor
     if choice is None:
         raise UsageError(f"The suite {suite.name} has no default extractor. Give --extractor or --predictions.")

@@ -122,6 +122,7 @@ def _run(config: RunConfig) -> Run:
         _score(work, items)
         return _finish(work)
 
+    from benchreg._discovery.code_digest import code_digest
     from benchreg._store.write import locked_folder
 
     def changes(earlier: Sources) -> list[str]:
@@ -137,7 +138,8 @@ def _run(config: RunConfig) -> Run:
         work.note_sources(folder.journal.sources)
         _score(work, items)
         finished = _finish(work)
-        folder.finish(finished, config.source.counts, work.sources)
+        code = code_digest(system, work.sources) if system else None
+        folder.finish(finished, config.source.counts, work.sources, code)
     return finished
 
 

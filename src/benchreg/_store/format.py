@@ -11,12 +11,16 @@ from attrs import Factory, frozen
 from benchreg._contract.declarations import Card
 from benchreg._contract.results import CaseResult, Scored
 from benchreg._contract.tally import Tally
+from benchreg._io.digest import digest
 
-FORMAT_VERSION = 1
+#: Version 1 has no `code`, `details_sha256` or `seal`.
+FORMAT_VERSION = 2
 #: Begins `setup`, except in the folders of benchreg 0.1.0, which knew too little of the code to vouch for it.
 SETUP_MARK = "2:"
 OWN_FILES = ("run.json", "report.json", "cases.jsonl", "details.json", "sources.json")
 STATE_FILE, REPORT_FILE, CASES_FILE, DETAILS_FILE, SOURCES_FILE = OWN_FILES
+#: Written by the first release of the run.
+SALT_FILE = "salt.txt"
 
 
 @frozen(kw_only=True)
@@ -26,6 +30,7 @@ class State:
     `setup` is a digest of the system's name and all options, and `key` adds the suite and the system's own files.
     `data_counts` is the readers' share of the report's counts. `failure` is the code that ended a failed run.
     `cluster` and `doubts` are the `Run`'s.
+    `code` is the digest of the system's source, and `seal` that of all the other fields, the card among them.
     """
 
     format_version: int = FORMAT_VERSION
@@ -44,11 +49,19 @@ class State:
     usage: dict[str, int] = Factory(dict)
     cluster: str | None = None
     doubts: list[str] = Factory(list)
+    code: str | None = None
+    details_sha256: str | None = None
+    seal: str | None = None
 
     @property
     def question(self) -> list[Any]:
         """The suite, its task and its options."""
         return [self.suite, self.task, self.task_version, self.options]
+
+
+def seal(state: Mapping[str, Any]) -> str:
+    """The digest of run.json's content."""
+    return digest({**state, "seal": None})
 
 
 def case_record(case: CaseResult | Scored) -> dict[str, Any]:
@@ -68,7 +81,7 @@ def case_fields(record: Mapping[str, Any]) -> tuple[str, str, Tally, Mapping[str
 
 
 def lines_sha256(lines: Iterable[bytes]) -> str:
-    """The hash of cases.jsonl. Version control may change the line ends of a folder that is kept in it."""
+    """The hash of a file. Version control may change the line ends of a folder that is kept in it."""
     hasher = hashlib.sha256()
     for line in lines:
         hasher.update(line.rstrip(b"\r\n") + b"\n")

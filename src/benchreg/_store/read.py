@@ -21,9 +21,15 @@ from benchreg._io.digest import is_digest, report_digest
 from benchreg._io.files import PathChoice, as_path
 from benchreg._io.strict import ShapeError, parse_json, structure
 from benchreg._store import format as files
+from benchreg._store.respelling import is_respelt
 
 MAX_BYTES = 256 * 1024 * 1024
 _INVALID = "run_folder_invalid"
+_CHANGED = "The report does not match its report_digest: it was changed after it was written."
+_RESPELT = (
+    "The report was merely reformatted: every value is as it was, but a JSON tool has respelt numbers, such as 1.0 as"
+    " 1. Its report_digest depends on their spelling, so use the original file."
+)
 
 
 def verify(path: PathChoice | BenchmarkReport | dict[str, Any]) -> list[str]:
@@ -64,7 +70,7 @@ def read_state(folder: PathChoice) -> files.State:
     if not path.is_file():
         raise Refusal(_INVALID, f"{folder} is not a run folder", "name a folder that `benchreg run --out` wrote")
     content = read_json(path, _INVALID)
-    if isinstance(content, dict) and content.get("format_version") not in (files.FORMAT_VERSION, None):
+    if isinstance(content, dict) and content.get("format_version") not in (1, files.FORMAT_VERSION, None):
         raise Refusal(_INVALID, f"{folder} has a format version that this release does not know", "upgrade benchreg")
     try:
         return structure(content, files.State)
@@ -130,6 +136,8 @@ def open_run(folder: PathChoice) -> Run:
         raise _damaged(folder, "its tallies do not add up to its report")
     if cases_sha256 != state.cases_sha256:
         raise _damaged(folder, f"{files.CASES_FILE} was changed after it was written")
+    if state.format_version > 1 or state.seal:
+        _check_seals(path, state, has_details=run.details is not None)
     return run
 
 
@@ -166,10 +174,20 @@ def _report_problems(content: Any) -> list[str]:
     if missing := [key for key in keys if not isinstance(metadata.get(key), str)]:
         return [f"The report has no {' and no '.join(missing)}."]
     if report_digest(content) != metadata["report_digest"]:
-        return ["The report does not match its report_digest: it was changed after it was written."]
+        return [_RESPELT if is_respelt(content) else _CHANGED]
     if metadata.get("schema_version") != SCHEMA_VERSION:
         return ["The report has a schema_version that this release does not know. Upgrade benchreg."]
     return []
+
+
+def _check_seals(folder: Path, state: files.State, *, has_details: bool) -> None:
+    if files.seal(read_json(folder / files.STATE_FILE, _INVALID)) != state.seal:
+        raise _damaged(folder, f"the card, or something else in {files.STATE_FILE}, was changed after it was written")
+    # Details hold source text, so deleting them is no damage.
+    if has_details:
+        with (folder / files.DETAILS_FILE).open("rb") as lines:
+            if files.lines_sha256(lines) != state.details_sha256:
+                raise _damaged(folder, f"{files.DETAILS_FILE} was changed after it was written")
 
 
 def _damaged(folder: PathChoice, problem: str) -> Refusal:

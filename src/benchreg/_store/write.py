@@ -73,7 +73,7 @@ class RunFolder:
             log.warning("The folder holds this run, damaged. It is written anew if its cases come out the same.")
         return decision
 
-    def finish(self, run: Run, data_counts: Mapping[str, int], sources: Sources) -> None:
+    def finish(self, run: Run, data_counts: Mapping[str, int], sources: Sources, code: str | None) -> None:
         """Store the run. Its state is written last, so a crash on the way leaves it unfinished and resumable."""
         path, kept = self._path, self._found and self._found.cases_sha256
         earlier = self.earlier
@@ -85,14 +85,16 @@ class RunFolder:
             write_file(path / files.DETAILS_FILE, json.dumps(asdict(run.details)).encode("ascii"), private=True)
         elif self.earlier is None:
             remove_file(path / files.DETAILS_FILE)
-        write_file(path / files.CASES_FILE, _case_lines(run))
-        write_file(path / files.REPORT_FILE, (run.report.to_json() + "\n").encode())
+        write_file(path / files.CASES_FILE, _case_lines(run), private=True)
+        write_file(path / files.REPORT_FILE, (run.report.to_json() + "\n").encode(), private=True)
         if self._wanted.is_identified:
-            record = {"format_version": files.FORMAT_VERSION, "sources": sources}
+            record = {"format_version": 1, "sources": sources}
             write_file(path / files.SOURCES_FILE, canonical_json(record).encode("ascii"), private=True)
         with (path / files.CASES_FILE).open("rb") as lines:
             state = evolve(self._wanted.state, state="finished", cases_sha256=files.lines_sha256(lines))
-        state = evolve(state, cluster=run.cluster, doubts=[*run.doubts])
+        state = evolve(state, cluster=run.cluster, doubts=[*run.doubts], code=code)
+        with suppress(FileNotFoundError), (path / files.DETAILS_FILE).open("rb") as lines:
+            state = evolve(state, details_sha256=files.lines_sha256(lines))
         write_state(path, evolve(state, data_counts=dict(data_counts), usage=dict((self.earlier or run).usage)))
         self._tidy()
 
@@ -102,7 +104,7 @@ class RunFolder:
         if not (earlier and any(each.cluster or each.cases[0].groups for each in (earlier, run))):
             return
         if earlier.cluster != run.cluster or any(map(operator.ne, earlier.cases, run.cases)):
-            self.finish(run, data_counts, read_sources(self._path) or {})
+            self.finish(run, data_counts, read_sources(self._path) or {}, self._found.code if self._found else None)
 
     def _open_journal(self) -> Journal:
         return Journal(self._journal_path, with_predictions=self._wanted.details or self._wanted.saves_predictions)
@@ -139,8 +141,8 @@ def _case_lines(run: Run) -> Iterator[bytes]:
 
 def write_state(folder: Path, state: files.State) -> None:
     """Write run.json."""
-    content = {key: value for key, value in asdict(state).items() if value or key not in ("cluster", "doubts")}
-    write_file(folder / files.STATE_FILE, (json.dumps(content, indent=2, sort_keys=True) + "\n").encode())
+    content = asdict(state) | {"seal": files.seal(asdict(state))}
+    write_file(folder / files.STATE_FILE, (json.dumps(content, indent=2, sort_keys=True) + "\n").encode(), private=True)
 
 
 @contextmanager
@@ -150,8 +152,12 @@ def locked_folder(path: Path, wanted: Wanted) -> Iterator[RunFolder]:
 
     with ExitStack() as stack:
         try:
-            path.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(path / ".lock", timeout=0.5))
+            # Its tallies are records of single cases. A folder that was there before may have other uses.
+            path.mkdir(0o700, parents=True, exist_ok=True)
+            if not any(path.iterdir()):
+                with suppress(PermissionError):
+                    path.chmod(0o700)
+            stack.enter_context(FileLock(path / ".lock", timeout=0.5, mode=0o600))
             folder = RunFolder(path, wanted)
         except Timeout:
             raise Refusal("run_folder_busy", f"another run is using {path}", "wait, or name another --out") from None

@@ -75,3 +75,12 @@ HEADLINES = (
         lambda counts: (2 * counts["shared_characters"], counts["marked_characters"] + counts["gold_characters"]),
     ),
 )
+
+_SHARES = ("*_recall", "*_precision", "*.bcubed_*", "*.linking_coverage", "*.deadline_rate", "*_accuracy", "*_f1")
+_AMOUNTS = ("*_events", "*_items", "*_episodes", "*_count", "*_per_day")
+#: They name slices, as the keys of other figures are events' IDs. A delay has none: a detection can come early.
+BOUNDS = {
+    place + pattern: (0, 1 if pattern in _SHARES else None)
+    for place in ("overall", "by_", "groups")
+    for pattern in (*_SHARES, *_AMOUNTS)
+}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from benchreg import Parts, Task
-from benchreg_biosurveillance._headlines import HEADLINES
+from benchreg_biosurveillance._headlines import BOUNDS, HEADLINES
 from benchreg_biosurveillance._options import PREDICTION_OPTIONS, TASK_OPTIONS
 from benchreg_biosurveillance._vocabulary import TASK
 
@@ -18,6 +18,7 @@ class EventReview(Task):
 
     name = TASK
     metrics = HEADLINES
+    figure_bounds = BOUNDS
     options = TASK_OPTIONS
     prediction_options = PREDICTION_OPTIONS
     case_noun = "timeline"

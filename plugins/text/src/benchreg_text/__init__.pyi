@@ -20,6 +20,7 @@ from ._display.chart import draw_scores as draw_scores
 from ._display.context import in_context as in_context
 from ._display.errors import Outcome as Outcome, list_errors as list_errors
 from ._matching import (
+    SCORE_BOUNDS as SCORE_BOUNDS,
     count_equal as count_equal,
     match_overlapping as match_overlapping,
     pair_spans as pair_spans,

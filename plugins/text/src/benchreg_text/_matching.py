@@ -10,6 +10,10 @@ Offsets: TypeAlias = tuple[int, int]
 #: A span as it is scored. It starts with its label, its attributes in any comparable form, its start and its end.
 Row: TypeAlias = Sequence[Any]
 
+_SHARES = ("*f1", "*precision", "*recall", "*accuracy", "*_match", "*specificity", "*npv", "*roc_auc", "*brier")
+#: A task's `figure_bounds`, for the usual names of scores and counts.
+SCORE_BOUNDS = dict.fromkeys(_SHARES, (0, 1)) | dict.fromkeys(["*_count", "*_matches", "*tives"], (0, None))
+
 
 def ratio(numerator: float, denominator: float) -> float | None:
     """The quotient, or None where there is nothing to divide by."""

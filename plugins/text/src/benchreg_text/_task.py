@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from benchreg import ContractBreach, Task, digest
+from benchreg_text._matching import SCORE_BOUNDS
 
 
 class Case(NamedTuple):
@@ -27,6 +28,7 @@ class TextTask(Task):
 
     case_noun = "text"
     max_cases = 1_000_000
+    figure_bounds = SCORE_BOUNDS
 
     def case_digest(self, case: Case) -> str:
         # Without its text, only the ID tells a case from another with the same gold.

@@ -42,6 +42,8 @@ class N2C2Task(Task):
         Metric("overall.recall", "Recall", terms=partial(_share_terms, "NT")),
         Metric("overall.trigger_f1", "Trigger F1", terms=_trigger_terms),
     )
+    # The official rows can have more matches than predictions, so they have no bounds.
+    figure_bounds = dict.fromkeys(["overall.*f1", "overall.precision", "overall.recall"], (0, 1))
     options = (
         Option("score_trig", "How triggers align.", default="overlap", choices=("exact", "overlap", "min_dist")),
         Option(

@@ -12,7 +12,7 @@ from benchreg_sdoh._case import Row, SDOHBenchmarkCase, SDOHBenchmarkError
 from benchreg_sdoh._triggers.findings import extracted_rows
 from benchreg_sdoh._triggers.scoring import count_window, summarise, total_of
 from benchreg_sdoh._vocabulary import STATUSES
-from benchreg_text import CURVE_OPTION, MISSING_OPTION, THRESHOLD_OPTION, offset_hints, text_digest
+from benchreg_text import CURVE_OPTION, MISSING_OPTION, SCORE_BOUNDS, THRESHOLD_OPTION, offset_hints, text_digest
 
 if TYPE_CHECKING:
     from benchreg import Options
@@ -49,6 +49,7 @@ class SDOHTask(Task):
         Metric("overall.precision", "Precision", terms=partial(_overlap_terms, "predicted")),
         Metric("overall.recall", "Recall", terms=partial(_overlap_terms, "gold")),
     )
+    figure_bounds = SCORE_BOUNDS
     options = (
         Option(
             "categories",

@@ -1,0 +1,56 @@
+"""`benchreg pool`."""
+
+from __future__ import annotations
+
+import sys
+
+import click
+
+from benchreg._cli import shell
+from benchreg._contract.display import Table
+from benchreg._errors import Refusal, UsageError
+from benchreg._io.files import as_path
+from benchreg._release.pooling import pool
+from benchreg._release.signing import SIGNATURE_FAILED
+from benchreg._release.tables import pool_blocks
+from benchreg._render.formats import plain, to_csv, to_markdown, to_terminal
+from benchreg._render.latex import to_latex
+
+
+@click.command("pool")
+@click.argument("releases", metavar="FILE FILE...", nargs=-1, required=True)
+@shell.signers_option
+@shell.format_options
+@click.option("--html", metavar="FILE", help="Also write a page of forest plots.")
+@click.pass_context
+def command(
+    ctx: click.Context, releases: tuple[str, ...], signers: str | None, output_format: str, html: str | None
+) -> None:
+    """Pool the releases of several sites, from their summed counts and by random effects."""
+    if html is not None and as_path(html, "--html").resolve() in {as_path(f, "pool").resolve() for f in releases}:
+        raise UsageError("--html would replace a release. Give it a name such as forest.html.")
+    try:
+        pooled = pool(releases, signers=signers)
+    except Refusal as refusal:
+        if refusal.code != SIGNATURE_FAILED:
+            raise
+        shell.tell(plain(f"Failed: {refusal.cause}"))
+        ctx.exit(1)
+    if html is not None:
+        from benchreg._html.forest import forest_plot
+
+        forest_plot(pooled, html=html)
+        shell.tell(f"Wrote {plain(html)}")
+    if output_format == "json":
+        shell.emit(pooled.to_json())
+    elif output_format == "csv":
+        rows = pooled.to_rows()
+        shell.emit(to_csv(Table("", [*rows[0]] if rows else [], [[*row.values()] for row in rows])))
+    else:
+        # A file that is passed on keeps its warnings. On a terminal they have just been shown.
+        warnings = [] if sys.stdout.isatty() else [f"Warning: {warning}" for warning in pooled.warnings]
+        blocks = [*warnings, *pool_blocks(pooled)]
+        if output_format == "table":
+            shell.emit(to_terminal(blocks))
+        else:
+            shell.emit(to_markdown(blocks) if output_format == "markdown" else to_latex(blocks))

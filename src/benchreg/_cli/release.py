@@ -1,0 +1,30 @@
+"""`benchreg release`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from benchreg._cli import shell
+from benchreg._release.release import MIN_CELL, release
+from benchreg._release.tables import release_blocks
+from benchreg._render.formats import plain, to_terminal
+
+
+@click.command("release")
+@click.argument("folders", metavar="RUN_DIR...", nargs=-1, required=True)
+@click.option("--out", required=True, metavar="FILE", help="Where to write the release.")
+@click.option("--site", metavar="NAME", help="Your site's name in a pool. Without it, the file's name is used.")
+@click.option(
+    "--min-cell", default=MIN_CELL, metavar="N", help="Protect counts below this (11). 0 gives exact figures."
+)
+@click.option("--sign", metavar="KEY", help="Sign with this OpenSSH key, into FILE.sig.")
+def command(folders: tuple[str, ...], **arguments: Any) -> None:
+    """Write runs on the same cases as one file that is made to be sent.
+
+    It holds aggregates with small counts protected, and each later run's paired differences from the first.
+    """
+    shell.emit(to_terminal(release_blocks(release(folders, **arguments))))
+    out = plain(arguments["out"])
+    shell.tell(f"Wrote {out}" + (f" and {out}.sig" if arguments["sign"] else ""))

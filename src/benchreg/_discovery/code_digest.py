@@ -1,0 +1,121 @@
+"""A digest of an extractor's code that is equal wherever the same code ran.
+
+What a process has loaded will not do: it has local paths, a notebook's other modules, and only those lazy imports that
+the data happened to reach. So this follows the import statements from the extractor's own module.
+"""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Iterator
+from importlib.util import resolve_name
+from pathlib import Path
+
+from benchreg._discovery.code import Sources, find_file, is_users, was_loaded_earlier
+from benchreg._discovery.plugins import installed
+from benchreg._discovery.system import System
+from benchreg._io.digest import digest
+
+#: Code that uses one of these names may load what no import statement shows.
+_LOADERS = {"importlib", "runpy", "pkgutil", "__import__", "exec"}
+_PLUGIN_FILES = (".py", ".toml")
+
+
+def code_digest(system: System, loaded: Sources) -> str | None:
+    """The digest of a system's name, version and source, or None where its source does not tell it from another."""
+    if not (fingerprint := system.fingerprint()):
+        return None
+    try:
+        hashes = sorted(_Code(system, loaded).hashes())
+    except (OSError, ValueError, SyntaxError, ImportError, RecursionError):
+        return None
+    name = system.declared.name if system.plugin else fingerprint[0]
+    return digest([name, system.setting("version"), system.setting("identity"), hashes]) if hashes else None
+
+
+class _Code:
+    """The files behind a system. Reading one that is no longer as the run loaded it raises ValueError."""
+
+    def __init__(self, system: System, loaded: Sources) -> None:
+        places = {name: os.path.normpath(system.home / path) for name, (path, _) in loaded.items()}
+        self._files = {name: file for name, file in places.items() if os.path.isfile(file)}
+        self._versions = {file: loaded[name][1] for name, file in self._files.items()}
+        self._roots, self._home = system.modules, system.home
+        self._own = {_top(name) for name in self._roots}
+        self._plugins = {_top(plugin.module) for plugin in installed().plugins.values()}
+
+    def hashes(self) -> Iterator[str]:
+        waiting, seen, loads_freely = [*self._roots], set[str](), False
+        texts: set[str] = set()
+        while waiting:
+            name = waiting.pop()
+            name = _top(name) if _top(name) in self._plugins else name
+            if not (file := self._find(name)) or file in seen:
+                continue
+            seen.add(file)
+            if name in self._plugins:
+                yield from self._whole_plugin(Path(file))
+                continue
+            content = self._read(file)
+            # The extractor's own file may have any name. Those of the others say which is imported where.
+            yield f"{'' if name in self._roots else name} {_hash(content)}"
+            if file.endswith(".py"):
+                nodes = [*ast.walk(ast.parse(content))]
+                package = name if file.endswith("__init__.py") else name.rpartition(".")[0]
+                imported = [each for node in nodes for each in _imported(node, package)]
+                words = {*map(_top, imported), *(node.id for node in nodes if isinstance(node, ast.Name))}
+                loads_freely |= bool(words & _LOADERS)
+                texts |= {node.value for node in nodes if isinstance(node, ast.Constant) and type(node.value) is str}
+                waiting += [package, *imported]
+        if loads_freely:
+            others = {file for name, file in self._files.items() if _top(name) not in self._plugins} - seen
+            yield from (_hash(self._read(file)) for file in others if self._may_be_its_own(file, texts))
+
+    def _may_be_its_own(self, file: str, texts: set[str]) -> bool:
+        """What a notebook had loaded from other folders is not the extractor's, unless the extractor names it."""
+        path = Path(file)
+        name = path.parent.name if path.stem == "__init__" else path.stem
+        is_named = any(name in re.split(r"\W", text) for text in texts)
+        return is_named or path.is_relative_to(self._home) or not was_loaded_earlier(file)
+
+    def _find(self, name: str) -> str | None:
+        """A module's file, unless it is benchreg's, Python's or an installed library's."""
+        if not name or _top(name) == "benchreg":
+            return None
+        file = self._files.get(name) or getattr(sys.modules.get(name), "__file__", None) or find_file(name)
+        is_wanted = file and (_top(name) in self._own | self._plugins or is_users(file))
+        return os.path.abspath(file) if file and is_wanted and os.path.isfile(file) else None
+
+    def _whole_plugin(self, file: Path) -> Iterator[str]:
+        """Plugins name their parts in strings, which no reading of imports would follow."""
+        for path in file.parent.rglob("*") if file.stem == "__init__" else [file]:
+            if path.suffix in _PLUGIN_FILES and path.is_file():
+                yield f"{path.relative_to(file.parent).as_posix()} {_hash(self._read(str(path)))}"
+
+    def _read(self, file: str) -> bytes:
+        content = Path(file).read_bytes()
+        if file in self._versions and self._versions[file] != hashlib.sha256(content).hexdigest():
+            raise ValueError
+        return content
+
+
+def _imported(node: ast.AST, package: str) -> list[str]:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    if not isinstance(node, ast.ImportFrom) or (node.level and not package):
+        return []
+    module = resolve_name("." * node.level + (node.module or ""), package)
+    return [module, *(f"{module}.{alias.name}" for alias in node.names)]
+
+
+def _top(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def _hash(content: bytes) -> str:
+    """Version control and editors change line ends and the byte order mark, and Python ignores both."""
+    return hashlib.sha256(content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")).hexdigest()

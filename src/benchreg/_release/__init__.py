@@ -1,0 +1,1 @@
+"""Results that leave a site: releases, their signatures, the levels of `verify`, and pooling."""

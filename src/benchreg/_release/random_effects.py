@@ -1,0 +1,72 @@
+"""Random-effects meta-analysis: Paule and Mandel's variance between sites, and an interval from Student's t."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from attrs import frozen
+
+
+@frozen(kw_only=True)
+class RandomEffects:
+    """The mean over sites like these, with its 95% interval. `weights` are those of the sites, and add up to 1."""
+
+    estimate: float
+    standard_error: float
+    low: float
+    high: float
+    tau2: float
+    i2: float
+    weights: list[float]
+    method: str = "Paule-Mandel, t interval"
+
+
+def random_effects(values: Sequence[float], errors: Sequence[float]) -> RandomEffects:
+    """Combine two or more values, whose standard errors are above 0."""
+    freedom = len(values) - 1
+
+    def fit(tau2: float) -> tuple[list[float], float, float]:
+        weights = [1 / (error**2 + tau2) for error in errors]
+        mean = math.fsum(w * value for w, value in zip(weights, values, strict=True)) / math.fsum(weights)
+        return weights, mean, math.fsum(w * (value - mean) ** 2 for w, value in zip(weights, values, strict=True))
+
+    q = fit(0)[2]
+    tau2 = _bisect(lambda guess: fit(guess)[2] > freedom, (max(values) - min(values)) ** 2) if q > freedom else 0.0
+    weights, mean, _ = fit(tau2)
+    total = math.fsum(weights)
+    error = 1 / math.sqrt(total)
+    reach = student_quantile(freedom) * error
+    return RandomEffects(
+        estimate=mean,
+        standard_error=error,
+        low=mean - reach,
+        high=mean + reach,
+        tau2=tau2,
+        i2=1 - freedom / q if q > freedom else 0.0,
+        weights=[weight / total for weight in weights],
+    )
+
+
+@cache
+def student_quantile(freedom: int) -> float:
+    """The 97.5% point of Student's t, exact for the one or two degrees of freedom that few sites have."""
+
+    def mass_within(angle: float) -> float:
+        # Abramowitz and Stegun, 26.7.3 and 26.7.4.
+        term, total = math.cos(angle) ** (freedom % 2), 0.0
+        for power in range(freedom % 2, freedom - 1, 2):
+            total += term
+            term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
+        return (angle + math.sin(angle) * total) * 2 / math.pi if freedom % 2 else math.sin(angle) * total
+
+    return math.sqrt(freedom) * math.tan(_bisect(lambda angle: mass_within(angle) < 0.95, math.pi / 2))
+
+
+def _bisect(is_too_low: Callable[[float], bool], high: float) -> float:
+    low = 0.0
+    for _ in range(56):
+        middle = (low + high) / 2
+        low, high = (middle, high) if is_too_low(middle) else (low, middle)
+    return high

@@ -1,0 +1,70 @@
+"""Making a run, or a release, again, and saying how it differs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+
+from benchreg._contract.report import BenchmarkReport
+from benchreg._discovery.catalogue import show_suite
+from benchreg._discovery.importing import tracking_imports
+from benchreg._discovery.plugins import installed
+from benchreg._errors import UsageError
+from benchreg._io.files import PathChoice, as_path
+from benchreg._release.format import Release
+from benchreg._release.release import build_release, read_salt
+from benchreg._render.comparison_key import ComparisonKey, differing
+from benchreg._runner.config import Request, choose_system
+from benchreg._runner.evaluate import run_request
+from benchreg._store.read import open_run
+
+
+def run_problem(report: BenchmarkReport, folder: Path | None, arguments: Mapping[str, Any]) -> str | None:
+    """How the report differs from that of a new run with its options and these arguments of `evaluate`."""
+    metadata, arguments = report.metadata, dict(arguments)
+    suite = show_suite(report.suite, registry=arguments.pop("registry", None))
+    stored = open_run(folder) if folder else None
+    is_grouped = stored.cases[0].groups if stored else isinstance(report.metrics.get("groups"), dict)
+    arguments |= {"label": report.model_name, "by": [*report.metrics["groups"]] if is_grouped else None}
+    # A stored result would prove nothing, so the run has no folder to reuse.
+    arguments |= {"out": None, "cluster": stored and stored.cluster}
+    arguments.setdefault("max_cases", max(report.fixture_count, suite.task.max_cases))
+    request = Request(**arguments)
+    if request.extractor is None and request.predictions is None:
+        if metadata.get("recorded") and not suite.predictions:
+            raise UsageError("This run scored recorded predictions. Give them with --predictions.")
+        if (suite.task.name, report.model_name) in installed().extractors:
+            request = evolve(request, extractor=report.model_name)
+    own = suite.task.prediction_options
+    if request.extractor is not None or (request.predictions is None and not suite.predictions):
+        with tracking_imports():
+            own = choose_system(suite, request).declared.options
+    declared = {option.name for option in (*suite.declared_options, *own)}
+    recorded = {**metadata.get("extractor_options", {}), **metadata.get("options", {})}
+    options = {name: value for name, value in recorded.items() if name in declared} | dict(request.options or {})
+    run = run_request(suite, evolve(request, options=options))
+    if (again := run.report) == report:
+        is_same = not stored or [case.cluster for case in stored.cases] == [case.cluster for case in run.cases]
+        return None if is_same else "The run was made again, and gave the same report with other clusters."
+    reason = "; ".join(ComparisonKey.of(report).changes(ComparisonKey.of(again)).values())
+    if not reason and again.metadata["prediction_digest"] != metadata["prediction_digest"]:
+        reason = "the cases are the same, and the predictions differ"
+        reason += "" if request.extractor or request.predictions else " (without --extractor, the suite's own ran)"
+    if not reason:
+        names = differing([report.figures(), again.figures()]) or differing([metadata, again.metadata])
+        reason = f"the cases and predictions are the same, and these differ: {', '.join(names[:5])}"
+    return f"The run was made again, and gave another report: {reason}."
+
+
+def release_problem(release: Release, runs: Sequence[PathChoice]) -> str | None:
+    """How a release differs from the one that these folders give."""
+    folders = [as_path(folder, "--run") for folder in runs]
+    again = build_release(folders, release.site, release.min_cell, lambda folder: read_salt(folder) or "")
+    if [system.commitment for system in again.systems] != [system.commitment for system in release.systems]:
+        return "The release does not commit to these run folders. Give each of its own, in the order of its systems."
+    if names := [name for name in differing([release.to_dict(), again.to_dict()]) if name != "release_digest"]:
+        return f"The run folders are those of the release, and give another: it differs in its {', '.join(names)}."
+    return None

@@ -1,0 +1,340 @@
+"""Releases, their signatures and pooling, through the commands."""
+
+import csv
+import io
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, strategies as st
+
+import benchreg
+from benchreg._release.random_effects import random_effects
+
+ROOT = Path(__file__).parent.parent
+needs_ssh = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
+pytestmark = pytest.mark.usefixtures("toy")
+
+
+def always_even(text):
+    return "even"
+
+
+def lines(site, size, wrong):
+    """Texts of two words, and so even. The first `wrong` are labelled odd."""
+    return [
+        ("odd" if number < wrong else "even", f"{site}{number} " + "x" * (number % 3 > 0)) for number in range(size)
+    ]
+
+
+def site(name, size=90, wrong=20, **arguments):
+    cases = lines(name, size, wrong)
+    benchreg.run("toy", data=cases, out=f"{name}/first")
+    benchreg.run("toy", data=cases, extractor=always_even, label="even", out=f"{name}/later")
+    return benchreg.release(f"{name}/first", f"{name}/later", out=f"{name}.json", site=name, **arguments)
+
+
+def forge(file, edit):
+    """Edit a release and compute its digest anew, as anyone can."""
+    content = json.loads(Path(file).read_text())
+    edit(content)
+    content["release_digest"] = benchreg.digest(content | {"release_digest": ""})
+    Path(file).write_text(json.dumps(content))
+
+
+def key(name):
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", name], check=True)
+    return f"{name}@example.org {Path(f'{name}.pub').read_text()}"
+
+
+def by_metric(figures, system):
+    return {figure.metric: figure for figure in figures if figure.system == system}
+
+
+def test_exact_releases_pool_to_the_figures_and_the_difference_of_one_run():
+    sizes = {"a": (90, 20), "b": (37, 3), "c": (140, 71)}
+    for name, size in sizes.items():
+        site(name, *size, min_cell=0)
+    cases = [case for name, size in sizes.items() for case in lines(name, *size)]
+    first, later = (benchreg.evaluate("toy", data=cases, extractor=e) for e in ("counter", always_even))
+    pooled = benchreg.pool("a.json", "b.json", "c.json")
+    assert [each.value for each in pooled.pooled] == [
+        run.report.figures()["overall.accuracy"] for run in (first, later)
+    ]
+    assert pooled.differences[0].value == benchreg.compare(first, later).comparisons[0].difference
+    assert pooled.warnings == []
+
+
+def test_the_real_notes_of_three_sites_pool_to_one_run_over_all(outside_data, cli):
+    notes, flags = outside_data / "uw-social-history" / "train", ["--set", "categories=tobacco,alcohol,drug"]
+    for number, text in enumerate(sorted(notes.glob("*.txt"))):
+        Path("abc"[number % 3]).mkdir(exist_ok=True)
+        for file in (text, text.with_suffix(".ann")):
+            shutil.copy(file, "abc"[number % 3])
+    for name in "abc":
+        cli("run", "sdoh-extraction", "--data", name, *flags, "--out", f"run-{name}")
+        assert cli("release", f"run-{name}", "--out", f"{name}.json", "--min-cell", 0).exit_code == 0
+    whole = benchreg.run("sdoh-extraction", data=notes, options={"categories": "tobacco,alcohol,drug"}).figures()
+    pooled = {
+        each["metric"]: each["value"]
+        for each in json.loads(cli("pool", *Path().glob("*.json"), "--json").stdout)["pooled"]
+    }
+    assert len(pooled) > 50 and pooled == {metric: whole[metric] for metric in pooled}
+    assert {metric for metric, value in whole.items() if metric.endswith("f1") and value is not None} <= pooled.keys()
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 1000), st.integers(5, 200)), min_size=2, max_size=12, unique_by=lambda s: s[0])
+)
+def test_random_effects_equal_statsmodels(sites):
+    from statsmodels.stats.meta_analysis import combine_effects
+
+    values, errors = np.array(sites).T / 1000
+    own = random_effects([*values], [*errors])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        theirs = combine_effects(values, errors**2, method_re="pm", use_t=True)
+    expected = (theirs.mean_effect_re, theirs.sd_eff_w_re, theirs.tau2, max(0, theirs.i2), *theirs.conf_int()[1])
+    assert (own.estimate, own.standard_error, own.tau2, own.i2, own.low, own.high) == pytest.approx(expected, abs=1e-5)
+
+
+def test_standard_errors_follow_the_cluster_and_groups_are_released(write):
+    rows = [
+        {"text": f"Note {n}", "labels": ["a"], "patient": f"p{n // 5}", "sex": "FM"[n // 5 % 2]} for n in range(400)
+    ]
+    data = write("notes.jsonl", "\n".join(map(json.dumps, rows)))
+    extractor = lambda text: ["a" if int(text[5:]) // 5 % 3 else "b"]  # noqa: E731
+    errors = []
+    for cluster in (None, "patient"):
+        run = benchreg.evaluate("labels", data=data, extractor=extractor, cluster=cluster, by="sex", out=f"{cluster}")
+        figures = {figure.metric: figure for figure in benchreg.release(f"{cluster}", min_cell=0).figures}
+        for interval in benchreg.intervals(run, slices=False):
+            if interval.standard_error is not None and figures[interval.metric].denominator:
+                assert figures[interval.metric].standard_error == pytest.approx(interval.standard_error)
+        errors.append(figures["groups.sex.F.accuracy"].standard_error)
+    assert errors[1] > 2 * errors[0]
+
+
+@pytest.mark.parametrize("min_cell", [0, 11])
+@pytest.mark.parametrize("folder", sorted(ROOT.glob("tests/stored/0.1.0/runs/*")), ids=lambda folder: folder.name)
+def test_a_folder_of_format_1_is_released_without_a_digest_or_an_event_of_its_run(folder, min_cell, cli):
+    shutil.copytree(folder, "run")
+    assert cli("release", "run", "--out", "site.json", "--min-cell", min_cell).exit_code == 0
+    text, run = Path("site.json").read_text(), benchreg.open_run("run")
+    stored = "".join(file.read_text(encoding="utf-8") for file in Path("run").iterdir())
+    assert not any(digest[:8] in text for digest in re.findall("[0-9a-f]{64}", stored))
+    assert not any(row["id"] in text for row in run.total.rows.get("event", ()))
+    assert benchreg.read_release("site.json").systems[0].code is None
+    assert benchreg.verify("site.json", runs="run") == []
+
+
+def test_a_stored_release_opens():
+    release = benchreg.read_release(ROOT / "tests" / "stored" / "release-v1.json")
+    assert (release.site, release.figures[0].numerator, len(release.differences)) == ("north", 55, 1)
+
+
+def test_a_replay_pools_its_events_and_its_workload():
+    totals = []
+    for split in ("development", "acceptance"):
+        totals.append(benchreg.run("event-review-simulated", options={"split": split}, out=split).metrics["overall"])
+        release = benchreg.release(split, out=f"{split}.json")
+        assert by_metric(release.figures, release.systems[0].name)["overall.event_recall"].denominator % 11 == 0
+        benchreg.release(split, out=f"{split}.json", min_cell=0)
+        forge(f"{split}.json", lambda content: content["options"].pop("split", None))
+    pooled = {each.metric: each.value for each in benchreg.pool("development.json", "acceptance.json").pooled}
+    found, events = (sum(total[name] for total in totals) for name in ("detected_events", "reference_events"))
+    assert pooled["overall.event_recall"] == found / events
+
+
+def test_the_same_folders_give_the_same_release_and_other_ones_fail_the_audit(cli):
+    assert site("a") == benchreg.release("a/first", "a/later", site="a")
+    site("b")
+    assert "Reproduced" in cli("verify", "a.json", "--run", "a/first", "--run", "a/later").stdout
+    assert "does not commit" in benchreg.verify("a.json", runs=["b/first", "b/later"])[0]
+    forge("a.json", lambda content: content.update(cases=99))
+    assert benchreg.verify("a.json") == []
+    assert "its cases" in benchreg.verify("a.json", runs=["a/first", "a/later"])[0]
+
+
+def test_a_release_survives_a_json_tool(cli):
+    site("a", wrong=0, min_cell=0)
+    as_doubles = json.loads(Path("a.json").read_text(), parse_int=float)
+    Path("a.json").write_text(json.dumps(as_doubles, sort_keys=True), encoding="utf-16")
+    result = cli("verify", "a.json")
+    assert result.exit_code == 0 and "merely reformatted" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("edit", "problem"),
+    [
+        (lambda r: r["figures"][0].update(value=0.99), "not what its counts give"),
+        (lambda r: r["figures"][0].update(standard_error=-1), "impossible"),
+        (lambda r: r["figures"][0].update(standard_error=1e-300), "impossible"),
+        (lambda r: r["figures"][0].update(numerator="many"), "must be a number"),
+        (lambda r: r["figures"][0].update(system="other"), "no system"),
+        (lambda r: r["figures"][0].update(label="x" * 501), "longer than"),
+        (lambda r: r["figures"].append(r["figures"][0]), "repeats"),
+        (lambda r: r["differences"][0].update(value=0.5), "not that of its figures"),
+        (lambda r: r.update(figures=[0] * 20_001), "more than 20,000"),
+        (lambda r: r.update(format_version=2), "format version"),
+        (lambda r: r.pop("card"), "missing"),
+    ],
+)
+def test_an_inconsistent_release_fails_even_with_a_fresh_digest(cli, edit, problem):
+    site("a"), site("b")
+    forge("a.json", edit)
+    verified, pooled = cli("verify", "a.json"), cli("pool", "a.json", "b.json")
+    assert (verified.exit_code, pooled.exit_code) == (1, 3) and problem in verified.stdout and problem in pooled.stderr
+
+
+def test_a_release_is_held_to_its_tasks_bounds(cli):
+    cli("run", "sdoh-extraction", "--out", "run")
+    benchreg.release("run", out="a.json")
+    forge("a.json", lambda r: r["figures"][4].update(value=2, numerator=44, denominator=22))
+    assert "overall.recall is 2, and cannot be above 1" in benchreg.verify("a.json")[0]
+
+
+def test_what_is_too_large_or_no_release_is_refused(cli, write):
+    site("a")
+    write("large.json", '{"kind": "benchreg-release"' + " " * 2**24)
+    for file, problem in [("large.json", "16 MiB"), ("a/first/report.json", "not a release"), ("a", "a folder")]:
+        result = cli("pool", "a.json", file)
+        assert result.exit_code == 3 and problem in result.stderr
+
+
+def test_a_release_refuses_unlike_runs_and_replaces_no_file_of_a_run(cli):
+    site("a"), site("b")
+    assert "runs_not_comparable" in cli("release", "a/first", "b/first", "--out", "x.json").stderr
+    for flags in (["--out", "a/first/report.json"], ["--out", "a"], ["--out", "x.json", "--min-cell", -1]):
+        assert cli("release", "a/first", *flags).exit_code == 2
+    assert benchreg.verify("a/first") == [] and not Path("x.json").exists()
+
+
+def test_a_pool_refuses_the_same_run_twice_and_another_question(cli):
+    site("a")
+    benchreg.release("a/first", out="again.json", site="other", min_cell=0)
+    benchreg.run("toy", data=lines("b", 30, 25), options={"weight": 2}, out="b")
+    benchreg.release("b", out="b.json")
+    for file, code in [("a.json", "release_repeated"), ("again.json", "release_repeated"), ("b.json", "weight")]:
+        result = cli("pool", "a.json", file)
+        assert result.exit_code == 3 and code in result.stderr
+
+
+def test_a_pool_names_what_was_withheld_and_whose_code_differs(cli):
+    site("a"), site("b", 200, 20), site("small", 9, 2)
+    forge("b.json", lambda content: content["systems"][1].update(code="sha256:other"))
+    result = cli("pool", "a.json", "b.json", "small.json", "--json")
+    assert (
+        "small withheld" in result.stderr
+        and "The code of even differs between sites: a, small against b" in result.stderr
+    )
+    pooled = json.loads(result.stdout)
+    assert [each["withheld_by"] for each in pooled["pooled"] + pooled["differences"]] == [["small"]] * 3
+    assert pooled["pooled"][0]["denominator"] == 88 + 198
+
+
+def test_a_difference_is_the_same_in_whichever_order_a_site_names_the_systems():
+    site("a"), site("b", 200, 20)
+    expected = benchreg.pool("a.json", "b.json").differences
+    benchreg.release("b/later", "b/first", out="b.json", site="b")
+    assert benchreg.pool("a.json", "b.json").differences == expected
+
+
+def test_a_perfect_score_does_not_take_all_the_weight():
+    site("a", wrong=0, min_cell=0), site("b", wrong=30, min_cell=0)
+    even = by_metric(benchreg.pool("a.json", "b.json").pooled, "even")["overall.accuracy"]
+    assert even.sites[0].standard_error == 0 and even.sites[0].weight < 0.6
+
+
+def test_a_releases_text_stays_text(cli):
+    hostile = "=1<script>alert(1)</script>|\x1b[2J\\input{x}"
+
+    def plant(content):
+        content.update(site=hostile, cluster=hostile)
+        content["card"]["claim_limit"] = content["figures"][0]["label"] = hostile
+
+    site("a"), site("b", 200)
+    forge("a.json", plant)
+    printed = {
+        form: cli("pool", "a.json", "b.json", "--format", form, "--html", "page.html")
+        for form in ("table", "csv", "markdown", "latex")
+    }
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert all(result.exit_code == 0 and "\x1b" not in result.output for result in printed.values())
+    assert "<script" not in page + printed["markdown"].stdout and "\\input{" not in printed["latex"].stdout
+    assert not any(cell.startswith("=") for row in csv.reader(io.StringIO(printed["csv"].stdout)) for cell in row)
+    assert "&lt;script" in page and page.count("<polygon") == 3
+
+
+@needs_ssh
+def test_ssh_keygen_alone_accepts_a_release(cli, write):
+    write("allowed", key("north"))
+    site("a", sign="north")
+    command = [
+        "ssh-keygen",
+        "-Y",
+        "verify",
+        "-f",
+        "allowed",
+        "-I",
+        "north@example.org",
+        "-n",
+        "benchreg",
+        "-s",
+        "a.json.sig",
+    ]
+    subprocess.run(command, input=Path("a.json").read_bytes(), check=True, capture_output=True)
+    assert "Signed: north@example.org" in cli("verify", "a.json", "--signers", "allowed").stdout
+
+
+@needs_ssh
+def test_a_changed_byte_a_foreign_key_or_a_missing_signature_fails(cli, write):
+    write("allowed", key("north"))
+    key("stranger")
+    site("b", 200, sign="north")
+
+    def fails(problem):
+        verified, pooled = (
+            cli(*command, "--signers", "allowed") for command in (["verify", "a.json"], ["pool", "a.json", "b.json"])
+        )
+        assert (verified.exit_code, pooled.exit_code, pooled.stdout) == (1, 1, "") and problem in verified.stdout
+
+    site("a")
+    fails("no signature")
+    site("a", sign="stranger")
+    fails("does not allow")
+    site("a", sign="north")
+    assert cli("pool", "a.json", "b.json", "--signers", "allowed").exit_code == 0
+    good = Path("a.json").read_bytes()
+    for changed in [
+        b"",
+        good + b" ",
+        *(good[:n] + bytes([good[n] ^ 1]) + good[n + 1 :] for n in range(0, len(good), 211)),
+    ]:
+        Path("a.json").write_bytes(changed)
+        fails("was changed")
+    Path("a.json").write_bytes(good)
+    Path("a.json.sig").unlink()
+    subprocess.run(["ssh-keygen", "-q", "-Y", "sign", "-f", "north", "-n", "git", "a.json"], check=True)
+    fails("not a benchreg signature")
+    assert cli("verify", "a/first", "--signers", "allowed").exit_code == 1
+
+
+@needs_ssh
+def test_a_key_that_cannot_sign_leaves_no_release(cli, write):
+    cli("run", "toy", "--out", "run")
+    result = cli("release", "run", "--out", "a.json", "--sign", write("key", "no key"))
+    assert result.exit_code == 3 and "signing_failed" in result.stderr and not Path("a.json").exists()
+
+
+def test_without_ssh_keygen_only_signatures_are_unavailable(cli, write, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    site("a"), site("b", 200)
+    file = write("file", "")
+    assert cli("verify", "a.json").exit_code == cli("pool", "a.json", "b.json").exit_code == 0
+    for command in (["verify", "a.json", "--signers"], ["release", "a/first", "--out", "x.json", "--sign"]):
+        result = cli(*command, file)
+        assert result.exit_code == 4 and "ssh-keygen" in result.stderr
