@@ -106,6 +106,22 @@ def test_a_label_is_predicted_at_the_threshold_or_above(files, threshold, count,
     assert report.metrics["overall"]["prediction_count"] == count
 
 
+@pytest.mark.parametrize("heading", ["score", "prediction"])
+@pytest.mark.parametrize(("threshold", "right"), [(None, 2), (0.3, 3)])
+def test_a_lone_column_of_probabilities_is_that_of_yes(heading, threshold, right, path):
+    gold, found = (
+        path({"g.csv": "id,label\n1,0.0\n2,1\n3,1\n"}),
+        path({"p.csv": f"id,{heading}\n1,0.2\n2,0.9\n3,0.4\n"}),
+    )
+    metrics = benchreg.run("labels", data=gold, predictions=found, options={"threshold": threshold}).metrics
+    assert (list(metrics["by_label"]), metrics["overall"]["accuracy"]) == (["0", "1"], right / 3)
+
+
+def test_columns_that_describe_a_case_are_no_labels(path):
+    gold = path({"g.csv": "id,text,patient_id,annotator,category,food\n1,a,1,1,ward,1\n2,b,0,1,home,0\n"})
+    assert list(benchreg.run("labels", data=gold, extractor=lambda _: []).metrics["by_label"]) == ["food"]
+
+
 def test_one_class_a_case_is_a_choice_whatever_its_score(path):
     found = path({"p.csv": "id,label,score\n1,transport,0.3\n2,food,0.4\n3,other,0.9\n"})
     runs = [benchreg.run("labels", data=PLAIN, predictions=found, options=one) for one in ({}, {"threshold": 0.35})]
@@ -163,6 +179,8 @@ def test_label_studios_questions_stay_apart_where_they_share_an_answer(path):
         (table("text,label,value", "food,1", "food,maybe", "food,0", "car,0", "car,1"), "not true or false"),
         (table("text,topic,label", "food,1", "food,1", "food,0", "car,0"), "columns=label:HEADING"),
         (table("text,label,nurse,doctor", "food,1,1", "food,1,1", "food,0,0", "car,0,0"), "columns=value:HEADING"),
+        ("id,annotator,label\n1,a,food\n1,b,car\n", "annotator=NAME"),
+        ("id,label\n1,\"[[3, 9, 'food']]\"\n", "suite spans"),
         ("id,food\n1,1\n2,0\n3,1\n4,2\n", "not true or false"),
         (table("text,ward", "a", "b"), "no labels"),
         ("id,text,label\n1,One.,a\n1,Two.,b\n", "same id"),

@@ -44,6 +44,7 @@ def done(*results, by=1, **more):
 
 
 BOTH = done(region(CAR), region(MEALS))
+FLAT, REGIONS = {"annotator": 1, "annotation_id": 1, "lead_time": 2.5}, [region(one)["value"] for one in (CAR, MEALS)]
 FORMS = {
     "JSON Lines": {"g.jsonl": PLAIN},
     "a JSON list": {"g.json": json.dumps(PLAIN, indent=1)},
@@ -124,10 +125,14 @@ FORMS = {
     "Label Studio with a cancelled annotation": {"g.json": studio(done(by=2, was_cancelled=True), BOTH)},
     "Label Studio with a ground truth": {"g.json": studio(done(by=2), BOTH | {"ground_truth": True})},
     "Label Studio's JSON-MIN": {
-        "g.json": json.dumps(
-            [{"id": 1, "text": TEXT, "label": [region(one)["value"] for one in (CAR, MEALS)]}, PLAIN[1]]
-        )
+        "g.json": json.dumps([FLAT | {"id": 1, "text": TEXT, "need": REGIONS}, FLAT | {"id": 2, "text": OTHER}])
     },
+    "Label Studio's CSV": {
+        "g.csv": "id,text,label,annotation_id,lead_time\n"
+        + '1,"{}","{}",1,2.5\n'.format(TEXT, json.dumps(REGIONS).replace('"', '""'))
+        + f"2,{OTHER},,2,1\n"
+    },
+    "CoNLL with a header": {"g.tsv": "token\tpos\ttag\n" + conll(mark="\t")},
 }
 
 
@@ -160,6 +165,7 @@ def test_every_format_gives_the_same_digests_as_gold_and_as_predictions(form, pa
         ({"g.conll": conll().replace("B-food", "food")}, "a tag is not O, or B, I, E or S with a label (line 8)"),
         ({"g.conll": conll() + "lone\n"}, "lacks its token or a tag (line 16)"),
         ({"g.txt": PUBTATOR.replace("\tno car", "\tskips").replace("\tskips meals", "\tcar")}, "not at its offsets"),
+        ({"g.txt": "no need\ncar need\nnow O\n"}, "no known format"),
         ({"g.txt": PUBTATOR + "stray words\n"}, "not a PubTator"),
         ({"g.txt": PUBTATOR + "\n2|t|Another.\n"}, "same ID"),
         ({"g.pubtator.gz": gzip.compress(PUBTATOR.encode())[:-20]}, "damaged"),
@@ -206,7 +212,7 @@ def test_format_and_columns_settle_what_a_file_leaves_open_and_are_not_recorded(
 
 
 def test_gold_with_no_text_scores_predictions_and_refuses_an_extractor(path):
-    gold = path({"g.csv": "id,label,start,end,text\n1,transport,10,16,no car\n2,,,,\n"})
+    gold = path({"g.csv": "id,label,start,end,text\n1,transport,10,16,no car\n2,x,0,3,All\n"})
     assert benchreg.run("spans", data=gold, predictions=PLAIN).metrics["overall"]["exact_precision"] == 0.5
     with pytest.raises(benchreg.Refusal) as caught:
         benchreg.run("spans", data=gold, extractor=extract)

@@ -87,6 +87,9 @@ def spelling(value: Any) -> str:
     if type(value) not in (str, int, float, bool):
         return ""
     text = unicodedata.normalize("NFC", str(value)).replace("\xa0", " ").strip()
+    if len(text) == 3 and text[0].isdecimal() and text.endswith(".0"):
+        # pandas writes a column of classes so once it has a blank. A longer number may be a code, such as 250.0.
+        return text[0]
     return text.lower() if text.lower() in ("true", "false") else text
 
 

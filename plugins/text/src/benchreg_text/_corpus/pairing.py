@@ -104,6 +104,10 @@ def _report_strays(strays: Iterable[Document], lacking: Sequence[str]) -> None:
         name = entry.id or ""
         mends = [mend for mend, undo in _SLIPS.items() if name and undo(name) in alike[mend]]
         cause = "a prediction is for no case, or is a second one for its case"
+        if entry.key == "conll":
+            cause, mends = "a predicted sentence is not in the gold", ["give it the gold's very tokens and breaks"]
+        elif name and not lacking:
+            mends = ["remove it or, if the gold has no IDs, as CoNLL has none, name its case by its text"]
         entry.place.invalid(cause, mends[0] if mends else _STRAY_FIX, name=name)
 
 

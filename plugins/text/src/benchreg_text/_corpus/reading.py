@@ -67,6 +67,8 @@ def row_documents(records: Records, file: Place, layout: Layout) -> Iterator[Doc
         has = Fields(first[0]).key
         if not has(*layout.ids, *layout.texts, "text_digest"):
             file.invalid("the table has no column id, text or text_digest", "add one, to name each row's case")
+        elif type(first[0].get(layout.lists[0])) is list:
+            yield from record_documents(chain([first], records), layout)
         elif not has(*layout.rows):
             file.invalid(f"the table has no column {layout.rows[0]}", f"add it, or rename its heading; {OTHER_SUITES}")
         elif not (has(*QUOTE) or (has(*START) and has(*END)) or (has(*layout.ids) and has(*layout.texts))):

@@ -27,6 +27,9 @@ def json_records(file: Place, *, is_pipe: bool = False) -> Records:
     if not is_pipe and not os.path.isfile(file.file):
         file.unreadable("a file cannot be read, or is not a regular file")
         return
+    if file.file.lower().endswith(".gz"):
+        file.invalid("a JSON file is compressed", "unpack it first")
+        return
     is_list = not is_pipe and opening(file).startswith("[")
     for number, (line, record) in enumerate(benchreg.read_records(file.source, file.file, code=_codes(file)), 1):
         yield record, file.at(line, f"record {number}" if is_list else "")
@@ -38,14 +41,27 @@ def table_records(file: Place, names: Iterable[str], *, is_whole: bool = False, 
     Texts and quotes stay exactly as they are written, and so do the columns named in `texts`.
     """
     wanted = {fold_key(name): name for name in names}
-    sheet = _sheet(file, wanted.values(), texts)
+    # The reader's faults are passed on, but for the one that would list every heading that a column may have.
+    look = Place(benchreg.Source(validating=True), file.codes, file.file)
+    try:
+        sheet = _sheet(look, wanted.values(), texts)
+    except benchreg.Refusal:
+        sheet = None
+    for warning in look.source.warnings:
+        file.warn(warning.cause, warning.mend, warning.line, detail=warning.detail)
+    for fault in look.source.faults:
+        if fault.code == "table_column_missing":
+            mend = "a table needs headings such as id, text and label, and CoNLL needs tags such as B-PER and O"
+            file.invalid("the file is in no known format, and has no heading that is known", mend, fault.line)
+        else:
+            file.source.fault(fault.code, fault.cause, fault.mend, file=file.file, line=fault.line, detail=fault.detail)
     if sheet is None:
         return
     if is_whole and sheet.unread:
         # The first reading has found the header, and has reported the table's faults.
         wanted |= {f" {heading}": heading for heading in sheet.unread}
-        quiet = Place(benchreg.Source(validating=file.source.validating), file.codes, file.file)
-        if (sheet := _sheet(quiet, wanted.values(), texts, sheet.unread)) is None:
+        if (sheet := _sheet(look, wanted.values(), texts, sheet.unread)) is None:
+            file.invalid("two columns of a table have the same heading", "rename or remove all but one")
             return
     elif sheet.unread:
         warn_of_unread(sheet.unread, file.at(sheet.header_line))
@@ -70,7 +86,7 @@ def _sheet(file: Place, names: Iterable[str], texts: Iterable[str], exact: Itera
 
 
 def _codes(file: Place) -> dict[str, str]:
-    faults = ("encoding_invalid", "column_missing", "ambiguous", "malformed")
+    faults = ("encoding_invalid", "ambiguous", "malformed")
     codes = {f"table_{fault}": file.codes.invalid for fault in faults}
     return codes | {"table_too_large": file.codes.too_large, "table_unreadable": file.codes.invalid}
 

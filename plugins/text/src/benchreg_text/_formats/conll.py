@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from benchreg_text._corpus.place import Place
 from benchreg_text._formats.files import read_whole
-from benchreg_text._formats.recognise import TAG
+from benchreg_text._formats.recognise import CONLL_HEADER, TAG
 from benchreg_text._formats.side import Side
 from benchreg_text._limits import MAX_SPANS
 
@@ -68,8 +68,13 @@ def token_chunks(tokens: Sequence[str], tags: Sequence[str]) -> list[Chunk]:
 def read_sentences(file: Place, side: Side) -> Iterator[Sentence]:
     """Each sentence's line, its text and its chunks. A file that is both sides has the gold's and the prediction's."""
     content = read_whole(file) or ""
+    content = content[header.end() :] if (header := CONLL_HEADER.match(content)) else content
     sample = [row for line in content[: 100 * _SAMPLE].split("\n")[:_SAMPLE] if (row := _token_row(line))]
     places = [-2, -1] if sample and _has_two_sides(sample, file, side) else [-1]
+    if side.is_gold and len(sample) > 1 and all(len(row) > 2 and row[0].isdecimal() for row in sample):
+        file.warn(
+            "the first column has numbers, and was read as the tokens", "remove it, if an extractor is to read them"
+        )
     start, line = 0, 1
     while start < len(content):
         gap = _EMPTY_LINE.search(content, start + BATCH)

@@ -15,7 +15,7 @@ from benchreg_text._corpus.fields import Fields, fold_key
 from benchreg_text._corpus.files import Files, find_files
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.reading import brat_document, given_records, has_path
-from benchreg_text._corpus.records import Record, Records, json_records, table_records
+from benchreg_text._corpus.records import ID, QUOTE, START, TEXT, Record, Records, json_records, table_records
 from benchreg_text._formats.recognise import NAMES, OTHERS, SUFFIXES, recognise, tool_of
 from benchreg_text._formats.side import Side
 from benchreg_text._limits import MAX_FILE_BYTES, MIB
@@ -91,7 +91,7 @@ def file_records(kind: str, file: Place, side: Side, task: str, headings: Iterab
     if kind == "table":
         records = table_records(
             file,
-            [*headings, *side.columns.values(), *(_ANNOTATOR if is_choosing else ())],
+            [*headings, *side.columns.values(), *_ANNOTATOR, "annotation_id", "lead_time"],
             is_whole=is_whole,
             texts=[side.columns[name] for name in ("text", "quote") if name in side.columns],
         )
@@ -110,13 +110,34 @@ def file_records(kind: str, file: Place, side: Side, task: str, headings: Iterab
             from benchreg_text._formats.prodigy import answer_records
 
             records = answer_records(records, side, task)
+        elif task == "spans" and "annotation_id" in first[0] and not Fields(first[0]).key(*START, *QUOTE, "spans"):
+            from benchreg_text._formats.label_studio import flat_records
+
+            records = flat_records(records)
         elif tool == "BioC":
             file.invalid("the file is in a format that is not read: BioC", OTHERS["BioC"])
             return
         records = _renamed(records, side, file) if side.columns else records
         has_chosen = tool in ("Label Studio", "Prodigy") or side.format in ("label-studio", "prodigy")
+        if not has_chosen and Fields(first[0]).key(*_ANNOTATOR) and not is_choosing:
+            records = _with_one_annotator(records, side, (*ID[1:], "id") if task == "spans" else ID)
         yield from _of_annotator(records, side) if is_choosing and not has_chosen else records
         return
+
+
+def _with_one_annotator(records: Records, side: Side, ids: Iterable[str]) -> Records:
+    """Two annotators' rows for one case would be joined, and score as if both were right."""
+    annotators: dict[str, str] = {}
+    for record, place in records:
+        fields = Fields(record)
+        name, case = spelling(fields.get(*_ANNOTATOR)), str(fields.get(*ids, *TEXT))
+        if name and annotators.setdefault(case, name) != name:
+            option = "annotator" if side.is_gold else "prediction_annotator"
+            place.invalid(
+                "a case has rows of several annotators", f"choose with --set {option}=NAME, or drop that column"
+            )
+        else:
+            yield record, place
 
 
 def _of_annotator(records: Records, side: Side) -> Records:

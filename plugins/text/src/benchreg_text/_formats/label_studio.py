@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from benchreg import shown_id
+from benchreg import ShapeError, parse_json, shown_id
 from benchreg_text._corpus.fields import Fields
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import ID, TEXT, Record, Records, record_id
@@ -60,6 +61,20 @@ def task_records(tasks: Records, side: Side, task_name: str) -> Records:
             shares = {label: score if own is None and len(labels) == 1 else own for label, own in labels.items()}
             record |= {"labels": list(labels), "confidences": {} if side.is_gold else shares}
         yield record, place
+
+
+def flat_records(records: Records) -> Records:
+    """The JSON-MIN and CSV exports, in which each control has its regions under its own name, or nothing."""
+    for record, place in records:
+        spans = []
+        for value in record.values():
+            with suppress(ShapeError):
+                value = parse_json(value) if type(value) is str and value.startswith("[{") else value
+            if type(value) is list:
+                spans += [one for one in value if type(one) is dict and "start" in one and "labels" in one]
+        kept = {key: value for key, value in record.items() if key != "label"}
+        regions = [{"type": "labels", "value": one} for one in spans]
+        yield {**kept, "spans": list(_spans(regions, record.get("text"), place))}, place
 
 
 def _objects(owner: Record, key: str, place: Place) -> list[Record]:

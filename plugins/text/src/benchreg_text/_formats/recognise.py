@@ -35,6 +35,7 @@ OTHERS = {
 }
 
 TAG = re.compile(r"O|([BIESLU])(?:[-_](\S+))?")
+CONLL_HEADER = re.compile(r"(?i)(?:token|word)s?(?:[ \t]\w+)*[ \t](?:ner_?)?(?:tag|label|ner|pred\w*)s?(?=\r?\n)")
 
 _SIGNS = {
     r"#FORMAT=WebAnno": "WebAnno TSV",
@@ -65,6 +66,7 @@ def recognise(path: str) -> str:
     if signed or stem.endswith(".pubtator"):
         return signed or "pubtator"
     rows = [line.split() for line in head.splitlines()[:50] if line.strip() and not line.startswith("#")]
+    rows = rows[1:] if CONLL_HEADER.match(head) else rows
     tagged = [len(row) > 1 and TAG.fullmatch(row[-1]) is not None for row in rows]
     return "conll" if tagged and tagged[0] and 2 * sum(tagged) > len(tagged) else "table"
 

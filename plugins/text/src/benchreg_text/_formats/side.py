@@ -28,6 +28,7 @@ class Side:
     format: str | None
     columns: dict[str, str]
     annotator: str | None
+    threshold: float | None = None
 
     def only_names(self, annotators: Iterable[object]) -> bool:
         """Whether `agree` is only asking who the annotators are. If so, these are noted, and need not be read."""
@@ -71,6 +72,7 @@ def predicted_side(task: str, source: Source, given: Any, options: Options) -> S
         format=options.get("prediction_format") or (source.options.get("format") if is_shared else None),
         columns=read_pairs(source.options, "columns") | read_pairs(options, "prediction_columns"),
         annotator=options.get("prediction_annotator"),
+        threshold=options.get("threshold"),
     )
 
 

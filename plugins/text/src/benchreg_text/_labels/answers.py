@@ -11,7 +11,7 @@ from benchreg_text._corpus.place import Place
 from benchreg_text._limits import MAX_LABELS
 from benchreg_text._schema import CONFIDENCE, Schema, confidence, schema_of, spelling
 
-_THRESHOLD = 0.5
+THRESHOLD = 0.5
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0", "x"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "0,0"), False),
@@ -35,12 +35,18 @@ def flag(value: Any) -> bool | None:
 def answers(given: Any, place: Place, depth: int = 0) -> list[Answer]:
     """The answers in a label, a list, a mapping to confidences, or what a library returns."""
     given = plain(getattr(given, "cats", given))
+    if type(given) is float and not given.is_integer():
+        place.invalid("a confidence stands in the place of a label", 'give it with its label, as in {"1": 0.7}')
+        return []
     if type(given) in (str, int, float, bool):
         return [] if given == "" else [Answer(given, True)]
     if isinstance(given, Mapping):
         return list(_from_mapping(given, place))
     if depth and type(given) in (tuple, list) and len(given) == 2 and type(plain(given[1])) is float:
         return [Answer(given[0], None, confidence(plain(given[1]), place))]
+    if depth and type(given) in (tuple, list) and not any(isinstance(one, Mapping) for one in given):
+        place.invalid("a list of labels holds another list", f"{_SHAPES}; the suite spans scores spans")
+        return []
     if depth and (label := Fields(given).get("label_", "label", "category")) is not None:
         return [Answer(label, True)]
     items = listed(given, MAX_LABELS) if depth < 2 else None
@@ -61,9 +67,7 @@ def _from_mapping(given: Mapping[Any, Any], place: Place) -> Iterator[Answer]:
             Answer(label, None, confidence(plain(one), place)) for label, one in zip(labels, scores, strict=True)
         )
     elif type(labels) in (list, dict):
-        yield from with_confidences(
-            answers(labels, place, 1 if type(labels) is dict else 0), given.get("confidences"), place
-        )
+        yield from with_confidences(answers(labels, place), given.get("confidences"), place)
     elif isinstance(label := given.get("label", given.get("category")), str):
         share = confidence(fields.get(*CONFIDENCE), place)
         yield Answer(label, True if share is None or "label" not in given else None, share)
@@ -97,7 +101,7 @@ def predicted_rows(given: Iterable[tuple[Answer, Place]], schema: Schema, thresh
                 place.invalid(
                     "a confidence is not between 0 and 1", "give probabilities, or add --set threshold=NUMBER"
                 )
-            holds = share >= (_THRESHOLD if threshold is None else threshold)
+            holds = share >= (THRESHOLD if threshold is None else threshold)
         if not schema.keeps(label):
             skipped |= {label} if holds else set()
         elif holds or share is not None:

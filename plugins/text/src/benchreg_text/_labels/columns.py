@@ -13,7 +13,7 @@ from benchreg_text._corpus.fields import Fields, plain
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import ID, TEXT, Record, warn_of_unread
 from benchreg_text._formats.side import Side
-from benchreg_text._labels.answers import Answer, answers, flag, with_confidences
+from benchreg_text._labels.answers import THRESHOLD, Answer, answers, flag, with_confidences
 from benchreg_text._schema import CONFIDENCE, confidence, number
 
 TEXTS = (*TEXT, "premise", "sentence", "data")
@@ -22,6 +22,7 @@ _PREDICTED = ("predicted_labels", "predicted_label", "predictions", "prediction"
 _STATEMENTS = ("label", "hypothesis", "statement")
 _VALUE = ("value", "truth", "present", "own_label")
 HEADINGS = (*ID, *TEXTS, "text_digest", *_GOLD, *_PREDICTED, *_STATEMENTS, *_VALUE, *CONFIDENCE)
+_OF_A_CASE = re.compile(r"(?i).*[_ ]id|annotator|rater|coder|lead_time")
 
 Reader: TypeAlias = Callable[[Record, Place], list[Answer]]
 
@@ -37,13 +38,18 @@ class Columns:
         known = (*ID, *TEXTS, "text_digest", "schema_version", "task_id", file.source.options.get("per") or "")
         others = [key for key in self._keys if Fields({key: None}).key(*known) is None]
         self._named = [key for key in others if Fields({key: None}).key(*file.source.pick_attributes.names)]
-        self._others = [key for key in others if key not in self._named]
+        self._others = [key for key in others if key not in self._named and not _OF_A_CASE.fullmatch(str(key))]
 
     def reader(self) -> Reader | None:
         """How to read a record: as a long row, as a label or a list, or as a column for each label."""
         side = self._side
         names = _GOLD if side.is_gold else (*_PREDICTED, *_GOLD)
         label = self._key(*(name for name in ("labels", "label") if name in side.columns), *names)
+        if not side.is_gold and self._key("labels", *_STATEMENTS) is None and (read := self._binary(label)):
+            return read
+        # Beside columns of 0 and 1, a class or a category more likely describes the case.
+        if label and label == self._key("class", "category") and not self._repeats:
+            label = None if any(self._are_values(key) for key in self._others if key != label) else label
         if label is None and self._key(*_STATEMENTS) is None:
             return self._wide()
         value, share = self._key(*_VALUE), None if side.is_gold else self._key(*CONFIDENCE)
@@ -74,7 +80,28 @@ class Columns:
         ):
             mend = "name the system's column with --set prediction_columns=label:HEADING"
             self._file.warn("gold and predictions are the same column, so the file is scored against itself", mend)
+        if self._repeats and not value and not share and self._key("_input_hash") is None:
+            self._file.warn("several rows name one case, and their labels were joined", "give each case its own id")
         return self._long(label, value, share) if value else self._listed(label, share)
+
+    def _binary(self, label: str | None) -> Reader | None:
+        """Where the gold is yes or no, a lone column of probabilities gives that of yes."""
+        key = label or self._key(*CONFIDENCE)
+        classes = {flag(name): name for name in self._file.source.shared["label_set"]()}
+        if key is None or None in classes or True not in classes or not self._are_values(key):
+            return None
+        if all(flag(cell) is not None for cell in self._distinct(key)):
+            return None
+        threshold = self._side.threshold
+
+        def read(record: Record, place: Place) -> list[Answer]:
+            if (share := number(plain(record.get(key)))) is None:
+                place.invalid("a probability is missing, or is not a number", "write it as 0.85")
+                return []
+            is_no = share < (THRESHOLD if threshold is None else threshold)
+            return [Answer(classes[True], None, share), *([Answer(classes[False], is_no)] if False in classes else [])]
+
+        return read
 
     def _cells(self, key: str) -> list[Any]:
         return [cell for record in self._records if not is_missing(cell := plain(record.get(key)))]

@@ -60,26 +60,30 @@ def _read_cases(side: Side, labels: Counter[str]) -> Iterator[tuple[Case, Place]
                     waiting.append(found[-1])
                 yield Case(None, text, tuple(maker.from_chunks(found[0], place)) if found[0] else ()), place
             continue
-        for document in _documents(file, side, maker, seen):
-            text = _text_of_rows(document) if document.text is None and document.places else document.text  # type: ignore[assignment]
-            rows, habits = maker.from_document(document, text)
-            yield Case(document.id, text, tuple(rows), habits, (), document.attributes), document.place
+        for document in _with_texts(_documents(file, side, maker, seen)):
+            rows, habits = maker.from_document(document, document.text)
+            yield Case(document.id, document.text, tuple(rows), habits, (), document.attributes), document.place
     if maker.schema.only or maker.schema.skipped:
         source.count("skipped_gold", maker.skipped)
 
 
-def _text_of_rows(document: Document) -> str | None:
-    """The text that a case's rows give, unless that column has each span's own words."""
-    rows = [Fields(row) for row in document.items]
-    spans = [(row.get(*_TEXT), row.offset(*START), row.offset(*END)) for row in rows]
-    given = [(text, start, end) for text, start, end in spans if type(text) is str and text]
-    if not given or (
-        all(type(start) is type(end) is int and len(text) == end - start for text, start, end in given)
-        and any(start for _, start, _ in given)
-    ):
-        return None
-    text = max((text for text, _, _ in given), key=len)
-    return text if document.place.takes_text(text) else None
+def _with_texts(documents: Iterable[Document]) -> Iterator[Document]:
+    """Rows that have an ID give their case its text, unless that column has each span's own words."""
+    waiting = []
+    for document in documents:
+        if document.text is None and document.places:
+            waiting.append((document, [Fields(row) for row in document.items]))
+        else:
+            yield document
+    given = [(row.get(*_TEXT), row.offset(*START), row.offset(*END)) for _, rows in waiting for row in rows]
+    spans = [(len(text), start, end) for text, start, end in given if type(text) is str and text]
+    are_words = all(type(start) is type(end) is int and size == end - start for size, start, end in spans)
+    has_texts = spans and not (are_words and any(start for _, start, _ in spans))
+    for document, rows in waiting:
+        text = max((one for row in rows if type(one := row.get(*_TEXT)) is str), key=len, default="")
+        if not has_texts or document.place.takes_text(text):
+            document.text = text if has_texts else None
+            yield document
 
 
 def _documents(file: tuple[str, Place] | Document, side: Side, maker: RowMaker, seen: set[str]) -> Iterable[Document]:
@@ -100,7 +104,13 @@ def _documents(file: tuple[str, Place] | Document, side: Side, maker: RowMaker, 
     attributes = [key for name in maker.schema.attributes for key in maker.schema.names_for(name)]
     # In a table that has both, id is the span's own.
     row_ids = ID if "id" in side.columns else (*ID[1:], "id")
-    lists = _LISTS if side.is_gold else ("predictions", "predicted", *_LISTS)
+    lists = (
+        _LISTS
+        if side.is_gold
+        else ("predictions", "predicted", *_LISTS)
+        if side.is_shared
+        else (*_LISTS, "predictions", "predicted")
+    )
     layout = Layout(lists=lists, rows=LABEL[1:], row_ids=row_ids, texts=_TEXT, expand=_from_tags)
     headings = [*ID, *_TEXT, "text_digest", *LABEL[1:], *Mention.KEYS, *CONFIDENCE, *attributes]
     records = file_records(kind, place, side, "spans", headings, is_whole=side.is_gold)
