@@ -71,7 +71,7 @@ def write(tmp_path):
     def write(name, content):
         path = tmp_path / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(textwrap.dedent(content).lstrip("\n"), encoding="utf-8")
+        path.write_text(textwrap.dedent(content).lstrip("\n"), encoding="utf-8", newline="\n")
         return path
 
     return write
