@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from benchreg._compare.comparison import Comparison
 from benchreg._compare.loading import RunChoice
 from benchreg._compare.tables import evidence
@@ -24,26 +26,34 @@ def to_latex(result: RunChoice | Comparison) -> str:
         blocks = evidence(result)
     else:
         runs = [run := result if isinstance(result, Run) else open_run(result)]
-        blocks = [*(f"Warning: {alarm}" for alarm in run.alarms()), _headline(run), *run.tables()]
+        blocks = [*(f"Warning: {alarm}" for alarm in run.alarms()), *_interval_tables(run), *run.tables()]
     limits = dict.fromkeys(run.card.claim_limit for run in runs if run.card.claim_limit)
     signatures = [f"% {plain(run.report.signature).encode('ascii', 'backslashreplace').decode()}" for run in runs]
     return "\n".join([*signatures, latex.to_latex([*blocks, *limits])])
 
 
-def _headline(run: Run) -> Table:
-    from benchreg._stats.intervals import intervals
+def _interval_tables(run: Run) -> list[Table]:
+    from benchreg._stats.intervals import interval_tables, intervals
 
-    rows: list[list[Cell]] = []
-    notes: dict[str, list[str]] = {}
-    for found in intervals(run):
-        ends = None if found.low is None else f"{format_cell(found.low)} to {format_cell(found.high)}"
-        rows.append([found.label, found.value, ends, format_count(found.units, found.unit)])
-        if found.note:
-            notes.setdefault(found.note, []).append(found.label)
+    headline, *others = map(_for_a_paper, interval_tables(intervals(run)))
     report = run.report
     title = f"{report.suite}: {report.model_name} on {format_count(report.fixture_count, run.task.case_noun)}"
-    note = " ".join(f"{', '.join(labels)}: {note}." for note, labels in notes.items())
-    return Table(title, ["Metric", "Value", "95% interval", "Rests on"], rows, note)
+    return [evolve(headline, title=title), *others]
+
+
+def _for_a_paper(table: Table) -> Table:
+    """An interval's two ends share a column, and its note goes below, so that the table fits a page."""
+    width = len(table.columns) - (table.columns[-1] == "Note")
+    rows: list[list[Cell]] = []
+    notes: dict[Cell, list[str]] = {}
+    for row in table.rows:
+        label, value, low, high, *rest = row[:width]
+        rows.append([label, value, None if low is None else f"{format_cell(low)} to {format_cell(high)}", *rest])
+        for note in filter(None, row[width:]):
+            notes.setdefault(note, []).append(str(label))
+    below = [f"{'; '.join(labels)}: {note}." for note, labels in notes.items()]
+    columns = [*table.columns[:2], "95% interval", *table.columns[4:width]]
+    return Table(table.title, columns, rows, " ".join([*below, table.note]).strip())
 
 
 def csv_table(run: Run, *, with_intervals: bool) -> Table:
@@ -56,6 +66,7 @@ def csv_table(run: Run, *, with_intervals: bool) -> Table:
         from benchreg._stats.intervals import intervals
 
         columns += ["low", "high", "unit", "units", "note"]
+        columns += ["gap", "gap_low", "gap_high", "p_value"] if run.cases[0].groups else []
         found = {interval.metric: interval.to_dict() for interval in intervals(run)}
         records = [found.get(f"{record['slice']}.{record['metric']}", {}) | record for record in records]
     if points := list(_points(run)):

@@ -41,6 +41,12 @@ _FIGURE = re.compile(r"[<+-]?\d[\d.]*( to [+-]?\d[\d.]*)?")
 _MAX_LINES = 36
 #: A column with a longer cell wraps, at about this many characters.
 _MAX_WIDTH = 32
+#: How many characters fit across the page of a plain article, at each size.
+_SIZES = (
+    (72, r"\small"),
+    (86, r"\footnotesize\setlength{\tabcolsep}{3pt}"),
+    (100, r"\scriptsize\setlength{\tabcolsep}{2pt}"),
+)
 
 
 def latex_text(text: str) -> str:
@@ -64,6 +70,9 @@ def to_latex(blocks: Iterable[Block]) -> str:
 
 def _floats(table: Table) -> Iterator[str]:
     columns = "".join(_column(table, place) for place in range(len(table.columns)))
+    cells = zip(table.columns, *table.rows, strict=True)
+    width = sum(2 + min(_MAX_WIDTH, max(len(format_cell(cell)) for cell in column)) for column in cells)
+    size = next((size for widest, size in _SIZES if width <= widest), _SIZES[-1][1])
     pages: list[list[Sequence[Cell]]] = [[]]
     lines = 0
     for row in table.rows:
@@ -79,7 +88,7 @@ def _floats(table: Table) -> Iterator[str]:
         yield "\n".join(
             [
                 r"\begin{table}[htbp]",
-                r"\centering\small",
+                rf"\centering{size}",
                 *([f"\\caption{{{latex_text(title)}}}"] if table.title else []),
                 f"\\begin{{tabular}}{{{columns}}}",
                 r"\toprule",
