@@ -89,7 +89,7 @@ def commands(ctx: click.Context, registry: str | None) -> None:
 def main() -> None:
     """The `benchreg` program."""
     # Imports and cases make many objects that live to the end. The collector would walk them often, and again on exit.
-    gc.set_threshold(50_000)
+    gc.set_threshold(100_000)
     open_missing_streams()
     if {"run", "check", "verify"} & {*sys.argv[1:]}:
         from benchreg._cli.supervisor import supervise

@@ -47,7 +47,7 @@ class Metric:
     is_share: bool | None = None
 
 
-@define
+@define(eq=False, repr=False)
 class Ledger:
     """What has been counted for the case, or the batch, in hand."""
 

@@ -24,7 +24,7 @@ _GROUP = "benchreg"
 _HOOKS = [name for name, hook in vars(hooks).items() if hasattr(hook, "benchreg_spec")]
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Plugin:
     """A loaded plugin. It has a pluggy manager to itself, so its `hook` reaches its own implementations alone."""
 
@@ -52,7 +52,7 @@ class PluginFailure:
     clash: str | None = None
 
 
-@define
+@define(eq=False, repr=False)
 class Installed:
     """All that the installed plugins declare, each with its plugin. Extractors are keyed by task and name."""
 

@@ -23,7 +23,7 @@ from benchreg._errors import UsageError, suggest
 ExtractorChoice: TypeAlias = str | Extractor | Callable[..., Any]
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class System:
     """An extractor with its options. It was found from `choice` and `home`. `module` is the one that a user named."""
 

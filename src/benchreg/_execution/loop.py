@@ -33,7 +33,7 @@ Item: TypeAlias = tuple[int, Any, str]
 Checked: TypeAlias = tuple[Any, Ledger]
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class LoopConfig:
     """The part of a run's configuration that every process which works on it shares."""
 

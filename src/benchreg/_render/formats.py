@@ -50,18 +50,24 @@ def _texts(table: Table) -> tuple[list[str], list[list[str]]]:
     return [plain(name) for name in table.columns], [[format_cell(cell) for cell in row] for row in table.rows]
 
 
-def _unwrapped(table: Table, rule: str) -> str:
-    """For a file or a pipe. A row stays on one line, where it can be searched for, so there is nothing to lay out."""
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
     from rich.cells import cell_len
 
+    return cell_len(text)
+
+
+def _unwrapped(table: Table, rule: str) -> str:
+    """For a file or a pipe. A row stays on one line, where it can be searched for, so there is nothing to lay out."""
     names, rows = _texts(table)
     columns = []
     for place, cells in enumerate(zip(names, *rows, strict=True)):
-        width = max(1, *map(cell_len, cells))
+        width = max(1, *map(_width, cells))
         pad = str.rjust if table.is_numeric(place) else str.ljust
-        columns.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
+        columns.append([pad(cell, width + len(cell) - _width(cell)) for cell in cells])
     lines = ["  ".join(cells) for cells in zip(*columns, strict=True)]
-    body = [lines[0], rule * cell_len(lines[0]), *lines[1:]] if rows else [_NO_ROWS]
+    body = [lines[0], rule * _width(lines[0]), *lines[1:]] if rows else [_NO_ROWS]
     title = [plain(table.title)] if table.title else []
     return "\n".join([*title, *body, *textwrap.wrap(plain(table.note), _NOTE_WIDTH, break_on_hyphens=False)])
 

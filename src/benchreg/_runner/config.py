@@ -27,20 +27,18 @@ from benchreg._execution.loop import Loop, LoopConfig
 from benchreg._io.digest import digest
 from benchreg._io.files import PathChoice, absolute_path, as_path, not_writable
 from benchreg._runner.frames import as_records
-from benchreg._store.format import SETUP_MARK, State
-from benchreg._store.resume import Wanted
 
 if TYPE_CHECKING:
     from benchreg._runner.attribute_table import AttributeChoice
 
 DataChoice: TypeAlias = PathChoice | Iterable[Any]
 
-_RECORDED_NAME = "recorded-predictions"
+RECORDED_NAME = "recorded-predictions"
 _MAX_WORKERS = 256
 _MAX_LABEL = 200
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Request:
     """The arguments of `evaluate`. `isolated` extracts in a copy of this process, where one can be forked."""
 
@@ -80,7 +78,7 @@ class Request:
             raise UsageError(f"--label takes 1 to {_MAX_LABEL} characters of valid text.")
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class RunConfig:
     """A request, resolved and checked. It has a `system`, or else recorded `predictions`.
 
@@ -104,7 +102,7 @@ class RunConfig:
     @property
     def name(self) -> str:
         """The system's name in the report."""
-        return self.request.label or (self.system.declared.name if self.system else _RECORDED_NAME)
+        return self.request.label or (self.system.declared.name if self.system else RECORDED_NAME)
 
     @property
     def card(self) -> Card:
@@ -115,31 +113,6 @@ class RunConfig:
     def suite_options(self) -> dict[str, Any]:
         """The suite's options as a report records them. The data may add to them while it is read."""
         return recorded_options(self.suite.declared_options, self.source.options)
-
-    def wanted(self) -> Wanted:
-        """The run as its folder knows it. Options that are not set are left out, as a suite may gain more."""
-        suite, system = self.suite, self.system
-        declared = (*suite.declared_options, *(system.declared.options if system else ()))
-        values = {**self.source.options, **self.own_options}
-        names = [option.name for option in declared if option.affects_result and option.kind != "secret"]
-        options = {name: values[name] for name in names if values[name] is not None}
-        fingerprint = system and system.fingerprint()
-        named = system and [system.declared.name, system.module, fingerprint and fingerprint[0]]
-        setup = SETUP_MARK + digest([named, self.about_system.get("extractor_options"), options])
-        state = folder_state(suite, self.request, self.name, self.suite_options)
-        state = evolve(state, setup=setup, key=digest([state.question, setup, self.about_system, fingerprint]))
-        return Wanted(state, bool(fingerprint), self.request.details, self.save_path is not None)
-
-
-def folder_state(suite: ResolvedSuite, request: Request, name: str = "", options: Options | None = None) -> State:
-    """What a folder says of a run. Without `name` and `options`, it is what the request alone can tell."""
-    declared, task = suite.declared_options, suite.task
-    if options is None:
-        options = recorded_options(declared, resolve_options(declared, {**suite.options, **(request.options or {})}))
-    name = name or request.label or (task.unnamed_extractor if request.predictions is None else _RECORDED_NAME)
-    card = suite.card if request.data is None else suite.card_with_data
-    about = {"suite": suite.name, "model_name": name, "task": task.name, "setup": "", "key": ""}
-    return State(**about, task_version=task.version, options=dict(options), card=card)  # type: ignore[arg-type]
 
 
 def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool = False) -> RunConfig:

@@ -22,13 +22,13 @@ from benchreg._errors import BadData, PluginMistake, Refusal, Unavailable, Usage
 from benchreg._execution.loop import Item, Loop, chunks
 from benchreg._io.files import PathChoice, absolute_path, not_writable, write_file
 from benchreg._runner.cases import read_cases, reading, with_predictions
-from benchreg._runner.config import DataChoice, Request, RunConfig, folder_state, resolve_config, with_needs
+from benchreg._runner.config import DataChoice, Request, RunConfig, resolve_config, with_needs
 from benchreg._runner.roster import Roster
-from benchreg._store.journal import Journal
 from benchreg._workers.lifetime import can_fork
 
 if TYPE_CHECKING:
     from benchreg._runner.attribute_table import AttributeChoice
+    from benchreg._store.journal import Journal
 
 _BATCH = 256
 
@@ -93,6 +93,7 @@ def run_request(suite: ResolvedSuite, request: Request) -> Run:
     except Refusal as error:
         failure: Exception = suite.task.refusal(error.code, error.cause, error.mend)
         if request.out is not None and not isinstance(error, BadData):
+            from benchreg._runner.identity import folder_state
             from benchreg._store.write import record_failure
 
             state = evolve(folder_state(suite, request), state="failed", failure=error.code)
@@ -123,12 +124,13 @@ def _run(config: RunConfig) -> Run:
         return _finish(work)
 
     from benchreg._discovery.code_digest import code_digest
+    from benchreg._runner.identity import wanted_run
     from benchreg._store.write import locked_folder
 
     def changes(earlier: Sources) -> list[str]:
         return [*changed_sources(earlier, work.sources, str(system.home))] if system else []
 
-    with locked_folder(config.out, config.wanted()) as folder:
+    with locked_folder(config.out, wanted_run(config)) as folder:
         digests = (item[2] for item in items) if streams else [item[2] for item in held]
         if folder.decide(changes, digests, streams=streams) == "reuse" and folder.earlier:
             finished = _regrouped(work, folder.earlier)
@@ -234,7 +236,7 @@ def _regrouped(work: _Work, earlier: Run) -> Run:
     return evolve(_finish(work), usage=earlier.usage, details=details)
 
 
-@define
+@define(eq=False, repr=False)
 class _Work:
     """What a run has gathered so far. Cases and predictions are kept only for as long as they are needed."""
 
