@@ -24,7 +24,7 @@ lint: $(VENV)/.dev  ## Run ruff on all code, and strict mypy and import-linter o
 check: $(VENV)/.base  ## Hold the bundled suites to their committed reports.
 	$(BIN)/benchreg check
 
-benchmark: $(VENV)/.dev  ## Measure the table in docs/performance.md.
+benchmark: $(VENV)/.dev  ## Measure the table in docs/evidence.md.
 	$(BIN)/python benchmarks/speed.py $(ARGS)
 
 clean:

@@ -1,4 +1,4 @@
-"""Print the accuracy of the bundled SDOH rules on the UW social history notes, as docs/sdoh-rules.md gives it.
+"""Print the accuracy of the bundled SDOH rules on the UW social history notes, as docs/evidence.md gives it.
 
     BENCHREG_TEST_DATA=FOLDER python benchmarks/rules_accuracy.py
 

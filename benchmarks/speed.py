@@ -1,4 +1,4 @@
-"""Measure speed and memory side by side, and print the table of docs/performance.md. Exit 1 if a target is missed.
+"""Measure speed and memory side by side, and print the table of docs/evidence.md. Exit 1 if a target is missed.
 
     BENCHREG_TEST_DATA=FOLDER python benchmarks/speed.py [--rounds N] [WORD...]
 

@@ -15,10 +15,11 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("plugins/*/README.md")])
+MANUAL = [*ROOT.glob("docs/**/*.md"), *ROOT.glob("plugins/*/docs/*.md")]
+PAGES = sorted([ROOT / "README.md", *MANUAL, *ROOT.glob("plugins/*/README.md")])
 BLOCK = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PYTHON = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-TESTED_ELSEWHERE = {"plugins.md", "hooks.md"}
+TESTED_ELSEWHERE = {"plugin.md", "hooks.md"}
 SAVED = re.compile(r"Save this one as `(\S+)`:\n\n```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
@@ -77,4 +78,4 @@ def test_the_links_of_a_page_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in read(ROOT / "README.md")] == []
+    assert [name(page) for page in MANUAL if f"({name(page)})" not in read(ROOT / "README.md")] == []

@@ -410,7 +410,7 @@ def test_declaring_the_extractors_imports_no_client():
 
 
 def test_the_manual_s_own_extractor_runs(cli, server, tmp_path):
-    manual = (Path(__file__).parents[1] / "docs" / "llm.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[1] / "docs/reference/llm.md").read_text(encoding="utf-8")
     (tmp_path / "my_llm.py").write_text(manual.split("```python")[1].split("```")[0])
     server.script = lambda seen: {"quotes": ["smokes"] if "smokes" in seen.text else []}
     data = write_notes(tmp_path / "notes.jsonl", NOTES)

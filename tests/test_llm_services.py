@@ -180,7 +180,7 @@ def test_the_manual_s_recipe_for_azure_runs(cli, server, tmp_path, monkeypatch, 
 
     server.script = azure
     monkeypatch.setenv("AZURE_OPENAI_API_KEY", KEY)
-    manual = (Path(__file__).parents[1] / "docs" / "llm.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[1] / "docs/reference/llm.md").read_text(encoding="utf-8")
     recipe = manual.split("## Azure OpenAI")[1].split("```sh")[1].split("```")[0].replace("\\\n", "")
     words = [word for word in shlex.split(recipe)[1:] if word != "--allow-network"]
     words = [f"base_url={server.url.removesuffix('/v1')}{path}" if "base_url=" in word else word for word in words]

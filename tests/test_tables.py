@@ -339,7 +339,7 @@ def test_reading_csv_does_not_import_the_workbook_library(save):
 
 
 def test_the_manual_s_example_reads_a_table(save):
-    manual = (Path(__file__).parents[1] / "docs" / "tables.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[1] / "docs/reference/tables.md").read_text(encoding="utf-8")
     example = {}
     exec(manual.split("```python")[1].split("```")[0], example)
     source = Source(save("Unit;Beds;State\nA;4,0;On Hold\nB;few;\n"), validating=True)

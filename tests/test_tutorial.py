@@ -1,4 +1,4 @@
-"""Follows docs/plugins.md from top to bottom, and holds docs/hooks.md to the public names.
+"""Follows docs/guides/plugin.md from top to bottom, and holds docs/reference/hooks.md to the public names.
 
 In the tutorial, a block whose first line is a comment with a path is a file to write. A shell-session block is run as
 test_docs.py runs a console block, except that `pip install` only puts the project on the path: the real thing is in
@@ -25,7 +25,7 @@ import benchreg
 from benchreg._contract import hooks as _hooks
 
 DOCS = Path(__file__).parent.parent / "docs"
-REFERENCE = (DOCS / "hooks.md").read_text(encoding="utf-8")
+REFERENCE = (DOCS / "reference/hooks.md").read_text(encoding="utf-8")
 SHOWN_SERVER = "127.0.0.1:8000"
 
 
@@ -59,7 +59,11 @@ def install(project, site):
 
 
 def test_the_tutorial_works_as_written(tmp_path, write, service):
-    page = (DOCS / "plugins.md").read_text(encoding="utf-8").replace(SHOWN_SERVER, f"127.0.0.1:{service.server_port}")
+    page = (
+        (DOCS / "guides/plugin.md")
+        .read_text(encoding="utf-8")
+        .replace(SHOWN_SERVER, f"127.0.0.1:{service.server_port}")
+    )
     import_path = [tmp_path / "site"]
     for language, block in re.findall(r"^```(\S*)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
         if language != "shell-session":

@@ -123,7 +123,7 @@ def test_respelt_numbers_are_told_from_an_edit(suite):
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
 def test_the_documented_digest_holds_in_another_language(write):
-    page = (ROOT / "docs" / "reports.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/reports.md").read_text(encoding="utf-8")
     write("check.js", re.search(r"```js\n(.*?)```", page, re.DOTALL)[1])
     report = benchreg.run("event-review", label='Zo\u00eb \U0001f600 "1.0"\t\x7f/').to_dict()
     report["metrics"]["keys"] = {"10": 1e-07, "9": 1e22, "\uff5e": [], "\U0001f600": {}, "__proto__": -0.0}

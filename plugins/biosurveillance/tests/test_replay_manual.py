@@ -9,8 +9,8 @@ import benchreg_biosurveillance
 from benchreg_biosurveillance import Event, Proposal
 
 ROOT = Path(__file__).parents[3]
-PAGES = {page.name: page.read_text(encoding="utf-8") for page in ROOT.glob("docs/event-review*.md")}
-NAMED = set(re.findall(r"`(?:metrics\.)?(\w+)`", "".join(PAGES.values())))
+PAGES = [*ROOT.glob("plugins/biosurveillance/docs/event-review*.md"), ROOT / "docs/guides/replay.md"]
+NAMED = set(re.findall(r"`(?:metrics\.)?(\w+)`", "".join(page.read_text(encoding="utf-8") for page in PAGES)))
 
 
 def test_every_metric_is_explained():

@@ -85,7 +85,7 @@ def test_no_bundled_policy_is_best_on_every_dimension(runs):
 
 
 def test_the_manual_has_the_figures_and_pins_of_today(runs):
-    page = (Path(__file__).parents[3] / "docs" / "simulated.md").read_text(encoding="utf-8").replace("**", "")
+    page = (Path(__file__).parents[1] / "docs/simulated.md").read_text(encoding="utf-8").replace("**", "")
     names = "detected_events reviewed_events deadlines_met raw_review_items unsupported_episodes early_flagged_events"
     for policy, run in runs.items():
         cells = [str(run.report.metrics["overall"].get(name, "n/a")) for name in [*names.split(), "wrong_merges"]]

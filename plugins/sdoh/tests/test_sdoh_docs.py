@@ -8,10 +8,11 @@ import pytest
 import benchreg_sdoh
 
 ROOT = Path(__file__).parents[3]
+DOCS = Path(__file__).parents[1] / "docs"
 
 
 def block(page, language):
-    return re.search(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.MULTILINE | re.DOTALL)[1]
+    return re.search(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.MULTILINE | re.DOTALL)[1]
 
 
 @pytest.mark.parametrize(("page", "printed"), [("sdoh.md", 1 / 7), ("n2c2.md", 2), ("migrating.md", 0)])
@@ -27,5 +28,5 @@ def test_the_export_that_the_page_shows_reads(corpus):
 
 
 def test_every_public_name_exists_and_is_documented():
-    page = (ROOT / "docs" / "sdoh.md").read_text()
+    page = (DOCS / "sdoh.md").read_text()
     assert [name for name in benchreg_sdoh.__all__ if f"`{name}" not in page or not getattr(benchreg_sdoh, name)] == []
