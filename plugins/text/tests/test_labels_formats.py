@@ -51,7 +51,7 @@ FORMS = {
     "entailment": {
         "g.csv": table("premise,hypothesis,label", "food,True", "food,True", "food,False", "transport,True")
     },
-    "a column for each label": {"g.csv": table("text,food,transport,age", "1,1,70", "1.0,0,1", "0,0,55")},
+    "a column for each label": {"g.csv": table("text,food,transport,age", "1,1,70", "1.00,0e0,1", "0,0,55")},
     "ones and blanks": {"g.csv": table("text,food,transport", "1,x", "1,", ",")},
     "spaCy's cats": {"g.jsonl": [{"text": t, "cats": {n: n in own for n in GOLD[A]}} for t, own in GOLD.items()]},
     "Prodigy's choices": {
@@ -153,6 +153,11 @@ def test_cases_with_no_text_and_equal_gold_pair_by_id_in_a_comparison():
         "labels", data=[{"id": n, "label": "a"} for n in (1, 2)], predictions=[{"id": n, "label": "a"} for n in (1, 2)]
     )
     assert len({case.case_digest for case in run.cases}) == 2
+
+
+def test_two_spellings_of_a_gold_label_are_pointed_out(path, caplog):
+    benchreg.run("labels", data=path({"g.csv": "text,label\na,Food\nb,food\nc,PCR+\nd,PCR-\n"}), extractor=lambda _: [])
+    assert "both Food and food" in caplog.text and "PCR" not in caplog.text
 
 
 def test_labels_that_differ_in_a_sign_stay_apart(path):

@@ -116,6 +116,7 @@ FORMS = {
         )
     },
     "PubTator": {"g.txt": PUBTATOR},
+    "PubTator with blanks after its title": {"g.txt": PUBTATOR.replace(",\n", ",  \n")},
     "gzipped PubTator": {"g.PubTator.txt.gz": gzip.compress(PUBTATOR.encode("utf-16"))},
     "Label Studio": {"g.json": studio(BOTH)},
     "Label Studio in UTF-16 units": {"g.json": studio(done(region(CAR, 1), region(MEALS, 1)))},
@@ -301,6 +302,7 @@ def test_inceptions_exports_are_read_with_their_utf16_offsets_and_features(form,
             for name, content in files.items():
                 archive.writestr(name, content)
         files = {f"annotation/1.txt/{user}.zip": packed.getvalue() for user in ("ann", "bo", "INITIAL_CAS")}
+        files |= {"exportedproject.json": {"name": "ward"}, "source/1.txt": TEXT}
         assert "several annotations" in benchreg.validate("spans", data=corpus(files)).faults[0].cause
     options = {"attributes": "negated", "annotator": "bo"}
     overall = benchreg.run("spans", data=corpus(files), predictions=PLAIN[:1], options=options).metrics["overall"]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from benchreg import Source, Table, UsageError, match_name
+from benchreg import Source, Table, UsageError, fold_name, match_name
 from benchreg_text._checks import text_digest
 from benchreg_text._corpus.document import Document
 from benchreg_text._corpus.pairing import pair_with_cases
@@ -64,6 +64,12 @@ def _check_labels(labels: Counter[str], kept: list[str], cases: int, side: Side)
     elif _is_prose(labels, cases):
         mend = "labels are named in the report, so check the columns; --set columns=label:HEADING chooses another"
         root.invalid("nearly every case has a sentence of its own as a label, so the labels look like texts", mend)
+    spellings: dict[str, list[str]] = {}
+    for label in kept:
+        spellings.setdefault(fold_name(label), []).append(label)
+    for first, second, *_ in (alike for alike in spellings.values() if len(alike) > 1):
+        if match_name(second, [first]):
+            root.warn(f"the gold has both {first} and {second}, which count as two labels", "join them with map")
     for option in ("labels", "skip_labels"):
         for name in options[option] or ():
             if name not in labels:

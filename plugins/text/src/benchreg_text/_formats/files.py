@@ -7,6 +7,7 @@ import os
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from benchreg import ShapeError, decode_text, is_missing
@@ -47,7 +48,11 @@ def side_files(side: Side) -> Iterator[tuple[str, Place] | Document]:
 
 def _folder(side: Side, chosen: str | None) -> Iterator[tuple[str, Place] | Document]:
     """Tables are left out of a folder, where they are more often lists of its notes."""
+    # The rest of an INCEpTION project's export is its settings, and its texts as they were imported.
+    parts = ("annotation/", "curation/") if any(Path(side.root.file).glob("exportedproject*.json")) else ("",)
     for files in find_files(side.root, suffixes=_IN_A_FOLDER):
+        if not files.name.startswith(parts):
+            continue
         paths = dict(files.paths)
         for suffix, path in files.paths.items():
             if suffix == ".ann" or (suffix == ".txt" and ".ann" in paths):

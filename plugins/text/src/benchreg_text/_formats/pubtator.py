@@ -25,6 +25,14 @@ class _Article:
     lines: list[int] = Factory(list)
 
 
+def _text(article: _Article) -> str | None:
+    """Blanks at the end of a title may be its own, or an editor's. The mentions' words tell which."""
+    parts = [article.passages[part] for part in "ta" if part in article.passages]
+    readings = dict.fromkeys([" ".join(parts), " ".join(part.rstrip() for part in parts)])
+    words = [(one["quote"], int(one["start"].strip()[:9])) for one in article.mentions] if len(readings) > 1 else []
+    return max(readings, key=lambda text: sum(text.startswith(*one) for one in words)) if parts else None
+
+
 def read_articles(file: Place, side: Side) -> Iterator[Document]:
     """Each article, whose offsets run over its title, one blank and its abstract. Predictions may leave out both."""
     articles: dict[str, list[_Article]] = {}
@@ -55,9 +63,7 @@ def read_articles(file: Place, side: Side) -> Iterator[Document]:
             elif side.is_gold:
                 file.warn("an article is repeated, and counts once", "remove the repeat", repeat.line, name)
                 file.source.count("repeated_articles")
-        whole = (
-            " ".join(article.passages[part] for part in "ta" if part in article.passages) if article.passages else None
-        )
+        whole = _text(article)
         if whole is None and side.is_gold:
             place.invalid("an ID has mentions and no title", _FORM, name=name)
         elif whole is None or place.takes_text(whole):

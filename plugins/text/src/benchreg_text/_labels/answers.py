@@ -9,12 +9,12 @@ from benchreg import Options, is_missing
 from benchreg_text._corpus.fields import Fields, listed, plain
 from benchreg_text._corpus.place import Place
 from benchreg_text._limits import MAX_LABELS
-from benchreg_text._schema import CONFIDENCE, Schema, confidence, schema_of, spelling
+from benchreg_text._schema import CONFIDENCE, Schema, confidence, number, schema_of, spelling
 
 THRESHOLD = 0.5
 _FLAGS = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0", "x"), True),
-    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "0,0"), False),
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "x"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0"), False),
 }
 _SHAPES = "give a label, a list of labels, which may be empty, or a mapping from label to confidence"
 
@@ -29,7 +29,8 @@ class Answer(NamedTuple):
 
 def flag(value: Any) -> bool | None:
     """True or false, however it is spelt, or None for anything else."""
-    return _FLAGS.get(spelling(value).lower())
+    found = _FLAGS.get(spelling(value).lower())
+    return bool(figure) if found is None and type(value) is str and (figure := number(value)) in (0, 1) else found
 
 
 def answers(given: Any, place: Place, depth: int = 0) -> list[Answer]:
