@@ -75,6 +75,24 @@ def write_json_lines(folder: Path, count: int) -> Path:
     return path
 
 
+def write_study(folder: Path, count: int, patients: int) -> tuple[Path, list[Path]]:
+    """Windows of so many patients at three sites, and two systems' predictions: each drops a tenth of the rules'."""
+    chance, data = random.Random(0), Path(f"study-{count}.jsonl")
+    systems = [Path(f"system-{number}-{count}.jsonl") for number in (1, 2)]
+    windows = list(real_windows(folder, count))
+    chance.shuffle(windows)
+    with data.open("w") as file:
+        for number, window in enumerate(windows):
+            about = {"id": f"window-{number}", "patient_id": number % patients, "site": "ABC"[number % patients % 3]}
+            print(json.dumps({**about, **window.record()}), file=file)
+    for path in systems:
+        with path.open("w") as file:
+            for number, window in enumerate(windows):
+                kept = [dict(zip(_KEYS, row, strict=True)) for row in window.predicted if chance.random() > 0.1]
+                print(json.dumps({"id": f"window-{number}", "findings": kept}), file=file)
+    return data, systems
+
+
 def write_long_window(folder: Path, size: int) -> Path:
     """One window of `size` characters: the notes end to end."""
     corpus = "\n".join(note.text for note in _notes(folder)).encode("ascii", "ignore").decode()

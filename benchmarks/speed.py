@@ -135,6 +135,13 @@ def rows(notes: Path) -> Iterator[Row]:
             sys.executable, "-c", spans_workload.SEQEVAL, both
         )
 
+    def comparing() -> tuple[Measure, Measure]:
+        data, systems = sdoh_workload.write_study(notes, 100_000, 20_000)
+        command = ("sdoh-extraction", "--data", data, "--max-cases", 100_000, "--predictions")
+        for system in systems:
+            run(*command, system, "--cluster", "patient_id", "--by", "site", "--out", system.stem)()
+        return process(BENCHREG, "compare", *(system.stem for system in systems)), run(*command, systems[0])
+
     def burning() -> tuple[Measure, Measure]:
         Path("burner.py").write_text(BURNER)
         command = ("sdoh-extraction", "--data", sdoh_workload.write_json_lines(notes, 1000))
@@ -176,6 +183,12 @@ def rows(notes: Path) -> Iterator[Row]:
         lambda: (news(1_000_000), news(100_000)),
         at_most=13,
         memory_mib=500,
+    )
+    yield Row(
+        "`compare` on 100,000 windows of 20,000 patients in three groups",
+        "One run of them from recorded predictions",
+        comparing,
+        at_most=3,
     )
     yield Row("1,000 cases of 10 ms, `--workers 2`", "One worker", burning, faster=1.7)
     yield Row("1,000,000 JSON Lines windows", "", lambda: (windows(1_000_000), None), memory_mib=500)

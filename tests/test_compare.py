@@ -257,3 +257,49 @@ def test_a_hostile_label_stays_text(cli, folders):
     assert "[bold]<script>" in table
     assert next(csv.DictReader(io.StringIO(sheet)))["system"].startswith("'=1+1")
     assert "<script>" not in record
+
+
+def test_what_was_not_tested_has_no_p_value():
+    for first, later in [(counts([0] * 12, [0] * 12),) * 2, (counts([1], [9]), counts([8], [9]))]:
+        found = difference(first, later)
+        assert (found.p_value, found.uncorrected_p_value, found.exact, found.reading) == (None, None, None, "untested")
+
+
+def test_rows_of_ten_cases_or_more_are_swapped_with_their_cases():
+    def tested(cases):
+        first, later = ([events(dict.fromkeys("abcd", delay))] * cases for delay in (1, 2))
+        found = difference(first, later, MEAN_DELAY)
+        return found.unit, found.p_value
+
+    assert [tested(9), tested(10)] == [("event", pytest.approx(2 / 2**36)), ("note", 2 / 2**10)]
+
+
+def test_many_distinct_pairs_get_the_test_and_the_interval_of_the_differences_mean():
+    random = np.random.RandomState(5)
+    first = random.exponential(3, 3000)
+    later = first + random.normal(0.03, 1, 3000) * (random.random_sample(3000) < 0.5)
+    found = difference(*([events(dict(enumerate(side.tolist())))] for side in (first, later)), MEAN_DELAY)
+    expected = stats.ttest_rel(later, first)
+    assert found.p_value == pytest.approx(expected.pvalue, abs=0.015)
+    assert (found.low, found.high) == pytest.approx(tuple(expected.confidence_interval()), abs=0.0015)
+    assert found.standard_error == pytest.approx(stats.sem(later - first))
+
+
+@pytest.mark.parametrize("metric", [RECALL, RECALL_WITHOUT_TERMS], ids=["terms", "summarise"])
+@pytest.mark.parametrize("size", [0.02, 0.05])
+def test_the_units_needed_give_the_exact_sign_test_about_80_percent_power(metric, size):
+    runs = [made_run(tallies, Made(metric)) for tallies in discordant(22, 18, same=360)]
+    (found,) = benchreg.compare(runs, detect=size).comparisons
+    differing = np.arange(found.units_needed + 1)
+    fewest_gains = stats.binom.isf(0.025, differing, 0.5) + 1
+    shown = stats.binom.sf(fewest_gains - 1, differing, (0.1 + size) / 0.2)
+    assert 0.77 < stats.binom.pmf(differing, found.units_needed, 0.1) @ shown < 0.84
+
+
+def test_detect_gives_no_size_without_grounds_and_refuses_a_size_that_is_none(cli, folders):
+    same, total = ([made_run(t, Made(m)) for t in discordant(n, 0)] for m, n in ((RECALL, 0), (MISSES, 9)))
+    assert [benchreg.compare(runs, detect=0.1).comparisons[0].units_needed for runs in (same, total)] == [None, None]
+    assert [cli("compare", "good", "poor", "--detect", size).exit_code for size in ("0", "nan", "-1")] == [2, 2, 2]
+    content = json.loads(cli("compare", "good", "poor", "--detect", "0.1", "--json").stdout)
+    needed = content["comparisons"][0]["units_needed"]
+    assert f"{needed} cases" in cli("compare", "good", "poor", "--detect", "0.1").stdout

@@ -117,7 +117,9 @@ class Roster:
         for name in self._pick.names:
             if name not in self._found and not (name == self._cluster and any(self._clusters)):
                 hint = suggest(name, filter(shown_id, self._pick.seen - {name}))
-                raise UsageError(f"No {noun} has the attribute {name!r}, in its data or in --attributes. {hint}")
+                if not self._table:
+                    hint += " --attributes can add it from a table with a column id, which may be the data's own file."
+                raise UsageError(f"No {noun} has the attribute {name!r}. {hint}")
         if lacking := self._clusters.count(""):
             cause = f"{self._cluster} has no value for {format_count(lacking, noun)}"
             cause += f", of which the first is {noun} {self._clusters.index('') + 1}"
