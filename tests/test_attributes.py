@@ -1,5 +1,6 @@
 """--cluster, --by and --attributes, as users give them."""
 
+import io
 import json
 import logging
 import random
@@ -245,6 +246,7 @@ def test_a_registry_names_the_attributes(cli, write):
         ({"by": "sez"}, {}, UsageError, "Did you mean sex"),
         ({"cluster": "patient"}, {}, UsageError, "Did you mean patient_id"),
         ({"by": "patient_id"}, {}, UsageError, "would put IDs"),
+        ({"by": "sex", "cluster": "Sex"}, {}, UsageError, "never stored"),
         ({"by": "text"}, {}, UsageError, "would put IDs"),
         ({"by": "sex"}, {"sex": "a sentence " * 9}, UsageError, "would put IDs"),
         ({"by": "sex"}, {"sex": ["F"]}, Refusal, "is a list"),
@@ -336,3 +338,19 @@ def test_a_named_column_of_ones_and_zeros_is_no_label_and_rows_of_a_case_must_ag
     with pytest.raises(Refusal) as refused:
         benchreg.run("labels", data="long.csv", predictions="long.csv", by="site")
     assert "differ in site" in refused.value.cause
+
+
+def test_validate_finds_what_would_refuse_the_run(cli):
+    first, *others = notes()
+    data = save("notes.jsonl", [{**first, "patient_id": ""}, *others])
+    assert [cli("validate", SUITE, "--data", data, *flag).exit_code for flag in ([], ["--cluster", "patient_id"])] == [
+        0,
+        3,
+    ]
+
+
+def test_a_paper_and_a_spreadsheet_get_the_gaps(cli):
+    command = ("run", SUITE, "--data", save("notes.jsonl", notes()), "--by", "sex", "--intervals", "--format")
+    assert "Rests on & Gap & Its interval & p" in cli(*command, "latex").stdout
+    frame = pandas.read_csv(io.StringIO(cli(*command, "csv").stdout))
+    assert set(frame.dropna(subset="p_value").slice) == {"groups.sex.F", "groups.sex.M"}

@@ -34,11 +34,7 @@ from benchreg._stats.figures import group_tables
 @click.option("--label", metavar="NAME", help="The system's name in the report.")
 @click.option("--out", metavar="DIR", help="Keep the run in this folder, for compare and view. It resumes if broken.")
 @click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals.")
-@click.option(
-    "--cluster", metavar="NAME", help="Make this attribute, such as patient_id, the unit of intervals and tests."
-)
-@click.option("--by", multiple=True, metavar="NAME", help="Add results for each value of this attribute. Repeat it.")
-@click.option("--attributes", metavar="TABLE", help="Attributes for --cluster and --by, with a row for each case's id.")
+@shell.attribute_options
 @click.option("--details", is_flag=True, help="Add an error analysis. It holds source text.")
 @click.option("--save-predictions", metavar="FILE", help="Write the predictions in a form that --predictions reads.")
 @click.option("--workers", type=int, default=1, metavar="N", help="Extract in this many processes.")

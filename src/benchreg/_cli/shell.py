@@ -80,6 +80,14 @@ def _read_value(key: str, file: str) -> str:
     return re.sub(r"\r\n?", "\n", text).rstrip("\n")
 
 
+def attribute_options(command: F) -> F:
+    """Add --cluster, --by and --attributes."""
+    cluster = click.option("--cluster", metavar="NAME", help="Resample by this attribute, such as patient_id.")
+    by = click.option("--by", multiple=True, metavar="NAME", help="Add results by this attribute. Repeat it for more.")
+    table = click.option("--attributes", metavar="TABLE", help="The cases' attributes, with a row for each id.")
+    return cluster(by(table(command)))
+
+
 def format_options(command: F) -> F:
     """Add --format and --json, which reach the command as the one argument `output_format`."""
 

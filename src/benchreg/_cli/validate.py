@@ -24,6 +24,7 @@ _MOST_PLACES = 5
 @shell.data_option
 @shell.predictions_option
 @shell.set_option
+@shell.attribute_options
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @shell.max_cases_option
 @shell.debug_option

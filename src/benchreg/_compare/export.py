@@ -26,7 +26,11 @@ def to_latex(result: RunChoice | Comparison) -> str:
         blocks = evidence(result)
     else:
         runs = [run := result if isinstance(result, Run) else open_run(result)]
-        blocks = [*(f"Warning: {alarm}" for alarm in run.alarms()), *_interval_tables(run), *run.tables()]
+        blocks = [
+            *(f"Warning: {alarm}" for alarm in (*run.alarms(), *run.doubts)),
+            *_interval_tables(run),
+            *run.tables(),
+        ]
     limits = dict.fromkeys(run.card.claim_limit for run in runs if run.card.claim_limit)
     signatures = [f"% {plain(run.report.signature).encode('ascii', 'backslashreplace').decode()}" for run in runs]
     return "\n".join([*signatures, latex.to_latex([*blocks, *limits])])

@@ -205,7 +205,8 @@ def with_needs(config: RunConfig) -> RunConfig:
 
 def _attribute_names(suite: ResolvedSuite, request: Request) -> tuple[str | None, list[str]]:
     cluster = suite.cluster if request.cluster is None else request.cluster
-    by = [request.by] if isinstance(request.by, str) else request.by or suite.by
+    given = request.by or suite.by
+    by = [*given] if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     names = [*by, *([] if cluster is None else [cluster])]
     if not all(isinstance(name, str) and name.strip() and name.isprintable() for name in names):
         raise UsageError("--cluster and --by each take the name of an attribute, such as patient_id or sex.")

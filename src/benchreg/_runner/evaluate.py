@@ -232,8 +232,10 @@ def _regrouped(work: _Work, earlier: Run) -> Run:
     config = work.config
     work.results, work.cases = work.roster.placed(earlier), []
     work.config = evolve(config, request=evolve(config.request, details=False))
-    details = earlier.details and work.roster.stamped(earlier.details)
-    return evolve(_finish(work), usage=earlier.usage, details=details)
+    finished = evolve(_finish(work), usage=earlier.usage, details=earlier.details)
+    if not (config.by or earlier.cases[0].groups):
+        return evolve(finished, report=earlier.report)
+    return evolve(finished, details=earlier.details and work.roster.stamped(earlier.details))
 
 
 @define(eq=False, repr=False)

@@ -20,7 +20,7 @@ from benchreg._contract.results import Labels, ResultSet, Run
 from benchreg._contract.source import shown_id
 from benchreg._contract.task import defines
 from benchreg._errors import BadData, UsageError, log, suggest
-from benchreg._io.digest import PREFIX
+from benchreg._io.digest import PREFIX, is_digest
 from benchreg._render.wording import format_count, plural
 
 if TYPE_CHECKING:
@@ -41,9 +41,13 @@ class Roster:
         self._task, self._pick = config.suite.task, config.source.pick_attributes
         self._cluster, self._by = config.cluster, config.by
         self._has_given = defines(self._task, "given")
+        self._needs_order = bool(config.out or config.cluster)
         for name in self._by:
-            if is_patient_id(name) or attribute_key(name) in _NOT_GROUPS:
-                raise UsageError(f"--by {name} would put IDs or text in the report. Did you mean --cluster {name}?")
+            if is_patient_id(name) or attribute_key(name) in (*_NOT_GROUPS, attribute_key(self._cluster or "id")):
+                raise UsageError(
+                    f"--by {name} would put IDs or text in the report, and the values of a cluster are never stored. "
+                    f"Give {name} to --cluster alone."
+                )
         self._table = None
         if config.attributes is not None or self._pick.names:
             from benchreg._runner.attribute_table import AttributeTable, value_text
@@ -62,15 +66,11 @@ class Roster:
 
     def add(self, case: Any, case_digest: str) -> None:
         """Note the next case. It is a mapping, or an object that may have an `id`, a `text` and `attributes`."""
-        own: Any
-        if not hasattr(case, "attributes") and isinstance(case, Mapping):
-            case_id, text, own = case.get("id"), case.get("text"), case
+        own = getattr(case, "attributes", None)
+        if own is None and isinstance(case, Mapping):
+            case_id, text = case.get("id"), case.get("text")
         else:
-            case_id, text, own = (
-                getattr(case, "id", None),
-                getattr(case, "text", None),
-                getattr(case, "attributes", None),
-            )
+            case_id, text = getattr(case, "id", None), getattr(case, "text", None)
         if type(text) is not str and self._has_given:
             # The loop calls it again, and reports a failure.
             with suppress(Exception):
@@ -78,7 +78,8 @@ class Roster:
         text = text if isinstance(text, str) else case_digest
         self._ids.append(case_id if case_id is None or type(case_id) is str else str(case_id))
         self._texts.append(hash(text))
-        self._digests.append(int(case_digest[len(PREFIX) :][:16], 16) if _is_hex(case_digest) else 0)
+        if self._needs_order:
+            self._digests.append(int(case_digest[len(PREFIX) :][:16], 16) if is_digest(case_digest) else 0)
         if type(own) is dict and not (own or self._table or self._pick.names):
             return
         attributes = self._pick(own if type(own) is dict else case)
@@ -129,10 +130,10 @@ class Roster:
         for name in self._by:
             values = {groups[name] for groups in self._combinations.values()}
             is_each_alone = len(values) == len(self._ids) >= 10
-            if len(values) > _MOST_GROUPS or is_each_alone or max(map(len, values), default=0) > _LONGEST_VALUE:
+            if len(values) > _MOST_GROUPS or is_each_alone or not all(map(_is_label, values)):
                 raise UsageError(
                     f"--by {name} would put IDs or text in the report. It takes up to {_MOST_GROUPS} values that "
-                    f"{plural(noun)} share, of up to {_LONGEST_VALUE} characters. Put numbers and dates into bands."
+                    f"{plural(noun)} share, each one line of up to {_LONGEST_VALUE} characters. Put numbers into bands."
                 )
 
     def warn(self) -> list[str]:
@@ -203,6 +204,5 @@ class Roster:
         )
 
 
-def _is_hex(case_digest: object) -> bool:
-    """A task's faulty digest is reported where its result is kept."""
-    return type(case_digest) is str and len(case_digest) == 71 and not case_digest[7:23].strip("0123456789abcdef")
+def _is_label(value: str) -> bool:
+    return len(value) <= _LONGEST_VALUE and value.isprintable()

@@ -11,8 +11,10 @@ from benchreg._contract.options import Options
 from benchreg._contract.source import Fault
 from benchreg._discovery.catalogue import RegistryChoice, show_suite
 from benchreg._errors import Refusal, Unavailable
+from benchreg._runner.attribute_table import AttributeChoice
 from benchreg._runner.cases import read_cases, with_predictions
 from benchreg._runner.config import DataChoice, Request, resolve_config
+from benchreg._runner.roster import Roster
 
 
 @frozen
@@ -31,19 +33,27 @@ def validate(
     data: DataChoice | None = None,
     predictions: DataChoice | None = None,
     options: Options | None = None,
+    attributes: AttributeChoice | None = None,
+    cluster: str | None = None,
+    by: str | Sequence[str] | None = None,
     max_cases: int | None = None,
     debug: bool = False,
     registry: RegistryChoice = None,
 ) -> Validation:
     """Read a suite's data, and predictions if there are any, as `run` would, and collect what is wrong with them."""
-    request = Request(data=data, predictions=predictions, options=options, max_cases=max_cases, debug=debug)
+    request = Request(**{name: value for name, value in locals().items() if name not in ("suite", "registry")})
     config = resolve_config(show_suite(suite, registry=registry), request, validating=True)
     source, cases = config.source, []
     try:
+        roster = Roster(config) if config.attributes is not None or source.pick_attributes.names else None
         for case in read_cases(config):
+            if roster:
+                roster.add(case, str(len(cases)))
             cases.append(case if config.predictions else None)
         for _ in with_predictions(config, cases):
             pass
+        if roster and not source.faults:
+            roster.check()
     except Refusal as refusal:
         source.faults.append(Fault(refusal.code, refusal.cause, refusal.mend))
     except Unavailable as unavailable:

@@ -126,8 +126,7 @@ def interval_tables(found: Sequence[Interval]) -> Iterator[Table]:
     for interval in found:
         if interval.slice != OVERALL and not interval.slice.startswith("groups."):
             firsts.setdefault(interval.slice, interval)
-    if firsts:
-        shown = [interval for interval in firsts.values() if interval.low is not None]
+    if shown := [interval for interval in firsts.values() if interval.low is not None]:
         lacking = format_count(len(firsts) - len(shown), "slice")
         note = f"Left out: {lacking} with too little data for an interval." if len(shown) < len(firsts) else ""
         yield _table("Intervals by slice", shown, note)
