@@ -98,6 +98,11 @@ def test_a_perfect_score_is_bounded_by_the_units_that_bear_on_it_and_not_by_thei
     assert (interval.low, interval.high) == (pytest.approx(0.025 ** (1 / 20)), 1)
 
 
+def test_a_share_without_terms_is_as_wary_of_a_single_miss():
+    (interval,) = benchreg.intervals(made_run(counts([1] * 19 + [0]), Made(RECALL_WITHOUT_TERMS)))
+    assert (interval.low, interval.high) == pytest.approx(tuple(stats.binomtest(19, 20).proportion_ci()), abs=0.01)
+
+
 def test_one_large_unit_weakens_the_bound_on_a_perfect_score():
     gold = [1] * 19 + [100]
     assert benchreg.intervals(made_run(counts(gold, gold)))[0].low < 0.1

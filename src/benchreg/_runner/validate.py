@@ -43,7 +43,8 @@ def validate(
     """Read a suite's data, and predictions if there are any, as `run` would, and collect what is wrong with them."""
     request = Request(**{name: value for name, value in locals().items() if name not in ("suite", "registry")})
     config = resolve_config(show_suite(suite, registry=registry), request, validating=True)
-    source, cases = config.source, []
+    source = config.source
+    cases: list[object] = []
     try:
         roster = Roster(config) if config.attributes is not None or source.pick_attributes.names else None
         for case in read_cases(config):

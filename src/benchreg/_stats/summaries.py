@@ -156,7 +156,7 @@ class SummarySample(Sample):
         return in_slice or int(self.times[self._summaries.is_filled[side]].sum())
 
     def effective(self, side: int) -> float:
-        is_constant = self.variance([other == side for other in range(len(self.values))]) < 1e-24
+        is_constant = self.variance(np.eye(len(self.values), dtype=int)[side].tolist()) < 1e-24
         return float(self._summaries.alone[1][side, self._column]) if is_constant else self.informative(side)
 
     def resampled(self) -> Floats:

@@ -115,7 +115,9 @@ class Units:
     def _blocks(self, shortest: int) -> Iterator[Layout]:
         if (shortest,) not in self._made:
             days = part_member(self._runs[0].task, "statistics", "days")
-            self._made[shortest,] = days and of_blocks(self._cases, days, shortest)
+            self._made[shortest,] = None
+            with suppress(CannotResample):
+                self._made[shortest,] = days and of_blocks(self._cases, days, shortest)
         return filter(None, [self._made[shortest,]])
 
     def _checked(self, metric: Metric, layout: Layout, sides: Sequence[_Side]) -> Sample:
