@@ -21,21 +21,30 @@ from benchreg._cli.shell import (
 from benchreg._errors import Refusal, Unavailable, UsageError, builtin_kind, suggest, traceback_text
 from benchreg._version import __version__
 
-_COMMANDS = {
-    "list": "List the suites, extractors and templates, and any plugin that failed.",
-    "show": "Show a suite's card, options and data formats.",
-    "fetch": "Download a public suite's files.",
-    "run": "Score a system on a suite.",
-    "validate": "List every fault in a suite's data or predictions.",
-    "verify": "Check that a result is intact, signed or reproduced.",
-    "compare": "Compare runs, with paired tests.",
-    "agree": "Measure annotators against each other.",
-    "check": "Hold suites to their baselines and gates.",
-    "view": "Write runs as one HTML page.",
-    "release": "Write runs as one file that is made to be sent.",
-    "pool": "Pool the releases of several sites.",
-    "new-plugin": "Write a new plugin that installs and passes its tests.",
+_COMMANDS_BY_JOB = {
+    "Find a suite": {
+        "list": "List the suites, extractors, templates and failed plugins.",
+        "show": "Show a suite's card, options and data formats.",
+        "fetch": "Download a public suite's files.",
+    },
+    "Score a system": {
+        "run": "Score a system on a suite.",
+        "validate": "List every fault in a suite's data or predictions.",
+        "agree": "Measure annotators against each other.",
+    },
+    "Compare systems": {
+        "compare": "Compare runs, with paired tests.",
+        "view": "Write runs as one HTML page.",
+        "check": "Hold suites to their baselines and gates.",
+    },
+    "Share results": {
+        "release": "Write runs as one file that is made to be sent.",
+        "verify": "Check that a result is intact, signed or reproduced.",
+        "pool": "Pool the releases of several sites.",
+    },
+    "Extend benchreg": {"new-plugin": "Write a new plugin that installs and passes its tests."},
 }
+_COMMANDS = [name for group in _COMMANDS_BY_JOB.values() for name in group]
 
 
 class _Commands(click.Group):
@@ -51,8 +60,10 @@ class _Commands(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([*_COMMANDS.items()])
+        width = max(map(len, _COMMANDS))
+        for job, group in _COMMANDS_BY_JOB.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in group.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

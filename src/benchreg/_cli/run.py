@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 import click
+from attrs import evolve
 
 from benchreg._cli import shell
 from benchreg._cli.progress import progress_bar
@@ -23,6 +25,11 @@ from benchreg._runner.config import Request
 from benchreg._runner.evaluate import run_request
 from benchreg._stats.figures import group_tables
 
+_SHORT_TABLE = 20
+_FEWEST_ROWS = 5
+# Kept free for the line that names what is left out, and for the prompt.
+_SPARE_LINES = 4
+
 
 @click.command("run")
 @click.argument("suite")
@@ -31,6 +38,7 @@ from benchreg._stats.figures import group_tables
 @shell.predictions_option
 @shell.set_option
 @shell.format_options
+@click.option("--full", is_flag=True, help="Print every table whole, even if that is more than a screen.")
 @click.option("--label", metavar="NAME", help="The system's name in the report.")
 @click.option("--out", metavar="DIR", help="Keep the run in this folder, for compare and view. It resumes if broken.")
 @click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals.")
@@ -44,7 +52,7 @@ from benchreg._stats.figures import group_tables
 @click.option("--allow-network", is_flag=True, help="Open a remote endpoint or scheduler, or else lift the guard.")
 @shell.debug_option
 @shell.registry_option
-def command(suite: str, output_format: str, intervals: bool, **arguments: Any) -> None:
+def command(suite: str, output_format: str, intervals: bool, full: bool, **arguments: Any) -> None:
     """Score a system on SUITE, and print the report."""
     forks = arguments["workers"] > 1 or arguments["timeout"] is not None
     try:
@@ -68,7 +76,10 @@ def command(suite: str, output_format: str, intervals: bool, **arguments: Any) -
             from benchreg._public.known_results import known_results
 
             extras += filter(None, [known_results(resolved, run.report)])
-        shell.emit(_for_people(run, alarms, [*extras, *details], output_format))
+        # Any of these may ask for a table, which must then not be the one that is left out.
+        asks_for_more = full or intervals or any(arguments[name] for name in ("options", "by", "details"))
+        one_screen = sys.stdout.isatty() and not asks_for_more
+        shell.emit(_for_people(run, alarms, [*extras, *details], output_format, one_screen=one_screen))
         return
     shell.emit(run.report.to_json() if output_format == "json" else _exported(run, output_format, intervals))
     # Standard output is the report alone. Details that have a file are not also left in a log.
@@ -89,20 +100,49 @@ def _beside_the_report(run: Run, *, with_intervals: bool) -> list[Table]:
     return tables
 
 
-def _for_people(run: Run, alarms: Sequence[str], extras: Sequence[Table], output_format: str) -> str:
+def _for_people(
+    run: Run, alarms: Sequence[str], extras: Sequence[Table], output_format: str, *, one_screen: bool
+) -> str:
     report = run.report
     heading = f"{report.suite}: {report.model_name} on {format_count(report.fixture_count, run.task.case_noun)}"
     counts = sorted((name, number) for name, number in report.metadata.get("counts", {}).items())
-    tables: list[Block] = [*run.tables(), *group_tables(run)]
+    own = [*run.tables()]
+    tables: list[Block] = [*group_tables(run)]
     if any(number for _, number in counts):
         tables.append(Table("Also counted", ["Count", "Number"], counts))
     tables += extras
     limits = [run.card.claim_limit] if run.card.claim_limit else []
     if output_format == "markdown":
         signature = f"    {plain(report.signature)}"
-        return "\n\n".join([f"## {markdown_text(heading)}", to_markdown([*alarms, *tables, *limits]), signature])
+        return "\n\n".join([f"## {markdown_text(heading)}", to_markdown([*alarms, *own, *tables, *limits]), signature])
     above, below = ([textwrap.fill(plain(text), 80) for text in texts] for texts in (alarms, limits))
-    return "\n\n".join([plain(heading), *above, to_terminal(tables), *below, plain(report.signature)])
+    head, tail = [plain(heading), *above], [to_terminal(tables), *below, plain(report.signature)]
+    room = shutil.get_terminal_size().lines - _height("\n\n".join([*head, *tail]))
+    body = _fit_screen(own, room) if one_screen and own else to_terminal(own)
+    return "\n\n".join(filter(None, [*head, body, *tail]))
+
+
+def _fit_screen(tables: Sequence[Table], room: int) -> str:
+    """The first table, which holds the answer, and as many more as fit in `room` lines. A line names the rest."""
+    first, *rest = tables
+    room -= _SPARE_LINES
+    rows = len(first.rows)
+    if rows > _SHORT_TABLE:
+        rows = max(_FEWEST_ROWS, room - _height(to_terminal([evolve(first, rows=first.rows[:1])])))
+    text = to_terminal([evolve(first, rows=first.rows[:rows])])
+    left_out = [format_count(len(first.rows) - rows, "more row")] if len(first.rows) > rows else []
+    for table in rest:
+        if len(table.rows) < room and _height(longer := f"{text}\n\n{to_terminal([table])}") <= room:
+            text = longer
+        else:
+            left_out.append(table.title or f"By {table.columns[0].lower()}")
+    if left_out:
+        text += "\n\n" + textwrap.fill(plain(f"Add --full to see: {'; '.join(left_out)}."), 80)
+    return text
+
+
+def _height(text: str) -> int:
+    return text.count("\n") + 1
 
 
 def _exported(run: Run, output_format: str, with_intervals: bool) -> str:

@@ -1,0 +1,49 @@
+"""What a person sees first: the help, and a run on a terminal."""
+
+import pytest
+from click.testing import _NamedTextIOWrapper
+
+LABELS = [f"label{n:02}" for n in range(60)]
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    monkeypatch.setattr(_NamedTextIOWrapper, "isatty", lambda stream: stream.name == "<stdout>", raising=False)
+    monkeypatch.setenv("LINES", "30")
+    monkeypatch.setenv("COLUMNS", "120")
+
+
+@pytest.fixture
+def many_labels(tmp_path):
+    path = tmp_path / "spans.csv"
+    rows = [f"{n},Note {n},{label},0,4\n" for n, label in enumerate(LABELS)]
+    path.write_text("".join(["id,text,label,start,end\n", *rows]), encoding="utf-8")
+    return ["run", "spans", "--data", path, "--predictions", path]
+
+
+def test_the_help_groups_the_commands_by_job(cli):
+    scoring = cli("--help").stdout.partition("Score a system:\n")[2].partition("\n\n")[0]
+    assert [line.split()[0] for line in scoring.splitlines()] == ["run", "validate", "agree"]
+
+
+def test_a_terminal_gets_the_answer_and_the_names_of_the_tables_that_do_not_fit(cli, terminal):
+    shown = cli("run", "sdoh-extraction").stdout
+    assert len(shown.splitlines()) < 30 and "overall" in shown.splitlines()[5]
+    assert "Add --full to see: By status." in shown and "lives_alone" not in shown and "no clinical validation" in shown
+
+
+def test_a_long_table_is_cut_and_its_other_rows_are_counted(cli, terminal, many_labels):
+    shown = cli(*many_labels).stdout
+    hidden = [label for label in LABELS if label not in shown]
+    assert len(shown.splitlines()) < 30 and f"Add --full to see: {len(hidden)} more rows" in shown
+
+
+@pytest.mark.parametrize("flags", [["--full"], ["--set", "missing=empty"], ["--details"], ["--format", "markdown"]])
+def test_nothing_is_cut_once_more_is_asked_for(cli, terminal, many_labels, flags):
+    shown = cli(*many_labels, *flags).stdout
+    assert all(label in shown for label in LABELS) and "--full" not in shown
+
+
+def test_a_pipe_gets_every_row(cli, many_labels):
+    shown = cli(*many_labels).stdout
+    assert all(label in shown for label in LABELS)
