@@ -31,6 +31,13 @@ def test_the_page_shows_each_committed_result_of_the_same_cases(suite):
         assert re.search(rf"^\| {re.escape(name)} \| {figure:.3f} \(0", section, re.MULTILINE)
 
 
+def test_the_readme_quotes_rows_of_the_page():
+    readme = (Path(__file__).parent.parent / "README.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| .* \(0\.\d+ to .*", readme, re.MULTILINE)
+    section = PAGE.partition("## ncbi-disease\n")[2].partition("\n## ")[0]
+    assert rows and all(row in section for row in rows)
+
+
 def test_a_plain_check_says_which_suites_it_leaves_out(cli):
     result = cli("check")
     assert result.exit_code == 0 and all(suite in result.stderr for suite in COUNTS)
