@@ -185,3 +185,11 @@ def test_code_that_cannot_be_told_from_other_code_has_no_digest():
 
     benchreg.run("toy", extractor=answering("odd"), out="run")
     assert benchreg.release("run").systems[0].code is None
+
+
+def test_a_run_is_made_again_with_the_options_that_read_its_output():
+    data = [{"id": 1, "text": "no car", "labels": ["transport"]}]
+    given = {"data": data, "predictions": [{"id": 1, "labels": {"car": 0.4}}]}
+    options = {"curve": True, "threshold": 0.3, "prediction_map": "car:transport"}
+    assert benchreg.run("labels", **given, options=options, out="run").metrics["overall"]["micro_f1"] == 1
+    assert "reproduced" in benchreg.verification("run", **given).shown

@@ -42,7 +42,7 @@ def run_problem(report: BenchmarkReport, folder: Path | None, arguments: Mapping
     if request.extractor is not None or (request.predictions is None and not suite.predictions):
         with tracking_imports():
             own = choose_system(suite, request).declared.options
-    declared = {option.name for option in (*suite.declared_options, *own)}
+    declared = {option.name for option in (*suite.declared_options, *suite.task.system_options, *own)}
     recorded = {**metadata.get("extractor_options", {}), **metadata.get("options", {})}
     options = {name: value for name, value in recorded.items() if name in declared} | dict(request.options or {})
     run = run_request(suite, evolve(request, options=options))
