@@ -338,3 +338,11 @@ def test_without_ssh_keygen_only_signatures_are_unavailable(cli, write, monkeypa
     for command in (["verify", "a.json", "--signers"], ["release", "a/first", "--out", "x.json", "--sign"]):
         result = cli(*command, file)
         assert result.exit_code == 4 and "ssh-keygen" in result.stderr
+
+
+@pytest.mark.parametrize("min_cell", [0, 11])
+def test_an_event_that_the_page_follows_is_not_named_in_a_release(min_cell):
+    assert benchreg.run("event-review", options={"follow": "event-a"}, out="a").metadata["options"]["follow"]
+    benchreg.run("event-review", out="b")
+    followed, plain = (benchreg.release(folder, min_cell=min_cell) for folder in "ab")
+    assert "event-a" not in followed.to_json() and followed.options == plain.options

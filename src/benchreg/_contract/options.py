@@ -31,7 +31,8 @@ class Option:
     A `list` is a set of names: it arrives sorted and without repeats. A `path`, an `address` or a `secret` is never
     recorded. Nor is an option with `affects_result=False`, such as a time-out, which may also change on resuming.
     A value of None means that the option is not set. A suite's option that `defers` is left unset where the extractor
-    declares one of the same name, so that adding it changes nothing for that extractor.
+    declares one of the same name, so that adding it changes nothing for that extractor. One that `holds_ids`
+    picks records to show, and stays out of a release.
     """
 
     name: str
@@ -43,6 +44,7 @@ class Option:
     maximum: float | None = None
     affects_result: bool = True
     defers: bool = False
+    holds_ids: bool = False
 
     def __attrs_post_init__(self) -> None:
         if self.kind not in get_args(_Kind):

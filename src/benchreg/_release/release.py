@@ -11,6 +11,7 @@ from typing import Any
 from benchreg._compare.compare import require_one_question
 from benchreg._compare.loading import load_runs
 from benchreg._contract.results import Run
+from benchreg._contract.task import Task
 from benchreg._errors import Refusal, UsageError, log
 from benchreg._io.digest import digest
 from benchreg._io.files import PathChoice, as_path, write_file
@@ -85,7 +86,7 @@ def build_release(folders: Sequence[Path], site: str | None, min_cell: int, salt
         suite=first.report.suite,
         task=metadata["task"],
         task_version=metadata["task_version"],
-        options=_without_digests(metadata["options"]),
+        options=_without_digests(_without_ids(first.task, metadata["options"])),
         card=first.card,
         cluster=first.cluster,
         min_cell=min_cell,
@@ -157,11 +158,18 @@ def _system(run: Run, name: str, folder: Path, salt: str) -> ReleasedSystem:
     return ReleasedSystem(
         name=name,
         version=metadata.get("extractor_version"),
-        options=_without_digests(metadata.get("extractor_options", {})),
+        options=_without_digests(_without_ids(run.task, metadata.get("extractor_options", {}))),
         code=read_state(folder).code,
         commitment=digest([salt, metadata["report_digest"]]),
         has_warnings=bool(run.alarms()),
     )
+
+
+def _without_ids(task: Task, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Such an option changes no figure, so sites pool whatever each had."""
+    declared = (*task.options, *task.system_options, *task.prediction_options)
+    private = {option.name for option in declared if option.holds_ids}
+    return {name: value for name, value in options.items() if name not in private}
 
 
 def _without_digests(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -47,7 +47,10 @@ TASK_OPTIONS = (
     ),
     _deferring("stages", "Also score the owner, or the evidence spans, that proposals name.", "list", choices=STAGES),
     _deferring(
-        "follow", "Events for the page to draw one by one. Unset: the latest found, and the first missed.", "list"
+        "follow",
+        "Events for the page to draw one by one. Unset: the latest found, and the first missed.",
+        "list",
+        holds_ids=True,
     ),
     Option(
         "withdrawn_support",
