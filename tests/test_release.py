@@ -346,3 +346,18 @@ def test_an_event_that_the_page_follows_is_not_named_in_a_release(min_cell):
     benchreg.run("event-review", out="b")
     followed, plain = (benchreg.release(folder, min_cell=min_cell) for folder in "ab")
     assert "event-a" not in followed.to_json() and followed.options == plain.options
+
+
+def notes(site):
+    return [{"text": f"{site} {n} " + ("car", "food")[n % 2], "labels": ["ab"[n % 3 > 0]]} for n in range(240)]
+
+
+def by_last_word(text):
+    return {"a" if text.endswith("car") else "b": 0.9}
+
+
+def test_asking_for_curves_withholds_no_figure():
+    for folder, options in [("plain", {}), ("curve", {"curve": True})]:
+        benchreg.run("labels", data=notes("a"), extractor=by_last_word, options=options, out=folder)
+    plain, curved = (benchreg.release(folder).figures for folder in ("plain", "curve"))
+    assert curved == plain and not any(figure.withheld for figure in plain)

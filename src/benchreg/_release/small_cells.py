@@ -9,6 +9,7 @@ from functools import cached_property
 
 from attrs import evolve, field, frozen
 
+from benchreg._contract.curve import CURVE
 from benchreg._contract.results import Run, summarised
 from benchreg._contract.tally import Tally
 from benchreg._io.digest import digest
@@ -104,7 +105,7 @@ class SmallCells:
 
     def _resummarised(self, exact: Figure, run: Run) -> float | None:
         """A metric without terms, from rounded tallies, if no count that few units add to has a part in it."""
-        if run.total.rows:
+        if run.total.rows.keys() - {CURVE}:
             return None
         holders: dict[str, set[int | None]] = {}
         enough = self.step + self.cut(1)
