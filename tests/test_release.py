@@ -361,3 +361,11 @@ def test_asking_for_curves_withholds_no_figure():
         benchreg.run("labels", data=notes("a"), extractor=by_last_word, options=options, out=folder)
     plain, curved = (benchreg.release(folder).figures for folder in ("plain", "curve"))
     assert curved == plain and not any(figure.withheld for figure in plain)
+
+
+@pytest.mark.parametrize("cluster", [None, "patient_id"])
+def test_a_doubt_that_cases_are_independent_goes_with_the_intervals(cluster):
+    data = [note | {"patient_id": number // 4} for number, note in enumerate(notes("a"))]
+    benchreg.run("labels", data=data, extractor=by_last_word, cluster=cluster, out="run")
+    assert benchreg.release("run").systems[0].has_warnings == (cluster is None)
+    assert ("too sure" in benchreg.to_latex("run")) == (cluster is None)

@@ -27,7 +27,7 @@ _SMALLEST = 1e-100
 
 @frozen(kw_only=True)
 class ReleasedSystem:
-    """One run. `commitment` is a salted digest of it, and `has_warnings` says that its task raised an alarm."""
+    """One run. `commitment` is a salted digest of it, and `has_warnings` says that it had an alarm or doubts."""
 
     name: str
     version: str | None

@@ -161,7 +161,7 @@ def _system(run: Run, name: str, folder: Path, salt: str) -> ReleasedSystem:
         options=_without_digests(_without_ids(run.task, metadata.get("extractor_options", {}))),
         code=read_state(folder).code,
         commitment=digest([salt, metadata["report_digest"]]),
-        has_warnings=bool(run.alarms()),
+        has_warnings=bool(run.alarms() or run.doubts),
     )
 
 
