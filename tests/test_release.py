@@ -369,3 +369,11 @@ def test_a_doubt_that_cases_are_independent_goes_with_the_intervals(cluster):
     benchreg.run("labels", data=data, extractor=by_last_word, cluster=cluster, out="run")
     assert benchreg.release("run").systems[0].has_warnings == (cluster is None)
     assert ("too sure" in benchreg.to_latex("run")) == (cluster is None)
+
+
+def test_a_pool_does_not_imply_that_sites_trained_on_the_same_data():
+    for name in "ab":
+        Path("train.jsonl").write_text("\n".join(map(json.dumps, notes(f"{name} train"))))
+        benchreg.run("labels", data=notes(name), options={"train": "train.jsonl"}, out=name)
+        assert benchreg.release(name, out=f"{name}.json").systems[0].options == {"training_digest": None}
+    assert any("training_digest" in note for note in benchreg.pool("a.json", "b.json").notes)

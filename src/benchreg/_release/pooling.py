@@ -301,6 +301,9 @@ def _warnings(releases: Mapping[str, Release], pooled: Sequence[Pooled]) -> Iter
 def _notes(releases: Sequence[Release]) -> Iterator[str]:
     if any(release.min_cell for release in releases):
         yield "Values from rounded counts are approximate: 1.000 need not be a perfect score, nor 0.000 no difference."
+    settings = [release.options for release in releases] + [s.options for r in releases for s in r.systems]
+    if unknown := dict.fromkeys(name for options in settings for name, value in options.items() if value is None):
+        yield f"Releases withhold these digests, so nothing shows that each site had the same: {', '.join(unknown)}."
     figures = (figure for release in releases for figure in release.figures if figure.is_headline)
     if labels := dict.fromkeys(f.label for f in figures if f.value is not None and f.numerator is None):
         yield f"Not pooled, as no counts add up to it: {', '.join(labels)}."

@@ -173,8 +173,8 @@ def _without_ids(task: Task, options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _without_digests(options: Mapping[str, Any]) -> dict[str, Any]:
-    """A digest among the options may be that of a text, which could then be guessed."""
-    return {name: value for name, value in options.items() if "sha256:" not in str(value)}
+    """A digest among the options may be that of a text, which could then be guessed. Only its name stays."""
+    return {name: None if "sha256:" in str(value) else value for name, value in options.items()}
 
 
 def _differences(
