@@ -358,3 +358,22 @@ def test_the_plugins_page_names_every_public_name():
     assert [
         name for name in benchreg_text.__all__ if f"`{name}" not in page or getattr(benchreg_text, name) is None
     ] == []
+
+
+NOTES = [{"id": n, "text": f"Ann Lee{n} has no car today", "labels": ["transport"]} for n in range(12)]
+
+
+@pytest.mark.parametrize(
+    "system",
+    [{"extractor": lambda text: text}, {"predictions": [{"id": n["id"], "label": n["text"]} for n in NOTES]}],
+)
+def test_a_text_that_comes_back_as_its_label_stays_out_of_the_report(system):
+    with pytest.raises(benchreg.Refusal) as refused:
+        benchreg.run("labels", data=NOTES, **system)
+    assert "its case's text" in refused.value.cause and "Lee" not in refused.value.cause + refused.value.mend
+    assert "Lee" not in benchreg.run("labels", data=NOTES, options={"labels": "transport"}, **system).to_json()
+
+
+def test_free_text_in_place_of_labels_is_an_alarm_that_quotes_none():
+    (alarm,) = benchreg.evaluate("labels", data=NOTES, extractor=lambda text: f"I think that {text}").alarms()
+    assert "look like source text" in alarm and "Lee" not in alarm

@@ -20,6 +20,11 @@ def text_digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()
 
 
+def is_sentence(label: str) -> bool:
+    """Whether a label has so many words that it may be source text."""
+    return len(label.split()) >= 5
+
+
 def text_problem(text: object) -> tuple[bool, Problem] | None:
     """Unless it is a built-in string of at most 1 MiB of UTF-8: whether it is too large, and the problem."""
     if type(text) is not str:

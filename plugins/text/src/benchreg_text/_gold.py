@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from benchreg import Source, Table, UsageError, fold_name, match_name
-from benchreg_text._checks import text_digest
+from benchreg_text._checks import is_sentence, text_digest
 from benchreg_text._corpus.document import Document
 from benchreg_text._corpus.pairing import pair_with_cases
 from benchreg_text._corpus.place import Place
@@ -21,7 +21,6 @@ from benchreg_text._task import Case
 Reader: TypeAlias = Callable[[Side, Counter[str]], Iterator[tuple[Case, Place]]]
 
 _DATA = Path(__file__).parent / "data"
-_PROSE_WORDS = 5
 
 
 def read_gold(task: str, source: Source, read: Reader, example: Callable[[Case], dict[str, Any]]) -> Iterator[Case]:
@@ -53,7 +52,7 @@ def read_gold(task: str, source: Source, read: Reader, example: Callable[[Case],
 
 def _is_prose(labels: Counter[str], cases: int) -> bool:
     """Labels that are sentences and hardly ever repeat are the texts, in the wrong column."""
-    lone = sum(count == 1 and len(label.split()) >= _PROSE_WORDS for label, count in labels.items())
+    lone = sum(count == 1 and is_sentence(label) for label, count in labels.items())
     return cases >= 5 and 2 * lone > labels.total() and 5 * lone >= 4 * cases
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from benchreg import Picture, Run, match_name
+from benchreg_text._checks import is_sentence
 from benchreg_text._display.chart import draw_scores
 from benchreg_text._task import by_label
 
@@ -39,6 +40,12 @@ def label_alarms(counts: Mapping[str, int]) -> list[str]:
     strangers = sorted(predicted.keys() - gold.keys(), key=lambda label: (-predicted[label], label))
     if not gold or not strangers:
         return []
+    # A few long names are a system's own schema, which a map can rename.
+    if sum(is_sentence(label) and predicted[label] == 1 for label in strangers) > max(len(gold), _MOST_NAMED):
+        return [
+            f"{len(strangers):,} predicted labels occur in no gold, and look like source text. The report names every "
+            "label, so read it before you share it. --set labels=a,b skips all others."
+        ]
     pairs = {label: twin for label in strangers[:MOST_ROWS] if (twin := match_name(label, gold))}
     is_disjoint = len(strangers) == len(predicted)
     for swap, count in sorted(by_label(counts, "swap").items(), key=lambda item: -item[1]):

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from benchreg import Options, is_missing
+from benchreg_text._checks import is_sentence
 from benchreg_text._corpus.fields import Fields, listed, plain
 from benchreg_text._corpus.place import Place
 from benchreg_text._limits import MAX_LABELS
 from benchreg_text._schema import CONFIDENCE, Schema, confidence, number, schema_of, spelling
+from benchreg_text._task import Case
 
 THRESHOLD = 0.5
 _FLAGS = {
@@ -111,13 +113,24 @@ def predicted_rows(given: Iterable[tuple[Answer, Place]], schema: Schema, thresh
     return [(label, *rows[label]) for label in sorted(rows)], len(skipped)
 
 
-def extracted_rows(outputs: Iterable[Any], options: Options) -> Any:
+def refuse_echoes(case: Case, rows: Iterable[Any], schema: Schema, place: Place) -> None:
+    """A report names every predicted label, so one that is the case's own text would put that text in it."""
+    for label, _, _ in rows:
+        is_doubtful = is_sentence(label) and label not in case.gold and not schema.only
+        if is_doubtful and any(label == spelling(note.text) for note in case.notes or [case]):
+            mend = "labels are named in the report, so check what is given as the label, or list them with --set labels"
+            place.invalid("a predicted label is its case's text", mend)
+
+
+def extracted_rows(case: Case, outputs: Iterable[Any], options: Options) -> Any:
     """The rows for what an extractor returned for each note of a case, or `ContractBreach`."""
     place = Place.of_output()
     listed_outputs = (
         [one] if isinstance(one, Mapping) and isinstance(one.get("label"), str) else one for one in outputs
     )
     given = [(answer, place) for output in listed_outputs for answer in answers(output, place)]
-    rows, skipped = predicted_rows(given, schema_of(options, is_gold=False), options.get("threshold"))
+    schema = schema_of(options, is_gold=False)
+    rows, skipped = predicted_rows(given, schema, options.get("threshold"))
+    refuse_echoes(case, rows, schema, place)
     place.source.count("skipped_predictions", skipped)
     return rows

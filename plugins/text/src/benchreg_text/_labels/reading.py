@@ -18,7 +18,7 @@ from benchreg_text._formats.files import file_records, side_files
 from benchreg_text._formats.recognise import NAMES
 from benchreg_text._formats.side import Side, predicted_side
 from benchreg_text._gold import pair_predictions, read_gold
-from benchreg_text._labels.answers import predicted_rows
+from benchreg_text._labels.answers import predicted_rows, refuse_echoes
 from benchreg_text._labels.columns import HEADINGS, TEXTS, Columns
 from benchreg_text._schema import Schema, schema_of, spelling
 from benchreg_text._task import Case
@@ -137,6 +137,7 @@ def read_predictions(given: Any, cases: Iterable[Case], source: Source, options:
     for case, own in paired:
         answers = [item for document in own if document for item in document.items]
         rows, skipped = predicted_rows(answers, schema, options.get("threshold"))
+        refuse_echoes(case, rows, schema, answers[0][1] if answers else side.root)
         if skipped:
             source.count("skipped_predictions", skipped)
         yield case, rows

@@ -44,9 +44,9 @@ class LabelsTask(TextTask):
             raise ContractBreach("with per, an extractor reads one note at a time", "declare it without batch_size")
         from benchreg_text._labels.answers import extracted_rows
 
-        return extracted_rows([output], options)
+        return extracted_rows(case, [output], options)
 
     def extract(self, extractor: Any, case: Case, options: Options) -> Any:
         from benchreg_text._labels.answers import extracted_rows
 
-        return extracted_rows((extractor(self.given(note)) for note in case.notes or [case]), options)
+        return extracted_rows(case, (extractor(self.given(note)) for note in case.notes or [case]), options)
