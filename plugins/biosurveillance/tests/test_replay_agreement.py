@@ -58,3 +58,10 @@ def test_the_page_shows_the_false_alerts_that_a_policy_added():
     (listing,) = error_listings(benchreg.load_runs(runs))
     added = {row[1] for row in runs[1].details.tables[-1].rows if row[3] not in ("detection", "duplicate")}
     assert ("false alert", 0, len(added), 0, len(added)) in listing.changes().rows
+
+
+def test_a_period_does_not_narrow_agreement_and_a_warning_says_so(tmp_path, caplog):
+    whole = agree(tmp_path)
+    assert "whole" not in caplog.text
+    cut = benchreg.agree("event-review", data=[tmp_path / "a", tmp_path / "b"], options={"from": "4"})
+    assert cut.metrics == whole.metrics and "each timeline whole" in caplog.text

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import combinations
@@ -18,6 +19,8 @@ _NOTHING = "(nothing)"
 
 def pair_cases(references: Mapping[str, Sequence[Case]]) -> list[dict[str, Case]]:
     """Timelines pair by their names, which do not matter where each reviewer has one."""
+    if any(case.window is not None for cases in references.values() for case in cases):
+        logging.getLogger("benchreg").warning("Agreement covers each timeline whole, and not only from `from` to `to`.")
     is_single = all(len(cases) == 1 for cases in references.values())
     found: defaultdict[str, dict[str, Case]] = defaultdict(dict)
     for reviewer, cases in references.items():
