@@ -49,7 +49,7 @@ def test_the_same_tickets_saved_in_another_order_and_form_give_the_same_bytes(tm
 
 
 def test_both_headline_metrics_get_an_interval():
-    intervals = benchreg.intervals(benchreg.evaluate(SUITE))
+    intervals = benchreg.intervals(benchreg.evaluate(SUITE), slices=False)
     assert [interval.metric for interval in intervals] == ["overall.accuracy", "overall.macro_f1"]
     assert all(interval.low < interval.value < interval.high for interval in intervals)
 
