@@ -246,3 +246,24 @@ def test_real_entailment_rows_give_their_counts(outside_data):
         "labels", data=outside_data / "public/sdoh-nli/sdoh_nli_test.csv", extractor=lambda _: [], options=options
     )
     assert (report.fixture_count, report.metrics["overall"]["gold_count"]) == (108, 168)
+
+
+@pytest.mark.parametrize("is_file", [True, False])
+def test_under_per_a_table_of_attributes_is_never_matched_by_the_ids_of_notes(is_file, tmp_path):
+    notes = [{"id": n + 1, "text": f"note {n}", "labels": ["a"], "patient_id": n // 3 + 1} for n in range(12)]
+
+    def sizes(columns, rows):
+        table = tmp_path / "attributes.csv"
+        table.write_text("".join(",".join(map(str, row)) + "\n" for row in [columns, *rows]))
+        attributes = table if is_file else [dict(zip(columns, row, strict=True)) for row in rows]
+        given = {"data": notes, "extractor": lambda _: "a", "options": {"per": "patient_id"}}
+        groups = benchreg.run("labels", **given, by="sex", attributes=attributes).metrics["groups"]["sex"]
+        return {sex: own["gold_count"] for sex, own in groups.items()}
+
+    rows = [(note["id"], note["patient_id"], "FM"[note["patient_id"] > 2]) for note in notes]
+    assert sizes(["id", "patient_id", "sex"], rows) == {"F": 2, "M": 2}
+    assert sizes(["patient_id", "sex"], sorted({row[1:] for row in rows})) == {"F": 2, "M": 2}
+    for heading in ("id", "note_id"):
+        with pytest.raises((benchreg.Refusal, benchreg.UsageError)) as refused:
+            sizes([heading, "sex"], [row[::2] for row in rows])
+        assert "patient_id" in getattr(refused.value, "cause", str(refused.value))

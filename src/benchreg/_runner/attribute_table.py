@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from benchreg._contract.attributes import Picker, is_patient_id
+from benchreg._contract.attributes import Picker, attribute_key, is_patient_id
 from benchreg._contract.source import Source
 from benchreg._errors import BadData, Refusal, UsageError, log
 from benchreg._io.files import PathChoice
@@ -20,7 +20,7 @@ from benchreg._tables.reading import read_table
 AttributeChoice: TypeAlias = PathChoice | Mapping[Any, Mapping[str, Any]] | Iterable[Mapping[str, Any]]
 
 INVALID = "attributes_invalid"
-_ID = Column("id", aliases=("note_id", "case_id", "document_id", "doc_id", "timeline"))
+_ID_NAMES = ("id", "note_id", "case_id", "document_id", "doc_id", "timeline")
 
 
 def value_text(value: object) -> str:
@@ -34,11 +34,17 @@ def value_text(value: object) -> str:
 
 
 class AttributeTable:
-    """The attributes that a run needs, by ID. An ID may lack its folder, its file's ending or its leading zeros."""
+    """The attributes that a run needs, by ID. An ID may lack its folder, its file's ending or its leading zeros.
 
-    def __init__(self, choice: AttributeChoice, pick: Picker) -> None:
+    `id_names` are the headings that may hold the cases' IDs, the best first, where they are not the usual ones.
+    """
+
+    def __init__(self, choice: AttributeChoice, pick: Picker, id_names: Sequence[str] = ()) -> None:
         self._rows: dict[str, dict[str, Any]] = {}
-        for name, record in _read(choice, pick) if isinstance(choice, str | os.PathLike) else _given(choice):
+        is_path = isinstance(choice, str | os.PathLike)
+        for name, record in (
+            _read(choice, pick, id_names or _ID_NAMES) if is_path else _given(choice, id_names or ["id"])
+        ):
             row = pick(record)
             if (earlier := self._rows.setdefault(value_text(name), row)) is not row and _texts(earlier) != _texts(row):
                 raise BadData(INVALID, "two rows of --attributes have one id and other values", "keep one row a case")
@@ -71,10 +77,13 @@ def _loosely(name: str) -> str:
     return name.lstrip("0") if name.isdecimal() else name
 
 
-def _read(path: PathChoice, pick: Picker) -> Iterator[tuple[object, Mapping[str, Any]]]:
+def _read(path: Any, pick: Picker, id_names: Sequence[str]) -> Iterator[tuple[object, Mapping[str, Any]]]:
+    key = Column(id_names[0], aliases=id_names[1:])
+
     def read(source: Source, names: Iterable[str]) -> Any:
         try:
-            return read_table(source, path, [_ID, *(Column(name, False) for name in names if name != "id")])
+            others = [Column(name, False) for name in names if attribute_key(name) != attribute_key(key.name)]
+            return read_table(source, path, [key, *others])
         except Refusal as refusal:
             raise BadData(INVALID, f"in --attributes, {refusal.cause}", refusal.mend) from None
 
@@ -86,17 +95,21 @@ def _read(path: PathChoice, pick: Picker) -> Iterator[tuple[object, Mapping[str,
     if others := [heading for heading in sheet.unread if is_patient_id(heading)][:1]:
         sheet = read(Source(), names := names + others)
     names = [name for name in names if name in sheet]
-    for case_id, *cells in zip(sheet["id"], *(sheet[name] for name in names), strict=True):
+    for case_id, *cells in zip(sheet[key.name], *(sheet[name] for name in names), strict=True):
         yield case_id, dict(zip(names, cells, strict=True))
 
 
-def _given(choice: Any) -> Iterator[tuple[object, Mapping[str, Any]]]:
+def _given(choice: Any, id_names: Sequence[str]) -> Iterator[tuple[object, Mapping[str, Any]]]:
     records = as_records(choice)
     if isinstance(records, Mapping):
         pairs = [*records.items()]
     else:
         listed = records if isinstance(records, Iterable) else [None]
-        pairs = [(record.get("id") if isinstance(record, Mapping) else None, record) for record in listed]
+        pairs = [(_id_of(record, id_names), record) for record in listed]
     if not all(name is not None and isinstance(record, Mapping) for name, record in pairs):
-        raise UsageError("attributes takes a table's path, records that each have an id, or a mapping by ID.")
+        raise UsageError(f"attributes takes a table's path, records with the key {id_names[0]}, or a mapping by ID.")
     return iter(pairs)
+
+
+def _id_of(record: Any, id_names: Sequence[str]) -> object:
+    return next((record[name] for name in id_names if name in record), None) if isinstance(record, Mapping) else None

@@ -24,6 +24,7 @@ from benchreg._io.digest import PREFIX, is_digest
 from benchreg._render.wording import format_count, plural
 
 if TYPE_CHECKING:
+    from benchreg._runner.attribute_table import AttributeTable
     from benchreg._runner.config import RunConfig
 
 MISSING = "(missing)"
@@ -48,12 +49,12 @@ class Roster:
                     f"--by {name} would put IDs or text in the report, and the values of a cluster are never stored. "
                     f"Give {name} to --cluster alone."
                 )
-        self._table = None
+        self._choice = config.attributes
+        self._table: AttributeTable | None = None
         if config.attributes is not None or self._pick.names:
-            from benchreg._runner.attribute_table import AttributeTable, value_text
+            from benchreg._runner.attribute_table import value_text
 
             self._text_of = lru_cache(maxsize=4096, typed=True)(value_text)
-            self._table = None if config.attributes is None else AttributeTable(config.attributes, self._pick)
         self._ids: list[str | None] = []
         # Hashes stand in for texts and digests, so that a million cases take little memory.
         self._texts, self._digests = array("q"), array("Q")
@@ -66,6 +67,10 @@ class Roster:
 
     def add(self, case: Any, case_digest: str) -> None:
         """Note the next case. It is a mapping, or an object that may have an `id`, a `text` and `attributes`."""
+        if self._choice is not None and self._table is None:
+            from benchreg._runner.attribute_table import AttributeTable
+
+            self._table = AttributeTable(self._choice, self._pick, getattr(case, "id_names", ()))
         own = getattr(case, "attributes", None)
         if own is None and isinstance(case, Mapping):
             case_id, text = case.get("id"), case.get("text")

@@ -12,7 +12,8 @@ from benchreg_text._matching import SCORE_BOUNDS
 class Case(NamedTuple):
     """A text with its sorted gold: rows for `spans`, and names for `labels`. Gold may come without its text.
 
-    `habits` says how the gold's file counted offsets. `notes` are the cases that `per` has made into this one.
+    `habits` says how the gold's file counted offsets. `notes` are the cases that `per` has made into this one,
+    and `id_names` the headings under which `--attributes` may then hold its ID.
     """
 
     id: str | None
@@ -21,6 +22,7 @@ class Case(NamedTuple):
     habits: tuple[str, ...] = ()
     notes: tuple[Case, ...] = ()
     attributes: Mapping[str, Any] = {}
+    id_names: tuple[str, ...] = ()
 
 
 class TextTask(Task):

@@ -48,11 +48,14 @@ def _read_cases(side: Side, labels: Counter[str]) -> Iterator[tuple[Case, Place]
             notes.append(note)
         else:
             document.place.invalid("a note has no value in the column that per names", "fill it in, or check the name")
+    # Where one patient's ID is that of another's note, a table's column id could mean either.
+    is_unclear = any(note.id in patients and note.id != name for name, own in patients.items() for note in own[0])
+    id_names = (source.options["per"], *([] if is_unclear else ["id"]))
     for name, (notes, first) in patients.items():
         notes.sort(key=lambda note: note.text or "")
         text = None if any(note.text is None for note in notes) else "\n\n".join(note.text or "" for note in notes)
         gold = tuple(sorted({label for note in notes for label in note.gold}))
-        yield Case(name, text, gold, (), tuple(notes), first.attributes), first.place
+        yield Case(name, text, gold, (), tuple(notes), first.attributes, id_names), first.place
 
 
 def _gold_labels(document: Document, schema: Schema) -> dict[str, int]:
