@@ -377,3 +377,10 @@ def test_a_pool_does_not_imply_that_sites_trained_on_the_same_data():
         benchreg.run("labels", data=notes(name), options={"train": "train.jsonl"}, out=name)
         assert benchreg.release(name, out=f"{name}.json").systems[0].options == {"training_digest": None}
     assert any("training_digest" in note for note in benchreg.pool("a.json", "b.json").notes)
+
+
+def test_a_reused_folder_gains_the_doubt_that_new_attributes_raise():
+    benchreg.run("labels", data=notes("a"), extractor=by_last_word, out="run")
+    data = [note | {"patient_id": number // 4} for number, note in enumerate(notes("a"))]
+    benchreg.run("labels", data=data, extractor=by_last_word, out="run")
+    assert "patient_id" in benchreg.open_run("run").doubts[0]

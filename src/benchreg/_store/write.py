@@ -99,11 +99,12 @@ class RunFolder:
         self._tidy()
 
     def revise(self, run: Run, data_counts: Mapping[str, int]) -> None:
-        """Store the run that the folder holds again, if its clusters or groups have changed."""
-        earlier = self.earlier
-        if not (earlier and any(each.cluster or each.cases[0].groups for each in (earlier, run))):
+        """Store the run that the folder holds again, if its clusters, groups or doubts have changed."""
+        if not (earlier := self.earlier):
             return
-        if earlier.cluster != run.cluster or any(map(operator.ne, earlier.cases, run.cases)):
+        is_grouped = any(each.cluster or each.cases[0].groups for each in (earlier, run))
+        is_changed = (earlier.cluster, [*earlier.doubts]) != (run.cluster, [*run.doubts])
+        if is_changed or (is_grouped and any(map(operator.ne, earlier.cases, run.cases))):
             self.finish(run, data_counts, read_sources(self._path) or {}, self._found.code if self._found else None)
 
     def _open_journal(self) -> Journal:
