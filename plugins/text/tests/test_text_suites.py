@@ -377,3 +377,9 @@ def test_a_text_that_comes_back_as_its_label_stays_out_of_the_report(system):
 def test_free_text_in_place_of_labels_is_an_alarm_that_quotes_none():
     (alarm,) = benchreg.evaluate("labels", data=NOTES, extractor=lambda text: f"I think that {text}").alarms()
     assert "look like source text" in alarm and "Lee" not in alarm
+
+
+def test_spans_that_are_labelled_with_their_own_words_are_an_alarm():
+    data = [{"text": note["text"], "spans": SPANS[:1]} for note in NOTES]
+    found = benchreg.evaluate("spans", data=data, extractor=lambda text: [SPANS[0] | {"label": text[:9]}])
+    assert "look like source text" in found.alarms()[0]

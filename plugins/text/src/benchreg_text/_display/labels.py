@@ -40,12 +40,20 @@ def label_alarms(counts: Mapping[str, int]) -> list[str]:
     strangers = sorted(predicted.keys() - gold.keys(), key=lambda label: (-predicted[label], label))
     if not gold or not strangers:
         return []
-    # A few long names are a system's own schema, which a map can rename.
-    if sum(is_sentence(label) and predicted[label] == 1 for label in strangers) > max(len(gold), _MOST_NAMED):
-        return [
-            f"{len(strangers):,} predicted labels occur in no gold, and look like source text. The report names every "
-            "label, so read it before you share it. --set labels=a,b skips all others."
-        ]
+    # A system's own schema has a few labels, which recur. Words of the text are many, and do not.
+    lone, most = [label for label in strangers if predicted[label] == 1], max(len(gold), _MOST_NAMED)
+    leak = (
+        f"{len(lone):,} predicted labels occur once and in no gold, and look like source text. The report names every "
+        "label, so read it before you share it. --set labels=a,b skips all others."
+    )
+    if sum(map(is_sentence, lone)) > most:
+        return [leak]
+    return [*[leak] * (len(lone) > most), *_map_alarms(counts, gold, predicted, strangers)]
+
+
+def _map_alarms(
+    counts: Mapping[str, int], gold: Mapping[str, int], predicted: Mapping[str, int], strangers: Sequence[str]
+) -> list[str]:
     pairs = {label: twin for label in strangers[:MOST_ROWS] if (twin := match_name(label, gold))}
     is_disjoint = len(strangers) == len(predicted)
     for swap, count in sorted(by_label(counts, "swap").items(), key=lambda item: -item[1]):
