@@ -20,11 +20,11 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("oracle") / "table.csv"
 
 
-def read(path, text, piece_size):
+def read(path, text, piece_size, columns=COLUMNS):
     path.write_bytes(text.encode())
     source = Source(validating=True)
     with mock.patch.object(delimited, "PIECE_SIZE", piece_size):
-        sheet = read_table(source, path, COLUMNS)
+        sheet = read_table(source, path, columns)
     return list(zip(sheet.lines, sheet["a"], sheet["b"], sheet["c"], strict=True)), source.faults, source.warnings
 
 
@@ -59,3 +59,17 @@ def test_the_fast_ways_agree_with_reading_cell_by_cell_on_any_text(path, parts, 
     ):
         expected = read(path, text, 10_000)
     assert read(path, text, piece_size) == expected
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(st.tuples(*[st.sampled_from(["", "x", "c", " x", "x\x1f", "\xa0", "e\u0301"])] * 3), max_size=6),
+    st.sampled_from(",\t"),
+    piece_sizes,
+)
+def test_splitting_tidies_cells_and_drops_blank_rows_and_headers_as_the_slow_way_does(path, rows, separator, size):
+    text = "".join(separator.join(row) + "\n" for row in ["abc", *rows, "abc", "xxx"])
+    columns = [Column(name) for name in "abc"]
+    with mock.patch.object(delimited._Body, "_split", return_value=False):
+        expected = read(path, text, size, columns)
+    assert read(path, text, size, columns) == expected

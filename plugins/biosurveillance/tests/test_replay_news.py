@@ -35,6 +35,7 @@ from replay_making import (
 
 import benchreg
 from benchreg_biosurveillance import Event, Link, Proposal, Timeline, premature_candidate
+from benchreg_biosurveillance._case import _block_digest
 from benchreg_biosurveillance._prediction import prediction_digest
 from benchreg_biosurveillance._scoring import curve
 
@@ -358,6 +359,16 @@ def test_owners_and_spans_are_saved_and_read_back(tmp_path, suffix):
     live = benchreg.run("event-review", data=[STAGED], extractor=STAGED_QUEUE, options=STAGES, save_predictions=path)
     again = run(STAGED, predictions=path, **STAGES)
     assert (again.metrics, again.metadata["prediction_digest"]) == (live.metrics, live.metadata["prediction_digest"])
+
+
+@given(
+    st.lists(st.tuples(st.text('a |"\\\n\x7fé', max_size=2), st.integers(1, 12), st.booleans()), min_size=1, max_size=4)
+)
+def test_the_digest_of_a_block_of_revisions_is_the_host_s(rows):
+    texts, days, flags = zip(*rows, strict=True)
+    columns = {"text": texts, "own:é": days, "flag": flags, "spans": [((0, day),) for day in days]}
+    packed = texts if "|" in "".join(texts) else "|".join(texts)
+    assert _block_digest(columns) == benchreg.digest({**columns, "text": packed})
 
 
 def test_the_streamed_digest_is_the_host_s():

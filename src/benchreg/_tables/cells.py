@@ -54,10 +54,14 @@ def is_missing(value: object) -> bool:
     return value.strip() in MISSING if isinstance(value, str) else value is None or value != value
 
 
+def is_bare(text: str, separators: str = "") -> bool:
+    """Whether `tidy` has nothing to do for any cell of this text: it is ASCII, with no blank but its separators."""
+    return text.isascii() and not any(mark in text for mark in _ASCII_PADDING if mark not in separators)
+
+
 def tidy(cells: list[str]) -> list[str]:
     """Cells without padding, with composed accents, plain spaces and plain line ends."""
-    joined = "".join(cells)
-    if joined.isascii() and not any(mark in joined for mark in _ASCII_PADDING):
+    if is_bare("".join(cells)):
         return cells
     cells = list(map(str.strip, cells))
     joined = "".join(cells)

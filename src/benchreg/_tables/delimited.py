@@ -138,7 +138,7 @@ class _Body:
         cells = text.replace("\n", f"{separator}\n{separator}").split(separator)
         if cells.pop() or len(cells) != count * stride or cells[self._width :: stride].count("\n") != count:
             return False
-        self.builder.add(cells, stride, range(cursor.line, cursor.line + count))
+        self.builder.add(cells, stride, range(cursor.line, cursor.line + count), text, separator)
         cursor.offset += len(piece)
         cursor.line += count
         return True

@@ -12,7 +12,7 @@ from attrs import field, frozen
 
 from benchreg._contract.source import Source, shown_id
 from benchreg._tables import problems
-from benchreg._tables.cells import fold_name, tidy, whole_number
+from benchreg._tables.cells import fold_name, is_bare, tidy, whole_number
 from benchreg._tables.columns import Header, Wanted
 from benchreg._tables.problems import Reporter
 
@@ -93,24 +93,28 @@ class SheetBuilder:
         self._cells: dict[str, list[str]] = {name: [] for name in self._positions}
         self._shared: dict[str, dict[str, str]] = {name: {} for name in self._positions}
 
-    def add(self, cells: list[str], stride: int, lines: Sequence[int]) -> None:
-        """Add rows that lie end to end in `cells`, each `stride` cells long."""
-        filled = self._filled_rows(cells, stride)
+    def add(self, cells: list[str], stride: int, lines: Sequence[int], text: str = "", separator: str = "") -> None:
+        """Add rows that lie end to end in `cells`, each `stride` cells long.
+
+        If they were split from a `text`, a search of that spares several of the cells.
+        """
+        is_tidy = bool(text) and is_bare(text, f"{separator}\n")
+        filled = None if is_tidy and all(cells[self._named[0] :: stride]) else self._filled_rows(cells, stride)
         # The last heading is looked for, since a joined file's first may follow a byte order mark.
         heading = self._header.headings[max(self._positions.values())]
-        if heading in cells:
+        if (not text or heading in text) and heading in cells:
             filled = filled or [True] * len(lines)
             for row in sorted({place // stride for place, cell in enumerate(cells) if cell == heading}):
                 if self._header.is_repeated_by(cells[row * stride : (row + 1) * stride], lines[row]):
                     self._report(problems.REPEATED_HEADER, lines[row])
                     filled[row] = False
-        self._lines.extend(lines if filled is None else compress(lines, filled))
+        self._lines.fromlist(list(lines if filled is None else compress(lines, filled)))
         problems.check_size(len(self._lines), stride)
         for name, position in self._positions.items():
             column = cells[position::stride]
             if filled is not None:
                 column = list(compress(column, filled))
-            if not self._wanted.columns[name].verbatim:
+            if not (is_tidy or self._wanted.columns[name].verbatim):
                 column = tidy(column)
             shared = self._shared[name]
             self._cells[name] += map(shared.setdefault, column, column) if len(shared) < _MOST_SHARED else column

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from hashlib import sha256
 from itertools import repeat
 from operator import itemgetter
 from typing import Any, TypeVar
@@ -18,6 +20,7 @@ from benchreg_biosurveillance._vocabulary import REPORT_SLICES
 T = TypeVar("T")
 
 _ROWS_PER_DIGEST = 65_536
+_UNESCAPED = bytes(mark for mark in range(32, 127) if mark not in b'"\\')
 
 
 @frozen(kw_only=True)
@@ -96,7 +99,7 @@ class Case:
         if self.several_events:
             columns["event_ids"] = list(map(self.several_events.get, self.columns["report_id"], repeat(())))
         blocks = [
-            digest({name: _packed(column[start : start + _ROWS_PER_DIGEST]) for name, column in columns.items()})
+            _block_digest({name: column[start : start + _ROWS_PER_DIGEST] for name, column in columns.items()})
             for start in range(0, len(self.row_events), _ROWS_PER_DIGEST)
         ]
         events = [asdict(self.events[event_id]) for event_id in sorted(self.events)]
@@ -121,13 +124,32 @@ def picked(column: Sequence[T], rows: Sequence[int]) -> tuple[T, ...]:
     return itemgetter(*rows)(column) if len(rows) > 1 else tuple(column[row] for row in rows)
 
 
-def _packed(cells: Sequence[Any]) -> str | Sequence[Any]:
-    """Text cells as one string, which is several times quicker to encode, unless a cell holds the separator."""
-    if isinstance(cells[0], str):
-        joined = "|".join(cells)
-        if joined.count("|") == len(cells) - 1:
-            return joined
-    return cells
+def large_dict() -> dict[str, Any]:
+    """An empty dict for a million IDs.
+
+    CPython stores no hashes in a dict that has only ever had text for keys, and fetches them from the keys instead,
+    which at this size is a third of the time. One key of another type ends that for good.
+    """
+    made: dict[Any, Any] = {None: None}
+    del made[None]
+    return made
+
+
+def _block_digest(columns: Mapping[str, Sequence[Any]]) -> str:
+    """`digest` of these columns, with text cells as one string unless a cell holds its separator, which is a bar."""
+    members = [f"{json.dumps(name)}:{_cells_json(columns[name])}" for name in sorted(columns)]
+    return "sha256:" + sha256(f"{{{','.join(members)}}}".encode()).hexdigest()
+
+
+def _cells_json(cells: Sequence[Any]) -> str:
+    if type(cells[0]) is int:
+        # Days and revisions repeat, so each is formatted once.
+        digits = {number: str(number) for number in set(cells)}
+        return f"[{','.join(map(digits.__getitem__, cells))}]"
+    if isinstance(cells[0], str) and (joined := "|".join(cells)).count("|") == len(cells) - 1:
+        is_plain = joined.isascii() and not joined.encode().translate(None, _UNESCAPED)
+        return f'"{joined}"' if is_plain else json.dumps(joined)
+    return json.dumps(cells, separators=(",", ":"))
 
 
 class Cursor:

@@ -141,6 +141,6 @@ def prediction_digest(case_digest: str, prediction: Prediction) -> str:
 
 
 def _sorted(entries: list[str | Sequence[Any]]) -> list[str | Sequence[Any]]:
-    items = sorted(entry for entry in entries if isinstance(entry, str))
-    proposals = sorted((entry for entry in entries if not isinstance(entry, str)), key=itemgetter(0, 1))
-    return [*items, *proposals]
+    items = sorted([entry for entry in entries if isinstance(entry, str)])
+    proposals = [entry for entry in entries if not isinstance(entry, str)] if len(items) < len(entries) else []
+    return [*items, *sorted(proposals, key=itemgetter(0, 1))]

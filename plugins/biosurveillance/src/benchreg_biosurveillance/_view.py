@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from attrs import field, frozen
 
+from benchreg_biosurveillance._case import large_dict
 from benchreg_biosurveillance._records import Revision
 
 V = TypeVar("V")
@@ -63,7 +64,7 @@ class History(Generic[V]):
         while earlier is not None and earlier._merged is None:
             pending.append(earlier)
             earlier = earlier._before
-        merged: dict[str, V] = {}
+        merged: dict[str, V] = large_dict()
         if earlier is not None and earlier._merged is not None:
             merged, earlier._merged = earlier._merged, None
         for day in reversed(pending):

@@ -15,7 +15,7 @@ from typing import Any
 
 from attrs import frozen
 
-from benchreg_biosurveillance._case import picked
+from benchreg_biosurveillance._case import large_dict, picked
 from benchreg_biosurveillance._reading.rows import Rows
 
 
@@ -39,7 +39,7 @@ class Feed:
 
 def number_reports(report_ids: Iterable[str]) -> tuple[dict[str, int], Sequence[int]]:
     """Number each report by its first row. Returns the number of each ID, and that of each row."""
-    number_of: dict[str, int] = {}
+    number_of: dict[str, int] = large_dict()
     return number_of, array("I", map(number_of.setdefault, report_ids, count()))
 
 

@@ -25,7 +25,7 @@ def labels(sheet: Rows, name: str, na: str | None, real: Container[str] = ()) ->
     cells = sheet[name]
     if na == "text":
         return cells
-    distinct = set(filter(None, cells))
+    distinct = set(cells) - {""}
     words = {
         cell for cell in distinct if len(cell) < 5 and (is_missing(cell) or (cell == "None" and name in _ID_COLUMNS))
     }

@@ -10,6 +10,7 @@ from typing import Any
 from attrs import frozen
 
 from benchreg import Column, shown_id, whole_number
+from benchreg_biosurveillance._case import large_dict
 from benchreg_biosurveillance._reading.calendar import Calendar
 from benchreg_biosurveillance._reading.dates import DateProblem
 from benchreg_biosurveillance._reading.feed import Feed
@@ -153,7 +154,8 @@ def read_links(sheet: Rows, feed: Feed | None, event_ids: Collection[str] | None
     linked, targets = read_ids(sheet["report_id"]), labels(sheet, "event_id", na, event_ids or ())
     if event_ids is not None:
         targets = _known_events(sheet, targets, event_ids)
-    event_of = dict(zip(linked, targets, strict=True))
+    event_of = large_dict()
+    event_of.update(zip(linked, targets, strict=True))
     for row in rows_with(linked, ""):
         sheet.fault(row, code("blank_id"), "a link has a blank report_id", "give each row its report's ID")
     several = _several_events(sheet, linked, targets) if len(event_of) < len(linked) else {}

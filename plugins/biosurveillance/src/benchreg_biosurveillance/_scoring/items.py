@@ -89,11 +89,13 @@ def judge(case: Case, prediction: Prediction, options: Options) -> Judgement:
         today = cursor.today
         revisions_shown += len(today) if day >= case.first_day else 0
         for entry in entries_by_day.get(day, ()):
-            report_id = entry if isinstance(entry, str) else entry[0]
-            row = today[report_id] if report_id in today else cursor.current()[report_id]
-            priority, confidence = 0.0, None
-            if not isinstance(entry, str):
+            if isinstance(entry, str):
+                report_id, priority, confidence = entry, 0.0, None
+                row = today[entry] if entry in today else cursor.current()[entry]
+            else:
                 decision = Decision(*entry)
+                report_id = decision.report_id
+                row = today[report_id] if report_id in today else cursor.current()[report_id]
                 if not decision.is_item():
                     decisions.append(Made(day, row, decision))
                 if decision.action != REVIEW:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
@@ -164,20 +165,23 @@ def _day_rows(
     case: Case, judgement: Judgement, watched: Mapping[str, int], reviews: Reviews | None
 ) -> Iterator[dict[str, int]]:
     """A row for each day on which anything was queued, watched or left waiting."""
-    queued = Counter(map(attrgetter("day"), judgement.items))
-    outcomes = Counter(map(attrgetter("day", "outcome"), judgement.items))
+    outcomes = {
+        day: Counter(map(attrgetter("outcome"), items)) for day, items in groupby(judgement.items, attrgetter("day"))
+    }
     newly_watched = Counter(watched.values())
     begun: dict[object, int] = {}
     for item in judgement.items:
         if not item.supports:
             begun.setdefault(case.episode(item.report_id), item.day)
     episodes = Counter(begun.values())
+    nothing: Counter[str] = Counter()
     for day in range(case.first_day, case.days + 1):
-        detections, duplicates = outcomes[day, DETECTION] + outcomes[day, OTHER_PERIOD], outcomes[day, DUPLICATE]
+        queued = outcomes.get(day, nothing)
+        detections, duplicates = queued[DETECTION] + queued[OTHER_PERIOD], queued[DUPLICATE]
         row = {
             "detections": detections,
             "duplicates": duplicates,
-            "unsupported": queued[day] - detections - duplicates,
+            "unsupported": queued.total() - detections - duplicates,
             "episodes": episodes[day],
             "watched": newly_watched[day],
             "backlog": 0 if reviews is None else reviews.backlog[day - 1],
