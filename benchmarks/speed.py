@@ -150,7 +150,7 @@ def rows(notes: Path) -> Iterator[Row]:
 
     default = "openmed's default run"
     yield Row("`benchreg run sdoh-extraction`", default, lambda: (run("sdoh-extraction"), peer()), faster=10)
-    yield Row("10,000 real windows, bundled rules", "openmed, same manifest", same_manifest, faster=15)
+    yield Row("10,000 real windows, bundled rules", "openmed, same manifest", same_manifest, faster=30)
     yield Row(
         "Checking, scoring and digesting 10,000 windows, in process",
         "openmed",
@@ -169,10 +169,10 @@ def rows(notes: Path) -> Iterator[Row]:
         "Replay of 1,000,000 revisions over 365 days",
         "`csv.reader`, same files",
         lambda: replay(1_000_000),
-        at_most=20,
+        at_most=6,
         memory_mib=1024,
     )
-    yield Row("`spans` on 100,000 CoNLL sentences", "seqeval", lambda: sentences(100_000), faster=6, memory_mib=400)
+    yield Row("`spans` on 100,000 CoNLL sentences", "seqeval", lambda: sentences(100_000), faster=8, memory_mib=400)
     yield Row("100,000 CoNLL sentences", "10,000", lambda: (sentences(100_000)[0], sentences(10_000)[0]), at_most=13)
     yield Row("100,000 windows", "10,000", lambda: (windows(100_000), windows(10_000)), at_most=13)
     yield Row("A window of 1 MB", "100 kB", lambda: (long_window(1_000_000), long_window(100_000)), at_most=13)
