@@ -27,12 +27,17 @@ class BenchmarkReport:
 
     def to_dict(self) -> dict[str, Any]:
         """A copy as plain JSON data."""
-        copy: dict[str, Any] = json.loads(self.to_json())
+        copy: dict[str, Any] = json.loads(self._json(indent=None))
         return copy
 
     def to_json(self) -> str:
         """The report's one spelling: sorted keys, an indent of 2, non-ASCII as it is, and no final newline."""
-        return json.dumps(asdict(self, recurse=False), sort_keys=True, indent=2, ensure_ascii=False, allow_nan=False)
+        return self._json(indent=2)
+
+    def _json(self, indent: int | None) -> str:
+        # With an indent, json leaves its C encoder for one that is several times slower.
+        fields = asdict(self, recurse=False)
+        return json.dumps(fields, sort_keys=True, indent=indent, ensure_ascii=False, allow_nan=False)
 
     def to_rows(self) -> list[dict[str, Any]]:
         """Tidy records for `pandas.DataFrame`: suite, model_name, slice, metric and value, one figure each.

@@ -171,7 +171,7 @@ def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool =
         about_system=about,
         loop=_loop_config(
             task.name,
-            ChainMap(source.options, reading_options)
+            _ChainedOptions(source.options, reading_options)
             if any(value is not None for value in reading_options.values()) or (system and reading)
             else source.options,
             request,
@@ -186,6 +186,15 @@ def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool =
     if save_path:
         _check_save_path(config, save_path)
     return config
+
+
+class _ChainedOptions(ChainMap[str, Any]):
+    def get(self, name: str, default: Any = None) -> Any:
+        """Tasks ask for several options in every case, and `ChainMap.get` searches twice, through a generator."""
+        for options in self.maps:
+            if name in options:
+                return options[name]
+        return default
 
 
 def with_needs(config: RunConfig) -> RunConfig:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import operator
 import re
 from collections.abc import Iterator
 
@@ -11,7 +12,7 @@ from benchreg_sdoh._rules.vocabulary import phrases, vocabulary
 _BOX = r"(\[ ?x? ?\]|[☐☑☒])"
 _TICKED = r"x|[☑☒]"
 _NEW_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)] |[\w /]{1,40}[:?])")
-_SIGN = re.compile(r"(?<![\w-])[+-](?=[a-z]+(?:[,;./]|\s[+-]|\s?$))")
+_SIGN = re.compile(r"[+-](?<![\w-].)(?=[a-z]+(?:[,;./]|\s[+-]|\s?$))")
 _LETTERS = re.compile(r"[a-z]+")
 _ITEM_WORDS = 4
 _LONG_LINE_WORDS = 10
@@ -37,20 +38,24 @@ def fold(text: str) -> str:
     if "-" in text and _SIGN.search(text):
         text = "\n".join(map(_with_minus_as_zero, text.split("\n")))
     # A line end with nothing after it joins nothing.
-    if "\n" not in text.rstrip():
+    stripped = text.rstrip()
+    if "\n" not in stripped:
         return text
     lines = text.split("\n")
     # Prose ends with a full stop and a list does not, so only prose is taken to have been wrapped at a margin.
-    is_prose = text.rstrip().endswith(".")
-    margin = max(_NARROWEST_MARGIN, *(len(line.rstrip()) for line in lines)) if is_prose else len(text)
-    ends = _line_ends(lines, margin, is_prose)
-    return "".join(line + end for line, end in zip(lines, [*ends, ""], strict=True))
+    is_prose = stripped.endswith(".")
+    margin = max(_NARROWEST_MARGIN, *map(len, map(str.rstrip, lines))) if is_prose else len(text)
+    return "".join(map(operator.add, lines, _line_ends(lines, margin, is_prose))) + lines[-1]
 
 
 def _line_ends(lines: list[str], margin: int, is_prose: bool) -> Iterator[str]:
     """Yield what each line end stands for: a comma in a denied list, a blank in a wrapped sentence, or itself."""
     in_denied_list = False
     for line, following in itertools.pairwise(lines):
+        if not line or not following:
+            in_denied_list = False
+            yield "\n"
+            continue
         in_denied_list = (in_denied_list or _is_denying_heading(line)) and _is_bare_item(following)
         if in_denied_list:
             yield " " if line.rstrip().endswith(":") else ","

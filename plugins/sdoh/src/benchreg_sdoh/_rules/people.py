@@ -7,6 +7,7 @@ from benchreg_sdoh._rules.terms import Term
 _ABOUT_PEOPLE = frozenset(
     {"person", "subject", "possessive", "who", "apposed", "interview", "family_history", "own_history"}
 )
+_NOBODY: frozenset[str] = frozenset()
 _GENDERS = frozenset({"male", "female"})
 _SUBSTANCES = frozenset({"tobacco", "alcohol", "drug"})
 _DESCRIPTIONS = frozenset({"stance", "homeless", "unemployed", "retired", "disabled"})
@@ -29,7 +30,14 @@ class People:
         if self.in_family_history and self._leaves_family_history(sentence):
             self.in_family_history = False
         other = self.in_family_history
-        subject: frozenset[str] = frozenset()
+        if not other:
+            for term in sentence:
+                if not term.tags.isdisjoint(_ABOUT_PEOPLE):
+                    break
+            else:
+                self.last_subject = _NOBODY
+                return sentence
+        subject = _NOBODY
         kept: list[Term] = []
         for index, term in enumerate(sentence):
             tags = term.tags
@@ -38,7 +46,7 @@ class People:
                     if other and "who" in sentence[index - 1].tags:
                         continue
                     other = self._is_other(tags)
-                    subject = tags if other else frozenset()
+                    subject = tags if other else _NOBODY
                 elif "person" in tags:
                     self.other_genders |= tags & _GENDERS
                     if not other and _is_described(sentence, index):

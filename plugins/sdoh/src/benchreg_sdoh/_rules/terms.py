@@ -1,5 +1,6 @@
 """Finds the vocabulary's phrases in a text, sentence by sentence."""
 
+import functools
 import itertools
 import re
 from collections.abc import Iterator
@@ -11,8 +12,8 @@ from benchreg_sdoh._rules.layout import fold
 from benchreg_sdoh._rules.vocabulary import MEANING, grow, phrase_tree
 
 _WORD = re.compile(r"(non(?=[a-z]{4})|[a-z\xdf-\xff]+(?:'[a-z]+|)|[.,;:?!)/&+=\n]|\d+(?:[./]\d+)*|\(-\)|\()")
-_NEEDS_SPELLING = re.compile(r"[\d']")
 _SUBSTANCES = frozenset({"tobacco", "alcohol", "drug"})
+_READ_IN_CONTEXT = frozenset(READERS)
 _WORK_REACH_TERMS = 8
 _END = " "  # In no phrase, so that a search for the longest one stops here.
 
@@ -29,14 +30,12 @@ class Term:
     after: int
 
 
-class _ReaderTags(dict[frozenset[str], str | None]):
-    """For each set of tags, the one by which its phrases are read in context, if any."""
+@functools.cache
+def _reader_tag(tags: frozenset[str]) -> str:
+    """The tag by which a phrase is read in context."""
+    return next(tag for tag in READERS if tag in tags)
 
-    def __missing__(self, tags: frozenset[str]) -> str | None:
-        return self.setdefault(tags, next((tag for tag in READERS if tag in tags), None))
 
-
-_reader_tags = _ReaderTags()
 _START = Term("", frozenset({"stop"}), 0, 0, -1, 0)
 
 
@@ -47,9 +46,7 @@ def sentences(text: str) -> Iterator[list[Term]]:
     folded = fold(text).rstrip()
     parts = _WORD.split(folded + "\n")
     offsets = list(itertools.accumulate(map(len, parts)))
-    words = parts[1::2]
-    if _NEEDS_SPELLING.search(folded):
-        words = [word if word.isalpha() or word in tree else _spelling(word) for word in words]
+    words = [word if word in tree or word.isalpha() else _spelling(word) for word in parts[1::2]]
     words.append(_END)
     sentence = [_START]
     after = 0
@@ -69,7 +66,8 @@ def sentences(text: str) -> Iterator[list[Term]]:
         if meaning is None:
             continue
         category, tags = meaning
-        if tag := _reader_tags[tags]:
+        if not _READ_IN_CONTEXT.isdisjoint(tags):
+            tag = _reader_tag(tags)
             category, tags = READERS[tag](words, first, after, meaning)
             # A title that is someone else's matters only as the kind of work in "works as a cook".
             if not tags or (tag == "trade" and "held" not in tags and not _speaks_of_work(sentence)):

@@ -11,6 +11,7 @@ from benchreg_sdoh._limits import MAX_MANIFEST_BYTES
 from benchreg_text import Place
 
 _FLAGS = {"schema_version": 1, "synthetic": True, "contains_real_phi": False}
+_CASE_KEYS = {"text", "gold"}
 _FINDING_KEYS = {"category", "status", "start", "end"}
 
 
@@ -44,9 +45,11 @@ def _cases(manifest: dict[str, Any], place: Place) -> Iterator[tuple[dict[str, A
         return
     for number, case in enumerate(manifest["cases"], 1):
         here = place.at(None, f"case {number}")
-        if type(case) is not dict or case.keys() != {"text", "gold"}:
+        if type(case) is not dict or case.keys() != _CASE_KEYS:
             here.invalid("a manifest's case has a missing or unknown key", "give each case text and gold, and no more")
             continue
-        if type(case["gold"]) is list and any(type(one) is dict and one.keys() - _FINDING_KEYS for one in case["gold"]):
-            here.invalid("a manifest's finding has an unknown key", "keep only category, status, start and end")
+        for one in case["gold"] if type(case["gold"]) is list else ():
+            if type(one) is dict and not _FINDING_KEYS.issuperset(one):
+                here.invalid("a manifest's finding has an unknown key", "keep only category, status, start and end")
+                break
         yield case, here

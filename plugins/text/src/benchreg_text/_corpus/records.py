@@ -104,8 +104,8 @@ def record_id(value: object, place: Place) -> str | None:
     """An ID as it is compared, so that 7 and 7.0 equal "7", and an accent equals itself however it is composed."""
     if type(value) is str and value:
         return value if value.isascii() else unicodedata.normalize("NFC", value)
-    if (number := benchreg.whole_number(value)) is not None:
-        return str(number)
     if value is not None:
+        if (number := benchreg.whole_number(value)) is not None:
+            return str(number)
         place.invalid("an id is empty, or is neither a string nor a whole number", "give each record a string as id")
     return None
