@@ -334,7 +334,11 @@ def test_a_library_that_is_not_installed_makes_the_run_unavailable(suite, librar
         (
             "spans",
             "dslim/bert-base-NER",
-            {"text": "It rained. " * 400 + "Maria Lopez left.", "spans": [{"label": "PER", "quote": "Maria Lopez"}]},
+            {
+                "text": "The visit went well and the plan was reviewed with the family at length. " * 60
+                + "Maria Lopez left Boston.",
+                "spans": [{"label": "PER", "quote": "Maria Lopez"}, {"label": "LOC", "quote": "Boston"}],
+            },
         ),
         (
             "labels",
