@@ -113,7 +113,9 @@ def _run(config: RunConfig) -> Run:
     limit = sys.maxsize - 1 if system and system.declared.needs else limit
     held = list(islice(items, limit + 1))
     with reading(config):
-        work.config = config = with_needs(config)
+        config = with_needs(config)
+    # The data has settled its options by now, and a plain dict is quicker to look into for each case.
+    work.config = config = evolve(config, loop=evolve(config.loop, options=dict(config.loop.options)))
     items, streams = chain(held, items), len(held) > limit
     if streams:
         work.roster.check()

@@ -102,4 +102,6 @@ def listed_name(given: object, allowed: Collection[str], names: dict[str, str]) 
     """The allowed name that a label spells, once renamed. A renaming that suits only another determinant is left."""
     if type(given) is not str:
         return None
+    if not names:
+        return match_name(given, allowed)
     return match_name(names.get(match_name(given, names) or "", given), allowed) or match_name(given, allowed)

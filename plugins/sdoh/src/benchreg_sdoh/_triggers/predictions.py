@@ -10,7 +10,7 @@ from typing import Any
 
 from benchreg import Options, Source
 from benchreg_sdoh._case import Row, SDOHBenchmarkCase
-from benchreg_sdoh._triggers.findings import CATEGORY, read_rows
+from benchreg_sdoh._triggers.findings import CATEGORY, plain_rows, read_rows
 from benchreg_sdoh._triggers.manifest import expand_manifest
 from benchreg_sdoh._triggers.shac import note_rows
 from benchreg_text import (
@@ -44,13 +44,19 @@ def read_predictions(
     seen: Counter[str] = Counter()
     unrated = [None] if options["curve"] else []
     settings = {**source.options, **options}
+    is_simple = not (source.validating or any(map(settings.get, ("map", "categories", "curve"))))
+    is_simple = is_simple and options["threshold"] is None
     for case, document in pair_with_cases(documents, cases, root, missing=options["missing"]):
         rows: list[Any] = []
         skipped = 0
         if document and document.items is not None:
             # What was saved counts the stored text.
             habits = () if document.is_saved else case.habits
-            rows, skipped, _ = read_rows(document, case.text, settings, gold_habits=habits)
+            is_plain = is_simple and not habits and not document.places
+            if (plain := plain_rows(document.items, len(case.text)) if is_plain else None) is None:
+                rows, skipped, _ = read_rows(document, case.text, settings, gold_habits=habits)
+            else:
+                rows = plain
         elif document and (note := document.note(case.text)):
             seen.update(spans=len(note.entities), events=len(note.events))
             rows, skipped = note_rows(note, document)

@@ -106,7 +106,7 @@ def record_documents(records: Records, layout: Layout) -> Iterator[Document]:
                 key = next(
                     (one for name in layout.lists if type(fields.get(name)) is list and (one := fields.key(name))), key
                 )
-            if _is_export(record, key):
+            if ("entities" in record or key is None) and _is_export(record, key):
                 document = _document(fields, None, place, layout)
             elif key is not None and type(items := fields.get(key)) in (list, tuple):
                 document = _document(fields, items, place, layout, key)
