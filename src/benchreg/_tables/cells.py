@@ -36,7 +36,7 @@ def match_name(text: str, names: Collection[str]) -> str | None:
     """
     if text in names:
         return text
-    for key in (lambda name: name.strip().casefold(), _signed_name):
+    for key in (lambda name: name.strip().casefold(), _signed_name) if names else ():
         wanted = key(text)
         if found := [name for name in names if key(name) == wanted]:
             return found[0] if len(found) == 1 else None
