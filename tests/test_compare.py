@@ -303,3 +303,12 @@ def test_detect_gives_no_size_without_grounds_and_refuses_a_size_that_is_none(cl
     content = json.loads(cli("compare", "good", "poor", "--detect", "0.1", "--json").stdout)
     needed = content["comparisons"][0]["units_needed"]
     assert f"{needed} cases" in cli("compare", "good", "poor", "--detect", "0.1").stdout
+
+
+def test_many_distinct_cases_are_compared_alike_with_and_without_terms():
+    random = np.random.RandomState(6)
+    gold = random.randint(1, 60, 900)
+    first, later = (counts(random.binomial(gold, chance), gold) for chance in (0.7, 0.703))
+    quick, slow = (difference(first, later, metric) for metric in (RECALL, RECALL_WITHOUT_TERMS))
+    assert slow.p_value == pytest.approx(quick.p_value, abs=0.04)
+    assert (slow.low, slow.high) == pytest.approx((quick.low, quick.high), abs=0.001)

@@ -54,20 +54,21 @@ class Summaries:
         self._counts = np.array([[counts.get(name, 0) for name in self._names] for counts, _ in pool], dtype=np.float64)
         self._rows = {place: rows for place, (_, rows) in enumerate(pool) if rows}
 
-    def figures(self, weights: Weights) -> Floats:
-        """For each row of weights, which covers the units of every side in turn, the figures."""
-        sums = weights.astype(np.float64) @ self._counts
+    def figures(self, *by_side: Weights | None) -> Floats:
+        """The figures for each row of weights. Each side has its own weights on the units, or None."""
+        size, given = len(self.times), {side: own for side, own in enumerate(by_side) if own is not None}
+        sums = sum(own.astype(np.float64) @ self._counts[side * size :][:size] for side, own in given.items())
+        with_rows = [(rows, given[at // size], at % size) for at, rows in self._rows.items() if at // size in given]
         return np.array(
             [
-                self._summarise(counts, [(rows, int(own[place])) for place, rows in self._rows.items()])
-                for counts, own in zip(sums, weights, strict=True)
+                self._summarise(counts, [(rows, int(own[draw, unit])) for rows, own, unit in with_rows])
+                for draw, counts in enumerate(np.asarray(sums))
             ]
         )
 
     def by_side(self, weights: Weights) -> Floats:
         """For each row of weights on the units, and each side, the figures."""
-        sides = range(self.sides)
-        return np.stack([self.figures(np.hstack([weights * (s == side) for s in sides])) for side in sides], axis=1)
+        return np.stack([self.figures(*[None] * side, weights) for side in range(self.sides)], axis=1)
 
     @cached_property
     def values(self) -> Floats:
@@ -78,24 +79,21 @@ class Summaries:
     @cached_property
     def resampled(self) -> Floats:
         """The figures of each side, in each resample."""
-        random, size = seeded(), int(self.times.sum())
-        draws = (random.multinomial(size, self.times / size, len(rows)) for rows in self._batches())
-        return np.concatenate([self.by_side(weights) for weights in draws])
+        random = seeded()
+        return np.concatenate([self.by_side(_drawn(random, self.times, len(rows))) for rows in self._batches()])
 
     def swapped(self, swaps: Weights) -> Floats:
         """See `Sample.swapped`."""
         moved = np.zeros((len(swaps), len(self.times)), dtype=np.int64)
         moved[:, self.differs] = swaps
         kept = self.times - moved
-        return self.figures(np.hstack([moved, kept])) - self.figures(np.hstack([kept, moved]))
+        return self.figures(moved, kept) - self.figures(kept, moved)
 
     @cached_property
     def swapped_at_random(self) -> Floats:
         """See `Sample.swapped_at_random`."""
         random, times = seeded(), self.times[self.differs]
-        return np.concatenate(
-            [self.swapped(random.binomial(times, 0.5, (len(r), len(times)))) for r in self._batches()]
-        )
+        return np.concatenate([self.swapped(_tossed(random, times, len(r))) for r in self._batches()])
 
     @cached_property
     def alone(self) -> tuple[Weights, Weights]:
@@ -174,6 +172,27 @@ class SummarySample(Sample):
 
     def swapped_at_random(self) -> Floats:
         return self._summaries.swapped_at_random[:, self._column]
+
+
+def _mostly_distinct(times: Weights) -> bool:
+    """Then it is several times quicker to draw each copy than to draw how many of each unit."""
+    return bool(len(times) > 500 and times.sum() < 4 * len(times))
+
+
+def _drawn(random: np.random.RandomState, times: Weights, draws: int) -> Weights:
+    size = int(times.sum())
+    if not _mostly_distinct(times):
+        return random.multinomial(size, times / size, draws)
+    units = np.repeat(np.arange(len(times)), times)
+    picks = units[random.randint(size, size=(draws, size), dtype=np.int32)]
+    return np.array([np.bincount(own, minlength=len(times)) for own in picks])
+
+
+def _tossed(random: np.random.RandomState, times: Weights, draws: int) -> Weights:
+    if not _mostly_distinct(times):
+        return random.binomial(times, 0.5, (draws, len(times)))
+    coins = random.randint(2, size=(draws, int(times.sum())), dtype=np.bool_)
+    return np.add.reduceat(coins, np.cumsum(times) - times, axis=1, dtype=np.int64)
 
 
 def _added(tallies: Sequence[Tally]) -> tuple[dict[str, int], Rows]:
