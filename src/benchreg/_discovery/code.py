@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import Any, TypeAlias
@@ -70,9 +70,10 @@ def user_modules(packages: Collection[str] = ()) -> dict[str, str]:
     for name, module in list(sys.modules.items()):
         # Asking a lazy module for an attribute would load it.
         file = issubclass(type(module), ModuleType) and object.__getattribute__(module, "__dict__").get("__file__")
-        top = name.partition(".")[0]
-        if isinstance(file, str) and (top in packages or (not top.endswith("_main__") and is_users(file))):
-            found[name] = os.path.abspath(file)
+        if isinstance(file, str):
+            top = name.partition(".")[0]
+            if top in packages or (is_users(file) and not top.endswith("_main__")):
+                found[name] = os.path.abspath(file)
     return found
 
 
@@ -152,6 +153,7 @@ def _unknown() -> str:
     return f"{UNKNOWN}-{os.urandom(8).hex()}"
 
 
+@lru_cache(maxsize=16_384)
 def is_users(file: str) -> bool:
     """Whether a file is neither Python's, nor benchreg's, nor an installed package's."""
     file = os.path.normcase(file)

@@ -80,7 +80,7 @@ def read_delimited(text: str, wanted: Wanted, report: Reporter) -> Sheet:
     declared = _SEPARATOR_LINE.match(text)
     start = declared.end() if declared else 0
     separator, header = _find_header(text, start, declared[1] if declared else SEPARATORS, wanted)
-    problems.check_size(max(text.count("\n"), text.count("\r")), len(header.headings))
+    problems.check_size(max(text.count("\n"), text.count("\r") if "\r" in text else 0), len(header.headings))
 
     cursor = _Cursor(text, separator, start)
     for line, _ in cursor.rows(len(text)):
@@ -133,9 +133,9 @@ class _Body:
             return False
         cursor, separator, stride = self._cursor, self._cursor.separator, self._width + 1
         text = piece.replace("\r\n", "\n").replace("\r", "\n") if "\r" in piece else piece
-        count = text.count("\n")
         # Each line end becomes a cell of its own, so a row of another width shows as a line end out of place.
-        cells = text.replace("\n", f"{separator}\n{separator}").split(separator)
+        marked = text.replace("\n", f"{separator}\n{separator}")
+        cells, count = marked.split(separator), (len(marked) - len(text)) // 2
         if cells.pop() or len(cells) != count * stride or cells[self._width :: stride].count("\n") != count:
             return False
         self.builder.add(cells, stride, range(cursor.line, cursor.line + count), text, separator)

@@ -108,7 +108,7 @@ class SheetBuilder:
                 if self._header.is_repeated_by(cells[row * stride : (row + 1) * stride], lines[row]):
                     self._report(problems.REPEATED_HEADER, lines[row])
                     filled[row] = False
-        self._lines.fromlist(list(lines if filled is None else compress(lines, filled)))
+        self._lines.extend(lines if filled is None else compress(lines, filled))
         problems.check_size(len(self._lines), stride)
         for name, position in self._positions.items():
             column = cells[position::stride]

@@ -38,7 +38,8 @@ _OFFSETS = re.compile(r"(?:\d{1,9}+|start|end|[-\u2013:;,|\s()\[\]{}\"'])*+")
 
 def rows_with(column: Sequence[Any], value: Any) -> Iterator[int]:
     """The rows that hold a value, found quickly where there are none."""
-    return (row for row, cell in enumerate(column) if cell == value) if value in column else iter(())
+    is_absent = (not value and all(column)) or value not in column
+    return iter(()) if is_absent else (row for row, cell in enumerate(column) if cell == value)
 
 
 def without_point(name: str) -> str:

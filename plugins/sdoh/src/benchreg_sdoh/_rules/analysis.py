@@ -15,7 +15,6 @@ from benchreg_sdoh._rules.people import People
 from benchreg_sdoh._rules.revisions import REVISING
 from benchreg_sdoh._rules.terms import sentences
 
-_NO_TOPIC = frozenset({""})
 _position = operator.attrgetter("trigger.start")
 
 
@@ -35,8 +34,8 @@ def _read(text: str) -> Iterator[Mention]:
     people = People()
     for sentence in sentences(text):
         terms = people.patient_terms(sentence)
-        categories = {term.category for term in terms}
-        if categories == _NO_TOPIC and (not previous or all(term.tags.isdisjoint(REVISING) for term in terms)):
+        categories = {term.category for term in terms if term.category}
+        if not categories and (not previous or all(term.tags.isdisjoint(REVISING) for term in terms)):
             yield from previous
             previous = []
             continue

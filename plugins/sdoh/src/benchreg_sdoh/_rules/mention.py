@@ -43,12 +43,12 @@ def is_denied(clause: Clause) -> bool:
         return "nor" in clause.link
     if clause.label or not clause.topics:
         return True
-    last = clause.topics[-1]
-    return any(
-        term.first <= last.first or "answer" in term.tags or "quit" in term.tags or term.after == clause.closing.first
-        for term in clause.terms
-        if "negation" in term.tags
-    )
+    last, end = clause.topics[-1].first, clause.closing.first
+    for term in clause.terms:
+        tags = term.tags
+        if "negation" in tags and (term.first <= last or "answer" in tags or "quit" in tags or term.after == end):
+            return True
+    return False
 
 
 def is_aside(clause: Clause) -> bool:

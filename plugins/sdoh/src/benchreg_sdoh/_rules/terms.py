@@ -36,6 +36,7 @@ def _reader_tag(tags: frozenset[str]) -> str:
     return next(tag for tag in READERS if tag in tags)
 
 
+_new = object.__new__
 _START = Term("", frozenset({"stop"}), 0, 0, -1, 0)
 
 
@@ -46,7 +47,7 @@ def sentences(text: str) -> Iterator[list[Term]]:
     folded = fold(text).rstrip()
     parts = _WORD.split(folded + "\n")
     offsets = list(itertools.accumulate(map(len, parts)))
-    words = [word if word in tree or word.isalpha() else _spelling(word) for word in parts[1::2]]
+    words = [word if word.isalpha() or word in tree else _spelling(word) for word in parts[1::2]]
     words.append(_END)
     sentence = [_START]
     after = 0
@@ -74,7 +75,11 @@ def sentences(text: str) -> Iterator[list[Term]]:
                 continue
         elif category and category in _SUBSTANCES and words[after] in goods_of and "finite" not in tags:
             continue
-        term = Term(category, tags, offsets[2 * first], offsets[2 * after - 1], first, after)
+        # Calling the class is slower than filling its slots here, and a window has dozens of terms.
+        term = _new(Term)
+        term.category, term.tags = category, tags
+        term.start, term.end = offsets[2 * first], offsets[2 * after - 1]
+        term.first, term.after = first, after
         sentence.append(term)
         if category:
             if "head" in tags:

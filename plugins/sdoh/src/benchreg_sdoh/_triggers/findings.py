@@ -40,9 +40,11 @@ def plain_rows(findings: Any, length: int) -> list[Row] | None:
             if type(one) is dict:
                 if len(one) > 4 and not one.keys() <= _PLAIN_KEYS:
                     return None
-                row = category, status, start, end = one["category"], one["status"], one["start"], one["end"]
+                category, status = one["category"], one["status"]
+                start, end = one["start"], one["end"]
             elif type(span := one.span) is tuple and not hasattr(one, "quote") and not hasattr(one, "text"):
-                row = category, status, start, end = one.category, one.status, *span
+                category, status = one.category, one.status
+                start, end = span
             else:
                 return None
             if not (
@@ -52,7 +54,7 @@ def plain_rows(findings: Any, length: int) -> list[Row] | None:
                 and (category, status) in LABELS
             ):
                 return None
-            rows.append(row)
+            rows.append((category, status, start, end))
     except (AttributeError, KeyError, ValueError):
         return None
     rows.sort()

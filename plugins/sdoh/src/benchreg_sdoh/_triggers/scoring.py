@@ -25,6 +25,7 @@ _GOLD, _PREDICTED, _STATUS, _EXACT_STATUS = (
     for kind in ("gold", "predicted", "status", "exact_status")
 )
 _OVERLAP, _EXACT = ({category: f"{kind}.{category}" for category in STATUSES} for kind in ("overlap", "exact"))
+EXACT_NAMES = frozenset(_EXACT.values())
 
 
 def count_window(gold: Sequence[Row], predicted: Sequence[Row]) -> dict[str, int]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from benchreg import Metric, Option, Parts, Tally, Task
 from benchreg_sdoh._case import Row, SDOHBenchmarkCase, SDOHBenchmarkError
 from benchreg_sdoh._triggers.findings import extracted_rows
-from benchreg_sdoh._triggers.scoring import count_window, summarise, total_of
+from benchreg_sdoh._triggers.scoring import EXACT_NAMES, count_window, summarise, total_of
 from benchreg_sdoh._vocabulary import STATUSES
 from benchreg_text import CURVE_OPTION, MISSING_OPTION, SCORE_BOUNDS, THRESHOLD_OPTION, offset_hints, text_digest
 
@@ -95,7 +95,7 @@ class SDOHTask(Task):
         if prediction and len(prediction[0]) > _FIELDS:
             prediction = [row[:4] for row in prediction]
         counts = count_window(gold, prediction)
-        if gold and prediction and gold[0][2:] != prediction[0][2:] and not total_of(counts, "exact"):
+        if gold and prediction and gold[0][2:] != prediction[0][2:] and EXACT_NAMES.isdisjoint(counts):
             counts |= offset_hints(case.text, [row[2:] for row in gold], [row[2:] for row in prediction])
         return Tally(counts)
 
