@@ -5,6 +5,7 @@ IDs and the values that make clusters stay in this process. What is stored is a 
 
 from __future__ import annotations
 
+import re
 from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -210,4 +211,4 @@ class Roster:
 
 
 def _is_label(value: str) -> bool:
-    return len(value) <= _LONGEST_VALUE and value.isprintable()
+    return len(value) <= _LONGEST_VALUE and not re.search("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", value)
