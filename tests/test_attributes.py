@@ -183,6 +183,15 @@ def test_details_carry_their_cases_groups():
     assert nameless.tables[0].groups == errors.groups
 
 
+def test_stored_details_keep_their_groups_when_the_cases_get_other_ids():
+    records = notes()
+    before = score(records, by="sex", details=True, out="run").details
+    renumbered = [{**record, "id": other["id"]} for record, other in zip(records, records[::-1], strict=True)]
+    after = score(renumbered, by="sex", details=True, out="run").details
+    assert [passage.groups for passage in after.passages] == [passage.groups for passage in before.passages]
+    assert list(after.tables[0].groups) == list(before.tables[0].groups)
+
+
 def test_compare_adds_the_groups_and_refuses_other_clusters():
     records = notes()
     first, later = (score(records, system, by="sex", cluster="patient_id") for system in (easy, always))

@@ -195,6 +195,9 @@ class Roster:
                 # A name that fits cases in different groups says nothing.
                 known[name] = groups if known.get(name, groups) is groups else {}
 
+        # The cases of stored details may have been given other IDs since, and a passage's text says which is which.
+        by_id |= {passage.title: own for passage in details.passages if (own := by_text.get(hash(passage.text)))}
+
         def find(*names: object) -> Mapping[str, str] | None:
             found = (by_id.get(str(name), by_text.get(hash(str(name)))) for name in names)
             return next((groups for groups in found if groups is not None), None)
