@@ -99,7 +99,9 @@ def test_a_perfect_score_is_bounded_by_the_units_that_bear_on_it_and_not_by_thei
 
 
 def test_a_share_without_terms_is_as_wary_of_a_single_miss():
-    (interval,) = benchreg.intervals(made_run(counts([1] * 19 + [0]), Made(RECALL_WITHOUT_TERMS)))
+    (interval,) = benchreg.intervals(
+        made_run([*counts([1] * 19 + [0]), *[Tally({"words": 9})] * 300], Made(RECALL_WITHOUT_TERMS))
+    )
     assert (interval.low, interval.high) == pytest.approx(tuple(stats.binomtest(19, 20).proportion_ci()), abs=0.01)
 
 

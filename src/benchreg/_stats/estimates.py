@@ -76,7 +76,7 @@ def estimate_difference(sample: Sample) -> Estimate:
         )
     if sample.is_share and (sample.differing < MIN_DIFFERING or low == high):
         # Bonett and Price's interval, which adds a unit that each run alone gets right.
-        size = min(sample.effective(0), sample.effective(1)) + 2
+        size = (min(sample.effective(0), sample.effective(1)) or units) + 2
         middle = float(np.diff(sample.values)[0]) * (1 - 2 / size)
         reach = Z * math.sqrt(error**2 + 2 / size**2)
         low, high = max(-1.0, min(low, middle - reach)), min(1.0, max(high, middle + reach))

@@ -19,7 +19,7 @@ from benchreg._contract.tally import Metric, Tally
 from benchreg._errors import builtin_kind
 from benchreg._io.digest import canonical_json
 from benchreg._stats.figures import figure_at, key_paths
-from benchreg._stats.resampling import FEW_DRAWS, CannotResample, Floats, Sample, Weights, batches, seeded
+from benchreg._stats.resampling import FEW_DRAWS, MIN_UNITS, CannotResample, Floats, Sample, Weights, batches, seeded
 
 Rows = dict[str, list[Mapping[str, Any]]]
 
@@ -155,7 +155,9 @@ class SummarySample(Sample):
 
     def effective(self, side: int) -> float:
         is_constant = self.variance(np.eye(len(self.values), dtype=int)[side].tolist()) < 1e-24
-        return float(self._summaries.alone[1][side, self._column]) if is_constant else self.informative(side)
+        defined, equal = (int(counts[side, self._column]) for counts in self._summaries.alone)
+        units = equal if is_constant else defined or self.informative(side)
+        return units if units >= MIN_UNITS else 0
 
     def resampled(self) -> Floats:
         return self._summaries.resampled[:, :, self._column]
