@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -13,7 +14,7 @@ from benchreg._contract.declarations import Card, Extractor, Suite
 from benchreg._contract.options import Option
 from benchreg._contract.source import Source
 from benchreg._contract.task import Task
-from benchreg._discovery.plugins import Plugin, PluginFailure, installed, task_name
+from benchreg._discovery.plugins import Installed, Plugin, PluginFailure, installed, task_name
 from benchreg._discovery.registry import (
     FILE_NAME,
     Entry,
@@ -107,6 +108,26 @@ def show_suite(suite: str, *, registry: RegistryChoice = None) -> ResolvedSuite:
 def list_suites(*, registry: RegistryChoice = None) -> Catalogue:
     """What can be run. `registry` is a team's file, None for the working directory's if it has one, or False."""
     found = installed()
+    own = _plugin_catalogue(found)
+    suites = dict(own.suites)
+    catalogue = Catalogue(suites, [*own.extractors], dict(own.templates), [*own.failures])
+    if registry is False or (registry is None and not Path(FILE_NAME).is_file()):
+        return catalogue
+    path = Path(registry or ".") / FILE_NAME if Path(registry or ".").is_dir() else Path(registry or ".")
+    if any(path.exists() and path.samefile(file) for file, _, _ in found.registries):
+        return catalogue
+    team = read_registry(path)
+    if team.templates and not team.bundled:
+        refuse_registry(path, "only a plugin's registry may have templates")
+    for name, entry in team.suites.items():
+        if not (entry.extends or team.bundled):
+            refuse_registry(path, f"suites.{name} needs `extends`, the suite that it builds on. {suggest('', suites)}")
+    _add_suites(catalogue, path, team, None)
+    return catalogue if team.bundled else evolve(catalogue, team_file=path)
+
+
+@lru_cache(maxsize=1)
+def _plugin_catalogue(found: Installed) -> Catalogue:
     suites = {name: _declared(suite, plugin) for name, (suite, plugin) in found.suites.items()}
     extractors = [(extractor, plugin.name) for extractor, plugin in found.extractors.values()]
     catalogue = Catalogue(suites, extractors, {}, [*found.failures])
@@ -117,19 +138,7 @@ def list_suites(*, registry: RegistryChoice = None) -> Catalogue:
                 add(catalogue, path, content, plugin)
             except Refusal as refusal:
                 catalogue.failures.append(PluginFailure(plugin.name, refusal.cause))
-    if registry is False or (registry is None and not Path(FILE_NAME).is_file()):
-        return catalogue
-    path = Path(registry or ".") / FILE_NAME if Path(registry or ".").is_dir() else Path(registry or ".")
-    if any(path.exists() and path.samefile(own) for own, _, _ in found.registries):
-        return catalogue
-    team = read_registry(path)
-    if team.templates and not team.bundled:
-        refuse_registry(path, "only a plugin's registry may have templates")
-    for name, entry in team.suites.items():
-        if not (entry.extends or team.bundled):
-            refuse_registry(path, f"suites.{name} needs `extends`, the suite that it builds on. {suggest('', suites)}")
-    _add_suites(catalogue, path, team, None)
-    return catalogue if team.bundled else evolve(catalogue, team_file=path)
+    return catalogue
 
 
 def _declared(suite: Suite, plugin: Plugin) -> ResolvedSuite:

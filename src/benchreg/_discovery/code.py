@@ -20,6 +20,7 @@ Sources: TypeAlias = dict[str, tuple[str, str]]
 #: Begins the version of a file of which this process may hold an earlier content. No other process shares it.
 UNKNOWN = "unknown"
 #: Python's library, its compiled modules on Windows, and the host.
+_WATCHED_SINCE = time.time()
 _OWN_FOLDERS = tuple(
     os.path.normcase(folder + os.sep)
     for folder in (
@@ -35,6 +36,7 @@ versions: dict[str, str] = {}
 _scripts: set[str] = set()
 _run_since_start: list[str] = []
 _listings: dict[str, str] = {}
+_last_look: dict[frozenset[str], tuple[dict[str, ModuleType], dict[str, str]]] = {}
 
 
 def note_code(event: str, arguments: tuple[Any, ...]) -> None:
@@ -66,14 +68,20 @@ def code_clock() -> int:
 
 def user_modules(packages: Collection[str] = ()) -> dict[str, str]:
     """The files of the loaded modules that are not installed, and of those in `packages` wherever they are."""
+    modules = sys.modules.copy()
+    # A process may have thousands, and comparing them with the last look is far quicker than looking again.
+    seen, found = _last_look.get(key := frozenset(packages), (None, {}))
+    if seen == modules:
+        return found
     found = {}
-    for name, module in list(sys.modules.items()):
+    for name, module in modules.items():
         # Asking a lazy module for an attribute would load it.
         file = issubclass(type(module), ModuleType) and object.__getattribute__(module, "__dict__").get("__file__")
         if isinstance(file, str):
             top = name.partition(".")[0]
             if top in packages or (is_users(file) and not top.endswith("_main__")):
                 found[name] = os.path.abspath(file)
+    _last_look[key] = modules, found
     return found
 
 
@@ -88,6 +96,13 @@ def loaded_version(file: str) -> str:
         is_doubtful = is_users(file) and os.path.isfile(file) and os.path.getmtime(file) > _process_start()
         versions[file] = _unknown() if is_doubtful else file_hash(file)
     return versions[file]
+
+
+def was_written_lately(file: str) -> bool:
+    """Whether a file was written while this process watched. That is quicker to learn than its hash."""
+    with suppress(OSError):
+        return os.path.getmtime(file) > _WATCHED_SINCE - 2
+    return False
 
 
 def loaded_sources(packages: Collection[str], home: str, *, with_earlier_scripts: bool = True) -> Sources:

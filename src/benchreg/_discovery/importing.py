@@ -23,6 +23,7 @@ from benchreg._discovery.code import (
     start_run,
     user_modules,
     versions,
+    was_written_lately,
 )
 from benchreg._discovery.plugins import installed
 from benchreg._errors import UsageError, log, suggest
@@ -63,7 +64,7 @@ def leave_home(home: Path, module: str = "") -> None:
 def warn_of_edits() -> None:
     """Say so where a run uses code in memory that is known to differ from its file."""
     for name, file in user_modules().items():
-        if not loaded_version(file).startswith(UNKNOWN) and file_hash(file) not in ("", versions[file]):
+        if was_written_lately(file) and not loaded_version(file).startswith(UNKNOWN) and _is_edited(file):
             log.warning(f"{name} was edited after it was imported. This run uses the version that is in memory.")
 
 
@@ -113,7 +114,7 @@ def _import_afresh(name: str, home: Path) -> Any:
 def _forget_outdated(name: str, home: Path) -> None:
     """A folder's modules go together, as one may hold what it imported from another."""
     loaded = user_modules()
-    edited = [other for other, file in loaded.items() if file_hash(file) not in ("", loaded_version(file))]
+    edited = [other for other, file in loaded.items() if _is_edited(file)]
     for script, version in script_versions(loaded.values()).items():
         if file_hash(script) not in ("", version):
             edited.append(script)
@@ -137,6 +138,10 @@ def _forget_outdated(name: str, home: Path) -> None:
                 f"{edited[0]} may have changed since it was imported, so {name} was imported again from its file."
             )
         _forget({top, *_packages, *(other for other, root in roots.items() if root in folders)})
+
+
+def _is_edited(file: str) -> bool:
+    return file_hash(file) not in ("", loaded_version(file))
 
 
 def _is_another(name: str, file: str | None, home: Path) -> bool:
