@@ -192,6 +192,12 @@ def test_stored_details_keep_their_groups_when_the_cases_get_other_ids():
     assert list(after.tables[0].groups) == list(before.tables[0].groups)
 
 
+def test_compare_doubts_independence_only_where_no_run_has_a_cluster():
+    plain, clustered = score(notes()), score(notes(), cluster="patient_id")
+    assert "--cluster patient_id" in benchreg.compare(plain, plain).systems[0].alarms[0]
+    assert benchreg.compare(plain, clustered).systems[0].alarms == []
+
+
 def test_compare_adds_the_groups_and_refuses_other_clusters():
     records = notes()
     first, later = (score(records, system, by="sex", cluster="patient_id") for system in (easy, always))

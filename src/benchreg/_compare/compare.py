@@ -55,6 +55,9 @@ def compare(*runs: RunChoice | Iterable[RunChoice], detect: float | None = None)
                 except CannotResample as error:
                     found = evolve(found, note=str(error))
                 differences.append(found)
+    if any(run.cluster for run in finished):
+        # One run's clusters serve them all, so no test took the cases to be independent.
+        loaded_runs = [evolve(each, run=each.run and evolve(each.run, doubts=())) for each in loaded_runs]
     return Comparison(loaded_runs, _corrected(differences), detect)
 
 

@@ -155,12 +155,12 @@ class Roster:
             return []
         risk = f"Intervals and tests take each {noun} as independent, so they may be too sure"
         doubts = [
-            f"{name} looks like a patient's ID, and its values repeat. {risk}: add --cluster {name}."
+            f"{name} looks like a patient's ID, and its values repeat. {risk}: add --cluster {name} to `run`."
             for name, values in sorted(self._patients.items())
             if len(set(values)) < len(values) and shown_id(name.replace(" ", "_"))
         ]
         if not doubts and (repeats := size - len(set(self._texts))) >= max(1, _MANY_REPEATS * size):
-            fix = "name a patient's ID with --cluster, or give --cluster text"
+            fix = "give `run` a patient's ID with --cluster, or --cluster text"
             doubts = [
                 f"Texts repeat: an earlier one is the same in {repeats:,} of {size:,} {plural(noun)}. {risk}: {fix}."
             ]

@@ -41,7 +41,7 @@ def task_records(tasks: Records, side: Side, task_name: str) -> Records:
             origins.add(origin)
             chosen.append((record, results, found[0].get("score"), place))
         else:
-            side.leave_out(record["id"], record["text"], place, "has no annotation, or only a cancelled one")
+            side.leave_out(record["id"], record["text"], place, "has no annotation to score, or only a cancelled one")
     if len(origins) > 1:
         mend = "name the model's version or the annotator with --set prediction_annotator=NAME"
         side.root.invalid("some Label Studio tasks have predictions, and others only annotations", mend)
