@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/pip install -qq --editable
+INSTALL := $(BIN)/pip install -qq $(PIP_FLAGS) --editable
 WINDOWS_TESTS := $(patsubst %,tests/test_%.py,portability guard workers check public_suites)
 
 .PHONY: run test test-windows lint check benchmark clean
@@ -10,7 +10,7 @@ run: $(VENV)/.base  ## Score the bundled rules on the bundled notes. ARGS="--dat
 	@$(BIN)/benchreg run sdoh-extraction $(ARGS)
 
 test: $(VENV)/.dev  ## Run the tests.
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-windows: | $(BIN)/pip  ## Run the tests of processes, files and commands under Wine. It needs wine and micromamba.
 	PYTHON=$(BIN)/python tests/under_wine.sh -m pytest -q -p no:cacheprovider $(WINDOWS_TESTS) $(ARGS)

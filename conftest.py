@@ -16,6 +16,11 @@ settings.load_profile("seeded")
 _OUTSIDE_DATA = os.environ.get("BENCHREG_TEST_DATA") and Path(os.environ["BENCHREG_TEST_DATA"]).resolve()
 
 
+def pytest_collection_modifyitems(items):
+    """The tests that build environments take longest, so they start first and no worker idles at the end."""
+    items.sort(key=lambda item: item.get_closest_marker("installs") is None)
+
+
 @pytest.fixture(scope="session")
 def outside_data():
     """The folder of real data that may not enter the project."""
