@@ -13,14 +13,16 @@ from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import Any, TypeAlias
 
+from benchreg._io.digest import file_hash
+
 #: Each module's path from the extractor's folder, and its version, by its name. A file that was run without being
 #: imported stands under its path, and so does a folder of code, whose version is that of its list of files.
 Sources: TypeAlias = dict[str, tuple[str, str]]
 
 #: Begins the version of a file of which this process may hold an earlier content. No other process shares it.
 UNKNOWN = "unknown"
-#: Python's library, its compiled modules on Windows, and the host.
 _WATCHED_SINCE = time.time()
+#: Python's library, its compiled modules on Windows, and the host.
 _OWN_FOLDERS = tuple(
     os.path.normcase(folder + os.sep)
     for folder in (
@@ -115,7 +117,8 @@ def loaded_sources(packages: Collection[str], home: str, *, with_earlier_scripts
     # Code that loads every file of a folder changes when a file is added there.
     for folder in {os.path.dirname(file) for file in (*modules.values(), *scripts)}:
         if folder.startswith(home + os.sep):
-            path, _listings[folder] = _relative(folder, home) + os.sep, _listings.get(folder) or file_hash(folder)
+            path = _relative(folder, home) + os.sep
+            _listings[folder] = _listings.get(folder) or _version_on_disk(folder)
             sources[path] = path, _listings[folder]
     return sources
 
@@ -128,7 +131,7 @@ def changed_sources(earlier: Sources, now: Sources, home: str) -> Iterator[str]:
     yield from (name for name, (path, _) in now.items() if name not in earlier and path in fresh)
     for name, (path, version) in earlier.items():
         file = os.path.normpath(os.path.join(home, path))
-        current = now[name][1] if name in now else file_hash((name != path and find_file(name)) or file)
+        current = now[name][1] if name in now else _version_on_disk((name != path and find_file(name)) or file)
         # Some libraries write a module to a temporary folder on every import.
         was_temporary = not current and file.startswith(gettempdir()) and not file.startswith(home + os.sep)
         if current != version and not was_temporary:
@@ -144,17 +147,11 @@ def find_file(name: str, path: list[str] | None = None) -> str | None:
     return spec.origin if spec else None
 
 
-def file_hash(file: str) -> str:
-    """The SHA-256 of a file, or of the names of a folder's Python files. It is "" if that cannot be read."""
+def _version_on_disk(path: str) -> str:
+    """The hash of a file, or of the names of a folder's Python files."""
     with suppress(OSError):
-        if os.path.isdir(file):
-            return hashlib.sha256(ascii(sorted(n for n in os.listdir(file) if n.endswith(".py"))).encode()).hexdigest()
-        hasher = hashlib.sha256()
-        with open(file, "rb", 0) as content:
-            while block := content.read(1 << 16):
-                hasher.update(block)
-        return hasher.hexdigest()
-    return ""
+        return hashlib.sha256(ascii(sorted(n for n in os.listdir(path) if n.endswith(".py"))).encode()).hexdigest()
+    return file_hash(path)
 
 
 @cache

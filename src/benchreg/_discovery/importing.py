@@ -16,7 +16,6 @@ from typing import Any
 
 from benchreg._discovery.code import (
     UNKNOWN,
-    file_hash,
     find_file,
     loaded_version,
     script_versions,
@@ -27,6 +26,7 @@ from benchreg._discovery.code import (
 )
 from benchreg._discovery.plugins import installed
 from benchreg._errors import UsageError, log, suggest
+from benchreg._io.digest import file_hash
 
 #: The folder and module of the last extractor that was named, and the packages and paths that its runs brought in.
 _home: list[Path | str] = []

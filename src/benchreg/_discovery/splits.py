@@ -10,9 +10,8 @@ from urllib.parse import unquote, urlsplit
 
 from attrs import frozen
 
-from benchreg._discovery.code import file_hash
 from benchreg._errors import Unavailable, UsageError, suggest
-from benchreg._io.digest import digest
+from benchreg._io.digest import digest, file_hash
 
 #: Begins the value of a path option that names one of the suite's splits, as in `train=split:train`.
 SPLIT_PREFIX = "split:"
@@ -54,7 +53,7 @@ def cached_files(files: Sequence[PinnedFile]) -> dict[PinnedFile, Path]:
 
 def is_cached(file: PinnedFile, path: Path) -> bool:
     """Whether the file is there, with the pinned bytes."""
-    return file_hash(str(path)) == file.sha256.lower()
+    return file_hash(path) == file.sha256.lower()
 
 
 def split_path(suite: str, splits: Mapping[str, Sequence[PinnedFile]], split: str) -> Path:

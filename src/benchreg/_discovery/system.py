@@ -15,10 +15,11 @@ from attrs import Factory, evolve, frozen
 from benchreg._contract.declarations import SETTINGS, Extractor
 from benchreg._contract.options import Options, recorded_options, resolve_options
 from benchreg._contract.task import Task
-from benchreg._discovery.code import Sources, file_hash, find_file, loaded_sources
+from benchreg._discovery.code import Sources, find_file, loaded_sources
 from benchreg._discovery.importing import import_reference, leave_home
 from benchreg._discovery.plugins import Plugin, installed
 from benchreg._errors import UsageError, suggest
+from benchreg._io.digest import file_hash
 
 ExtractorChoice: TypeAlias = str | Extractor | Callable[..., Any]
 

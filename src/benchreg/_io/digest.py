@@ -1,9 +1,10 @@
-"""The digests that bind a report to its cases and predictions."""
+"""The digests that bind a report to its cases and predictions, and the hash of a file."""
 
 from __future__ import annotations
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
 from itertools import islice
@@ -36,3 +37,12 @@ def report_digest(report: Mapping[str, Any]) -> str:
     """The digest of a report, given as a mapping, without its own `metadata.report_digest`."""
     metadata = {key: value for key, value in report["metadata"].items() if key != "report_digest"}
     return digest({**report, "metadata": metadata})
+
+
+def file_hash(path: str | os.PathLike[str]) -> str:
+    """The hex SHA-256 of a file, or "" if it cannot be read."""
+    try:
+        with open(path, "rb", 0) as content:
+            return hashlib.file_digest(content, "sha256").hexdigest()
+    except OSError:
+        return ""

@@ -12,9 +12,9 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from benchreg._discovery.catalogue import RegistryChoice, show_suite
-from benchreg._discovery.code import file_hash
 from benchreg._discovery.splits import PinnedFile, cached_files, is_cached
 from benchreg._errors import Refusal, UsageError
+from benchreg._io.digest import file_hash
 from benchreg._io.files import PathChoice, as_path, not_writable, write_file
 
 #: The limit on a file whose size is not pinned.
@@ -90,7 +90,7 @@ def _copy(folder: Path, wanted: Sequence[tuple[PinnedFile, Path]]) -> None:
             names.add(found.name)
             with suppress(OSError):
                 if found.is_file() and any(file.bytes in (None, found.stat().st_size) for file, _ in left):
-                    sha = file_hash(str(found))
+                    sha = file_hash(found)
                     for file, path in [each for each in left if each[0].sha256.lower() == sha]:
                         with found.open("rb") as content:
                             _store(file, content, path)
