@@ -421,6 +421,8 @@ def test_a_damaged_table_gives_rows_or_faults_and_none_of_its_text(tmp_path_fact
     [
         (0.1, pyarrow.float32(), "0.1"),
         (decimal.Decimal("3.00"), None, "3"),
+        (decimal.Decimal("12345678901234567890"), pyarrow.decimal128(38, 10), "12345678901234567890"),
+        (decimal.Decimal("0.250"), None, "0.25"),
         (float("nan"), None, ""),
         (2**60 + 1, None, str(2**60 + 1)),
         (b"bytes", None, "bytes"),

@@ -56,7 +56,11 @@ def _texts(arrow: Any, column: Any) -> list[str]:
     if arrow.types.is_timestamp(column.type):
         # Python's own times end at microseconds.
         column = column.cast(arrow.timestamp("us", column.type.tz), safe=False)
-    elif arrow.types.is_float32(column.type) or arrow.types.is_decimal(column.type):
+    elif arrow.types.is_decimal(column.type):
+        # Databases export IDs as decimals, with more digits than a float keeps.
+        texts = ["" if value is None else f"{value:f}" for value in column.to_pylist()]
+        return [text.rstrip("0").rstrip(".") if "." in text else text for text in texts]
+    elif arrow.types.is_float32(column.type):
         # By way of text, 0.1 stays 0.1 and does not become 0.10000000149.
         column = column.cast(arrow.string()).cast(arrow.float64())
     return [value if type(value) is str else format_typed(value) for value in column.to_pylist()]

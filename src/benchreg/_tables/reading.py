@@ -78,7 +78,7 @@ def _read(wanted: Wanted, report: Reporter) -> Sheet:
         raise Unreadable(problems.NOT_A_TABLE if b"\0\0" in content else problems.BAD_ENCODING, error.line) from None
     del content
     if report.path.suffix.lower() in _JSON_SUFFIXES or re.match(r'\s*+\[?\s*+\{\s*+"', text):
-        from benchreg._tables.records import read_json_table
+        from benchreg._tables.json_table import read_json_table
 
         return read_json_table(text, wanted, report)
 
