@@ -384,3 +384,42 @@ def test_a_reused_folder_gains_the_doubt_that_new_attributes_raise():
     data = [note | {"patient_id": number // 4} for number, note in enumerate(notes("a"))]
     benchreg.run("labels", data=data, extractor=by_last_word, out="run")
     assert "patient_id" in benchreg.open_run("run").doubts[0]
+
+
+def labelled_site(name, gold, first, later):
+    """An exact release of two systems on `labels`. Each argument has a letter for each case, or "-" for no label."""
+    cases = [{"id": f"{name}{n}", "text": f"{name} {n}", "labels": [label]} for n, label in enumerate(gold)]
+    for label, said in (("first", first), ("later", later)):
+        answers = [{"id": case["id"], "labels": [*own.strip("-")]} for case, own in zip(cases, said, strict=True)]
+        benchreg.run("labels", data=cases, predictions=answers, label=label, out=f"{name}/{label}")
+    benchreg.release(f"{name}/first", f"{name}/later", out=f"{name}.json", min_cell=0)
+
+
+def test_a_site_at_which_one_system_never_gives_a_label_stays_in_the_difference():
+    labelled_site("a", "xxyy", "xyyy", "xxyy")
+    labelled_site("b", "xxyy", "xx--", "yyyx")
+    pooled = benchreg.pool("a.json", "b.json")
+    precision = by_metric(pooled.differences, "later")["by_label.y.precision"]
+    assert (precision.value, precision.withheld_by) == (pytest.approx(3 / 5 - 2 / 3), [])
+    assert not any("withheld" in warning for warning in pooled.warnings)
+    assert not any("lacks" in note for note in pooled.notes)
+
+
+def test_a_pool_names_the_slices_that_a_site_lacks(cli):
+    labelled_site("a", "xxyz", "xzyz", "xxyz")
+    labelled_site("b", "xxyy", "xxyx", "xxyy")
+    for form in ("table", "csv"):
+        assert "lacks them: by_label.z. " in cli("pool", "a.json", "b.json", "--format", form).output
+
+
+def test_pooled_intervals_end_at_the_bounds_of_their_figure(cli):
+    labelled_site("a", "xy" * 6, "xx" + "xy" * 5, "yx" * 6)
+    labelled_site("b", "xy" * 7, "yx" * 6 + "xy", "xy" * 7)
+    pooled = benchreg.pool("a.json", "b.json")
+    share, gap = by_metric(pooled.pooled, "first")["overall.accuracy"], by_metric(pooled.differences, "later")
+    assert (share.random_effects.low, share.random_effects.high, share.sites[0].high) == (0, 1, 1)
+    assert share.sites[0].low == pytest.approx(11 / 12 - 1.96 / 12, abs=1e-4)
+    assert (gap["overall.accuracy"].random_effects.low, gap["overall.accuracy"].random_effects.high) == (-1, 1)
+    result = cli("pool", "a.json", "b.json", "--html", "page.html")
+    assert "0.917 (0.753 to 1.000)" in Path("page.html").read_text("utf-8")
+    assert pooled.warnings and all((result.stdout + result.stderr).count(each) == 1 for each in pooled.warnings)

@@ -16,6 +16,7 @@ from made_runs import MISSES, RECALL, Made, counts, made_run
 import benchreg
 from benchreg import Card, Details, Mark, Passage, Picture, Refusal, Table
 from benchreg._html.pieces import pieces
+from benchreg._store.format import OWN_FILES, SALT_FILE
 
 HOSTILE = '</style></svg><script>document.title="run"</script><img src=x>"\'=1+1 [bold] $x^$ {{7*7}} \x1b[31m 東京'
 AS_TEXT = HOSTILE.replace("\x1b", "\\x1b")
@@ -156,7 +157,7 @@ def test_a_failed_run_shows_as_missing_and_bad_requests_write_nothing(cli, toy):
         benchreg.run("toy", out="broken", extractor=lambda text: "neither")
     assert "missing (failed)" in benchreg.view("broken", "good")
     assert "missing (failed)" in benchreg.view("broken")
-    assert cli("view", "good", "--html", "good/report.json").exit_code == 2
+    assert {cli("view", "good", "--html", f"good/{name}").exit_code for name in (*OWN_FILES, SALT_FILE)} == {2}
     assert cli("view", "good", "--html", "good").exit_code == 3
     assert cli("view", "good", "nowhere", "--html", "page.html").exit_code == 3
     assert (benchreg.verify("good"), Path("page.html").exists()) == ([], False)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-
 import click
 
 from benchreg._cli import shell
@@ -46,11 +44,11 @@ def command(
     elif output_format == "csv":
         rows = pooled.to_rows()
         shell.emit(to_csv(Table("", [*rows[0]] if rows else [], [[*row.values()] for row in rows])))
+        for note in pooled.notes:
+            shell.tell(plain(f"Note: {note}"))
+    elif output_format == "table":
+        shell.emit(to_terminal(pool_blocks(pooled)))
     else:
-        # A file that is passed on keeps its warnings. On a terminal they have just been shown.
-        warnings = [] if sys.stdout.isatty() else [f"Warning: {warning}" for warning in pooled.warnings]
-        blocks = [*warnings, *pool_blocks(pooled)]
-        if output_format == "table":
-            shell.emit(to_terminal(blocks))
-        else:
-            shell.emit(to_markdown(blocks) if output_format == "markdown" else to_latex(blocks))
+        # A document is passed on, so it keeps the warnings that standard error has just had.
+        blocks = [*(f"Warning: {warning}" for warning in pooled.warnings), *pool_blocks(pooled)]
+        shell.emit(to_markdown(blocks) if output_format == "markdown" else to_latex(blocks))

@@ -12,6 +12,7 @@ from attrs import evolve, field, frozen
 
 from benchreg._contract.declarations import Card
 from benchreg._contract.results import Run
+from benchreg._io.files import flattened
 from benchreg._render.comparison_key import ComparisonKey, differing, short
 from benchreg._render.wording import format_value
 from benchreg._stats.figures import number
@@ -56,7 +57,7 @@ class LoadedRun:
 
 def load_runs(*runs: RunChoice | Iterable[RunChoice]) -> list[LoadedRun]:
     """Open runs, given singly or in lists. A finished run's folder that does not verify is refused."""
-    flat = [each for choice in runs for each in _one_or_many(choice)]
+    flat: list[RunChoice] = flattened(runs)
     loaded_runs = [_open(choice) for choice in flat]
     names = [loaded.name for loaded in loaded_runs]
 
@@ -72,10 +73,6 @@ def load_runs(*runs: RunChoice | Iterable[RunChoice]) -> list[LoadedRun]:
     while len(set(names)) < len(names):
         names = _qualified(names, [f"run {place}" for place in range(1, len(names) + 1)])
     return [evolve(loaded, name=name) for loaded, name in zip(loaded_runs, names, strict=True)]
-
-
-def _one_or_many(choice: RunChoice | Iterable[RunChoice]) -> Iterable[RunChoice]:
-    return choice if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
 
 
 def _open(choice: RunChoice) -> LoadedRun:

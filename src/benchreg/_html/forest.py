@@ -10,7 +10,6 @@ from attrs import frozen
 from benchreg import Pool, Pooled, format_cell, write_file
 from benchreg._html.page import environment, page_path
 
-_Z = 1.959963984540054
 #: Past this many, the other figures are left to the JSON and the CSV.
 _MOST_PLOTS = 600
 
@@ -68,8 +67,7 @@ def _plot(pooled: Pooled) -> Plot:
 
     rows = []
     for site in pooled.sites:
-        value, reach = site.value, _Z * (site.standard_error or 0)
-        ends = (value - reach, value + reach) if value is not None and reach else None
+        value, ends = site.value, None if site.low is None or site.high is None else (site.low, site.high)
         weight, size = ("", 6.0) if site.weight is None else (f"{site.weight:.0%}", round(4 + 11 * site.weight**0.5, 1))
         rows.append(
             Row("site", site.site, value, "withheld" if site.withheld else text(value, ends), ends, weight, size)

@@ -71,7 +71,7 @@ def view(*runs: _Choice | Iterable[_Choice], html: str | os.PathLike[str] | None
 def page_path(html: str | os.PathLike[str]) -> Path:
     """Where a page may be written."""
     path = as_path(html, "--html")
-    if path.name in ("run.json", "report.json", "cases.jsonl", "details.json", "sources.json"):
+    if path.name in ("run.json", "report.json", "cases.jsonl", "details.json", "sources.json", "salt.txt"):
         raise UsageError(f"{path.name} is the name of a run's own file. Give --html a name such as page.html.")
     return path
 

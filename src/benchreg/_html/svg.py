@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from benchreg import Picture, format_cell
 
-SIZE = (8.0, 3.6)
+_SIZE = (8.0, 3.6)
 #: Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"]
 _STYLE: dict[str, Any] = {
@@ -42,7 +42,7 @@ def to_svg(picture: Picture, name: str) -> str:
     drawn = io.StringIO()
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"(?s)Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=SIZE, layout="constrained")
+        figure = Figure(figsize=_SIZE, layout="constrained")
         picture.draw(figure)
         figure.savefig(drawn, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     root = ElementTree.fromstring(_NOT_XML.sub(lambda found: format_cell(found[0]), drawn.getvalue()))

@@ -20,14 +20,22 @@ def scoring_task(name: Any, version: Any) -> Task | None:
     return found[0] if found and found[0].version == version else None
 
 
+def declared_bounds(task: Task | None, path: str) -> tuple[float, float]:
+    """The lowest and the highest value that a task allows a figure. They are infinite where it does not say."""
+    bounds = [pair for pattern, pair in task.figure_bounds.items() if fnmatchcase(path, pattern)] if task else []
+    return (
+        max((low for low, _ in bounds if low is not None), default=-math.inf),
+        min((high for _, high in bounds if high is not None), default=math.inf),
+    )
+
+
 def out_of_bounds(task: Task | None, figures: Iterable[tuple[str, Any]]) -> Iterator[str]:
     """A sentence for each figure that its task cannot give."""
-    declared = task.figure_bounds.items() if task else ()
     for path, value in figures:
-        bounds = [pair for pattern, pair in declared if value is not None and fnmatchcase(path, pattern)]
-        low = max((low for low, _ in bounds if low is not None), default=-math.inf)
-        high = min((high for _, high in bounds if high is not None), default=math.inf)
-        if bounds and type(value) not in (int, float):
+        low, high = declared_bounds(task, path)
+        if value is None or (low, high) == (-math.inf, math.inf):
+            continue
+        if type(value) not in (int, float):
             yield f"{path} is not a number"
-        elif bounds and not low - _SLACK <= value <= high + _SLACK:
+        elif not low - _SLACK <= value <= high + _SLACK:
             yield f"{path} is {value}, and cannot be {f'below {low}' if value < low else f'above {high}'}"

@@ -7,22 +7,25 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from statistics import NormalDist
 from typing import Any
 
 from attrs import asdict, evolve, frozen
 
 from benchreg._contract.declarations import Card
+from benchreg._contract.task import Task
 from benchreg._errors import Refusal, UsageError, log
 from benchreg._io.digest import canonical_json
-from benchreg._io.files import PathChoice
+from benchreg._io.files import PathChoice, as_path, flattened
+from benchreg._release.bounds import declared_bounds, scoring_task
 from benchreg._release.format import MAX_FIGURES, Figure, Release, ratio
 from benchreg._release.random_effects import RandomEffects, random_effects
-from benchreg._release.release import as_paths
 from benchreg._release.verification import open_release
 from benchreg._render.comparison_key import ComparisonKey
 
 FORMAT_VERSION = 1
 MAX_SITES = 200
+_Z = NormalDist().inv_cdf(0.975)
 
 
 @frozen(kw_only=True)
@@ -40,13 +43,15 @@ class Site:
 
 @frozen(kw_only=True)
 class SiteFigure:
-    """What one site gave. `weight` is its share of the random-effects estimate."""
+    """What one site gave, with its 95% interval. `weight` is its share of the random-effects estimate."""
 
     site: str
     value: float | None = None
     numerator: float | None = None
     denominator: float | None = None
     standard_error: float | None = None
+    low: float | None = None
+    high: float | None = None
     weight: float | None = None
     withheld: bool = False
 
@@ -97,7 +102,7 @@ class Pool:
             named = {key: getattr(each, key) for key in ("system", "reference", "slice", "metric")}
             effects = {key: getattr(each.random_effects, key, None) for key in ("estimate", "low", "high", "i2")}
             whole = SiteFigure(site="", value=each.value, numerator=each.numerator, denominator=each.denominator)
-            rows += [named | asdict(site) | dict.fromkeys(effects) for site in each.sites]
+            rows += [named | asdict(site) | {"estimate": None, "i2": None} for site in each.sites]
             rows.append(named | asdict(whole) | effects)
         return rows
 
@@ -107,7 +112,10 @@ def pool(*releases: PathChoice | Iterable[PathChoice], signers: PathChoice | Non
 
     With `signers`, a file of allowed signers, any release that none of them signed is the refusal `signature_failed`.
     """
-    paths = as_paths(releases, "pool takes the files that `benchreg release` wrote")
+    files: list[PathChoice] = flattened(releases)
+    if any(isinstance(each, Release) for each in files):
+        raise UsageError("pool takes the files that `benchreg release` wrote.")
+    paths = [as_path(each, "pool") for each in files]
     if not 2 <= len(paths) <= MAX_SITES:
         raise UsageError(f"It takes 2 to {MAX_SITES} releases to pool, one for each site.")
     opened = [open_release(path, signers) for path in paths]
@@ -121,16 +129,17 @@ def pool(*releases: PathChoice | Iterable[PathChoice], signers: PathChoice | Non
     figures = {name: {(f.system, f.metric): f for f in release.figures} for name, release in by_site.items()}
     pooled = [*_pooled_figures(by_site, figures)]
     first = given[0]
+    task = scoring_task(first.task, first.task_version)
     found = Pool(
         task=first.task,
         task_version=first.task_version,
         options=first.options,
         card=first.card,
         sites=sites,
-        pooled=pooled,
-        differences=[*_pooled_differences(by_site, pooled)],
+        pooled=[_with_intervals(each, task) for each in pooled],
+        differences=[_with_intervals(each, task) for each in _pooled_differences(by_site, pooled)],
         warnings=[*_warnings(by_site, pooled)],
-        notes=[*_notes(given)],
+        notes=[*_notes(given, pooled)],
     )
     for warning in found.warnings:
         log.warning(warning)
@@ -184,21 +193,20 @@ def _pooled_figures(releases: Mapping[str, Release], figures: _Figures) -> Itera
                 numbers = ("value", "numerator", "denominator", "standard_error")
                 sites.append(SiteFigure(site=name, **{key: getattr(figure, key) for key in numbers}))
             else:
-                # An exact release lacks only a slice that its data lacks.
-                sites.append(SiteFigure(site=name, withheld=bool(figure or releases[name].min_cell)))
+                # An exact release has no value only where its data has nothing to count.
+                is_withheld = releases[name].min_cell > 0 or (figure is not None and figure.value is not None)
+                sites.append(SiteFigure(site=name, withheld=is_withheld))
         above, below = _sums(sites)
-        yield _with_random_effects(
-            Pooled(
-                system=system,
-                metric=metric,
-                slice=example.slice,
-                label=example.label,
-                value=ratio(above, below),
-                numerator=above,
-                denominator=below,
-                sites=sites,
-                withheld_by=[site.site for site in sites if site.withheld],
-            )
+        yield Pooled(
+            system=system,
+            metric=metric,
+            slice=example.slice,
+            label=example.label,
+            value=ratio(above, below),
+            numerator=above,
+            denominator=below,
+            sites=sites,
+            withheld_by=[site.site for site in sites if site.withheld],
         )
 
 
@@ -230,7 +238,7 @@ def _pooled_differences(releases: Mapping[str, Release], pooled: list[Pooled]) -
         first, later = (ratio(*_sums([pair[side] for pair in given])) if given else None for side in (0, 1))
         found = evolve(by_key[system, metric], reference=reference, numerator=None, denominator=None, sites=sites)
         withheld_by = [site.site for site in sites if site.withheld]
-        yield _with_random_effects(evolve(found, value=_less(later, first), withheld_by=withheld_by))
+        yield evolve(found, value=_less(later, first), withheld_by=withheld_by)
 
 
 def _less(one: float | None, other: float | None) -> float | None:
@@ -245,21 +253,32 @@ def _sums(sites: Sequence[SiteFigure]) -> tuple[float, float | None]:
     return total([site.numerator or 0 for site in sites]), total(below) if below else None
 
 
-def _with_random_effects(pooled: Pooled) -> Pooled:
-    """A total has none, as it follows the size of its site.
+def _with_intervals(pooled: Pooled, task: Task | None) -> Pooled:
+    """Each site's interval and the random-effects estimate, cut off at the bounds that the task gives the figure.
 
-    A standard error of 0, as of a perfect score, would take all the weight. It counts as that of a single miss.
+    A total has no such estimate, as it follows the size of its site. A standard error of 0, as of a perfect score,
+    would take all the weight. It counts as that of a single miss.
     """
+    least, most = declared_bounds(task, pooled.metric)
+    if pooled.reference is not None:
+        least, most = least - most, most - least
+
+    def cut(low: float, high: float) -> dict[str, Any]:
+        return {"low": float(max(least, low)), "high": float(min(most, high))}
+
     used = {
         site.site: (site.value, site.standard_error or 1 / site.denominator)
         for site in pooled.sites
         if site.value is not None and site.standard_error is not None and site.denominator
     }
-    if len(used) < 2:
-        return evolve(pooled, random_effects=None)
-    effects = random_effects([value for value, _ in used.values()], [error for _, error in used.values()])
-    weights = dict(zip(used, effects.weights, strict=True))
-    return evolve(pooled, random_effects=effects, sites=[evolve(s, weight=weights.get(s.site)) for s in pooled.sites])
+    effects = random_effects(*zip(*used.values(), strict=True)) if len(used) > 1 else None
+    weights = dict(zip(used, effects.weights, strict=True)) if effects else {}
+    sites = []
+    for site in pooled.sites:
+        reach = _Z * (site.standard_error or 0)
+        ends = cut(site.value - reach, site.value + reach) if site.value is not None and reach else {}
+        sites.append(evolve(site, weight=weights.get(site.site), **ends))
+    return evolve(pooled, sites=sites, random_effects=effects and evolve(effects, **cut(effects.low, effects.high)))
 
 
 def _warnings(releases: Mapping[str, Release], pooled: Sequence[Pooled]) -> Iterator[str]:
@@ -292,18 +311,33 @@ def _warnings(releases: Mapping[str, Release], pooled: Sequence[Pooled]) -> Iter
         named = [figure.label for figure in release.figures if figure.withheld]
         slices = [each.slice for each in pooled if site in each.withheld_by and each.slice != "overall"]
         if withheld := [*dict.fromkeys([*named, *slices])]:
-            more = f", and {len(withheld) - 20:,} more" if len(withheld) > 20 else ""
-            yield f"{site} withheld figures, which are pooled without it: {', '.join(withheld[:20])}{more}."
+            yield f"{site} withheld figures, which are pooled without it: {_listed(withheld)}."
     if not pooled:
         yield "Nothing can be pooled: every figure was withheld, or its metric has no terms."
 
 
-def _notes(releases: Sequence[Release]) -> Iterator[str]:
+def _notes(releases: Sequence[Release], pooled: Sequence[Pooled]) -> Iterator[str]:
     if any(release.min_cell for release in releases):
         yield "Values from rounded counts are approximate: 1.000 need not be a perfect score, nor 0.000 no difference."
+    if lacking := _slices_that_a_site_lacks(pooled):
+        yield (
+            f"Pooled without the sites whose data lacks them: {_listed(lacking)}. A figure that also counts the cases "
+            "outside its slice, such as specificity, is then not that of all the sites' cases."
+        )
     settings = [release.options for release in releases] + [s.options for r in releases for s in r.systems]
     if unknown := dict.fromkeys(name for options in settings for name, value in options.items() if value is None):
         yield f"Releases withhold these digests, so nothing shows that each site had the same: {', '.join(unknown)}."
     figures = (figure for release in releases for figure in release.figures if figure.is_headline)
     if labels := dict.fromkeys(f.label for f in figures if f.value is not None and f.numerator is None):
         yield f"Not pooled, as no counts add up to it: {', '.join(labels)}."
+
+
+def _slices_that_a_site_lacks(pooled: Sequence[Pooled]) -> list[str]:
+    """Groups are not among them, as a group's figures count its own cases alone."""
+    sites = [((each.slice, each.system, site.site), site) for each in pooled for site in each.sites]
+    present = {key for key, site in sites if site.withheld or site.numerator is not None}
+    return sorted({key[0] for key, _ in sites if key not in present and not key[0].startswith("groups.")})
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:20]) + (f", and {len(names) - 20:,} more" if len(names) > 20 else "")

@@ -14,7 +14,7 @@ from benchreg._contract.results import Run
 from benchreg._contract.task import Task
 from benchreg._errors import Refusal, UsageError, log
 from benchreg._io.digest import digest
-from benchreg._io.files import PathChoice, as_path, write_file
+from benchreg._io.files import PathChoice, as_path, flattened, write_file
 from benchreg._release import format as files, signing
 from benchreg._release.bounds import out_of_bounds
 from benchreg._release.format import Figure, PairedDifference, Release, ReleasedSystem
@@ -38,7 +38,10 @@ def release(
 
     `min_cell=0` releases exact figures. `sign` is an OpenSSH key, whose signature goes to `out` with ".sig" added.
     """
-    folders = as_paths(runs, "release takes run folders, such as benchreg.run writes with out=")
+    given: list[PathChoice] = flattened(runs)
+    if not given or any(isinstance(each, Run) for each in given):
+        raise UsageError("release takes run folders, such as benchreg.run writes with out=.")
+    folders = [as_path(each, "release") for each in given]
     if type(min_cell) is not int or not 0 <= min_cell <= _MAX_MIN_CELL:
         raise UsageError(f"--min-cell takes a whole number from 0 to {_MAX_MIN_CELL:,}.")
     if site is not None and not (site.strip() and len(site) <= _MAX_SITE and site.isprintable()):
@@ -101,14 +104,6 @@ def build_release(folders: Sequence[Path], site: str | None, min_cell: int, salt
         ],
     )
     return files.sealed(made)
-
-
-def as_paths(choices: Iterable[PathChoice | Iterable[PathChoice]], wanted: str) -> list[Path]:
-    """Paths that were given singly or in lists."""
-    flat = [each for one in choices for each in (one if isinstance(one, Iterable) and type(one) is not str else [one])]
-    if not flat or not all(isinstance(each, str | os.PathLike) for each in flat):
-        raise UsageError(f"{wanted}.")
-    return [as_path(each, wanted.partition(" ")[0]) for each in flat]
 
 
 def read_salt(folder: Path) -> str | None:

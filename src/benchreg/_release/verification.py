@@ -12,7 +12,7 @@ from attrs import Factory, frozen
 
 from benchreg._contract.report import BenchmarkReport
 from benchreg._errors import Refusal, UsageError
-from benchreg._io.files import PathChoice, as_path
+from benchreg._io.files import PathChoice, as_path, flattened
 from benchreg._release import format as files, signing
 from benchreg._release.bounds import out_of_bounds, scoring_task
 from benchreg._release.format import Release
@@ -45,7 +45,7 @@ def verification(
     `data`, `extractor` or `predictions`, a run is made again, and the other arguments of `evaluate` apply. A file that
     is neither JSON nor the remains of a report or a release is the refusal `report_unreadable`.
     """
-    found, runs = Verification(), [runs] if isinstance(runs, str | os.PathLike) else [*runs]
+    found, runs = Verification(), flattened([runs])
     rerun = {name: value for name, value in rerun.items() if value is not None}
     if rerun and not rerun.keys() & {"data", "extractor", "predictions"}:
         raise UsageError("To make the run again, give --data, --extractor or --predictions.")
