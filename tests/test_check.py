@@ -202,3 +202,25 @@ def test_with_no_team_registry_the_bundled_suites_are_checked(cli):
     names = {suite["suite"] for suite in suites}
     assert {"sdoh-extraction", "event-review"} <= names
     assert "shac-sdoh-extraction" not in names
+
+
+@pytest.mark.parametrize(
+    ("sexes", "answers", "gated", "changed"),
+    [
+        ("MFFM", "yxxx", "groups.sex.F", ["groups"]),
+        ("XFMM", "xxxx", "groups.sex.F", ["groups"]),
+        ("MFFM", "yxxx", "overall", []),
+        ("FFMM", "xxxx", "groups.sex.F", []),
+    ],
+)
+def test_moving_a_hard_case_out_of_a_gated_group_is_no_gain(write, tmp_path, sexes, answers, gated, changed):
+    def check(sexes, answers, **arguments):
+        write("gold.csv", "id,text,label,sex\n" + "".join(f"{n},note {n},x,{sex}\n" for n, sex in enumerate(sexes)))
+        write("said.csv", "id,label\n" + "".join(f"{n},{answer}\n" for n, answer in enumerate(answers)))
+        return benchreg.check(registry=tmp_path, **arguments)
+
+    suite = 'extends = "labels"\ndata = "gold.csv"\npredictions = "said.csv"\nby = ["sex"]\nbaseline = "base.json"'
+    write("registry.toml", f'[suites.ours]\n{suite}\ngates = {{ "{gated}.accuracy" = {{ max_drop = 0 }} }}\n')
+    assert check("FFMM", "yxxx", update=True)
+    (found,) = check(sexes, answers).suites
+    assert (found.changed, found.status) == (changed, "failed" if changed else "passed")

@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 from attrs import asdict, evolve, field, frozen
 
-from benchreg._check.gates import RELATIVE_BOUNDS, GateResult, Move, hold_to_gates, moves
+from benchreg._check.gates import RELATIVE_BOUNDS, GateResult, Move, hold_to_gates, moves, regrouped
 from benchreg._contract.report import BenchmarkReport
 from benchreg._discovery.catalogue import RegistryChoice, ResolvedSuite, list_suites, show_suite
 from benchreg._discovery.plugins import installed
 from benchreg._errors import Refusal, Unavailable, UsageError, failure_lines, log
-from benchreg._io.files import write_file
+from benchreg._io.files import flattened, write_file
 from benchreg._io.strict import ShapeError, structure
 from benchreg._render.comparison_key import ComparisonKey
 from benchreg._runner.config import Request
@@ -26,6 +26,7 @@ FORMAT_VERSION = 1
 _UPDATE = "`benchreg check --update`"
 _CHANGED = {
     "cases": "Changed gold",
+    "groups": "Changed groups",
     "options": "Changed options",
     "task": "Changed task",
     "task_version": "Changed task version",
@@ -38,8 +39,8 @@ _EXIT_CODES = {"failed": 1, "unavailable": 1, "refused": 3, "misconfigured": 2}
 class SuiteCheck:
     """How one suite fared. `messages` say why, and what to do next.
 
-    `changed` names what makes the baseline answer another question: cases, options, task or task_version. `moved` is
-    then no measure of the extractor. `updated` says that the baseline was written.
+    `changed` names what makes the baseline answer another question: cases, groups, options, task or task_version.
+    `moved` is then no measure of the extractor. `updated` says that the baseline was written.
     """
 
     suite: str
@@ -93,13 +94,12 @@ def check(
     Without names these are the team's suites or, where there are none, the plugins' with a baseline or gates.
     `update` writes each new report as the baseline. A suite that cannot be run is a result, and not an exception.
     """
-    names = [name for given in suites for name in ([given] if isinstance(given, str) else given)]
-    listings = _choose(registry, names)
+    chosen = _choose(registry, flattened(suites))
     if update:
-        _require_own_baselines(listings)
+        _require_own_baselines(chosen)
     # In a process of its own, an extractor that exits or crashes can pass for no success, and hides no other suite.
     request = Request(workers=workers, timeout=timeout, allow_network=allow_network, debug=debug, isolated=True)
-    return Check([_check_suite(listing, request, update) for listing in listings])
+    return Check([_check_suite(suite, request, update) for suite in chosen])
 
 
 def _choose(registry: RegistryChoice, names: Sequence[str]) -> list[ResolvedSuite]:
@@ -124,57 +124,59 @@ def _choose(registry: RegistryChoice, names: Sequence[str]) -> list[ResolvedSuit
     return held
 
 
-def _require_own_baselines(listings: Sequence[ResolvedSuite]) -> None:
+def _require_own_baselines(suites: Sequence[ResolvedSuite]) -> None:
     owners: dict[str, str] = {}
-    for listing in listings:
-        owner = owners.setdefault(os.path.realpath(listing.baseline), listing.name) if listing.baseline else None
-        if owner not in (None, listing.name):
-            raise UsageError(f"{owner} and {listing.name} share a baseline file. Name the one that is to update it.")
+    for suite in suites:
+        owner = owners.setdefault(os.path.realpath(suite.baseline), suite.name) if suite.baseline else None
+        if owner not in (None, suite.name):
+            raise UsageError(f"{owner} and {suite.name} share a baseline file. Name the one that is to update it.")
 
 
-def _check_suite(listing: ResolvedSuite, request: Request, update: bool) -> SuiteCheck:
+def _check_suite(suite: ResolvedSuite, request: Request, update: bool) -> SuiteCheck:
     try:
-        _require_a_standard(listing)
-        finished = run_request(listing, request)
-        result = _judge(listing, finished.report, update)
+        _require_a_standard(suite)
+        finished = run_request(suite, request)
+        result = _judge(suite, finished.report, update)
         return evolve(result, report=finished.report, alarms=finished.alarms())
     except UsageError as error:
-        return SuiteCheck(suite=listing.name, status="misconfigured", messages=[str(error)])
+        return SuiteCheck(suite=suite.name, status="misconfigured", messages=[str(error)])
     except Refusal as error:
-        return SuiteCheck(suite=listing.name, status="refused", messages=failure_lines(error))
+        return SuiteCheck(suite=suite.name, status="refused", messages=failure_lines(error))
     except Unavailable as error:
         messages = [*failure_lines(error), "With no score it passes no gate, and its baseline stays as it is."]
-        return SuiteCheck(suite=listing.name, status="unavailable", messages=messages)
+        return SuiteCheck(suite=suite.name, status="unavailable", messages=messages)
 
 
-def _require_a_standard(listing: ResolvedSuite) -> None:
-    if listing.baseline:
+def _require_a_standard(suite: ResolvedSuite) -> None:
+    if suite.baseline:
         return
-    mend = f'Give it `baseline = "baselines/{listing.name}.json"` in registry.toml, and run {_UPDATE}.'
-    if not listing.is_team:
-        mend = f'Add a suite with `extends = "{listing.name}"` and a baseline to your registry.toml.'
-    if not listing.gates:
-        raise UsageError(f"It has no baseline and no gates, so there is nothing to hold it to. {mend}")
-    if any(getattr(gate, bound) is not None for gate in listing.gates.values() for bound in RELATIVE_BOUNDS):
-        raise UsageError(f"max_drop and max_rise are measured from a baseline, and it has none. {mend}")
+    fix = f'Give it `baseline = "baselines/{suite.name}.json"` in registry.toml, and run {_UPDATE}.'
+    if not suite.is_team:
+        fix = f'Add a suite with `extends = "{suite.name}"` and a baseline to your registry.toml.'
+    if not suite.gates:
+        raise UsageError(f"It has no baseline and no gates, so there is nothing to hold it to. {fix}")
+    if any(getattr(gate, bound) is not None for gate in suite.gates.values() for bound in RELATIVE_BOUNDS):
+        raise UsageError(f"max_drop and max_rise are measured from a baseline, and it has none. {fix}")
 
 
-def _judge(listing: ResolvedSuite, report: BenchmarkReport, update: bool) -> SuiteCheck:
-    baseline, problem = _read_baseline(listing.baseline)
+def _judge(suite: ResolvedSuite, report: BenchmarkReport, update: bool) -> SuiteCheck:
+    baseline, problem = _read_baseline(suite.baseline)
     changes = ComparisonKey.of(baseline).changes(ComparisonKey.of(report)) if baseline else {}
+    if baseline and not changes and (attributes := regrouped(suite, report, baseline)):
+        changes["groups"] = f"the same cases are in other groups of {', '.join(attributes)}"
     is_same = baseline is not None and baseline.to_json() == report.to_json()
     # This comes before any writing, so that a misspelt gate leaves the baseline alone.
-    gates = hold_to_gates(listing.gates, report, baseline, is_comparable=not changes)
+    gates = hold_to_gates(suite.gates, report, baseline, is_comparable=not changes)
 
     messages = [f"{_CHANGED[key]}: {words}." for key, words in changes.items()]
     if changes:
         messages.append("The baseline answers another question, so no figure that moved is a gain or a loss.")
     objection = ""
-    updated = update and listing.baseline is not None and not is_same
-    if updated and listing.baseline:
-        _write_baseline(listing.baseline, report)
-        messages.append(f"{'Rewrote' if baseline else 'Wrote'} the baseline {_shown(listing.baseline)}.")
-        held = {metric: gate for metric, gate in listing.gates.items() if metric in report.figures()}
+    updated = update and suite.baseline is not None and not is_same
+    if updated and suite.baseline:
+        _write_baseline(suite.baseline, report)
+        messages.append(f"{'Rewrote' if baseline else 'Wrote'} the baseline {_shown(suite.baseline)}.")
+        held = {metric: gate for metric, gate in suite.gates.items() if metric in report.figures()}
         gates = [*hold_to_gates(held, report, report, is_comparable=True), *(g for g in gates if g.metric not in held)]
     elif problem:
         objection = problem
@@ -187,7 +189,7 @@ def _judge(listing: ResolvedSuite, report: BenchmarkReport, update: bool) -> Sui
 
     failures = [f"Gate failed: {g.metric} {g.bound} = {g.limit}: {g.problem}." for g in gates if g.problem]
     return SuiteCheck(
-        suite=listing.name,
+        suite=suite.name,
         status="failed" if objection or failures else "passed",
         messages=[*messages, *failures, *filter(None, [objection])],
         changed=[*changes],

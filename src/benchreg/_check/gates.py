@@ -9,6 +9,7 @@ from attrs import asdict, frozen
 
 from benchreg._contract.display import Cell
 from benchreg._contract.report import BenchmarkReport
+from benchreg._discovery.catalogue import ResolvedSuite
 from benchreg._discovery.registry import Gate
 from benchreg._errors import UsageError, suggest
 from benchreg._render.comparison_key import short
@@ -79,6 +80,23 @@ def _problem(bound: str, limit: float, old: float | None, value: float | None) -
         "max_rise": (value - origin - limit, f"it rose by {value - origin:.6g}"),
     }[bound]
     return problem if excess > _NOISE * max(1, abs(value), abs(origin)) else ""
+
+
+def regrouped(suite: ResolvedSuite, report: BenchmarkReport, baseline: BenchmarkReport) -> list[str]:
+    """The attributes by which the baseline's cases are now in other groups, of those that the check turns on.
+
+    A report does not say which case is in which group. It shows where a group has come or gone, and where the same
+    predictions give a group other figures.
+    """
+    now, before = (each.metrics.get("groups", {}) for each in (report, baseline))
+    outputs = [(each.metadata["prediction_digest"], each.metrics.get("overall")) for each in (report, baseline)]
+    gated = [name for name in suite.by if any(metric.startswith(f"groups.{name}.") for metric in suite.gates)]
+    return [
+        name
+        for name in (gated if suite.gates else suite.by)
+        if name in before
+        and (now[name] != before[name] if outputs[0] == outputs[1] else now[name].keys() != before[name].keys())
+    ]
 
 
 def moves(baseline: BenchmarkReport, report: BenchmarkReport) -> list[Move]:
