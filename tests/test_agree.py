@@ -155,3 +155,14 @@ def test_one_annotator_spelt_in_two_ways_is_refused():
     export[0]["annotator"] = "ANA."
     with pytest.raises(Refusal, match="annotators_ambiguous"):
         benchreg.agree("labels", data=export)
+
+
+@pytest.mark.parametrize("option", [{"threshold": 0.9}, {"curve": True}, {"missing": "empty"}], ids=str)
+def test_an_option_for_predictions_is_refused_and_not_ignored(option):
+    with pytest.raises(UsageError, match=f"{next(iter(option))} is for predictions"):
+        benchreg.agree("labels", data=[records("ab"), records("aa")], options=option)
+
+
+def test_a_reference_that_is_set_against_itself_gets_a_warning(cli, write):
+    path = write("a.csv", "id,text,label\n1,one,x\n2,two,y\n")
+    assert "one reference twice" in cli("agree", "labels", "--data", "a.csv", "--data", path).stderr

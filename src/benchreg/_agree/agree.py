@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -17,9 +16,10 @@ from benchreg._agree.agreement import Agreement
 from benchreg._contract.options import Options
 from benchreg._contract.task import part_member
 from benchreg._discovery.catalogue import RegistryChoice, ResolvedSuite, show_suite
-from benchreg._errors import Refusal, UsageError, log, plugin_failure
+from benchreg._errors import Refusal, UsageError, log
+from benchreg._io.files import as_path
 from benchreg._render.wording import format_count
-from benchreg._runner.cases import read_cases
+from benchreg._runner.cases import read_cases, reading
 from benchreg._runner.config import DataChoice, Request, RunConfig, resolve_config
 
 #: Every pair of annotators is scored, so the work grows with the square of their number.
@@ -45,12 +45,16 @@ def agree(
     pair_up, measure = (part_member(task, "agreement", name) for name in ("pair_cases", "agreement"))
     if not (pair_up and measure):
         raise UsageError(f"The task {task.name} does not measure agreement. Score one reference as --predictions.")
+    declared = {option.name for option in resolved.declared_options}
+    for option in (*task.system_options, *task.prediction_options):
+        if (options or {}).get(option.name) is not None and option.name not in declared:
+            raise UsageError(f"The option {option.name} is for predictions, and agree reads none. Leave it out.")
     request = Request(options=options, max_cases=max_cases, debug=debug)
     configs = {name: _config(resolved, own) for name, own in _requests(resolved, request, data).items()}
     references = {name: _read(config, name) for name, config in configs.items()}
     first = next(iter(configs.values()))
 
-    with _masked(first):
+    with reading(first, "scoring_failed", "agreement"):
         cases = list(pair_up(references))
         shared = [case for case in cases if len(case) > 1]
         if not shared:
@@ -89,6 +93,9 @@ def _requests(suite: ResolvedSuite, request: Request, data: Any) -> dict[str, Re
         # Records are one export, where a list of lists is several.
         given = [given] if given and isinstance(given[0], Mapping) else given
         named = dict(zip(_names(given), given, strict=True))
+    paths = [as_path(own, "--data").resolve() for own in named.values() if isinstance(own, str | os.PathLike)]
+    if len(set(paths)) < len(paths):
+        log.warning("--data names one reference twice, and it agrees with itself. Give each annotator's own.")
     requests = {name: evolve(request, data=own) for name, own in named.items()}
     if len(requests) == 1 and any(option.name == "annotator" for option in suite.declared_options):
         (lone,) = requests.values()
@@ -146,15 +153,3 @@ def _read(config: RunConfig, name: str) -> list[Any]:
             log.warning(f"{name}: {cause}" + f" ({count:,} times)" * (count > 1))
         return cases
     raise failure
-
-
-@contextmanager
-def _masked(config: RunConfig) -> Iterator[None]:
-    """An exception that the task did not mean to raise may hold source text, so it becomes a fixed code."""
-    try:
-        yield
-    except (Refusal, UsageError):
-        raise
-    except Exception as error:
-        code = config.suite.task.code("scoring_failed")
-        raise plugin_failure(code, "agreement", error, config.request.debug and log.warning) from None

@@ -50,15 +50,15 @@ def with_predictions(config: RunConfig, cases: Iterable[Any]) -> Iterator[tuple[
 
 
 @contextmanager
-def reading(config: RunConfig) -> Iterator[None]:
-    """Around a plugin's reader: an exception that it did not mean to raise becomes a fixed code."""
+def reading(config: RunConfig, failure: str = "cases_failed", stage: str = "reading the data") -> Iterator[None]:
+    """Around a plugin's reader, or other `stage`: an exception that it did not mean to raise becomes a fixed code."""
     try:
         yield
     except (Refusal, Unavailable, UsageError):
         raise
     except (Exception, SystemExit) as error:
-        code = config.suite.task.code("cases_failed")
-        raise plugin_failure(code, "reading the data", error, config.request.debug and log.warning) from None
+        code = config.suite.task.code(failure)
+        raise plugin_failure(code, stage, error, config.request.debug and log.warning) from None
 
 
 def _callers_cases(cases: Iterable[Any], code: str) -> Iterator[Any]:
