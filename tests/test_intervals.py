@@ -10,7 +10,7 @@ from scipy import stats
 import benchreg
 from benchreg import Metric, Tally
 from benchreg._stats.estimates import estimate_value
-from benchreg._stats.intervals import interval_table
+from benchreg._stats.intervals import interval_tables
 from benchreg._stats.resampling import percentiles, tail_share
 from benchreg._stats.terms import TermSample
 
@@ -73,8 +73,11 @@ def test_the_order_and_the_names_of_cases_change_nothing(metric):
 def test_there_is_no_interval_below_ten_units_that_bear_on_the_figure():
     (nine,) = benchreg.intervals(made_run(counts([1, 0, 1] * 3 + [0] * 500, [1] * 9 + [0] * 500)))
     (ten,) = benchreg.intervals(made_run(counts([1, 0] * 5)))
-    assert (nine.low, nine.high, nine.note) == (None, None, "too few notes for an interval: 9, and it takes 10")
-    assert nine.note in interval_table([nine]).rows[0]
+    assert (nine.low, nine.high) == (None, None)
+    assert nine.note == "too few notes for an interval: this figure rests on 9 of the 509, and it takes 10"
+    (four,) = benchreg.intervals(made_run(counts([1, 0] * 2)))
+    assert four.note == "too few notes for an interval: 4, and it takes 10"
+    assert nine.note in next(interval_tables([nine])).rows[0]
     assert ten.low < 0.5 < ten.high
 
 

@@ -161,4 +161,6 @@ def _bootstrap(sample: Sample, contrast: Sequence[int], units: int) -> tuple[flo
 
 
 def _too_few(sample: Sample, units: int) -> Estimate:
-    return Estimate(note=f"too few {plural(sample.noun)} for an interval: {units}, and it takes {MIN_UNITS}")
+    total = int(sample.times.sum())
+    count = f"this figure rests on {units} of the {total:,}" if units < total else units
+    return Estimate(note=f"too few {plural(sample.noun)} for an interval: {count}, and it takes {MIN_UNITS}")

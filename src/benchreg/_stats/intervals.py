@@ -117,7 +117,8 @@ def _corrected(family: list[Interval]) -> list[Interval]:
 
 def interval_tables(found: Sequence[Interval]) -> Iterator[Table]:
     """Intervals as people read them. Of each slice they show the first figure, if it has an interval."""
-    yield interval_table([interval for interval in found if interval.slice == OVERALL])
+    headlines = [interval for interval in found if interval.slice == OVERALL]
+    yield _table("95% bootstrap intervals", headlines, "" if headlines else "This task names no headline metric.")
     if grouped := [interval for interval in found if interval.slice.startswith("groups.")]:
         gaps = [[signed(i.gap), signed_range(i.gap_low, i.gap_high), p_text(i.p_value)] for i in grouped]
         note = "A gap is the group's value minus that of all other cases. p has Holm's correction over the groups."
@@ -130,11 +131,6 @@ def interval_tables(found: Sequence[Interval]) -> Iterator[Table]:
         lacking = format_count(len(firsts) - len(shown), "slice")
         note = f"Left out: {lacking} with too little data for an interval." if len(shown) < len(firsts) else ""
         yield _table("Intervals by slice", shown, note)
-
-
-def interval_table(found: Sequence[Interval]) -> Table:
-    """Some intervals as one table."""
-    return _table("95% bootstrap intervals", found, "" if found else "This task names no headline metric.")
 
 
 def _table(

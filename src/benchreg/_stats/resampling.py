@@ -95,7 +95,10 @@ def percentiles(values: Floats, units: int) -> tuple[float, float] | None:
 
 
 def student(units: int) -> float:
-    """Student's 97.5% point, by its Cornish-Fisher series, which is good to three places from 10 units up."""
+    """Student's 97.5% point, by its Cornish-Fisher series, which is good to three places from 10 units up.
+
+    The exact point, which pooling takes for its few sites, costs time in proportion to the units.
+    """
     series = [Z, (Z**3 + Z) / 4, (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96, (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384]
     return float(sum(term / (units - 1) ** power for power, term in enumerate(series)))
 
