@@ -328,3 +328,8 @@ def test_source_text_fails_on_gold_that_quotes_the_text_unless_it_is_allowed(sui
 def test_labels_of_the_code_or_of_the_data_are_no_leak_though_the_text_has_them_too(suite):
     suite("count = lambda case, _: Tally({'cases': 1, 'right': 0, case[0]: 1})")
     testing.assert_no_source_text("broken", data=["bees,keeps bees", "bees,has hives", "odd,the right cases"])
+
+
+def test_the_kit_takes_a_data_frame_as_a_run_does():
+    frame = pytest.importorskip("pandas").DataFrame({"text": ["one", "two"], "label": ["a", "b"]})
+    testing.assert_contract("labels", lambda text: "a", data=frame)

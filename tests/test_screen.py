@@ -3,6 +3,8 @@
 import pytest
 from click.testing import _NamedTextIOWrapper
 
+import benchreg
+
 LABELS = [f"label{n:02}" for n in range(60)]
 
 
@@ -47,3 +49,11 @@ def test_nothing_is_cut_once_more_is_asked_for(cli, terminal, many_labels, flags
 def test_a_pipe_gets_every_row(cli, many_labels):
     shown = cli(*many_labels).stdout
     assert all(label in shown for label in LABELS)
+
+
+@pytest.mark.parametrize("suite", ["spans", "labels", "sdoh-extraction", "event-review"])
+def test_show_lists_every_option_that_a_run_takes(cli, suite):
+    resolved = benchreg.show_suite(suite)
+    options = (*resolved.declared_options, *resolved.task.system_options, *resolved.task.prediction_options)
+    listed = {line.partition(" ")[0] for line in cli("show", suite).stdout.splitlines()}
+    assert {option.name for option in options} <= listed

@@ -20,27 +20,28 @@ from benchreg._render.wording import format_value
 @shell.registry_option
 def command(suite: str, registry: str | None) -> None:
     """Show SUITE's card, source and known results, its options with their defaults, extractors and data formats."""
-    listing = show_suite(suite, registry=registry)
-    task, extractors = listing.task, listing.extractors
-    credits = {"Licence": listing.licence, "Citation": listing.citation, "Labelled by": listing.labelled_by}
-    files = [(split, file.address) for split, pinned in listing.splits.items() for file in pinned]
+    resolved = show_suite(suite, registry=registry)
+    task, extractors = resolved.task, resolved.extractors
+    credits = {"Licence": resolved.licence, "Citation": resolved.citation, "Labelled by": resolved.labelled_by}
+    files = [(split, file.address) for split, pinned in resolved.splits.items() for file in pinned]
     tables = [
-        Table("", ["Card", ""], listing.card.to_rows()),
+        Table("", ["Card", ""], resolved.card.to_rows()),
         Table("", ["Source", ""], [row for row in credits.items() if row[1]]),
         Table(
-            "", ["Split", "File"], files, f"Get them with: benchreg fetch {suite}" if listing.needs == "fetch" else ""
+            "", ["Split", "File"], files, f"Get them with: benchreg fetch {suite}" if resolved.needs == "fetch" else ""
         ),
-        known_results(listing) or Table("", [], []),
-        _options("Options of the suite (--set)", listing.declared_options, listing.options),
-        Table("", ["Data", ""], [("-", line) for line in listing.suite.formats]),
-        _options("Options of --predictions", task.prediction_options, listing.options),
+        known_results(resolved) or Table("", [], []),
+        _options("Options of the suite (--set)", resolved.declared_options, resolved.options),
+        Table("", ["Data", ""], [("-", line) for line in resolved.suite.formats]),
+        _options("Options for any system's output", task.system_options, resolved.options),
+        _options("Options of --predictions", task.prediction_options, resolved.options),
         Table("", ["Extractor", "Summary"], [(extractor.name, extractor.summary) for extractor in extractors]),
-        *(_options(f"Options of {extractor.name}", extractor.options, listing.options) for extractor in extractors),
+        *(_options(f"Options of {extractor.name}", extractor.options, resolved.options) for extractor in extractors),
     ]
     blocks: list[Block] = [
-        f"{listing.name}: {listing.summary}" if listing.summary else listing.name,
-        f"Task {task.name}, version {task.version}, from the plugin {listing.plugin}."
-        f" Default extractor: {listing.extractor or 'none'}.",
+        f"{resolved.name}: {resolved.summary}" if resolved.summary else resolved.name,
+        f"Task {task.name}, version {task.version}, from the plugin {resolved.plugin}."
+        f" Default extractor: {resolved.extractor or 'none'}.",
         *(table for table in tables if table.rows),
     ]
     shell.emit(to_terminal(blocks))

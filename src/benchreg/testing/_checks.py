@@ -48,8 +48,8 @@ def order(subject: Subject) -> Iterator[str]:
     if subject.fresh.problem:
         yield subject.fresh.problem
     elif change := _change(subject.fresh, subject.in_new_process(reordered=True), whole_report=False):
-        mend = "Let nothing carry over from one case to the next, not even the state of a random generator."
-        yield f"With the cases reordered and repeated, {change} {mend}"
+        fix = "Let nothing carry over from one case to the next, not even the state of a random generator."
+        yield f"With the cases reordered and repeated, {change} {fix}"
 
 
 def network(subject: Subject) -> Iterator[str]:
@@ -68,15 +68,15 @@ def network(subject: Subject) -> Iterator[str]:
 def source_text(subject: Subject, allow: Iterable[str]) -> Iterator[str]:
     """Neither the report nor a tally repeats the cases' text."""
     seen = subject.here
-    if seen.run is None or seen.listing is None:
+    if seen.run is None or seen.resolved is None:
         yield seen.outcome.problem
         return
     corpus = Corpus(seen.run, seen.cases)
     # Tests, and small suites, spell out their cases in the same files as their labels.
     literals = {
-        text for text in fixed_strings(subject.trial, seen.listing) if not (text in corpus.texts and " " in text)
+        text for text in fixed_strings(subject.trial, seen.resolved) if not (text in corpus.texts and " " in text)
     }
-    chosen = map(str, [*subject.trial.options.values(), *seen.listing.options.values()])
+    chosen = map(str, [*subject.trial.options.values(), *seen.resolved.options.values()])
     yield from leak_problems(seen.run, corpus, [*literals, *chosen, *([allow] if isinstance(allow, str) else allow)])
 
 

@@ -15,22 +15,22 @@ from benchreg._discovery.system import find_system
 from benchreg.testing._trial import Trial
 
 
-def fixed_strings(trial: Trial, listing: ResolvedSuite) -> set[str]:
+def fixed_strings(trial: Trial, resolved: ResolvedSuite) -> set[str]:
     """The string constants and field names in the packages of the suite, its task and the extractor."""
-    modules = {kind.__module__ for kind in type(listing.task).__mro__}
+    modules = {kind.__module__ for kind in type(resolved.task).__mro__}
     modules |= {
-        plugin.module for plugin in (installed().plugins[listing.plugin], installed().tasks[listing.task.name][1])
+        plugin.module for plugin in (installed().plugins[resolved.plugin], installed().tasks[resolved.task.name][1])
     }
-    modules |= set(_extractor_modules(trial, listing))
+    modules |= set(_extractor_modules(trial, resolved))
     return {text for file in {file for module in modules for file in _files(module)} for text in _literals(file)}
 
 
-def _extractor_modules(trial: Trial, listing: ResolvedSuite) -> Iterator[str]:
-    choice = listing.extractor if trial.extractor is None else trial.extractor
+def _extractor_modules(trial: Trial, resolved: ResolvedSuite) -> Iterator[str]:
+    choice = resolved.extractor if trial.extractor is None else trial.extractor
     if choice is None:
         return
     with tracking_imports():
-        system = find_system(listing.task, choice, (listing.is_team and listing.home) or Path.cwd())
+        system = find_system(resolved.task, choice, (resolved.is_team and resolved.home) or Path.cwd())
     target = system.target
     while isinstance(target, partial):
         target = target.func

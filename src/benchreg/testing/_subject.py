@@ -18,6 +18,7 @@ import cloudpickle
 from benchreg._contract.options import Options
 from benchreg._discovery.system import ExtractorChoice
 from benchreg._runner.config import DataChoice
+from benchreg._runner.frames import as_records
 from benchreg.testing._trial import Observation, Outcome, Trial, observe
 
 #: An iterator of cases is read once, and no further than this, which is past any task's own limit.
@@ -40,6 +41,7 @@ class Subject:
         options: Options | None,
         debug: bool,
     ) -> None:
+        data = as_records(data)
         if isinstance(data, Iterable) and not isinstance(data, str):
             data = list(islice(data, _MOST_CASES + 1))
         self.trial = Trial(suite, extractor, data, dict(options or {}), debug)

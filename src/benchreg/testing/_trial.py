@@ -55,7 +55,7 @@ class Observation:
     """An outcome, and where it has no problem, what only the process that made the run has."""
 
     outcome: Outcome
-    listing: ResolvedSuite | None = field(default=None, repr=False)
+    resolved: ResolvedSuite | None = field(default=None, repr=False)
     run: Run | None = field(default=None, repr=False)
     cases: Sequence[Any] = field(default=(), repr=False)
 
@@ -67,9 +67,9 @@ def observe(trial: Trial, *, reordered: bool = False, out: PathChoice | None = N
 
     def tapped(source: Source) -> Iterator[Any]:
         """The cases are kept as they pass. If `reordered`, each passes twice, in two new orders."""
-        cases = listing.provide_cases(source)
+        cases = resolved.provide_cases(source)
         if reordered:
-            cases = list(islice(cases, listing.max_cases or listing.task.max_cases))
+            cases = list(islice(cases, resolved.max_cases or resolved.task.max_cases))
             cases = [*reversed(cases), *random.Random(0).sample(cases, len(cases))]
         for case in cases:
             seen.append(case)
@@ -79,9 +79,9 @@ def observe(trial: Trial, *, reordered: bool = False, out: PathChoice | None = N
     request = Request(data=data, extractor=trial.extractor, options=trial.options, out=out, debug=trial.debug)
     try:
         with guard:
-            listing = show_suite(trial.suite)
+            resolved = show_suite(trial.suite)
             run = run_request(
-                evolve(listing, provide_cases=tapped), evolve(request, max_cases=sys.maxsize if reordered else None)
+                evolve(resolved, provide_cases=tapped), evolve(request, max_cases=sys.maxsize if reordered else None)
             )
     except UsageError as error:
         problem = str(error)
@@ -89,7 +89,7 @@ def observe(trial: Trial, *, reordered: bool = False, out: PathChoice | None = N
         problem = "\n  ".join(failure_lines(error)).replace("--debug shows", "debug=True logs")
     else:
         outcome = _outcome(run, seen, guard.blocked)
-        return Observation(outcome) if outcome.problem else Observation(outcome, listing, run, seen)
+        return Observation(outcome) if outcome.problem else Observation(outcome, resolved, run, seen)
     return Observation(Outcome(blocked=guard.blocked, problem=problem))
 
 
