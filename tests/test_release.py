@@ -423,3 +423,18 @@ def test_pooled_intervals_end_at_the_bounds_of_their_figure(cli):
     result = cli("pool", "a.json", "b.json", "--html", "page.html")
     assert "0.917 (0.753 to 1.000)" in Path("page.html").read_text("utf-8")
     assert pooled.warnings and all((result.stdout + result.stderr).count(each) == 1 for each in pooled.warnings)
+
+
+@pytest.mark.parametrize("name", ["loop", "x" * 300], ids=["a link to itself", "too long"])
+def test_a_path_that_the_system_rejects_is_no_internal_error(cli, name):
+    site("a"), site("b", 200)
+    Path("loop").symlink_to("loop")
+    for command in (
+        ["pool", "a.json", name],
+        ["pool", "a.json", "b.json", "--signers", name],
+        ["pool", "a.json", "b.json", "--html", f"{name}/page.html"],
+        ["release", "a/first", "--out", f"{name}/out.json"],
+        ["release", "a/first", "--out", "out.json", "--sign", name],
+        ["agree", "labels", "--data", name, "--data", "a.json", "--details", f"{name}.csv"],
+    ):
+        assert cli(*command).exit_code in (2, 3, 4)

@@ -93,7 +93,7 @@ def _requests(suite: ResolvedSuite, request: Request, data: Any) -> dict[str, Re
         # Records are one export, where a list of lists is several.
         given = [given] if given and isinstance(given[0], Mapping) else given
         named = dict(zip(_names(given), given, strict=True))
-    paths = [as_path(own, "--data").resolve() for own in named.values() if isinstance(own, str | os.PathLike)]
+    paths = [os.path.realpath(as_path(own, "--data")) for own in named.values() if isinstance(own, str | os.PathLike)]
     if len(set(paths)) < len(paths):
         log.warning("--data names one reference twice, and it agrees with itself. Give each annotator's own.")
     requests = {name: evolve(request, data=own) for name, own in named.items()}

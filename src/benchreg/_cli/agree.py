@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,6 @@ def _target(details: str) -> Path:
     path = as_path(details, "--details")
     if path.suffix.lower() != ".csv":
         raise UsageError("--details writes CSV. Give it a name such as disputes.csv, or none to print the disputes.")
-    if path.exists():
+    if os.path.exists(path):
         raise UsageError("The file that --details names exists, and may hold decisions. Name another, or delete it.")
     return path

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 import click
 
 from benchreg._cli import shell
@@ -25,7 +27,8 @@ def command(
     ctx: click.Context, releases: tuple[str, ...], signers: str | None, output_format: str, html: str | None
 ) -> None:
     """Pool the releases of several sites, from their summed counts and by random effects."""
-    if html is not None and as_path(html, "--html").resolve() in {as_path(f, "pool").resolve() for f in releases}:
+    read = {os.path.realpath(as_path(release, "pool")) for release in releases}
+    if html is not None and os.path.realpath(as_path(html, "--html")) in read:
         raise UsageError("--html would replace a release. Give it a name such as forest.html.")
     try:
         pooled = pool(releases, signers=signers)

@@ -82,7 +82,7 @@ def _other_bytes(file: PinnedFile) -> Refusal:
 
 
 def _copy(folder: Path, wanted: Sequence[tuple[PinnedFile, Path]]) -> None:
-    if not folder.is_dir():
+    if not os.path.isdir(folder):
         raise UsageError(f"--from takes a folder, and {folder} is none.")
     left, names = list(wanted), set()
     for root, _, files in os.walk(folder):

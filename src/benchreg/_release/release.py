@@ -59,7 +59,7 @@ def release(
         write_file(target, content)
         if signature:
             write_file(signing.signature_path(target), signature)
-        elif signing.signature_path(target).is_file():
+        elif os.path.isfile(signing.signature_path(target)):
             log.warning(f"{signing.signature_path(target)} is from an earlier release, and may not fit this one.")
     if not min_cell:
         log.warning("With --min-cell 0 the figures are exact, and counts as small as 1 can be read from them.")
@@ -129,10 +129,10 @@ def _salt(folder: Path) -> str:
 
 def _target(out: PathChoice, key: PathChoice | None) -> Path:
     path = as_path(out, "--out")
-    if path.is_dir():
+    if os.path.isdir(path):
         raise UsageError("--out takes a file, such as site.json, and was given a folder.")
-    is_own = path.name in (*OWN_FILES, SALT_FILE) and path.with_name(STATE_FILE).exists()
-    if is_own or (key is not None and path.resolve() == as_path(key, "--sign").resolve()):
+    is_own = path.name in (*OWN_FILES, SALT_FILE) and os.path.exists(path.with_name(STATE_FILE))
+    if is_own or (key is not None and os.path.realpath(path) == os.path.realpath(as_path(key, "--sign"))):
         raise UsageError(f"--out would replace {path}, which is a run's own file or the key. Name another.")
     return path
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -41,7 +42,7 @@ def signer(content: bytes, file: Path, signers: PathChoice) -> str:
     def ask(*arguments: str) -> subprocess.CompletedProcess[bytes]:
         return subprocess.run([program, "-Y", *arguments, "-s", signature], input=content, capture_output=True)
 
-    if not signature.is_file():
+    if not os.path.isfile(signature):
         cause = f"{file} has no signature: {signature.name} is missing"
     elif signature.stat().st_size > _MAX_SIGNATURE_BYTES or ask("check-novalidate", "-n", NAMESPACE).returncode:
         cause = (
@@ -56,8 +57,8 @@ def signer(content: bytes, file: Path, signers: PathChoice) -> str:
 
 
 def _existing(choice: PathChoice, flag: str) -> Path:
-    if not (path := absolute_path(choice, flag)).is_file():
-        raise UsageError(f"{flag} takes a file, and there is none at {path}.")
+    if not os.path.isfile(path := absolute_path(choice, flag)):
+        raise UsageError(f"{flag} takes a file, and none can be read at {path}.")
     return path
 
 

@@ -50,7 +50,7 @@ def verification(
     if rerun and not rerun.keys() & {"data", "extractor", "predictions"}:
         raise UsageError("To make the run again, give --data, --extractor or --predictions.")
     subject = path if isinstance(path, BenchmarkReport | dict) else as_path(path, "verify")
-    file = subject if isinstance(subject, Path) and subject.is_file() else None
+    file = subject if isinstance(subject, Path) and os.path.isfile(subject) else None
     is_release = file is not None and _is_release(file)
     if rerun if is_release else runs:
         raise UsageError("A release is made again from its folders, with --run. A run is made again with --data.")
@@ -97,7 +97,7 @@ def _check_release(file: Path, signers: PathChoice | None, runs: Sequence[PathCh
     found.shown["intact"] = f"the release matches its digest{bounded}. Its figures follow from their counts"
     if signer is not None:
         found.shown["signed"] = f"{signer} vouched for these bytes"
-    elif signing.signature_path(file).exists():
+    elif os.path.exists(signing.signature_path(file)):
         found.notes.append("It has a signature, which only --signers checks.")
     _note_reformatting(file, release.to_json(), found)
     if runs:
@@ -116,7 +116,7 @@ def _check_run(
     rerun: dict[str, Any],
     found: Verification,
 ) -> None:
-    folder = subject if isinstance(subject, Path) and subject.is_dir() else None
+    folder = subject if isinstance(subject, Path) and os.path.isdir(subject) else None
     signer = None
     if signers is not None and file:
         if file.stat().st_size <= store.MAX_BYTES and os.access(file, os.R_OK):
