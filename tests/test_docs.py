@@ -19,7 +19,7 @@ MANUAL = [*ROOT.glob("docs/**/*.md"), *ROOT.glob("plugins/*/docs/*.md")]
 PAGES = sorted([ROOT / "README.md", *MANUAL, *ROOT.glob("plugins/*/README.md")])
 BLOCK = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PYTHON = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-TESTED_ELSEWHERE = {"plugin.md", "hooks.md"}
+TESTED_ELSEWHERE = {"plugin-projects.md"}
 SAVED = re.compile(r"Save this one as `(\S+)`:\n\n```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 

@@ -1,4 +1,4 @@
-"""Follows docs/guides/plugin.md from top to bottom, and holds docs/reference/hooks.md to the public names.
+"""Follows the plugin guide and its page of examples, and holds docs/reference/hooks.md to the public names.
 
 In the tutorial, a block whose first line is a comment with a path is a file to write. A shell-session block is run as
 test_docs.py runs a console block, except that `pip install` only puts the project on the path: the real thing is in
@@ -26,6 +26,7 @@ from benchreg._contract import hooks as _hooks
 
 DOCS = Path(__file__).parent.parent / "docs"
 REFERENCE = (DOCS / "reference/hooks.md").read_text(encoding="utf-8")
+TUTORIAL = ("guides/plugin.md", "reference/plugin-projects.md")
 SHOWN_SERVER = "127.0.0.1:8000"
 
 
@@ -59,11 +60,8 @@ def install(project, site):
 
 
 def test_the_tutorial_works_as_written(tmp_path, write, service):
-    page = (
-        (DOCS / "guides/plugin.md")
-        .read_text(encoding="utf-8")
-        .replace(SHOWN_SERVER, f"127.0.0.1:{service.server_port}")
-    )
+    page = "".join((DOCS / name).read_text(encoding="utf-8") for name in TUTORIAL)
+    page = page.replace(SHOWN_SERVER, f"127.0.0.1:{service.server_port}")
     import_path = [tmp_path / "site"]
     for language, block in re.findall(r"^```(\S*)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
         if language != "shell-session":
@@ -126,7 +124,7 @@ def test_the_reference_has_exactly_the_members_of_a_task():
 @pytest.mark.parametrize(
     ("heading", "owner"),
     [
-        *[(heading, benchreg) for heading in ("Reading and writing", "Errors", "Showing results", "Runs")],
+        *[(heading, benchreg) for heading in ("Reading and writing", "Errors", "Showing results", "Python API")],
         ("Source", benchreg.Source),
         ("benchreg.llm", import_module("benchreg.llm")),
     ],
