@@ -1,6 +1,7 @@
 import os
 import socket
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -169,3 +170,20 @@ def test_no_more_workers_start_than_there_are_cases():
     command = write_cases(1)
     Path("logged.py").write_text(LOGGING_EXTRACTOR + "os.register_at_fork(before=lambda: print('forked', flush=True))")
     assert finish(*command, "--workers", "4").stderr.count("forked") == 1
+
+
+def test_a_case_that_cannot_be_pickled_is_refused_without_its_text():
+    class Case(tuple):
+        def __reduce__(self):
+            raise TypeError(self[1])
+
+    with pytest.raises(UsageError, match="cannot be sent to a worker") as raised:
+        benchreg.run("toy", data=[Case(("odd", "confidential"))], workers=2)
+    assert "confidential" not in str(raised.value) and raised.value.__context__ is None
+
+
+def test_a_time_out_blames_no_single_case_of_a_batch():
+    extractor = Extractor("stuck", "parity", lambda texts: time.sleep(60), batch_size=2)
+    with pytest.raises(Refusal, match="extractor_timed_out") as raised:
+        benchreg.run("toy", extractor=extractor, timeout=0.05)
+    assert "over the batch from case 1," in raised.value.cause

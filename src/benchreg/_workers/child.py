@@ -75,9 +75,9 @@ def check_versions(needed: dict[str, str], found: dict[str, str]) -> None:
             )
 
 
-def send(pipe: IO[bytes], message: object) -> None:
-    """Write one message."""
-    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+def send(pipe: IO[bytes], message: bytes) -> None:
+    """Write one pickled message."""
+    pipe.write(message)
     pipe.flush()
 
 
@@ -105,7 +105,7 @@ def serve(inbox: IO[bytes], outbox: IO[bytes], parent: int | str, start: Starter
                 reply.failure = failure
             reply.seconds = time.monotonic() - started
             flush_streams()
-            send(outbox, reply)
+            send(outbox, pickle.dumps(reply, pickle.HIGHEST_PROTOCOL))
             notes.clear()
             if loop is None:
                 break

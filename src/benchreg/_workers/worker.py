@@ -13,7 +13,7 @@ from contextlib import suppress
 from subprocess import PIPE, Popen
 from typing import IO, Protocol
 
-from benchreg._errors import Refusal
+from benchreg._errors import Refusal, UsageError, builtin_kind
 from benchreg._execution.loop import Item
 from benchreg._workers.child import Job, Reply, Starter, flush_streams, send, serve
 
@@ -90,7 +90,7 @@ class Worker:
             lifeline = _tie(process.pid, pipe)
         assert process.stdin is not None and process.stdout is not None
         with suppress(OSError):
-            send(process.stdin, (parent, job))
+            send(process.stdin, pickle.dumps((parent, job)))
         return cls(process.pid, process.stdin, process.stdout, lifeline, process.wait)
 
     def watch(self) -> Worker:
@@ -100,6 +100,11 @@ class Worker:
 
     def process(self, items: Sequence[Item], timeout: float | None) -> Reply:
         """Have the worker do what it can of a batch. Loading the extractor is not timed."""
+        try:
+            batch = pickle.dumps(items, pickle.HIGHEST_PROTOCOL)
+        except Exception as error:
+            problem = f"The cases cannot be sent to a worker: pickling raised {builtin_kind(error)}."
+            return Reply(failure=UsageError(f"{problem} Make them plain records."))
         timer = threading.Timer(min(timeout or 0, threading.TIMEOUT_MAX), self._time_out)
         try:
             notes = []
@@ -108,7 +113,7 @@ class Worker:
                 if loaded.failure:
                     return loaded
                 self._is_loaded, notes = True, loaded.notes
-            send(self._inbox, items)
+            send(self._inbox, batch)
             if timeout:
                 timer.start()
             reply: Reply = pickle.load(self._outbox)
@@ -120,7 +125,8 @@ class Worker:
         finally:
             timer.cancel()
         if self._has_timed_out:
-            cause = f"the extractor took more than {timeout:g} s over case {items[0][0] + 1}, and was ended"
+            which = f"{'the batch from ' * (len(items) > 1)}case {items[0][0] + 1}"
+            cause = f"the extractor took more than {timeout:g} s over {which}, and was ended"
             return Reply(failure=Refusal(TIMED_OUT, cause, "fix the extractor, or raise --timeout"))
         cause = "a worker process ended without an answer: it crashed, was killed or ran out of memory"
         return Reply(failure=Refusal(DIED, cause, "run the same command again; with --out, finished work is kept"))
