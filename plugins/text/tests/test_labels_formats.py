@@ -38,6 +38,12 @@ FORMS = {
     "commas": {"g.csv": table("Text,Labels", '"food, transport"', "food", "NA")},
     "pandas' lists": {"g.csv": table("text,labels", "\"['food', 'transport']\"", "['food']", "[]")},
     "NumPy's arrays": {"g.csv": table("text,labels", "['food' 'transport']", "['food']", "[]")},
+    "R's vectors and Python's tuples": {
+        "g.csv": table("text,labels", '"c(""food"", ""transport"")"', "\"('food',)\"", "")
+    },
+    "mappings in compact JSON": {
+        "g.csv": table("text,labels", '"{""food"":true,""transport"":true}"', '"{""food"":true,""car"":false}"', "{}")
+    },
     "doccano's CSV": {"g.csv": table("text,label", "food#transport", "food", "")},
     "a row for each label": {"g.csv": table("text,label", "food", "food", "", "transport")},
     "long rows": {
@@ -65,6 +71,14 @@ FORMS = {
         ]
     },
     "Label Studio": {"g.json": studio([choices("need", *GOLD[A])], [choices("need", "food")], [])},
+    "Label Studio's JSON-MIN": {
+        "g.jsonl": [
+            {"text": A, "label": {"choices": GOLD[A]}, "annotation_id": 1, "lead_time": 2},
+            {"text": B, "label": "food", "annotation_id": 2, "lead_time": 2},
+            {"text": C, "annotation_id": 3, "lead_time": 2},
+            {"text": "Nobody has read this.", "annotation_id": None, "lead_time": None},
+        ]
+    },
 }
 
 
@@ -117,6 +131,30 @@ def test_a_lone_column_of_probabilities_is_that_of_yes(heading, threshold, right
     assert (list(metrics["by_label"]), metrics["overall"]["accuracy"]) == (["0", "1"], right / 3)
 
 
+@pytest.mark.parametrize("heading", ["prediction", "label"])
+@pytest.mark.parametrize(("threshold", "accuracy"), [(None, 0.75), (0.3, 1)])
+def test_a_probability_beside_yes_and_no_is_that_of_yes(heading, threshold, accuracy, path):
+    gold = path({"g.csv": "id,label\n1,0\n2,1\n3,1\n4,0\n"})
+    found = path({"p.csv": f"id,{heading},probability\n1,0,0.1\n2,1,0.9\n3,0,0.4\n4,0,0.2\n"})
+    options = {"threshold": threshold, "curve": True}
+    metrics = benchreg.run("labels", data=gold, predictions=found, options=options).metrics
+    assert (metrics["overall"]["accuracy"], metrics["by_label"]["1"]["roc_auc"]) == (accuracy, 1)
+
+
+def test_a_blank_among_yes_and_no_is_pointed_out(path, caplog):
+    benchreg.run("labels", data=path({"g.csv": "text,label\na,1\nb,\nc,0\n"}), extractor=lambda _: 0)
+    assert "missing among yes and no" in caplog.text
+
+
+def test_numbered_classes_may_be_0_and_1():
+    assert (
+        benchreg.run("labels", data=[{"text": A, "labels": [0, 1]}], extractor=lambda _: [1]).metrics["by_label"]["1"][
+            "f1"
+        ]
+        == 1
+    )
+
+
 def test_columns_that_describe_a_case_are_no_labels(path):
     gold = path({"g.csv": "id,text,patient_id,annotator,category,food\n1,a,1,1,ward,1\n2,b,0,1,home,0\n"})
     assert list(benchreg.run("labels", data=gold, extractor=lambda _: []).metrics["by_label"]) == ["food"]
@@ -142,10 +180,26 @@ def test_one_table_may_hold_both_sides_and_needs_no_text(content, options, path)
     assert benchreg.run("labels", data=both, predictions=both, options=options).metrics["overall"]["accuracy"] == 0.5
 
 
-def test_a_file_that_is_scored_against_itself_is_pointed_out(path, caplog):
-    both = path({"both.csv": "id,label,model\n1,a,a\n2,b,a\n"})
-    benchreg.run("labels", data=both, predictions=both)
+@pytest.mark.parametrize(
+    ("suite", "content"),
+    [
+        ("labels", "id,label,model\n1,a,a\n2,b,a\n"),
+        ("labels", "id,food,food_model\n1,1,0\n2,0,1\n"),
+        ("spans", "id,label,start,end,model\n1,food,0,4,car\n"),
+        ("spans", "No O\ncar B-need\n"),
+    ],
+)
+def test_a_file_that_is_scored_against_itself_is_pointed_out(suite, content, path, caplog):
+    both = path({"both.txt": content})
+    benchreg.run(suite, data=both, predictions=both)
     assert "against itself" in caplog.text
+
+
+@pytest.mark.parametrize("last", ["a", "b"])
+def test_many_predictions_that_all_equal_the_gold_are_pointed_out(last, caplog):
+    gold = [{"id": n, "label": "a"} for n in range(21)]
+    benchreg.run("labels", data=gold, predictions=[*gold[:-1], {"id": 20, "label": last}])
+    assert ("against itself" in caplog.text) == (last == "a")
 
 
 def test_cases_with_no_text_and_equal_gold_pair_by_id_in_a_comparison():
@@ -184,7 +238,10 @@ def test_label_studios_questions_stay_apart_where_they_share_an_answer(path):
         (table("text,label,value", "food,1", "food,maybe", "food,0", "car,0", "car,1"), "not true or false"),
         (table("text,topic,label", "food,1", "food,1", "food,0", "car,0"), "columns=label:HEADING"),
         (table("text,label,nurse,doctor", "food,1,1", "food,1,1", "food,0,0", "car,0,0"), "columns=value:HEADING"),
-        ("id,annotator,label\n1,a,food\n1,b,car\n", "annotator=NAME"),
+        ("id,annotator,label\n1,a,food\n1,b,car\n", "annotator=ID"),
+        ('id,labels\n1,"[1, 0, 0]"\n', "list of 0 and 1"),
+        ("id,labels\n1,[0. 1.]\n", "list of 0 and 1"),
+        ('id,labels\n1,"[""food"", null]"\n', "are None"),
         ("id,label\n1,\"[[3, 9, 'food']]\"\n", "suite spans"),
         ("id,food\n1,1\n2,0\n3,1\n4,2\n", "not true or false"),
         (table("text,ward", "a", "b"), "no labels"),

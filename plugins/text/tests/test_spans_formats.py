@@ -97,6 +97,16 @@ FORMS = {
             {"text": OTHER, "_input_hash": 2, "answer": "accept"},
         ]
     },
+    "Prodigy with a pass for each label": {
+        "g.jsonl": [
+            {"text": text, "spans": spans, "answer": "accept"}
+            for text, spans in [(TEXT, [CAR]), (OTHER, []), (TEXT, [MEALS]), (TEXT, [CAR])]
+        ]
+    },
+    "spaCy's span groups": {"g.jsonl": [one | {"ents": [], "spans": {"sc": one["spans"]}} for one in PLAIN]},
+    "a list that has an annotation's ID": {
+        "g.jsonl": [{"annotation_id": 1, "text": one["text"], "entities": one["spans"]} for one in PLAIN]
+    },
     "tokens and tags": {
         "g.jsonl": [{"tokens": TEXT.split(), "ner_tags": TAGS}, {"tokens": OTHER.split(), "ner_tags": ["O"] * 4}]
     },
@@ -107,6 +117,7 @@ FORMS = {
         "2.ann": "",
         "README.txt": "Hi",
     },
+    "CoNLL with a comment that ends like a tag": {"g.conll": "# text = Has hepatitis B\n" + conll()},
     "IOB2": {"g.conll": conll()},
     "IOB1 with tabs": {"g.tsv": conll([tag.replace("B-", "I-") for tag in TAGS], "\t")},
     "BIOES": {"g.txt": conll([tag.replace("I-", "E-") for tag in TAGS])},
@@ -125,13 +136,18 @@ FORMS = {
     },
     "Label Studio with a cancelled annotation": {"g.json": studio(done(by=2, was_cancelled=True), BOTH)},
     "Label Studio with a ground truth": {"g.json": studio(done(by=2), BOTH | {"ground_truth": True})},
+    "Label Studio with a taxonomy for labels": {
+        "g.json": studio(
+            done(region(CAR), {"type": "taxonomy", "value": {"start": 23, "end": 34, "taxonomy": [["food"]]}})
+        )
+    },
     "Label Studio's JSON-MIN": {
         "g.json": json.dumps([FLAT | {"id": 1, "text": TEXT, "need": REGIONS}, FLAT | {"id": 2, "text": OTHER}])
     },
     "Label Studio's CSV": {
-        "g.csv": "id,text,label,annotation_id,lead_time\n"
+        "g.csv": "id,text,need,annotation_id,lead_time\n"
         + '1,"{}","{}",1,2.5\n'.format(TEXT, json.dumps(REGIONS).replace('"', '""'))
-        + f"2,{OTHER},,2,1\n"
+        + f"2,{OTHER},,2,1\n3,Nobody has read this.,,,\n"
     },
     "CoNLL with a header": {"g.tsv": "token\tpos\ttag\n" + conll(mark="\t")},
 }
@@ -170,7 +186,8 @@ def test_every_format_gives_the_same_digests_as_gold_and_as_predictions(form, pa
         ({"g.txt": PUBTATOR + "stray words\n"}, "not a PubTator"),
         ({"g.txt": PUBTATOR + "\n2|t|Another.\n"}, "same ID"),
         ({"g.pubtator.gz": gzip.compress(PUBTATOR.encode())[:-20]}, "damaged"),
-        ({"g.json": studio(BOTH, done(by=2))}, "annotator=NAME"),
+        ({"g.json": studio(BOTH, done(by=2))}, "annotator=ID"),
+        ({"g.csv": "id,sentence,label,start,end\n1,No car now.,a,0,2\n1,No food.,a,3,7\n"}, "different texts"),
         ({"g.json": studio(BOTH).replace('"note"', '"ward": "3a", "note"')}, "columns=text:KEY"),
         ({"g.json": studio(BOTH).replace('"type": "labels"', '"type": "hypertextlabels"')}, "HTML"),
         (
@@ -270,6 +287,53 @@ def test_label_studio_has_annotators_attributes_predictions_and_tasks_that_nobod
     assert report.metadata["counts"] == {"unannotated_texts": 1, "predictions_for_unannotated_texts": 1}
 
 
+def by(name, record):
+    return record | {"annotator": name}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"g.jsonl": [by("al", PLAIN[0]), by("bo", PLAIN[0] | {"spans": []}), by("bo", PLAIN[1])]},
+        {"al.jsonl": PLAIN[:1], "bo.jsonl": [PLAIN[0] | {"spans": []}, PLAIN[1]]},
+        {
+            f"{number}.jsonl": [one | {"answer": "accept", "_annotator_id": name}]
+            for number, (name, one) in enumerate([("al", PLAIN[0]), ("bo", PLAIN[0]), ("bo", PLAIN[1])])
+        },
+        {
+            "g.json": studio(BOTH | {"completed_by": "al"}, done(by="bo")).replace(
+                '"completed_by": 1', '"completed_by": "bo"'
+            )
+        },
+    ],
+)
+def test_several_annotators_need_a_choice_whose_values_validate_shows(files, path):
+    data = path(files)
+    for options in ({}, {"annotator": "cy"}):
+        (fault,) = benchreg.validate("spans", data=data, options=options).faults
+        assert "annotator=ID" in fault.mend and fault.detail.endswith("al, bo")
+    report = benchreg.run("spans", data=data, predictions=PLAIN, options={"annotator": "al"})
+    assert (report.fixture_count, report.metrics["overall"]["exact_f1"]) == (1, 1)
+    assert report.metadata["counts"] == {"unannotated_texts": 1, "predictions_for_unannotated_texts": 1}
+    assert list(benchreg.agree("spans", data=data).annotators) == ["al", "bo"]
+
+
+def test_the_files_of_a_folder_may_each_number_their_texts_from_1(path):
+    data = path({"a.jsonl": PLAIN[:1], "b.jsonl": [PLAIN[1] | {"id": "1"}]})
+    assert benchreg.run("spans", data=data, extractor=extract).fixture_count == 2
+
+
+def test_an_annotator_for_files_that_name_none_is_pointed_out(caplog):
+    benchreg.run("spans", data=PLAIN, extractor=extract, options={"annotator": "al"})
+    assert "name no annotators" in caplog.text
+
+
+@pytest.mark.parametrize("key", ["spans", "gold"])
+def test_predictions_that_carry_a_copy_of_the_gold_are_read_without_it(key):
+    found = [{"id": one["id"], key: one["spans"], "predictions": one["spans"][:1]} for one in PLAIN]
+    assert benchreg.run("spans", data=PLAIN, predictions=found).metrics["overall"]["exact_recall"] == 0.5
+
+
 @pytest.mark.parametrize("names", [["n1", "n2"], [1, 2]])
 def test_predictions_may_name_a_label_studio_task_by_its_number_or_by_its_datas_id(names, path):
     export = (
@@ -280,7 +344,7 @@ def test_predictions_may_name_a_label_studio_task_by_its_number_or_by_its_datas_
 
 
 @pytest.mark.parametrize("form", ["xmi", "zip", "json"])
-def test_inceptions_exports_are_read_with_their_utf16_offsets_and_features(form, corpus):
+def test_inceptions_exports_are_read_with_their_utf16_offsets_and_features(form, corpus, caplog):
     cassis = pytest.importorskip("cassis")
     types = cassis.TypeSystem()
     layer = types.create_type("webanno.custom.Need")
@@ -302,11 +366,15 @@ def test_inceptions_exports_are_read_with_their_utf16_offsets_and_features(form,
             for name, content in files.items():
                 archive.writestr(name, content)
         files = {f"annotation/1.txt/{user}.zip": packed.getvalue() for user in ("ann", "bo", "INITIAL_CAS")}
-        files |= {"exportedproject.json": {"name": "ward"}, "source/1.txt": TEXT}
-        assert "several annotations" in benchreg.validate("spans", data=corpus(files)).faults[0].cause
+        files |= {
+            "exportedproject.json": {"annotation_documents": [{"name": "1.txt", "user": "bo", "state": "IN_PROGRESS"}]},
+            "source/1.txt": TEXT,
+        }
+        assert "several annotators" in benchreg.validate("spans", data=corpus(files)).faults[0].cause
     options = {"attributes": "negated", "annotator": "bo"}
     overall = benchreg.run("spans", data=corpus(files), predictions=PLAIN[:1], options=options).metrics["overall"]
     assert [overall[key] for key in ("gold_count", "exact_matches", "attribute_matches")] == [2, 2, 1]
+    assert ("not marked as finished" in caplog.text) == (form == "zip")
 
 
 PIECES = [

@@ -367,23 +367,44 @@ def test_the_plugins_page_names_every_public_name():
 NOTES = [{"id": n, "text": f"Ann Lee{n} has no car today", "labels": ["transport"]} for n in range(12)]
 
 
+@pytest.mark.parametrize("is_file", [False, True])
+@pytest.mark.parametrize("words", [TEXT, "Lee", "ann lee", TEXT[:9], f"I think that {TEXT}", "now|Lee"])
 @pytest.mark.parametrize(
-    "system",
-    [{"extractor": lambda text: text}, {"predictions": [{"id": n["id"], "label": n["text"]} for n in NOTES]}],
+    ("suite", "output"),
+    [
+        ("labels", lambda words: ["transport", words, "Ann"]),
+        ("spans", lambda words: [SPANS[1], SPANS[0] | {"label": words}, SPANS[0] | {"label": "Ann"}]),
+        ("spans", lambda words: [SPANS[1], *[SPANS[1] | {"status": one} for one in (words, "Ann")]]),
+    ],
 )
-def test_a_text_that_comes_back_as_its_label_stays_out_of_the_report(system):
-    with pytest.raises(benchreg.Refusal) as refused:
-        benchreg.run("labels", data=NOTES, **system)
-    assert "its case's text" in refused.value.cause and "Lee" not in refused.value.cause + refused.value.mend
-    assert "Lee" not in benchreg.run("labels", data=NOTES, options={"labels": "transport"}, **system).to_json()
+def test_words_of_the_text_are_wrong_and_stay_out_of_what_a_run_keeps(suite, output, words, is_file, tmp_path):
+    system = {"predictions": [{"id": 1, suite: output(words)}]} if is_file else {"extractor": lambda _: output(words)}
+    options = {"curve": True} | ({"attributes": "status"} if suite == "spans" else {})
+    run = benchreg.evaluate(suite, data=DATA, **system, options=options, save_predictions=tmp_path / "saved")
+    kept = f"{run.report.to_json()} {run.total} {run.alarms()} {(tmp_path / 'saved').read_text()}"
+    assert "Ann" not in kept and "lee" not in kept.lower()
+    assert "2 of the predicted" in run.alarms()[0]
+    overall = run.report.metrics["overall"]
+    assert overall.get("micro_precision", overall.get("attribute_precision")) == 1 / 3
+
+
+@pytest.mark.parametrize(
+    ("label", "options"), [("car", {}), ("No Car", {}), ("Lee", {"prediction_map": "Lee:Lee"}), ("Ann", {})]
+)
+def test_a_label_that_the_text_has_keeps_its_name_if_it_is_a_plain_word_or_is_known(label, options):
+    data = [*DATA, {"id": 2, "text": "Well.", "labels": ["no car", "Ann"]}]
+    assert label in benchreg.run("labels", data=data, extractor=lambda _: label, options=options).metrics["by_label"]
 
 
 def test_free_text_in_place_of_labels_is_an_alarm_that_quotes_none():
-    (alarm,) = benchreg.evaluate("labels", data=NOTES, extractor=lambda text: f"I think that {text}").alarms()
+    (alarm,) = benchreg.evaluate("labels", data=NOTES, extractor=lambda text: f"I think {text[4:9]} must walk").alarms()
     assert "look like source text" in alarm and "Lee" not in alarm
 
 
-def test_spans_that_are_labelled_with_their_own_words_are_an_alarm():
-    data = [{"text": note["text"], "spans": SPANS[:1]} for note in NOTES]
-    found = benchreg.evaluate("spans", data=data, extractor=lambda text: [SPANS[0] | {"label": text[:9]}])
-    assert "look like source text" in found.alarms()[0]
+@both_suites
+def test_the_first_table_says_what_the_skipped_counts_are(suite):
+    run = benchreg.evaluate(suite, options={"skip_labels": "food"})
+    assert (
+        f"skip_labels (food) leaves out these {suite}: {run.report.metadata['counts']['skipped_gold']} gold"
+        in run.tables()[0].note
+    )

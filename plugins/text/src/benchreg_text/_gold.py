@@ -21,6 +21,7 @@ from benchreg_text._task import Case
 Reader: TypeAlias = Callable[[Side, Counter[str]], Iterator[tuple[Case, Place]]]
 
 _DATA = Path(__file__).parent / "data"
+_TOO_MANY_TO_BE_RIGHT = 20
 
 
 def read_gold(task: str, source: Source, read: Reader, example: Callable[[Case], dict[str, Any]]) -> Iterator[Case]:
@@ -63,6 +64,7 @@ def _check_labels(labels: Counter[str], kept: list[str], cases: int, side: Side)
     elif _is_prose(labels, cases):
         mend = "labels are named in the report, so check the columns; --set columns=label:HEADING chooses another"
         root.invalid("nearly every case has a sentence of its own as a label, so the labels look like texts", mend)
+        return
     spellings: dict[str, list[str]] = {}
     for label in kept:
         spellings.setdefault(fold_name(label), []).append(label)
@@ -96,6 +98,22 @@ def _training(task: str, source: Source, path: str | Path | None, read: Reader, 
     if not kept:
         raise UsageError("The training split has no text that is not also scored. Name another with --set train=PATH.")
     return kept
+
+
+def warn_if_all_gold(
+    pairs: Iterator[tuple[Case, Any]], side: Side, as_gold: Callable[[Any], Iterable[Any]]
+) -> Iterator[tuple[Case, Any]]:
+    """The cases with their rows. A file that also holds the gold scores perfectly if the wrong part of it is read."""
+    right = 0
+    for case, rows in pairs:
+        yield case, rows
+        if tuple(as_gold(rows)) != case.gold:
+            yield from pairs
+            return
+        right += bool(case.gold)
+    if right >= (1 if side.is_shared else _TOO_MANY_TO_BE_RIGHT):
+        mend = "name the system's column or key with --set prediction_columns=label:HEADING, or spans:KEY"
+        side.root.warn("every prediction equals its gold, so the gold may have been scored against itself", mend)
 
 
 def pair_predictions(

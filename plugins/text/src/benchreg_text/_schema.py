@@ -24,12 +24,13 @@ UNRATED = "spans_without_confidence"
 
 @frozen
 class Schema:
-    """What the options say of labels, for gold or for one system's predictions."""
+    """What the options say of labels, for gold or for one system's predictions. `named` has the names in them."""
 
     renamings: tuple[dict[str, str], ...]
     only: frozenset[str]
     skipped: frozenset[str]
     attributes: tuple[str, ...]
+    named: frozenset[str]
     _known: dict[str, str] = field(factory=dict, init=False)
 
     def rename(self, name: str) -> str:
@@ -76,7 +77,8 @@ def _schema(values: tuple[tuple[str, tuple[str, ...]], ...], is_saved: bool) -> 
     options = dict(values)
     renamings = tuple(read_pairs(options, key, is_saved=is_saved) for key in ("prediction_map", "map"))
     only, skipped = (frozenset(map(spelling, options[key])) for key in ("labels", "skip_labels"))
-    return Schema(renamings, only, skipped, options["attributes"])
+    named = only.union(*(read_pairs(options, key).values() for key in ("prediction_map", "map")))
+    return Schema(renamings, only, skipped, options["attributes"], named)
 
 
 def spelling(value: Any) -> str:

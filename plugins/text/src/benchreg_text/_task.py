@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from benchreg import ContractBreach, Task, digest
@@ -12,13 +12,15 @@ from benchreg_text._matching import SCORE_BOUNDS
 class Case(NamedTuple):
     """A text with its sorted gold: rows for `spans`, and names for `labels`. Gold may come without its text.
 
-    `habits` says how the gold's file counted offsets. `notes` are the cases that `per` has made into this one,
-    and `id_names` the headings under which `--attributes` may then hold its ID.
+    `gold_names` has the labels and the attributes' values of the whole gold, which a report may name. `habits` says how
+    the gold's file counted offsets. `notes` are the cases that `per` has made into this one, and `id_names` the
+    headings under which `--attributes` may then hold its ID.
     """
 
     id: str | None
     text: str | None
     gold: tuple[Any, ...]
+    gold_names: tuple[Collection[str], ...] = ()
     habits: tuple[str, ...] = ()
     notes: tuple[Case, ...] = ()
     attributes: Mapping[str, Any] = {}

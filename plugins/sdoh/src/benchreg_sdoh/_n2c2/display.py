@@ -155,7 +155,8 @@ def _label_alarms(report: BenchmarkReport) -> Iterator[str]:
     if unscored := sorted({argument for _, argument, value, _ in rows if value != NO_VALUE} - {*labelled}):
         yield (
             f"The values of {', '.join(unscored)} are not compared, so a wrong one counts as right. "
-            "Only the arguments in labeled_args have their values scored, and no trigger does."
+            "Only the arguments in labeled_args have their values scored, and no trigger does. "
+            "The report names every value, so if these are words of the notes, leave them out before you share it."
         )
     spellings = set()
     for level in range(3):

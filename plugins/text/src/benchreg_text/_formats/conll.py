@@ -22,6 +22,7 @@ _UNTYPED = "entity"
 _CELL = re.compile(r"[^ \t]+")
 _EMPTY_LINE = re.compile(r"\n[ \t]*+\n")
 _MARK = re.compile(r"\n(?:#|-DOCSTART-|-X-).*")
+_NAMED_VALUE = re.compile(r"# ?[\w.]+ ?= ")
 _SAMPLE = 2000
 # Below this many characters, importing NumPy takes longer than it saves.
 BATCH = 2**19
@@ -99,7 +100,8 @@ def _in_bulk(batch: str, line: int, places: list[int]) -> Iterator[Sentence] | N
 def _token_row(line: str) -> list[str]:
     """A line's cells, or none if it is blank, a comment or a mark between documents."""
     row = _CELL.findall(line)
-    is_comment = line.startswith("#") and not (len(row) > 1 and TAG.fullmatch(row[-1]))
+    # A token may be a hash, and a comment may end like a tag: "# text = Has hepatitis B".
+    is_comment = line.startswith("#") and (_NAMED_VALUE.match(line) or len(row) < 2 or not TAG.fullmatch(row[-1]))
     return [] if is_comment or (row and row[0] in ("-DOCSTART-", "-X-")) else row
 
 
@@ -130,9 +132,7 @@ def _has_two_sides(sample: list[list[str]], file: Place, side: Side) -> bool:
     """Whether the last two columns are gold and prediction. Where that is doubtful, the user is told what was read."""
     matches = [TAG.fullmatch(row[-2]) for row in sample if len(row) > 2]
     is_tagged = 2 * sum(map(bool, matches)) > len(sample)
-    if side.is_shared and not is_tagged and side.is_gold:
-        file.warn("the file has one column of tags, so it is scored against itself", "add the predicted tags after it")
-    elif is_tagged and side.is_gold and not side.is_shared:
+    if is_tagged and side.is_gold and not side.is_shared:
         last = {match[2] for row in sample if (match := TAG.fullmatch(row[-1])) and match[1]}
         if last & {match[2] for match in matches if match and match[1]}:
             mend = "if the last is a prediction, give this file as both --data and --predictions, or remove that column"

@@ -16,7 +16,7 @@ from benchreg_text._corpus.fields import Fields, fold_key
 from benchreg_text._corpus.files import Files, find_files
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.reading import brat_document, given_records, has_path
-from benchreg_text._corpus.records import ID, QUOTE, START, TEXT, Record, Records, json_records, table_records
+from benchreg_text._corpus.records import ID, QUOTE, START, TEXT, Record, Records, json_records, opening, table_records
 from benchreg_text._formats.recognise import NAMES, OTHERS, SUFFIXES, recognise, tool_of
 from benchreg_text._formats.side import Side
 from benchreg_text._limits import MAX_FILE_BYTES, MIB
@@ -44,6 +44,7 @@ def side_files(side: Side) -> Iterator[tuple[str, Place] | Document]:
         yield found, root
     else:
         root.invalid(f"the file is in a format that is not read: {found}", OTHERS[found])
+    side.annotators.finish()
 
 
 def _folder(side: Side, chosen: str | None) -> Iterator[tuple[str, Place] | Document]:
@@ -92,73 +93,89 @@ def read_whole(file: Place) -> str | None:
 
 def file_records(kind: str, file: Place, side: Side, task: str, headings: Iterable[str], *, is_whole: bool) -> Records:
     """The records of JSON, a table or a Python caller, in the keys of JSON Lines whatever tool wrote them."""
-    is_choosing = side.annotator is not None or side.only_names([])
     if kind == "table":
         records = table_records(
             file,
             [*headings, *side.columns.values(), *_ANNOTATOR, "annotation_id", "lead_time"],
-            is_whole=is_whole,
+            # Label Studio names a column after each control.
+            is_whole=is_whole or "annotation_id" in opening(file),
             texts=[side.columns[name] for name in ("text", "quote") if name in side.columns],
         )
     else:
         records = (
             given_records(side.given or (), file) if kind == "given" else json_records(file, is_pipe=kind == "pipe")
         )
-    for first in records:
-        records = chain([first], records)
-        tool = tool_of(first[0])
-        if tool == "Label Studio" or side.format == "label-studio":
-            from benchreg_text._formats.label_studio import task_records
+    first, records = _peek(records)
+    tool = {"label-studio": "Label Studio", "prodigy": "Prodigy"}.get(side.format or "") or tool_of(first)
+    if tool == "BioC":
+        file.invalid("the file is in a format that is not read: BioC", OTHERS["BioC"])
+        return iter(())
+    if tool == "Label Studio":
+        from benchreg_text._formats.label_studio import task_records
 
-            records = task_records(records, side, task)
-        elif tool == "Prodigy" or side.format == "prodigy":
-            from benchreg_text._formats.prodigy import answer_records
+        return _renamed(task_records(records, side, task), side, file)
+    if tool == "Prodigy":
+        from benchreg_text._formats.prodigy import answer_records
 
-            records = answer_records(records, side, task)
-        elif task == "spans" and "annotation_id" in first[0] and not Fields(first[0]).key(*START, *QUOTE, "spans"):
-            from benchreg_text._formats.label_studio import flat_records
+        return _renamed(answer_records(records, side, task), side, file)
+    first, records = _peek(_renamed(records, side, file))
+    has = Fields(first).key
+    if has("annotation_id") and has("lead_time") and not (task == "spans" and has(*START, *QUOTE, "spans")):
+        from benchreg_text._formats.label_studio import flat_records
 
-            records = flat_records(records)
-        elif tool == "BioC":
-            file.invalid("the file is in a format that is not read: BioC", OTHERS["BioC"])
-            return
-        records = _renamed(records, side, file) if side.columns else records
-        has_chosen = tool in ("Label Studio", "Prodigy") or side.format in ("label-studio", "prodigy")
-        if not has_chosen and Fields(first[0]).key(*_ANNOTATOR) and not is_choosing:
-            records = _with_one_annotator(records, side, (*ID[1:], "id") if task == "spans" else ID)
-        yield from _of_annotator(records, side) if is_choosing and not has_chosen else records
-        return
+        records = flat_records(records, side, task)
+    if has(*_ANNOTATOR):
+        return _by_column(records, side, file, (*ID[1:], "id") if task == "spans" and "id" not in side.columns else ID)
+    return records if file is side.root else _by_file(records, side, file)
 
 
-def _with_one_annotator(records: Records, side: Side, ids: Iterable[str]) -> Records:
-    """Two annotators' rows for one case would be joined, and score as if both were right."""
-    annotators: dict[str, str] = {}
+def _peek(records: Records) -> tuple[Record, Records]:
+    first = next(records, None)
+    return ({}, records) if first is None else (first[0], chain([first], records))
+
+
+def _by_column(records: Records, side: Side, file: Place, ids: Iterable[str]) -> Records:
+    """One annotator's records, where a column names who made each."""
+    annotators = side.annotators
     for record, place in records:
         fields = Fields(record)
-        name, case = spelling(fields.get(*_ANNOTATOR)), str(fields.get(*ids, *TEXT))
-        if name and annotators.setdefault(case, name) != name:
-            option = "annotator" if side.is_gold else "prediction_annotator"
-            place.invalid(
-                "a case has rows of several annotators", f"choose with --set {option}=NAME, or drop that column"
-            )
-        else:
-            yield record, place
+        key, name, text = fields.key(*_ANNOTATOR), fields.get(*ids), fields.get(*TEXT)
+        author = "" if is_missing(fields.get(*_ANNOTATOR)) else spelling(fields.get(*_ANNOTATOR))
+        # The files of a folder may each number their texts from 1.
+        case = spelling(name), "" if spelling(name) and file is side.root else str(text)
+        if not author:
+            if annotators.is_chosen(author):
+                yield record, place
+            else:
+                place.invalid("a record does not name its annotator", "fill that in, or remove the record")
+        elif not annotators.is_chosen(author):
+            annotators.pass_over(case, name, text, place)
+        elif annotators.is_first(author, case, place):
+            yield {other: value for other, value in record.items() if other != key or not annotators.chosen}, place
 
 
-def _of_annotator(records: Records, side: Side) -> Records:
-    """One annotator's records, where they have a column that names who made each."""
+def _by_file(records: Records, side: Side, file: Place) -> Records:
+    """In a folder, a file's name stands for its annotator: doccano writes every text once for each member."""
+    annotators = side.annotators
+    author = Path(file.file).relative_to(side.root.file).with_suffix("").as_posix()
+    is_chosen = annotators.is_chosen(author)
     for record, place in records:
-        key = Fields(record).key(*_ANNOTATOR)
-        if key is None:
+        fields = Fields(record)
+        name, text = fields.get(*ID), fields.get(*TEXT, "data")
+        case = *(spelling(fields.get(key)) for key in ID), str(text)
+        # An ID alone may start again in each file, and a text alone may well occur twice.
+        is_known = name is not None and text is not None
+        if not is_chosen:
+            annotators.pass_over(case, name, text, place)
+        elif annotators.is_first(author, case, place, "" if is_known else author):
             yield record, place
-        elif is_missing(record[key]):
-            place.invalid("a record does not name its annotator", "fill that in, or remove the record")
-        elif not side.only_names([name := spelling(record[key])]) and name == side.annotator:
-            yield {other: value for other, value in record.items() if other != key}, place
 
 
 def _renamed(records: Records, side: Side, file: Place) -> Records:
     """`columns` serves both sides, so a heading that this file lacks may be the other's."""
+    if not side.columns:
+        yield from records
+        return
     unused = set(side.columns)
     for record, place in records:
         record = _with_names(record, side.columns, unused)

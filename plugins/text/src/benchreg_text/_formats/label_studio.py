@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from benchreg import ShapeError, parse_json, shown_id
+from benchreg import ShapeError, is_missing, parse_json
 from benchreg_text._corpus.fields import Fields
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import ID, TEXT, Record, Records, record_id
@@ -26,24 +26,20 @@ def task_records(tasks: Records, side: Side, task_name: str) -> Records:
         if type(task.get("data")) is not dict:
             place.invalid("a Label Studio task has no data", _EXPORT_AGAIN)
             continue
-        if side.only_names(_authors(one)[0] for one in _annotations(task, place)):
-            continue
         origin, found = _candidates(task, side, place)
         results = (
             [one for one in _objects(found[0], "result", place) if type(one.get("value")) is dict] if found else []
         )
         record = _named(task, results, side, place)
         if len(found) > 1:
-            option = "annotator" if side.is_gold else "prediction_annotator"
-            names = ", ".join(sorted({shown_id(_authors(one)[0].replace(" ", "_", 2)) or "?" for one in found}))
-            place.invalid(f"a Label Studio task has several {origin}", f"choose with --set {option}=NAME", detail=names)
-        elif found:
+            side.annotators.refuse_several([_authors(one)[0] for one in found], place, origin)
+        elif not found:
+            side.annotators.pass_over(object(), record["id"], record["text"], place)
+        elif _has_text(record, place):
             origins.add(origin)
             chosen.append((record, results, found[0].get("score"), place))
-        else:
-            side.leave_out(record["id"], record["text"], place, "has no annotation to score, or only a cancelled one")
     if len(origins) > 1:
-        mend = "name the model's version or the annotator with --set prediction_annotator=NAME"
+        mend = "name the model's version or the annotator with --set prediction_annotator=ID"
         side.root.invalid("some Label Studio tasks have predictions, and others only annotations", mend)
     controls: defaultdict[str, set[str]] = defaultdict(set)
     for _, results, _, _ in chosen:
@@ -63,18 +59,27 @@ def task_records(tasks: Records, side: Side, task_name: str) -> Records:
         yield record, place
 
 
-def flat_records(records: Records) -> Records:
-    """The JSON-MIN and CSV exports, in which each control has its regions under its own name, or nothing."""
+def flat_records(rows: Records, side: Side, task_name: str) -> Records:
+    """The JSON-MIN and CSV exports. A control has its answer under its own name, or is absent where it has none."""
+    records = list(rows)
+    blank = dict.fromkeys(key for record, _ in records for key in record)
     for record, place in records:
-        spans = []
-        for value in record.values():
-            with suppress(ShapeError):
-                value = parse_json(value) if type(value) is str and value.startswith("[{") else value
-            if type(value) is list:
-                spans += [one for one in value if type(one) is dict and "start" in one and "labels" in one]
-        kept = {key: value for key, value in record.items() if key != "label"}
-        regions = [{"type": "labels", "value": one} for one in spans]
-        yield {**kept, "spans": list(_spans(regions, record.get("text"), place))}, place
+        if is_missing(Fields(record).get("annotation_id")):
+            side.annotators.pass_over(object(), record.get("id"), record.get("text"), place)
+        elif task_name == "labels":
+            yield blank | record, place
+        else:
+            kept = {key: value for key, value in record.items() if key != "label"}
+            yield {**kept, "spans": list(_spans(list(_flat_regions(record)), record.get("text"), place))}, place
+
+
+def _flat_regions(record: Record) -> Iterator[Record]:
+    for value in record.values():
+        with suppress(ShapeError):
+            value = parse_json(value) if type(value) is str and value.startswith("[{") else value
+        for one in value if type(value) is list else ():
+            if type(one) is dict and "start" in one and "labels" in one:
+                yield {"type": "labels", "value": one}
 
 
 def _objects(owner: Record, key: str, place: Place) -> list[Record]:
@@ -94,20 +99,29 @@ def _annotations(task: Record, place: Place) -> Iterator[Record]:
 
 def _candidates(task: Record, side: Side, place: Place) -> tuple[str, list[Record]]:
     """Whether the side's answer is among the annotations or the predictions, and those that it could be."""
-    annotations = list(_annotations(task, place))
-    if side.annotator:
-        annotations = [one for one in annotations if side.annotator in _authors(one)]
+    annotators = side.annotators
+    annotations = [one for one in _annotations(task, place) if annotators.is_chosen(*_authors(one))]
     annotations = [one for one in annotations if one.get("ground_truth")] or annotations
-    if side.is_gold or (side.annotator and annotations):
-        return "annotations", annotations
-    predictions = [one for one in _objects(task, "predictions", place) if side.annotator in (None, *_authors(one))]
-    return ("predictions", predictions) if predictions or side.is_shared else ("annotations", annotations)
+    if side.is_gold or (annotators.chosen and annotations):
+        return "annotators", annotations
+    predictions = [one for one in _objects(task, "predictions", place) if annotators.is_chosen(*_authors(one))]
+    return ("models", predictions) if predictions or side.is_shared else ("annotators", annotations)
 
 
 def _authors(answer: Record) -> list[str]:
     author = answer.get("completed_by", answer.get("model_version"))
-    names = [str(author.get(key)) for key in ("id", "email")] if type(author) is dict else [str(author)]
-    return [*names, names[0].replace(" ", "_")]
+    return [str(author.get(key)) for key in ("id", "email")] if type(author) is dict else [str(author)]
+
+
+def _has_text(record: Record, place: Place) -> bool:
+    if type(text := record["text"]) is not str:
+        place.invalid("it is not clear which of a Label Studio task's data is its text", "add --set columns=text:KEY")
+    elif re.fullmatch(r"(?:\w+://|/data/)\S+", text):
+        cause = "a Label Studio task has the address of its text, and not the text"
+        place.invalid(cause, "import the texts themselves")
+    else:
+        return True
+    return False
 
 
 def _named(task: Record, results: list[Record], side: Side, place: Place) -> Record:
@@ -116,12 +130,6 @@ def _named(task: Record, results: list[Record], side: Side, place: Place) -> Rec
     strings = [key for key, value in task["data"].items() if type(value) is str]
     targets = [one["to_name"] for one in results[:1] if type(one.get("to_name")) is str]
     text = data.get(*filter(None, [side.columns.get("text")]), *TEXT, *targets, *(strings if len(strings) == 1 else ()))
-    if type(text) is not str:
-        place.invalid("it is not clear which of a Label Studio task's data is its text", "add --set columns=text:KEY")
-    elif re.fullmatch(r"(?:\w+://|/data/)\S+", text):
-        place.invalid(
-            "a Label Studio task has the address of its text, and not the text", "import the texts themselves"
-        )
     number = record_id(task.get("id"), place)
     name = record_id(data.get(*filter(None, [side.columns.get("id")]), *ID), place) or number
     if side.is_gold and number:
@@ -146,17 +154,22 @@ def _choices(results: list[Record]) -> Iterator[tuple[str, str, Any]]:
 
 
 def _spans(results: list[Record], text: Any, place: Place) -> Iterator[Record]:
-    """A span for each label of each region. The choices that share a region's ID are its attributes."""
+    """A span for each label of each region. The choices that share a region's ID are its attributes.
+
+    A region that was drawn with a taxonomy has no other label.
+    """
+    labelled = {str(result.get("id")) for result in results if "labels" in result["value"]}
     attributes: defaultdict[str, Record] = defaultdict(dict)
     for result in results:
         if "start" in result["value"] and "id" in result and (values := _values(result)):
             attributes[str(result["id"])][str(result.get("from_name"))] = values
     for result in results:
         value, kind = result["value"], result.get("type")
+        is_drawn = kind == "taxonomy" and "start" in value and str(result.get("id")) not in labelled
         if kind in ("hypertextlabels", "paragraphlabels"):
             place.invalid("a Label Studio region is in HTML or in a dialogue", "only plain text can be scored")
-        elif kind == "labels" or (kind is None and "labels" in value):
-            quote, labels = value.get("text"), value.get("labels")
+        elif kind == "labels" or (kind is None and "labels" in value) or is_drawn:
+            quote, labels = value.get("text"), _values(result) if is_drawn else value.get("labels")
             # The editor writes a line break in a region's text as a backslash and an n.
             if type(quote) is str and type(text) is str and quote not in text:
                 quote = quote.replace("\\n", "\n")

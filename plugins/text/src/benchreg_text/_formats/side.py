@@ -9,8 +9,8 @@ from typing import Any
 from attrs import frozen
 
 from benchreg import Options, Source
-from benchreg_text._checks import text_digest
 from benchreg_text._corpus.place import Codes, Place
+from benchreg_text._formats.annotators import Annotators
 from benchreg_text._options import read_pairs
 
 
@@ -27,36 +27,22 @@ class Side:
     is_shared: bool
     format: str | None
     columns: dict[str, str]
-    annotator: str | None
+    annotators: Annotators
     threshold: float | None = None
-
-    def only_names(self, annotators: Iterable[object]) -> bool:
-        """Whether `agree` is only asking who the annotators are. If so, these are noted, and need not be read."""
-        names = self.root.source.shared.get("annotators")
-        if names is not None:
-            names.update(str(name) for name in annotators if name is not None)
-        return names is not None
-
-    def leave_out(self, name: str | None, text: Any, place: Place, why: str) -> None:
-        """Note a text that nobody has annotated. It is no gold, and a prediction for it is not a stray."""
-        if self.is_gold:
-            place.source.count("unannotated_texts")
-            place.warn(f"a text {why}, so it is no gold and was left out", "annotate it, or ignore this")
-            digest = text_digest(text.encode(errors="replace").decode()) if type(text) is str else None
-            place.source.shared.setdefault("left_out", []).append((name, digest))
 
 
 def gold_side(task: str, source: Source, path: str | os.PathLike[str] | None) -> Side:
     """The side that `--data` names, or the one at a `path` that stands in for it."""
     options = source.options
+    root = Place(source, _codes(task, "gold", "data"), os.fspath(path or ""))
     return Side(
-        root=Place(source, _codes(task, "gold", "data"), os.fspath(path or "")),
+        root=root,
         given=source.cases,
         is_gold=True,
         is_shared=_is_shared(source),
         format=options.get("format"),
         columns=read_pairs(options, "columns"),
-        annotator=options.get("annotator"),
+        annotators=Annotators(root, True, options.get("annotator")),
     )
 
 
@@ -64,14 +50,15 @@ def predicted_side(task: str, source: Source, given: Any, options: Options) -> S
     """The side that `--predictions` names."""
     is_path = isinstance(given, os.PathLike)
     is_shared = _is_shared(source)
+    root = Place(source, _codes(task, "predictions", "predictions"), os.fspath(given) if is_path else "")
     return Side(
-        root=Place(source, _codes(task, "predictions", "predictions"), os.fspath(given) if is_path else ""),
+        root=root,
         given=None if is_path else given,
         is_gold=False,
         is_shared=is_shared,
         format=options.get("prediction_format") or (source.options.get("format") if is_shared else None),
         columns=read_pairs(source.options, "columns") | read_pairs(options, "prediction_columns"),
-        annotator=options.get("prediction_annotator"),
+        annotators=Annotators(root, False, options.get("prediction_annotator")),
         threshold=options.get("threshold"),
     )
 

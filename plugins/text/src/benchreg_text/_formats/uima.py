@@ -7,10 +7,11 @@ import os
 import warnings
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from benchreg import import_extra
+from benchreg import ShapeError, decode_text, import_extra, parse_json
 from benchreg_text._corpus.document import Document
 from benchreg_text._corpus.place import Place
 from benchreg_text._formats.side import Side
@@ -27,15 +28,19 @@ class _Unreadable(Exception):
     """Its arguments are a cause and a fix."""
 
 
-def read_cas(file: Place, side: Side, seen: set[str]) -> Iterator[Document]:
-    """The document in one export. `seen` has the names of those that other files of this side have given."""
-    path = Path(file.file)
+def read_cas(file: Place, side: Side) -> Iterator[Document]:
+    """The document in one export, if it is the chosen annotator's."""
+    path, annotators = Path(file.file), side.annotators
     # A project's export has annotation/DOCUMENT/USER.zip and curation/DOCUMENT/CURATION_USER.zip.
-    is_of_project = path.parent.parent.name in ("annotation", "curation")
-    if is_of_project and (path.stem == "INITIAL_CAS" or side.annotator not in (None, path.stem)):
+    part, document = path.parent.parent.name, os.path.splitext(path.parent.name)[0]
+    is_of_project = part in ("annotation", "curation")
+    if is_of_project and (
+        path.stem == "INITIAL_CAS" or not annotators.is_chosen(path.stem, is_peer=part != "curation")
+    ):
+        annotators.pass_over(document, document, None, file)
         return
-    if side.only_names([path.stem] if path.parent.parent.name == "annotation" else []):
-        return
+    if part == "annotation" and (path.parent.name, path.stem) in _unfinished(path.parents[2], side):
+        file.warn("an INCEpTION document is not marked as finished, and was read as it is", "finish it, or remove it")
     cassis = import_extra("cassis", "inception")
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -47,16 +52,24 @@ def read_cas(file: Place, side: Side, seen: set[str]) -> Iterator[Document]:
         # The library's own messages may quote the document.
         problem = ("a UIMA CAS is damaged, or does not fit its type system", _EXPORT_AGAIN)
     else:
-        name = os.path.splitext(path.parent.name if is_of_project else titles[0] if titles else path.name)[0]
-        if name in seen:
-            option = "annotator" if side.is_gold else "prediction_annotator"
-            mend = f"choose one with --set {option}=NAME, which is CURATION_USER for the curated one"
-            file.invalid("a document has several annotations", mend, name=name)
-        elif file.takes_text(text):
-            seen.add(name)
+        name = document if is_of_project else os.path.splitext(titles[0] if titles else path.name)[0]
+        author = path.stem if is_of_project else path.as_posix()
+        if annotators.is_first(author, name, file) and file.takes_text(text):
             yield Document(file, name, text, spans, key="annotations")
         return
     file.invalid(*problem)
+
+
+def _unfinished(project: Path, side: Side) -> set[tuple[str, str]]:
+    """The documents and users that a project lists as not finished. Opening a document is enough to export it."""
+    key, shared = f"unfinished in {project}", side.root.source.shared
+    if key not in shared:
+        shared[key] = set()
+        with suppress(StopIteration, OSError, ShapeError, LookupError, TypeError):
+            listed = parse_json(decode_text(next(project.glob("exportedproject*.json")).read_bytes()))
+            shared[key] = {(d["name"], d["user"]) for d in listed["annotation_documents"] if d["state"] != "FINISHED"}
+    found: set[tuple[str, str]] = shared[key]
+    return found
 
 
 def _load(cassis: Any, path: Path) -> Any:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from benchreg import Options, is_missing
-from benchreg_text._checks import is_sentence
 from benchreg_text._corpus.fields import Fields, listed, plain
 from benchreg_text._corpus.place import Place
+from benchreg_text._echoes import ECHO, echoes
 from benchreg_text._limits import MAX_LABELS
 from benchreg_text._schema import CONFIDENCE, Schema, confidence, number, schema_of, spelling
 from benchreg_text._task import Case
@@ -56,10 +56,21 @@ def answers(given: Any, place: Place, depth: int = 0) -> list[Answer]:
     if items is None or len(items) > MAX_LABELS:
         place.invalid("the labels are None" if given is None else "the labels are not in a known form", _SHAPES)
         return []
+    if _is_one_hot(items):
+        mend = "give the labels' names, or a mapping from each label to 0 or 1, or a column for each label"
+        place.invalid("a list of 0 and 1 does not say which label each stands for", mend)
+        return []
     found = [answer for item in items for answer in answers(item, place, depth + 1)]
     # A pipeline's one best label is its choice, however low its score.
     is_choice = len(found) == 1 and isinstance(items[0], Mapping) and "label" in items[0]
     return [found[0]._replace(holds=True)] if is_choice else found
+
+
+def _is_one_hot(items: list[Any]) -> bool:
+    """As a list of numbered classes, it would have a repeat, or something that is not an integer."""
+    if len(items) < 2 or not all(type(one := plain(item)) in (int, float, bool) and one in (0, 1) for item in items):
+        return False
+    return len(set(map(plain, items))) < len(items) or type(plain(items[0])) is not int
 
 
 def _from_mapping(given: Mapping[Any, Any], place: Place) -> Iterator[Answer]:
@@ -113,13 +124,14 @@ def predicted_rows(given: Iterable[tuple[Answer, Place]], schema: Schema, thresh
     return [(label, *rows[label]) for label in sorted(rows)], len(skipped)
 
 
-def refuse_echoes(case: Case, rows: Iterable[Any], schema: Schema, place: Place) -> None:
-    """A report names every predicted label, so one that is the case's own text would put that text in it."""
-    for label, _, _ in rows:
-        is_doubtful = is_sentence(label) and label not in case.gold and not schema.only
-        if is_doubtful and any(label == spelling(note.text) for note in case.notes or [case]):
-            mend = "labels are named in the report, so check what is given as the label, or list them with --set labels"
-            place.invalid("a predicted label is its case's text", mend)
+def without_echoes(rows: list[Any], case: Case, schema: Schema) -> list[Any]:
+    """The rows, in which each label that repeats the text has a neutral name. A case's labels must differ."""
+    hidden = echoes([row[0] for row in rows], case, schema)
+    if not hidden:
+        return rows
+    ranked = sorted((row for row in rows if row[0] in hidden), key=lambda row: (not row[1], -(row[2] or 0)))
+    renamed = [(f"{ECHO} {number}" if number > 1 else ECHO, *row[1:]) for number, row in enumerate(ranked, 1)]
+    return sorted([*renamed, *(row for row in rows if row[0] not in hidden)], key=lambda row: row[0])
 
 
 def extracted_rows(case: Case, outputs: Iterable[Any], options: Options) -> Any:
@@ -131,6 +143,5 @@ def extracted_rows(case: Case, outputs: Iterable[Any], options: Options) -> Any:
     given = [(answer, place) for output in listed_outputs for answer in answers(output, place)]
     schema = schema_of(options, is_gold=False)
     rows, skipped = predicted_rows(given, schema, options.get("threshold"))
-    refuse_echoes(case, rows, schema, place)
     place.source.count("skipped_predictions", skipped)
-    return rows
+    return without_echoes(rows, case, schema)

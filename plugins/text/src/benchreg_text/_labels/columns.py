@@ -6,9 +6,10 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
-from benchreg import is_missing, shown_id
+from benchreg import ShapeError, is_missing, parse_json, shown_id
 from benchreg_text._corpus.fields import Fields, plain
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import ID, TEXT, Record, warn_of_unread
@@ -45,7 +46,7 @@ class Columns:
         side = self._side
         names = _GOLD if side.is_gold else (*_PREDICTED, *_GOLD)
         label = self._key(*(name for name in ("labels", "label") if name in side.columns), *names)
-        if not side.is_gold and self._key("labels", *_STATEMENTS) is None and (read := self._binary(label)):
+        if not side.is_gold and (read := self._binary(label)):
             return read
         # Beside columns of 0 and 1, a class or a category more likely describes the case.
         if label and label == self._key("class", "category") and not self._repeats:
@@ -71,26 +72,21 @@ class Columns:
             and (unread := [k for k in self._others if k not in (label, value, share)])
         ):
             warn_of_unread(unread, self._file)
-        if (
-            side.is_shared
-            and not side.is_gold
-            and self._key(*_PREDICTED) is None
-            and "task_id" not in self._keys
-            and not {"label", "labels", "value"} & side.columns.keys()
-        ):
-            mend = "name the system's column with --set prediction_columns=label:HEADING"
-            self._file.warn("gold and predictions are the same column, so the file is scored against itself", mend)
         if self._repeats and not value and not share and self._key("_input_hash") is None:
             self._file.warn("several rows name one case, and their labels were joined", "give each case its own id")
         return self._long(label, value, share) if value else self._listed(label, share)
 
     def _binary(self, label: str | None) -> Reader | None:
-        """Where the gold is yes or no, a lone column of probabilities gives that of yes."""
-        key = label or self._key(*CONFIDENCE)
+        """Where the gold is yes or no, a column of probabilities gives that of yes, alone or beside the answers."""
         classes = {flag(name): name for name in self._file.source.shared["label_set"]()}
-        if key is None or None in classes or True not in classes or not self._are_values(key):
+        if None in classes or True not in classes:
             return None
-        if all(flag(cell) is not None for cell in self._distinct(key)):
+        answer, key = None, label or self._key(*CONFIDENCE)
+        if label and self._are_flags(label):
+            answer, key = label, self._key(*CONFIDENCE)
+            if key is None or self._repeats or not self._rises_with(label, key):
+                return None
+        elif key is None or self._key("labels", *_STATEMENTS) or self._are_flags(key) or not self._are_values(key):
             return None
         threshold = self._side.threshold
 
@@ -98,10 +94,24 @@ class Columns:
             if (share := number(plain(record.get(key)))) is None:
                 place.invalid("a probability is missing, or is not a number", "write it as 0.85")
                 return []
-            is_no = share < (THRESHOLD if threshold is None else threshold)
-            return [Answer(classes[True], None, share), *([Answer(classes[False], is_no)] if False in classes else [])]
+            is_yes = share >= (THRESHOLD if threshold is None else threshold)
+            holds = flag(record.get(answer)) if answer and threshold is None else None
+            is_no = not (is_yes if holds is None else holds)
+            return [Answer(classes[True], holds, share), *([Answer(classes[False], is_no)] if False in classes else [])]
 
         return read
+
+    def _rises_with(self, answer: str, share: str) -> bool:
+        """Whether some threshold turns a column into the answers. The confidence in a no would be over a half."""
+        shares: dict[bool | None, list[float]] = {True: [], False: [], None: []}
+        for record in self._records:
+            figure = number(plain(record.get(share)))
+            shares[None if figure is None else flag(record.get(answer))].append(figure or 0)
+        yes, no = shares[True], shares[False]
+        return bool(no) and not shares[None] and min(no) < THRESHOLD and max(no) <= min(yes, default=max(no))
+
+    def _are_flags(self, key: str) -> bool:
+        return all(flag(cell) is not None for cell in self._distinct(key))
 
     def _cells(self, key: str) -> list[Any]:
         return [cell for record in self._records if not is_missing(cell := plain(record.get(key)))]
@@ -155,7 +165,7 @@ class Columns:
         return [Answer(label, None, number(cell))]
 
     def _long(self, label: str, value: str, share: str | None) -> Reader:
-        are_flags = all(flag(cell) is not None for cell in self._distinct(value))
+        are_flags = self._are_flags(value)
 
         def read(record: Record, place: Place) -> list[Answer]:
             name, cell = plain(record.get(label)), plain(record.get(value))
@@ -171,13 +181,16 @@ class Columns:
         marks = _MARKS if has_marks or Fields({label: None}).key("labels", "predicted_labels") is None else _COMMA
         # One row for each case is a choice among classes, unless every row rates the same label.
         is_choice = not self._repeats and len(self._distinct(label)) > 1
+        is_binary = self._side.is_gold and {flag(cell) for cell in self._distinct(label)} == {True, False}
 
         def read(record: Record, place: Place) -> list[Answer]:
             cell = plain(record.get(label))
             if label not in record:
                 place.invalid("a record lacks its labels", "give it an empty list if it has none")
             if is_missing(cell):
-                if type(cell) is str and cell.strip():
+                if is_binary:
+                    place.warn("a label is missing among yes and no, so any answer to its case is wrong", "fill it in")
+                elif type(cell) is str and cell.strip():
                     place.warn("a label that is a word for no value, such as NA, was read as no label", _AS_A_LIST)
                 return []
             found = answers(_split(cell, marks) if self._is_table and type(cell) is str else cell, place)
@@ -200,7 +213,7 @@ class Columns:
             self._file.warn(f"these columns are named as attributes, and so are not scored as labels: {_shown(named)}")
         if unread := [key for key in self._others if key not in labels]:
             warn_of_unread(unread, self._file)
-        are_flags = {key: all(flag(cell) is not None for cell in self._distinct(key)) for key in labels}
+        are_flags = {key: self._are_flags(key) for key in labels}
         has_zeros = {key: any(flag(cell) is False for cell in self._distinct(key)) for key in labels}
 
         def read(record: Record, place: Place) -> list[Answer]:
@@ -217,19 +230,24 @@ class Columns:
 
 _MARKS = re.compile(r"[;|\n]|(?<=\S)#(?=\S)")
 _COMMA = re.compile(",")
+_VECTOR = re.compile(r"c?\((['\"].*)\)", re.DOTALL)
+_NUMBERS = re.compile(r"\[[\d.\s]+\]")
 _AS_A_LIST = 'if it is a label, write it as a list: ["NA"]'
 
 
 def _split(cell: str, marks: re.Pattern[str]) -> Any:
-    """A cell's labels: a list or a mapping as JSON or pandas writes it, or names between marks."""
+    """A cell's labels: a list or a mapping as JSON, Python or R writes it, or names between marks."""
+    # NumPy prints an array with no commas, and Python would join its strings into one.
+    if _NUMBERS.fullmatch(cell):
+        cell = f"[{','.join(cell[1:-1].split())}]"
+    elif vector := _VECTOR.fullmatch(cell):
+        cell = f"[{vector[1]}]"
     if cell[0] + cell[-1] in ("[]", "{}") and len(cell) < 100_000:
-        try:
-            # NumPy prints an array of strings with no commas, which Python would join into one.
-            return ast.literal_eval(
-                re.sub(r"'\s+'", "', '", cell).replace(": true", ": True").replace(": false", ": False")
-            )
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            cell, marks = cell[1:-1], _COMMA
+        with suppress(ShapeError):
+            return parse_json(cell)
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return ast.literal_eval(re.sub(r"'\s+'", "', '", cell))
+        cell, marks = cell[1:-1], _COMMA
     return [part for part in marks.split(cell) if part.strip()]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchreg import BenchmarkReport, Details, Mark, Options, Passage, Picture, Run, Table, Tally
-from benchreg_text._display.labels import commonest, label_alarms, label_chart
+from benchreg_text._display.labels import commonest, label_alarms, label_chart, skipped_note
 from benchreg_text._labels.scoring import chosen
 from benchreg_text._task import Case
 
@@ -31,7 +31,7 @@ def tables(report: BenchmarkReport) -> list[Table]:
     overall, slices = report.metrics["overall"], report.metrics["by_label"]
     labels, cut = commonest(slices)
     rows = [[label, *(slices[label][key] for key in _BY_LABEL.values())] for label in labels]
-    note = "Accuracy is the share of cases whose whole set of labels is right."
+    note = "Accuracy is the share of cases whose whole set of labels is right." + skipped_note(report, "labels")
     return [
         Table("Overall", list(_OVERALL), [[overall[key] for key in _OVERALL.values()]], note),
         Table("By label", ["Label", *_BY_LABEL], rows, f"Recall is sensitivity, and precision is PPV.{cut}"),

@@ -17,9 +17,10 @@ from benchreg_text._corpus.records import ID, record_id
 from benchreg_text._formats.files import file_records, side_files
 from benchreg_text._formats.recognise import NAMES
 from benchreg_text._formats.side import Side, predicted_side
-from benchreg_text._gold import pair_predictions, read_gold
-from benchreg_text._labels.answers import predicted_rows, refuse_echoes
+from benchreg_text._gold import pair_predictions, read_gold, warn_if_all_gold
+from benchreg_text._labels.answers import predicted_rows, without_echoes
 from benchreg_text._labels.columns import HEADINGS, TEXTS, Columns
+from benchreg_text._labels.scoring import chosen
 from benchreg_text._schema import Schema, schema_of, spelling
 from benchreg_text._task import Case
 
@@ -39,7 +40,7 @@ def _read_cases(side: Side, labels: Counter[str]) -> Iterator[tuple[Case, Place]
         if schema.only or schema.skipped:
             source.count("skipped_gold", sum(holds for label, holds in given.items() if not schema.keeps(label)))
         gold = tuple(sorted(label for label, holds in given.items() if holds and schema.keeps(label)))
-        note = Case(document.id, document.text, gold, attributes=document.attributes)
+        note = Case(document.id, document.text, gold, (labels,), attributes=document.attributes)
         if not source.options["per"]:
             yield note, document.place
         elif document.key:
@@ -55,7 +56,7 @@ def _read_cases(side: Side, labels: Counter[str]) -> Iterator[tuple[Case, Place]
         notes.sort(key=lambda note: note.text or "")
         text = None if any(note.text is None for note in notes) else "\n\n".join(note.text or "" for note in notes)
         gold = tuple(sorted({label for note in notes for label in note.gold}))
-        yield Case(name, text, gold, (), tuple(notes), first.attributes, id_names), first.place
+        yield Case(name, text, gold, (labels,), (), tuple(notes), first.attributes, id_names), first.place
 
 
 def _gold_labels(document: Document, schema: Schema) -> dict[str, int]:
@@ -126,7 +127,11 @@ def _file_documents(kind: str, file: Place, side: Side) -> Iterable[Document]:
 def read_predictions(given: Any, cases: Iterable[Case], source: Source, options: Options) -> Iterator[tuple[Case, Any]]:
     """Every case with its rows, from a path or from a Python caller's records."""
     side = predicted_side("labels", source, given, options)
-    cases = list(cases)
+    return warn_if_all_gold(_predictions(side, list(cases), options), side, chosen)
+
+
+def _predictions(side: Side, cases: list[Case], options: Options) -> Iterator[tuple[Case, Any]]:
+    source = side.root.source
     documents = list(_documents(side))
     is_saved = bool(documents) and documents[0].is_saved
     schema = schema_of({**source.options, **options}, is_gold=False, is_saved=is_saved)
@@ -140,10 +145,9 @@ def read_predictions(given: Any, cases: Iterable[Case], source: Source, options:
     for case, own in paired:
         answers = [item for document in own if document for item in document.items]
         rows, skipped = predicted_rows(answers, schema, options.get("threshold"))
-        refuse_echoes(case, rows, schema, answers[0][1] if answers else side.root)
         if skipped:
             source.count("skipped_predictions", skipped)
-        yield case, rows
+        yield case, without_echoes(rows, case, schema)
 
 
 take_predictions = read_predictions
@@ -178,6 +182,5 @@ def write_predictions(path: Path, pairs: Sequence[tuple[Case, Any]]) -> bytes:
     records = []
     for case, rows in pairs:
         shares = {label: share for label, _, share in rows if share is not None}
-        chosen = [label for label, is_predicted, _ in rows if is_predicted]
-        records.append((case, {"labels": chosen, **({"confidences": shares} if shares else {})}))
+        records.append((case, {"labels": chosen(rows), **({"confidences": shares} if shares else {})}))
     return saved_lines(records)

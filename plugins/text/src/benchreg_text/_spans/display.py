@@ -10,7 +10,8 @@ from benchreg import BenchmarkReport, Details, Options, Picture, Run, Table, Tal
 from benchreg_text._alignment.hints import offset_alarms
 from benchreg_text._display.context import span_text
 from benchreg_text._display.errors import Outcome, list_errors
-from benchreg_text._display.labels import commonest, label_alarms, label_chart
+from benchreg_text._display.labels import commonest, label_alarms, label_chart, skipped_note
+from benchreg_text._echoes import ECHO, echo_alarms
 from benchreg_text._matching import Row, match_rows, pair_spans
 from benchreg_text._schema import threshold_alarms
 from benchreg_text._spans.scoring import UNSET
@@ -36,7 +37,7 @@ def tables(report: BenchmarkReport) -> list[Table]:
         )
     rows += [[label, *(metrics["by_label"][label][key] for key in columns.values())] for label in labels]
     note = f"Precision, recall and Exact F1 need equal labels and offsets, Overlap F1 equal labels and an overlap.{cut}"
-    found = [Table("By label", ["Label", *columns], rows, note)]
+    found = [Table("By label", ["Label", *columns], rows, note + skipped_note(report, "spans"))]
     for name, slices in metrics.get("by_attribute", {}).items():
         values, cut = commonest(slices)
         rows = [[value, *(slices[value][key] for key in _BY_VALUE.values())] for value in values]
@@ -56,6 +57,7 @@ def alarms(report: BenchmarkReport, total: Tally) -> list[str]:
     possible = min(overall["gold_count"], overall["prediction_count"])
     found = [*label_alarms(total.counts), *offset_alarms(total.counts, overall["boundary_matches"], possible)]
     for name, slices in report.metrics.get("by_attribute", {}).items():
+        found += echo_alarms(slices.get(ECHO, {}).get("prediction_count", 0), f"values of {name}")
         gold, predicted = ({value for value, row in slices.items() if row[key]} - {UNSET} for key in _COUNTS.values())
         if possible and gold and gold.isdisjoint(predicted):
             found.append(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,9 @@ from benchreg_text._corpus.records import END, ID, START, TEXT, Record
 from benchreg_text._formats.conll import BAD_TAG, read_sentences, token_chunks
 from benchreg_text._formats.files import file_records, side_files
 from benchreg_text._formats.side import Side, predicted_side
-from benchreg_text._gold import pair_predictions, read_gold
+from benchreg_text._gold import pair_predictions, read_gold, warn_if_all_gold
 from benchreg_text._schema import CONFIDENCE, schema_of
-from benchreg_text._spans.rows import LABEL, RowMaker, attributes_of
+from benchreg_text._spans.rows import LABEL, RowMaker, attributes_of, spacy_spans, without_echoes
 from benchreg_text._task import Case
 
 _LISTS = ("spans", "entities", "ents", "findings", "gold", "label", "labels", "annotations")
@@ -33,7 +34,7 @@ def load_cases(source: Source) -> Iterator[Case]:
     values: dict[str, set[str]] = {name: set() for name in source.options["attributes"] or ()}
     source.shared["attribute_values"] = lambda: {name: sorted(own) for name, own in values.items()}
     case = None
-    for case in read_gold("spans", source, _read_cases, _example):
+    for case in read_gold("spans", source, partial(_read_cases, values), _example):
         for row in case.gold if values else ():
             for name, value in attributes_of(row).items():
                 values[name].add(value)
@@ -46,10 +47,10 @@ def _example(case: Case) -> dict[str, Any]:
     return {"text": case.text, "spans": [_format((*row, None)) for row in case.gold]}
 
 
-def _read_cases(side: Side, labels: Counter[str]) -> Iterator[tuple[Case, Place]]:
+def _read_cases(values: dict[str, set[str]], side: Side, labels: Counter[str]) -> Iterator[tuple[Case, Place]]:
     source = side.root.source
     maker = RowMaker(schema_of(source.options, is_gold=True), True, labels=labels)
-    seen: set[str] = set()
+    names = labels, *values.values()
     for file in side_files(side):
         if not isinstance(file, Document) and file[0] == "conll":
             # With the predictions in the same file, it is read once and they wait here, in the order of the cases.
@@ -58,11 +59,11 @@ def _read_cases(side: Side, labels: Counter[str]) -> Iterator[tuple[Case, Place]
                 place = file[1].at(line) if source.validating else file[1]
                 if waiting is not None:
                     waiting.append(found[-1])
-                yield Case(None, text, tuple(maker.from_chunks(found[0], place)) if found[0] else ()), place
+                yield Case(None, text, tuple(maker.from_chunks(found[0], place)) if found[0] else (), names), place
             continue
-        for document in _with_texts(_documents(file, side, maker, seen)):
+        for document in _with_texts(_documents(file, side, maker)):
             rows, habits = maker.from_document(document, document.text)
-            yield Case(document.id, document.text, tuple(rows), habits, (), document.attributes), document.place
+            yield Case(document.id, document.text, tuple(rows), names, habits, (), document.attributes), document.place
     if maker.schema.only or maker.schema.skipped:
         source.count("skipped_gold", maker.skipped)
 
@@ -81,12 +82,20 @@ def _with_texts(documents: Iterable[Document]) -> Iterator[Document]:
     has_texts = spans and not (are_words and any(start for _, start, _ in spans))
     for document, rows in waiting:
         text = max((one for row in rows if type(one := row.get(*_TEXT)) is str), key=len, default="")
-        if not has_texts or document.place.takes_text(text):
+        if has_texts and len({row.get(*_TEXT) for row in rows if _is_under_another_name(row)}) > 1:
+            mend = "give each text an id of its own: offsets count from the start of the text that an id names"
+            document.place.invalid("two rows have the same id and different texts", mend)
+        elif not has_texts or document.place.takes_text(text):
             document.text = text if has_texts else None
             yield document
 
 
-def _documents(file: tuple[str, Place] | Document, side: Side, maker: RowMaker, seen: set[str]) -> Iterable[Document]:
+def _is_under_another_name(row: Fields) -> bool:
+    """Alignment holds a row to its `text`, and does not look under other headings."""
+    return row.get(*TEXT) is None and type(row.get(*_TEXT)) is str
+
+
+def _documents(file: tuple[str, Place] | Document, side: Side, maker: RowMaker) -> Iterable[Document]:
     if isinstance(file, Document):
         return [file]
     kind, place = file
@@ -100,26 +109,26 @@ def _documents(file: tuple[str, Place] | Document, side: Side, maker: RowMaker, 
     if kind == "uima":
         from benchreg_text._formats.uima import read_cas
 
-        return read_cas(place, side, seen)
+        return read_cas(place, side)
     attributes = [key for name in maker.schema.attributes for key in maker.schema.names_for(name)]
     # In a table that has both, id is the span's own.
     row_ids = ID if "id" in side.columns else (*ID[1:], "id")
-    lists = (
-        _LISTS
-        if side.is_gold
-        else ("predictions", "predicted", *_LISTS)
-        if side.is_shared
-        else (*_LISTS, "predictions", "predicted")
+    layout = Layout(
+        lists=_LISTS, rows=LABEL[1:], row_ids=row_ids, texts=_TEXT, expand=partial(_with_list, side.is_gold)
     )
-    layout = Layout(lists=lists, rows=LABEL[1:], row_ids=row_ids, texts=_TEXT, expand=_from_tags)
     headings = [*ID, *_TEXT, "text_digest", *LABEL[1:], *Mention.KEYS, *CONFIDENCE, *attributes]
     records = file_records(kind, place, side, "spans", headings, is_whole=side.is_gold)
     documents = row_documents(records, place, layout) if kind == "table" else record_documents(records, layout)
     return checked_ids(documents, side.is_gold)
 
 
-def _from_tags(record: Record, place: Place) -> list[tuple[Record, Place]]:
-    """A record of tokens and their tags, as Hugging Face's data sets have them, gets a text and spans."""
+def _with_list(is_gold: bool, record: Record, place: Place) -> list[tuple[Record, Place]]:
+    """The record with its list of spans, where that is beside the gold, in a spaCy Doc's JSON, or in tags of tokens."""
+    for key in () if is_gold else ("predictions", "predicted"):
+        if type(record.get(key)) is list:
+            return [({**record, "spans": record[key]}, place)]
+    if type(record.get("spans")) is dict:
+        return [({**record, "spans": spacy_spans(record.get("ents"), record["spans"])}, place)]
     if "tokens" not in record or "spans" in record:
         return [(record, place)]
     fields = Fields(record)
@@ -140,22 +149,27 @@ def _from_tags(record: Record, place: Place) -> list[tuple[Record, Place]]:
 def read_predictions(given: Any, cases: Iterable[Case], source: Source, options: Options) -> Iterator[tuple[Case, Any]]:
     """Every case with its rows, from a path or from a Python caller's records."""
     side = predicted_side("spans", source, given, options)
+    pairs = _predictions(side, list(cases), options)
+    return warn_if_all_gold(pairs, side, lambda rows: [tuple(row[:4]) for row in rows])
+
+
+def _predictions(side: Side, cases: list[Case], options: Options) -> Iterator[tuple[Case, Any]]:
+    source = side.root.source
     settings = {**source.options, **options}
     maker, resaved = (
         RowMaker(schema_of(settings, is_gold=False, is_saved=is_saved), False, options.get("threshold"))
         for is_saved in (False, True)
     )
-    cases = list(cases)
     if (waiting := source.shared.get("chunks")) is not None:
         for case in cases:
             found = waiting.popleft()
             yield case, maker.from_chunks(found, side.root) if found else []
     else:
-        seen: set[str] = set()
-        documents = (document for file in side_files(side) for document in _documents(file, side, maker, seen))
+        documents = (document for file in side_files(side) for document in _documents(file, side, maker))
         for case, document in pair_predictions(documents, cases, side, options["missing"]):
             own = resaved if document and document.is_saved else maker
-            yield case, own.from_document(document, case.text, case.habits)[0] if document else []
+            rows = own.from_document(document, case.text, case.habits)[0] if document else []
+            yield case, without_echoes(rows, case, own.schema)
     if maker.skipped + resaved.skipped:
         source.count("skipped_predictions", maker.skipped + resaved.skipped)
 

@@ -20,9 +20,11 @@ from benchreg_text._corpus.document import Document
 from benchreg_text._corpus.fields import Fields
 from benchreg_text._corpus.note import Entity, Note
 from benchreg_text._corpus.place import Place
+from benchreg_text._echoes import ECHO, echoes
 from benchreg_text._formats.conll import BAD_TAG, Chunk, chunks
 from benchreg_text._limits import MAX_SPANS
 from benchreg_text._schema import Schema, attribute_value, rated, schema_of
+from benchreg_text._task import Case
 
 #: The keys that may hold a span's label. A spaCy span's `label` is a number, so its `label_` comes first.
 LABEL = ("label_", "label", "category", "entity_group", "entity_type", "type", "entity", "tag", "labels", "determinant")
@@ -89,7 +91,7 @@ class RowMaker:
             is_kept, share = rated(one.fields, one.place, self.threshold)
             if is_kept:
                 rows.append((*row, share))
-        rows.sort(key=lambda row: (row[:4], [(share is None, share or 0) for share in row[4:]]))
+        rows.sort(key=_order)
         return rows, habits
 
     def _from_note(self, note: Note) -> Rows:
@@ -138,6 +140,23 @@ class RowMaker:
         return "\n".join(lines)
 
 
+def _order(row: tuple[Any, ...]) -> tuple[Any, ...]:
+    return row[:4], [(share is None, share or 0) for share in row[4:]]
+
+
+def without_echoes(rows: Rows, case: Case, schema: Schema) -> Rows:
+    """Predicted rows, in which each label or value that repeats the text has a neutral name."""
+    values = [value for row in rows if row[1] for value in attributes_of(row).values()]
+    hidden = dict.fromkeys(echoes([*(row[0] for row in rows), *values], case, schema), ECHO)
+    if not hidden:
+        return rows
+    renamed = []
+    for row in rows:
+        lines = (f"{name}\t{hidden.get(value, value)}" for name, value in attributes_of(row).items())
+        renamed.append((hidden.get(row[0], row[0]), "\n".join(lines), *row[2:]))
+    return sorted(renamed, key=_order)
+
+
 def _attribute_sources(fields: Fields) -> Iterable[Fields]:
     """An attribute may stand under `attributes`, beside the label, or among a spaCy span's extensions."""
     if isinstance(nested := fields.get("attributes"), Mapping):
@@ -165,13 +184,15 @@ def _check_entity(entity: Entity, note: Note) -> None:
         place.warn("a span in fragments counts from its first start to its last end", "", entity.line, entity.id)
 
 
-def extracted_rows(output: Any, text: str, options: Options) -> Rows:
+def extracted_rows(output: Any, case: Case, text: str, options: Options) -> Rows:
     """The rows for what an extractor returned, or `ContractBreach`."""
     place = Place.of_output()
     if hasattr(output, "ents") and hasattr(output, "spans"):
         if output.text != text:
             place.invalid("the extractor returned a spaCy Doc of another text", "make it from the text as it is given")
-        output = output.ents or output.spans.get("sc", ())
+        output = spacy_spans(output.ents, output.spans)
+    elif isinstance(output, Mapping) and type(output.get("spans")) is dict:
+        output = spacy_spans(output.get("ents"), output["spans"])
     elif isinstance(output, Mapping):
         output = next((output[key] for key in ("spans", "entities", "ents") if key in output), output)
     if (
@@ -183,7 +204,12 @@ def extracted_rows(output: Any, text: str, options: Options) -> Rows:
     maker = RowMaker(schema_of(options, is_gold=False), False, options.get("threshold"))
     rows, _ = maker.from_items(output, text, ())
     place.source.count("skipped_predictions", maker.skipped)
-    return rows
+    return without_echoes(rows, case, maker.schema)
+
+
+def spacy_spans(entities: Any, groups: Any) -> Any:
+    """A Doc's entities, or else its span group sc. None where it has only other groups, as one would be a guess."""
+    return entities or groups.get("sc", None if entities is None and any(groups.values()) else ())
 
 
 def _joined_tokens(tokens: list[dict[str, Any]], place: Place) -> list[dict[str, Any]]:

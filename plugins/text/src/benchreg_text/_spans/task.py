@@ -62,4 +62,4 @@ class SpansTask(TextTask):
     def check(self, case: Case, output: Any, options: Options) -> Any:
         from benchreg_text._spans.rows import extracted_rows
 
-        return extracted_rows(output, self.given(case), options)
+        return extracted_rows(output, case, self.given(case), options)
