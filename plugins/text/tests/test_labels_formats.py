@@ -146,13 +146,12 @@ def test_a_blank_among_yes_and_no_is_pointed_out(path, caplog):
     assert "missing among yes and no" in caplog.text
 
 
-def test_numbered_classes_may_be_0_and_1():
-    assert (
-        benchreg.run("labels", data=[{"text": A, "labels": [0, 1]}], extractor=lambda _: [1]).metrics["by_label"]["1"][
-            "f1"
-        ]
-        == 1
-    )
+@pytest.mark.parametrize("output", [[1], [0, 1], {"label": 1, "score": 0.4}, [{"label": 1, "score": 0.4}]])
+def test_classes_may_be_numbers(output):
+    slices = benchreg.run("labels", data=[{"text": A, "labels": [0, 1]}], extractor=lambda _: output).metrics[
+        "by_label"
+    ]
+    assert (list(slices), slices["1"]["f1"]) == (["0", "1"], 1)
 
 
 def test_columns_that_describe_a_case_are_no_labels(path):

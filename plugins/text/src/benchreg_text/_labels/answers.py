@@ -82,7 +82,7 @@ def _from_mapping(given: Mapping[Any, Any], place: Place) -> Iterator[Answer]:
         )
     elif type(labels) in (list, dict):
         yield from with_confidences(answers(labels, place), given.get("confidences"), place)
-    elif isinstance(label := given.get("label", given.get("category")), str):
+    elif (label := _own_label(given, "label", "category")) is not None:
         share = confidence(fields.get(*CONFIDENCE), place)
         yield Answer(label, True if share is None or "label" not in given else None, share)
     else:
@@ -92,6 +92,12 @@ def _from_mapping(given: Mapping[Any, Any], place: Place) -> Iterator[Answer]:
                 yield Answer(label, flag(value))
             elif not is_missing(value):
                 yield Answer(label, None, confidence(value, place))
+
+
+def _own_label(given: Any, *keys: str) -> Any:
+    """The label of a mapping that is one answer. A number there is a class only beside its confidence."""
+    label = plain(next((given[key] for key in keys if key in given), None)) if isinstance(given, Mapping) else None
+    return label if type(label) is str or (type(label) in (int, bool) and Fields(given).key(*CONFIDENCE)) else None
 
 
 def with_confidences(chosen: list[Answer], shares: Any, place: Place) -> list[Answer]:
@@ -137,9 +143,7 @@ def without_echoes(rows: list[Any], case: Case, schema: Schema) -> list[Any]:
 def extracted_rows(case: Case, outputs: Iterable[Any], options: Options) -> Any:
     """The rows for what an extractor returned for each note of a case, or `ContractBreach`."""
     place = Place.of_output()
-    listed_outputs = (
-        [one] if isinstance(one, Mapping) and isinstance(one.get("label"), str) else one for one in outputs
-    )
+    listed_outputs = (one if _own_label(one, "label") is None else [one] for one in outputs)
     given = [(answer, place) for output in listed_outputs for answer in answers(output, place)]
     schema = schema_of(options, is_gold=False)
     rows, skipped = predicted_rows(given, schema, options.get("threshold"))
