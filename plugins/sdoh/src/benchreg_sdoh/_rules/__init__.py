@@ -1,8 +1,8 @@
 """The bundled rule extractor: no model, no network, and the same answer every time.
 
-Text is freed of its layout (`layout`), becomes terms (`terms`, `context`), loses what is said of others (`people`), is
-cut into clauses (`clauses`), and is read for each determinant (`habits`, `employment`, `living`). The words themselves
-are in vocabulary.toml.
+Text is freed of its layout (`layout`), becomes words and terms (`words`, `terms`, `context`), loses what is said of
+others (`people`), is cut into clauses (`clauses`), and is read for each determinant (`habits`, `employment`, `living`).
+The phrases themselves are in vocabulary.toml.
 """
 
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from benchreg_sdoh._finding import SDOHFinding
 from benchreg_sdoh._rules.analysis import mentions
 from benchreg_sdoh._rules.events import events
+from benchreg_sdoh._rules.words import Words
 
 __all__ = ["extract_events", "extract_sdoh"]
 
@@ -21,9 +22,9 @@ def extract_sdoh(text: str) -> list[SDOHFinding]:
     determinant and status.
     """
     findings = []
-    for mention in mentions(text):
-        start, end = mention.trigger.start, mention.trigger.end
-        findings.append(SDOHFinding(mention.category, mention.status, (start, end), text[start:end]))
+    for mention in mentions(words := Words(text)):
+        start, end = span = words.span(mention.trigger.start, mention.trigger.end)
+        findings.append(SDOHFinding(mention.category, mention.status, span, text[start:end]))
     return findings
 
 
@@ -33,4 +34,5 @@ def extract_events(text: str) -> list[dict[str, Any]]:
     An event has `type`, `start`, `end` and `arguments`. An argument has its entity's `type`, `start`, `end` and, where
     it is labelled, `value`. An event that would have more than 64 arguments has the first of each type.
     """
-    return events(text, mentions(text))
+    words = Words(text)
+    return events(words, mentions(words))

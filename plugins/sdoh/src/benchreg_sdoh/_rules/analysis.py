@@ -14,13 +14,15 @@ from benchreg_sdoh._rules.mention import ASIDE, HABITS, Mention
 from benchreg_sdoh._rules.people import People
 from benchreg_sdoh._rules.revisions import REVISING
 from benchreg_sdoh._rules.terms import sentences
+from benchreg_sdoh._rules.words import Words
 
+_tags = operator.attrgetter("tags")
 _position = operator.attrgetter("trigger.start")
 
 
-def mentions(text: str) -> list[Mention]:
+def mentions(words: Words) -> list[Mention]:
     """Return what the text says of the patient, in order of position."""
-    asserted = (mention for mention in _read(text) if mention.status != ASIDE)
+    asserted = (mention for mention in _read(words) if mention.status != ASIDE)
     found = list(itertools.islice(asserted, MAX_FINDINGS + 1))
     if len(found) > MAX_FINDINGS:
         found = _without_repeats(itertools.chain(found, asserted))
@@ -28,14 +30,16 @@ def mentions(text: str) -> list[Mention]:
     return found
 
 
-def _read(text: str) -> Iterator[Mention]:
+def _read(words: Words) -> Iterator[Mention]:
     """Yield each mention once it is settled: a habit waits for the next sentence, which may revise it."""
     previous: list[Mention] = []
     people = People()
-    for sentence in sentences(text):
-        terms = people.patient_terms(sentence)
-        categories = {term.category for term in terms if term.category}
-        if not categories and (not previous or all(term.tags.isdisjoint(REVISING) for term in terms)):
+    for sentence, about_people, has_topic in sentences(words.spelled):
+        terms = people.patient_terms(sentence, about_people)
+        if not has_topic and not previous:
+            continue
+        categories = {term.category for term in terms if term.category} if has_topic else set()
+        if not categories and (not previous or all(map(REVISING.isdisjoint, map(_tags, terms)))):
             yield from previous
             previous = []
             continue

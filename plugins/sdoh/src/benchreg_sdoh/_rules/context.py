@@ -8,7 +8,7 @@ import functools
 from collections.abc import Callable
 from types import SimpleNamespace
 
-from benchreg_sdoh._rules.vocabulary import Meaning, phrase_tree, phrases, vocabulary
+from benchreg_sdoh._rules.vocabulary import Meaning, phrase_endings, phrases, vocabulary
 
 _REACH_WORDS = 8
 _FRAGMENT_MODIFIERS = 3
@@ -90,7 +90,7 @@ def _other_title(words: list[str], first: int, after: int, meaning: Meaning) -> 
         head += 1
     word = words[head - 1]
     endings = (*known.title_endings, *(known.agent_endings if words[head] in ("at", "for", "by") else ()))
-    if word.endswith(endings) and word not in known.not_titles and word not in phrase_tree():
+    if word.endswith(endings) and word not in known.not_titles and word not in phrase_endings():
         words[head - 1] = _OTHER_TITLE
     return meaning
 

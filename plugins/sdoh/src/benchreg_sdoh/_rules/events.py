@@ -5,10 +5,10 @@ import re
 from typing import Any
 
 from benchreg_sdoh._limits import MAX_ARGUMENTS
-from benchreg_sdoh._rules.layout import fold
 from benchreg_sdoh._rules.mention import Mention
 from benchreg_sdoh._rules.terms import Term
 from benchreg_sdoh._rules.vocabulary import vocabulary
+from benchreg_sdoh._rules.words import Words
 
 Span = dict[str, Any]
 
@@ -34,9 +34,8 @@ _HOMES = {
 _STATUS_CUES = {"none": ("negation",), "past": ("quit", "past", "was"), "current": ("now", "finite", "affirms")}
 
 
-def events(text: str, mentions: list[Mention]) -> list[Span]:
+def events(words: Words, mentions: list[Mention]) -> list[Span]:
     """Return an event for each mention that the schema can express."""
-    folded = fold(text)
     found = []
     for mention in mentions:
         if mention.category in _SUBSTANCES and mention.status in _STATUS_CUES:
@@ -47,11 +46,14 @@ def events(text: str, mentions: list[Mention]) -> list[Span]:
             kind, arguments = "LivingStatus", _living_arguments(mention, *mention.home)
         else:
             continue
+        event = _span(kind, mention.trigger)
+        for span in (event, *arguments):
+            span["start"], span["end"] = words.span(span["start"], span["end"])
         allowed = ("Amount", "Frequency") if mention.category in _SUBSTANCES else ()
-        arguments += [span for span in _measures(folded, mention) if span["type"] in (*allowed, "Duration", "History")]
+        arguments += [span for span in _measures(words, mention) if span["type"] in (*allowed, "Duration", "History")]
         if len(arguments) > MAX_ARGUMENTS:
             arguments = _first_of_each_type(arguments)
-        found.append(_span(kind, mention.trigger) | {"arguments": arguments})
+        found.append(event | {"arguments": arguments})
     return found
 
 
@@ -88,12 +90,12 @@ def _living_arguments(mention: Mention, arrangement: str, term: Term) -> list[Sp
     ]
 
 
-def _measures(folded: str, mention: Mention) -> list[Span]:
+def _measures(words: Words, mention: Mention) -> list[Span]:
     """Return the amounts, frequencies, durations and dates in the mention's clauses."""
     return [
         {"type": match.lastgroup, "start": match.start(), "end": match.end()}
         for clause in mention.clauses
-        for match in _measure_pattern().finditer(folded, clause.opening.start, clause.closing.start)
+        for match in _measure_pattern().finditer(words.folded, words.start(clause.opening.start), words.start(clause.closing.start))
     ]
 
 
@@ -108,4 +110,5 @@ def _measure_pattern() -> re.Pattern[str]:
 
 
 def _span(kind: str, term: Term) -> Span:
+    """Return a span that is still counted in words."""
     return {"type": kind, "start": term.start, "end": term.end}

@@ -4,9 +4,6 @@ import attrs
 
 from benchreg_sdoh._rules.terms import Term
 
-_ABOUT_PEOPLE = frozenset(
-    {"person", "subject", "possessive", "who", "apposed", "interview", "family_history", "own_history"}
-)
 _NOBODY: frozenset[str] = frozenset()
 _GENDERS = frozenset({"male", "female"})
 _SUBSTANCES = frozenset({"tobacco", "alcohol", "drug"})
@@ -25,56 +22,49 @@ class People:
     in_family_history: bool = False
     under_heading: bool = False
 
-    def patient_terms(self, sentence: list[Term]) -> list[Term]:
+    def patient_terms(self, sentence: list[Term], about_people: list[int]) -> list[Term]:
         """Return the sentence without what it says of other people. Sentences must come in order."""
         if self.in_family_history and self._leaves_family_history(sentence):
             self.in_family_history = False
         other = self.in_family_history
-        if not other:
-            for term in sentence:
-                if not term.tags.isdisjoint(_ABOUT_PEOPLE):
-                    break
-            else:
-                self.last_subject = _NOBODY
-                return sentence
         subject = _NOBODY
         kept: list[Term] = []
-        for index, term in enumerate(sentence):
-            tags = term.tags
-            if not tags.isdisjoint(_ABOUT_PEOPLE):
-                if "subject" in tags:
-                    if other and "who" in sentence[index - 1].tags:
-                        continue
-                    other = self._is_other(tags)
-                    subject = tags if other else _NOBODY
-                elif "person" in tags:
-                    self.other_genders |= tags & _GENDERS
-                    if not other and _is_described(sentence, index):
-                        kept.pop()
-                    elif _is_subject(sentence, index) and not _lives_with_patient(sentence, index):
-                        other, subject = True, tags
-                    elif not other and _is_located(sentence, index):
-                        _drop_clause(kept)
-                elif "possessive" in tags:
-                    if not other and not self.other_genders:
-                        self.patient_gender = self.patient_gender or tags & _GENDERS
-                elif "who" in tags or "apposed" in tags:
-                    other = other or _follows_person(sentence, index)
-                elif "interview" in tags:
-                    # "Lives with his wife, who teaches, and denies alcohol" comes back to the patient.
-                    other = other and (bool(subject) or "break" not in sentence[index - 1].tags)
-                elif "family_history" in tags:
-                    other = True
-                    self.under_heading = _is_heading(sentence, index)
-                    self.in_family_history = self.under_heading or "colon" in sentence[index + 1].tags
-                    if sentence[index - 1].category:
-                        _drop_clause(kept)
-                else:
-                    other = self.in_family_history = False
-            if not other or "stop" in tags or "break" in tags:
-                kept.append(term)
+        done = 0
+        for index in about_people:
+            kept += _marks(sentence[done:index]) if other else sentence[done:index]
+            done = index
+            tags = sentence[index].tags
+            if "subject" in tags:
+                if other and "who" in sentence[index - 1].tags:
+                    continue
+                other = self._is_other(tags)
+                subject = tags if other else _NOBODY
+            elif "person" in tags:
+                self.other_genders |= tags & _GENDERS
+                if not other and _is_described(sentence, index):
+                    kept.pop()
+                elif _is_subject(sentence, index) and not _lives_with_patient(sentence, index):
+                    other, subject = True, tags
+                elif not other and _is_located(sentence, index):
+                    _drop_clause(kept)
+            elif "possessive" in tags:
+                if not other and not self.other_genders:
+                    self.patient_gender = self.patient_gender or tags & _GENDERS
+            elif "who" in tags or "apposed" in tags:
+                other = other or _follows_person(sentence, index)
+            elif "interview" in tags:
+                # "Lives with his wife, who teaches, and denies alcohol" comes back to the patient.
+                other = other and (bool(subject) or "break" not in sentence[index - 1].tags)
+            elif "family_history" in tags:
+                other = True
+                self.under_heading = _is_heading(sentence, index)
+                self.in_family_history = self.under_heading or "colon" in sentence[index + 1].tags
+                if sentence[index - 1].category:
+                    _drop_clause(kept)
+            else:
+                other = self.in_family_history = False
         self.last_subject = subject
-        return kept
+        return kept + (_marks(sentence[done:]) if other else sentence[done:])
 
     def _leaves_family_history(self, sentence: list[Term]) -> bool:
         if "line" in sentence[0].tags and not self.under_heading:
@@ -96,6 +86,11 @@ class People:
                 return True
         self.patient_gender = self.patient_gender or gender
         return False
+
+
+def _marks(terms: list[Term]) -> list[Term]:
+    """Return what is left of a stretch about someone else: its stops and breaks."""
+    return [term for term in terms if "stop" in term.tags or "break" in term.tags]
 
 
 def _is_subject(sentence: list[Term], index: int) -> bool:

@@ -1,4 +1,4 @@
-"""Loads vocabulary.toml into a tree of phrases."""
+"""Loads vocabulary.toml, and writes out its phrases."""
 
 import functools
 import itertools
@@ -8,15 +8,8 @@ import tomllib
 from collections.abc import Iterable
 from typing import Any
 
-Tree = dict[str, Any]
-"""Maps a word to the tree of what may follow it, and `MEANING` to the meaning of the phrase that ends there.
-
-A meaning is the phrase's category (empty for a cue) and its tags.
-"""
-
 Meaning = tuple[str, frozenset[str]]
-
-MEANING = ""
+"""A phrase's category, which is empty for a cue, and its tags."""
 
 _CHOICE = re.compile(r"\{(.*?)\}")
 _SPELLED = {"comma": ",", "newline": "\n"}
@@ -31,12 +24,9 @@ def vocabulary() -> dict[str, Any]:
 
 
 @functools.cache
-def phrase_tree() -> Tree:
-    """Return every cue and topic, arranged for longest-match look-up.
-
-    A short run meets few of the words, so each first word holds only a list of its phrases until `grow` is called.
-    """
-    tree: Tree = {}
+def phrase_endings() -> dict[str, list[tuple[str, Meaning]]]:
+    """Return the rest of every cue and topic, by its first word. Choices in the rest are not yet written out."""
+    endings: dict[str, list[tuple[str, Meaning]]] = {}
     for category, lists in {"": vocabulary()["cues"], **vocabulary()["topics"]}.items():
         for key, listed in lists.items():
             meaning = (category, frozenset(key.split()))
@@ -48,38 +38,25 @@ def phrase_tree() -> Tree:
                     before, options, behind = _CHOICE.split(entry, maxsplit=1)
                     entries += [before + option + behind for option in options.split("|")]
                 else:
-                    tree.setdefault(first, []).append((rest, meaning))
+                    endings.setdefault(first, []).append((rest, meaning))
     for name, mark in _SPELLED.items():
-        tree[mark] = tree.pop(name)
-    return tree
-
-
-def grow(word: str, endings: list[tuple[str, Meaning]]) -> Tree:
-    """Replace a first word's list in the tree by its branch, and return that."""
-    branch: Tree = {}
-    for ending, meaning in endings:
-        for phrase in _written_out(ending):
-            node = branch
-            for following in phrase.split():
-                node = node.setdefault(following, {})
-            earlier = node.get(MEANING)
-            node[MEANING] = (meaning[0], earlier[1] | meaning[1]) if earlier else meaning
-    phrase_tree()[word] = branch
-    return branch
+        endings[mark] = endings.pop(name)
+    return endings
 
 
 def phrases(listed: str) -> list[str]:
     """Return the phrases of one list, with every choice written out."""
     if "{" not in listed:
         return _entries(listed)
-    return [phrase for entry in _entries(listed) for phrase in _written_out(entry)]
+    return [phrase for entry in _entries(listed) for phrase in written_out(entry)]
 
 
 def _entries(listed: str) -> list[str]:
     return listed.strip().replace("\n", ", ").split(", ")
 
 
-def _written_out(entry: str) -> Iterable[str]:
+def written_out(entry: str) -> Iterable[str]:
+    """Return the phrases that an entry stands for."""
     if "{" not in entry:
         return (entry,)
     return map("".join, itertools.product(*[part.split("|") for part in _CHOICE.split(entry)]))
