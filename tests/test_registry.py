@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import attrs
 import pytest
 
 import benchreg
@@ -82,4 +83,6 @@ def test_a_suite_added_to_a_copy_of_the_first_releases_own_file_is_listed(cli, w
 
 def test_the_bundled_registries_read_the_same_through_every_check():
     bundled = installed().registries
-    assert len(bundled) == 3 and [read_registry(path) for path, _, _ in bundled] == [read for _, read, _ in bundled]
+    assert len(bundled) == 3
+    for path, read, _ in bundled:
+        assert attrs.asdict(read_registry(path)) == attrs.asdict(read)

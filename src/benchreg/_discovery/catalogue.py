@@ -33,7 +33,7 @@ RegistryChoice: TypeAlias = str | os.PathLike[str] | Literal[False] | None
 _OTHER_DATA = {"reference": "The reference in the data given to the run."}
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False)
 class ResolvedSuite:
     """A suite with all that registries say of it. `suite` is the plugin's declaration, which it may extend.
 
@@ -86,7 +86,7 @@ class ResolvedSuite:
         return "--data" if self.suite.needs_data and self.data is None else None
 
 
-@frozen
+@frozen(eq=False)
 class Catalogue:
     """What `benchreg list` shows. An extractor comes with its plugin's name. `team_file` is the team's registry."""
 

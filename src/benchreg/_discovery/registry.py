@@ -40,7 +40,7 @@ class KnownResult:
     quoted_from: str | None = None
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Entry:
     """One `[suites.NAME]` table, as written."""
 
@@ -73,7 +73,7 @@ class Template:
     folder: str
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Registry:
     """A whole file. `bundled` marks a copy of benchreg 0.1.0's own, of which only tables with `extends` count."""
 

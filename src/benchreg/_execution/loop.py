@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
-from queue import SimpleQueue
 from typing import Any, TypeAlias, TypeVar
 
 from attrs import Factory, frozen
@@ -183,6 +182,8 @@ class Loop:
 
     def _process_on_threads(self, steps: Iterator[list[Item]], emit: Callable[[Scored], None], deadline: float) -> None:
         """After a failure, calls in flight are awaited and kept. They are daemons, so Ctrl-C waits for none."""
+        from queue import SimpleQueue
+
         finished: SimpleQueue[tuple[threading.Thread, list[Item], list[Checked] | BaseException]] = SimpleQueue()
 
         def work(step: list[Item]) -> None:

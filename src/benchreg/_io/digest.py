@@ -43,6 +43,10 @@ def file_hash(path: str | os.PathLike[str]) -> str:
     """The hex SHA-256 of a file, or "" if it cannot be read."""
     try:
         with open(path, "rb", 0) as content:
-            return hashlib.file_digest(content, "sha256").hexdigest()
+            # `hashlib.file_digest` would clear a large buffer for each of the many small files of code.
+            hasher = hashlib.sha256()
+            while block := content.read(1 << 16):
+                hasher.update(block)
+            return hasher.hexdigest()
     except OSError:
         return ""

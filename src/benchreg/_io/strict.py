@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import math
 from collections.abc import Callable, Iterator
@@ -76,15 +77,11 @@ def parse_toml(content: bytes, *, warn: Warn | None = None) -> dict[str, Any]:
 
 
 def _is_too_deep(value: Any) -> bool:
-    level = [value] if type(value) in (dict, list) else []
+    level = [value]
     for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for node in level
-            for child in (node.values() if type(node) is dict else node)
-            if type(child) is dict or type(child) is list
-        ]
-    return bool(level)
+        # What lists and dicts refer to is what they hold, and the collector gathers that without a loop in Python.
+        level = gc.get_referents(*level)
+    return any(type(node) in (dict, list) for node in level)
 
 
 def structure(data: Any, kind: type[T], *, name_keys: bool = False) -> T:

@@ -14,8 +14,8 @@ from benchreg._contract.display import Cell, Table
 
 Block: TypeAlias = Table | str
 
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[\s#=-])")
+_UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+_MARKDOWN = r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[\s#=-])"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 _NOTE_WIDTH = 100
 _NO_ROWS = "None."
@@ -23,7 +23,9 @@ _NO_ROWS = "None."
 
 def plain(text: str) -> str:
     """The text on one line, with control and direction characters spelt out so that they do nothing."""
-    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode("ascii"), text)
+    if text.isprintable():
+        return text
+    return re.sub(_UNSAFE, lambda found: found[0].encode("unicode_escape").decode("ascii"), text)
 
 
 def format_cell(cell: Cell) -> str:
@@ -105,7 +107,7 @@ def _fitted(table: Table, rule: str) -> str:
 
 def markdown_text(text: str) -> str:
     """Text that Markdown shows as it is."""
-    escaped = _MARKDOWN.sub(lambda found: "\\" + found[0], plain(text))
+    escaped = re.sub(_MARKDOWN, lambda found: "\\" + found[0], plain(text))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 

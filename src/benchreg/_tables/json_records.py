@@ -159,9 +159,16 @@ def _line_by_line(text: _Window, report: Reporter) -> Iterator[tuple[int, Any]]:
         pass
     # The first line of JSON Lines ends its object, and that of an object laid out over several lines does not.
     first = text.text[text.at :].partition("\n")[0]
-    is_laid_out = first.startswith("{") and _is_unfinished(first)
-    while is_laid_out and text.skip_blanks():
-        yield text.line, text.take_value()
+    if first.startswith("{") and len(first) <= MAX_RECORD:
+        try:
+            value = parse_json(first, allow_nan=True)
+        except ShapeError:
+            is_laid_out = _is_unfinished(first)
+            while is_laid_out and text.skip_blanks():
+                yield text.line, text.take_value()
+        else:
+            text.at += len(first)
+            yield text.line, value
     for line, content in text.lines():
         if not content or content.isspace():
             continue

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-
-from attrs import frozen
+from typing import NamedTuple
 
 from benchreg._contract.source import Source
 
@@ -18,8 +17,7 @@ MAX_TITLE_ROWS = 100
 MAX_RECORD = 16 * 2**20
 
 
-@frozen
-class Problem:
+class Problem(NamedTuple):
     """A fault's public code, cause and fix. A warning has no code."""
 
     code: str
@@ -37,8 +35,7 @@ class Unreadable(Exception):
         self.detail = detail
 
 
-@frozen
-class Reporter:
+class Reporter(NamedTuple):
     """Sends one file's problems to a `Source`, under the caller's code if it has one."""
 
     source: Source

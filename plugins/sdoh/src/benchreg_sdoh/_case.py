@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -105,3 +105,26 @@ class SDOHBenchmarkCase:
             rows.append((finding.category, finding.status, finding.start, finding.end))
         rows.sort()
         object.__setattr__(self, "rows", tuple(rows))
+
+
+_new, _set = object.__new__, object.__setattr__
+
+
+def checked_case(text: str, rows: Sequence[Row], name: str | None, attributes: Mapping[str, Any]) -> SDOHBenchmarkCase:
+    """The case of a text and sorted rows that have passed every check, in half the time of checking them again."""
+    gold = []
+    for category, status, start, end in rows:
+        gold.append(finding := _new(SDOHGoldFinding))
+        _set(finding, "category", category)
+        _set(finding, "status", status)
+        _set(finding, "start", start)
+        _set(finding, "end", end)
+    case = _new(SDOHBenchmarkCase)
+    _set(case, "text", text)
+    _set(case, "gold", tuple(gold))
+    _set(case, "synthetic", None)
+    _set(case, "id", name)
+    _set(case, "habits", ())
+    _set(case, "attributes", attributes)
+    _set(case, "rows", tuple(rows))
+    return case

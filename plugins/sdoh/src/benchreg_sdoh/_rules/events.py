@@ -95,7 +95,9 @@ def _measures(words: Words, mention: Mention) -> list[Span]:
     return [
         {"type": match.lastgroup, "start": match.start(), "end": match.end()}
         for clause in mention.clauses
-        for match in _measure_pattern().finditer(words.folded, words.start(clause.opening.start), words.start(clause.closing.start))
+        for match in _measure_pattern().finditer(
+            words.folded, words.start(clause.opening.start), words.start(clause.closing.start)
+        )
     ]
 
 

@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect
-from functools import reduce
 from itertools import accumulate
 from operator import iadd
 
@@ -14,52 +13,54 @@ _MOST_KEPT = 20_000
 _LONGEST_KEPT = 40
 
 
-class _Chunk(list[str]):
-    """The words between two blanks, such as "non", "smoker" and "," of "non-smoker,", and their spans in it."""
+class _Spellings(dict[str, tuple[str, ...]]):
+    """The words of each chunk between two blanks, such as "non", "smoker" and "," of "non-smoker,".
 
-    __slots__ = ("spans",)
+    Most chunks are common words, and looking one up is quicker than matching it.
+    """
 
-    def __init__(self, text: str) -> None:
-        self.spans = []
-        for match in _WORD.finditer(text):
-            word = match[0]
-            self.append("#" if word[0].isdigit() and word not in phrase_endings() else word.replace("'", ""))
-            self.spans.append(match.span())
-
-
-class _Chunks(dict[str, _Chunk]):
-    """Most chunks are common words, and looking one up is three times quicker than matching it."""
-
-    def __missing__(self, text: str) -> _Chunk:
-        chunk = _Chunk(text)
+    def __missing__(self, chunk: str) -> tuple[str, ...]:
+        words = tuple(map(_spelling, _WORD.findall(chunk)))
         if len(self) >= _MOST_KEPT:
             self.clear()
-        if len(text) <= _LONGEST_KEPT:
-            self[text] = chunk
-        return chunk
+        if len(chunk) <= _LONGEST_KEPT:
+            self[chunk] = words
+        return words
 
 
-_chunk = _Chunks().__getitem__
+def _spelling(word: str) -> str:
+    """Return a number or a word with an apostrophe as the vocabulary writes it."""
+    return "#" if word[0].isdigit() and word not in phrase_endings() else word.replace("'", "")
+
+
+_words_of = _Spellings().__getitem__
 
 
 class Words:
     """A text's `folded` form, and its words and marks as the vocabulary spells them, with a line end after the last."""
 
-    __slots__ = ("_chunks", "_firsts", "_lengths", "folded", "spelled")
+    __slots__ = ("_chunks", "_firsts", "_matches", "_number", "_offset", "folded", "spelled")
 
     def __init__(self, text: str) -> None:
         self.folded = fold(text)
-        pieces = (self.folded.rstrip() + "\n").split(" ")
-        self._chunks = list(map(_chunk, pieces))
-        self._firsts = list(accumulate(map(len, self._chunks), initial=0))
-        self._lengths = list(accumulate(map(len, pieces), initial=0))
-        self.spelled: list[str] = reduce(iadd, self._chunks, [])
+        self._chunks = (self.folded.rstrip() + "\n").split(" ")
+        self.spelled: list[str] = []
+        # One pass fills the list of words, and notes its length before each chunk.
+        self._firsts = list(map(len, accumulate(map(_words_of, self._chunks), iadd, initial=self.spelled)))
+        self._number = self._offset = 0
+        self._matches: dict[int, list[re.Match[str]]] = {}
 
     def span(self, first: int, after: int) -> tuple[int, int]:
-        """Return the code points that these words cover."""
+        """Return the code points that these words cover. The characters are counted from the chunk last asked for."""
         number = bisect(self._firsts, first) - 1
-        start, end = self._chunks[number].spans[first - self._firsts[number]]
-        offset = self._lengths[number] + number
+        if number >= self._number:
+            self._offset += len("".join(self._chunks[self._number : number]))
+        else:
+            self._offset -= len("".join(self._chunks[number : self._number]))
+        self._number, offset = number, self._offset + number
+        if number not in self._matches:
+            self._matches[number] = list(_WORD.finditer(self._chunks[number]))
+        start, end = self._matches[number][first - self._firsts[number]].span()
         return offset + start, offset + end if after <= first + 1 else self.span(after - 1, after)[1]
 
     def start(self, word: int) -> int:

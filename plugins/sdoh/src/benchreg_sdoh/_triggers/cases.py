@@ -11,7 +11,7 @@ from attrs import evolve
 
 import benchreg_text
 from benchreg import Source, Table
-from benchreg_sdoh._case import SDOHBenchmarkCase, SDOHBenchmarkError, SDOHGoldFinding
+from benchreg_sdoh._case import SDOHBenchmarkCase, SDOHBenchmarkError, SDOHGoldFinding, checked_case
 from benchreg_sdoh._paths import SDOH_GOLD_PATH
 from benchreg_sdoh._triggers.findings import plain_rows, read_rows
 from benchreg_sdoh._triggers.manifest import expand_manifest
@@ -124,9 +124,10 @@ def _window(document: Document) -> SDOHBenchmarkCase | None:
     rows = None if source.validating or source.options.get("map") else plain_rows(document.items, len(text))
     if rows is None:
         return _case(document, *read_rows(document, text, source.options, is_gold=True))
-    categories = source.options.get("categories")
-    kept = [row for row in rows if row[0] in categories] if categories else rows
-    return _case(document, kept, len(rows) - len(kept), ())
+    if categories := source.options.get("categories"):
+        kept = [row for row in rows if row[0] in categories]
+        return _case(document, kept, len(rows) - len(kept), ())
+    return checked_case(text, rows, document.id, document.attributes)
 
 
 def _case(document: Document, rows: Iterable[Any], skipped: int, habits: tuple[str, ...]) -> SDOHBenchmarkCase:

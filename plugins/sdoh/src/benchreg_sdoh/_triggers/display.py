@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from functools import partial
 from math import fsum
 
+import benchreg_text
 from benchreg import BenchmarkReport, Picture, Run, Table, Tally
 from benchreg_sdoh._triggers.details import explain as explain
 from benchreg_sdoh._triggers.scoring import WIDE_FACTOR
 from benchreg_sdoh._vocabulary import STATUSES
-from benchreg_text import draw_scores, offset_alarms, threshold_alarms
+from benchreg_text import offset_alarms, threshold_alarms
 
 #: The share of wide matches from which the overlap scores flatter a system.
 _WIDE_SHARE = 0.2
@@ -79,7 +80,7 @@ def pictures(runs: Sequence[Run]) -> list[Picture]:
     }
     rows = [name for name in STATUSES if any(own["F1"][name] is not None for own in scores.values())]
     caption = "F1 needs an overlap, Status F1 also the status, and Exact F1 equal offsets. Further right is better."
-    return [Picture("Scores by determinant", caption, partial(draw_scores, rows, scores))]
+    return [Picture("Scores by determinant", caption, partial(benchreg_text.draw_scores, rows, scores))]
 
 
 def alarms(report: BenchmarkReport, total: Tally) -> list[str]:

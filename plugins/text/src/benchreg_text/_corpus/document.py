@@ -76,7 +76,7 @@ class Document:
         )
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Layout:
     """How a task's annotations lie in records.
 

@@ -28,7 +28,7 @@ class Codes:
         return self.invalid, self.unsupported, self.too_large, self.unreadable
 
 
-@frozen
+@frozen(eq=False)
 class Place:
     """A file and perhaps a line. Each fault refuses a run at once; under `validate` it returns.
 

@@ -16,7 +16,7 @@ from benchreg_text._corpus.records import END, QUOTE, START, Records, json_recor
 from benchreg_text._limits import MAX_TEXT_BYTES
 
 # What comes with a corpus, and is no note of it.
-_PAPERWORK = re.compile(r"(?i)(?:read_?me|licen[cs]e|copying|notice|disclaimer|changelog|sha\d*sums)(?:[-_. ].*)?")
+_PAPERWORK = r"(?i)(?:read_?me|licen[cs]e|copying|notice|disclaimer|changelog|sha\d*sums)(?:[-_. ].*)?"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
 
 
@@ -101,7 +101,7 @@ def brat_document(files: Files, root: Place, is_gold: bool) -> Document | None:
     """The BRAT note among some files of one name, if there is one. Only gold needs its .txt."""
     note, annotations = files.paths.get(".txt"), files.paths.get(".ann")
     if annotations is None:
-        if note and is_gold and not _PAPERWORK.fullmatch(os.path.basename(files.name)):
+        if note and is_gold and not re.fullmatch(_PAPERWORK, os.path.basename(files.name)):
             root.in_file(note).invalid(
                 "a .txt has no .ann, so it may be unannotated and not negative",
                 "add an empty .ann if the note has no findings, or else move the file out of the folder",
