@@ -42,7 +42,7 @@ def cli(tmp_path, monkeypatch):
     """Run the command line in this process, in `tmp_path`. The result has `exit_code`, `stdout` and `stderr`."""
     from click.testing import CliRunner
 
-    from benchreg._cli import commands
+    from benchreg._cli.program import commands
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))

@@ -85,4 +85,4 @@ def test_the_bundled_registries_read_the_same_through_every_check():
     bundled = installed().registries
     assert len(bundled) == 3
     for path, read, _ in bundled:
-        assert attrs.asdict(read_registry(path)) == attrs.asdict(read)
+        assert attrs.asdict(read_registry(path)) == attrs.asdict(read())

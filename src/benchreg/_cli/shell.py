@@ -129,13 +129,6 @@ def discard_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def open_missing_streams() -> None:
-    """Put the null device where a standard stream is closed, before a file of the run can take its number."""
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
-
-
 def seal_output() -> None:
     """End standard output at the result. What extractors print on Python's way out goes to standard error."""
     if not _flush_quietly(sys.stderr):

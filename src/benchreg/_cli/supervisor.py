@@ -14,8 +14,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from benchreg._cli.shell import tell_failure
-from benchreg._errors import Refusal
 from benchreg._workers.lifetime import end_with
 
 _VARIABLE = "BENCHREG_SUPERVISOR"
@@ -40,6 +38,9 @@ def supervise(program: Callable[[], int]) -> NoReturn:
             _serve(program, verdict)
         _wait_for(child, verdict)
     if not verdict[0]:
+        from benchreg._cli.shell import tell_failure
+        from benchreg._errors import Refusal
+
         cause = "the run's process ended early: the extractor, or native code in it, exited or crashed"
         tell_failure(Refusal("worker_died", cause, "fix the extractor; with --out, finished work is kept"))
     # This process has nothing to flush, and the exit handlers are the child's.

@@ -99,9 +99,13 @@ class Catalogue:
 
 def show_suite(suite: str, *, registry: RegistryChoice = None) -> ResolvedSuite:
     """What `benchreg show` shows. An unknown name is a `UsageError` with the nearest names."""
+    found = installed()
+    if suite in found.suites and not _has_team_file(registry):
+        # Only its own plugin's registry can complete a suite, so the others are not read.
+        return _plugin_catalogue(found, found.suites[suite][1]).suites[suite]
     suites = list_suites(registry=registry).suites
     if suite not in suites:
-        raise UsageError(f"There is no suite {suite!r}. {suggest(suite, suites)}{installed().failure_hint()}")
+        raise UsageError(f"There is no suite {suite!r}. {suggest(suite, suites)}{found.failure_hint()}")
     return suites[suite]
 
 
@@ -111,7 +115,7 @@ def list_suites(*, registry: RegistryChoice = None) -> Catalogue:
     own = _plugin_catalogue(found)
     suites = dict(own.suites)
     catalogue = Catalogue(suites, [*own.extractors], dict(own.templates), [*own.failures])
-    if registry is False or (registry is None and not Path(FILE_NAME).is_file()):
+    if not _has_team_file(registry):
         return catalogue
     path = Path(registry or ".") / FILE_NAME if Path(registry or ".").is_dir() else Path(registry or ".")
     if any(path.exists() and path.samefile(file) for file, _, _ in found.registries):
@@ -126,14 +130,20 @@ def list_suites(*, registry: RegistryChoice = None) -> Catalogue:
     return catalogue if team.bundled else evolve(catalogue, team_file=path)
 
 
-@lru_cache(maxsize=1)
-def _plugin_catalogue(found: Installed) -> Catalogue:
-    suites = {name: _declared(suite, plugin) for name, (suite, plugin) in found.suites.items()}
+def _has_team_file(registry: RegistryChoice) -> bool:
+    return Path(FILE_NAME).is_file() if registry is None else registry is not False
+
+
+@lru_cache(maxsize=8)
+def _plugin_catalogue(found: Installed, only: Plugin | None = None) -> Catalogue:
+    """What all the plugins offer, or the suites that `only` one declares."""
+    suites = {name: _declared(*pair) for name, pair in found.suites.items() if only in (None, pair[1])}
+    registries = [(path, read(), plugin) for path, read, plugin in found.registries if only in (None, plugin)]
     extractors = [(extractor, plugin.name) for extractor, plugin in found.extractors.values()]
     catalogue = Catalogue(suites, extractors, {}, [*found.failures])
     # A suite is complete before another extends it.
-    for add in (_complete_own_suites, _add_suites):
-        for path, content, plugin in found.registries:
+    for add in [_complete_own_suites] if only else [_complete_own_suites, _add_suites]:
+        for path, content, plugin in registries:
             try:
                 add(catalogue, path, content, plugin)
             except Refusal as refusal:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from inspect import isgeneratorfunction
 from pathlib import Path
@@ -62,7 +62,7 @@ class Installed:
     suites: dict[str, tuple[Suite, Plugin]] = Factory(dict)
     tasks: dict[str, tuple[Task, Plugin]] = Factory(dict)
     extractors: dict[tuple[str, str], tuple[Extractor, Plugin]] = Factory(dict)
-    registries: list[tuple[Path, Registry, Plugin]] = Factory(list)
+    registries: list[tuple[Path, Callable[[], Registry], Plugin]] = Factory(list)
     failures: list[PluginFailure] = Factory(list)
 
     def failure_hint(self) -> str:
@@ -161,8 +161,10 @@ def _add(found: Installed, plugin: Plugin) -> None:
             raise UsageError(f"it has two tasks named {task.name}. Rename one, or give both suites the same task.")
         if not (plugin.hook.score.get_hookimpls() or getattr(task.parts, "scoring", None) or defines(task, "score")):
             raise UsageError(f"its task {task.name} has no score method, and it has no score marked as a hook")
-    read = read_bundled_registry if found.packages[plugin.name] == "benchreg" else read_registry
-    found.registries += [(Path(path), read(Path(path)), plugin) for path in plugin.hook.provide_registry()]
+    is_bundled = found.packages[plugin.name] == "benchreg"
+    found.registries += [
+        (path, _reader(path, is_bundled), plugin) for path in map(Path, plugin.hook.provide_registry())
+    ]
     found.plugins[plugin.name] = plugin
     claims: list[tuple[str, dict[Any, Any], Any, Any]] = [("task", found.tasks, *item) for item in tasks.items()]
     claims += [("suite", found.suites, suite.name, suite) for suite in suites]
@@ -178,6 +180,14 @@ def _add(found: Installed, plugin: Plugin) -> None:
         found.failures.append(
             PluginFailure(plugin.name, f"its {noun} {declared.name} is left out{cause}", declared.name)
         )
+
+
+def _reader(path: Path, is_bundled: bool) -> Callable[[], Registry]:
+    """A bundled registry is known to be sound, so it waits until it is needed. Another's faults fail its plugin now."""
+    if is_bundled:
+        return cache(partial(read_bundled_registry, path))
+    registry = read_registry(path)
+    return lambda: registry
 
 
 def _drop_orphans(found: Installed, group: dict[Any, Any]) -> None:

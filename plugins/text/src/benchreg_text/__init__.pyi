@@ -30,8 +30,10 @@ from ._options import (
     CURVE_OPTION as CURVE_OPTION,
     MISSING_OPTION as MISSING_OPTION,
     THRESHOLD_OPTION as THRESHOLD_OPTION,
+    UNRATED as UNRATED,
     read_pairs as read_pairs,
+    threshold_alarms as threshold_alarms,
 )
 from ._ranking import rank_spans as rank_spans, span_curves as span_curves
-from ._schema import CONFIDENCE as CONFIDENCE, UNRATED as UNRATED, rated as rated, threshold_alarms as threshold_alarms
+from ._schema import CONFIDENCE as CONFIDENCE, rated as rated
 from ._slices import slice_metric as slice_metric

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from benchreg import Option, Options, UsageError
+from benchreg import BenchmarkReport, Option, Options, UsageError
 
 MISSING_OPTION = Option(
     "missing",
@@ -12,6 +12,8 @@ MISSING_OPTION = Option(
     default="refuse",
     choices=("refuse", "empty"),
 )
+#: The count of the spans that a threshold could not judge.
+UNRATED = "spans_without_confidence"
 _FORMATS = (
     "json",
     "jsonl",
@@ -62,3 +64,10 @@ def read_pairs(options: Options, name: str, *, is_saved: bool = False) -> dict[s
         if pairs.setdefault(old, new) != new:
             raise UsageError(f"The option {name} has {old!r} twice. Keep one.")
     return {old: new for old, new in pairs.items() if old not in pairs.values()} if is_saved else pairs
+
+
+def threshold_alarms(report: BenchmarkReport) -> list[str]:
+    """Whether a threshold met spans that it could not judge."""
+    count = report.metadata.get("counts", {}).get(UNRATED)
+    alarm = "of the predicted spans have no confidence, so the threshold does not apply to them."
+    return [f"{count:,} {alarm}"] if count else []

@@ -10,16 +10,14 @@ from typing import Any
 
 from attrs import field, frozen
 
-from benchreg import BenchmarkReport, Options, is_missing
+from benchreg import Options, is_missing
 from benchreg_text._corpus.fields import Fields, plain
 from benchreg_text._corpus.place import Place
 from benchreg_text._limits import MAX_LABEL_LENGTH
-from benchreg_text._options import read_pairs
+from benchreg_text._options import UNRATED, read_pairs
 
 #: The keys that may hold a prediction's confidence.
 CONFIDENCE = ("confidence", "score", "probability", "prob")
-#: The count of the spans that a threshold could not judge.
-UNRATED = "spans_without_confidence"
 
 
 @frozen
@@ -127,10 +125,3 @@ def rated(fields: Fields, place: Place, threshold: float | None) -> tuple[bool, 
     if share is None and threshold is not None:
         place.source.count(UNRATED)
     return share is None or threshold is None or share >= threshold, share
-
-
-def threshold_alarms(report: BenchmarkReport) -> list[str]:
-    """Whether a threshold met spans that it could not judge."""
-    count = report.metadata.get("counts", {}).get(UNRATED)
-    alarm = "of the predicted spans have no confidence, so the threshold does not apply to them."
-    return [f"{count:,} {alarm}"] if count else []

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from benchreg import Options, Table
+from benchreg import Options, Table, Tally
 from benchreg_sdoh._n2c2.display import event_outcomes
 from benchreg_sdoh._n2c2.events import NO_VALUE, Argument, Event, EventCase
 from benchreg_sdoh._n2c2.scoring import count_note, summarise
@@ -33,7 +33,7 @@ def agreement(cases: Sequence[Mapping[str, EventCase]], names: Sequence[str], op
     if is_miscounted:
         cause = "The annotators count CRLF, a byte order mark or UTF-16 units differently"
         logging.getLogger("benchreg").warning(f"{cause}, and offsets count as written.")
-    scores = summarise(counts, options)
+    scores = summarise(Tally(counts), options)
     overall = {key: scores["overall"].get(key) for key in ("f1", "trigger_f1")}
     by_event = {}
     for event_type, arguments in sorted(scores["by_event"].items()):

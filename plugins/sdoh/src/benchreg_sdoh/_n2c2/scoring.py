@@ -6,15 +6,21 @@ A row's counts are named like "TP Drug StatusTime past". Labels have no blanks, 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
-from benchreg import Options, import_extra
-from benchreg_sdoh._n2c2.events import Argument, Event
+from benchreg import Options, Tally, import_extra
+from benchreg_sdoh._n2c2.events import Argument, Event, EventCase, restored
+from benchreg_sdoh._n2c2.task import column_total
 from benchreg_text import match_overlapping, offset_hints, ratio
 
 Pairs: TypeAlias = list[tuple[int, int]]
+
+
+def score(case: EventCase, prediction: Any, options: Options) -> Tally:
+    """The tally of one note."""
+    return Tally(count_note(case.counted_text, case.events, restored(prediction), options))
 
 
 def count_note(text: str, gold: Sequence[Event], predicted: Sequence[Event], options: Options) -> dict[str, int]:
@@ -140,14 +146,9 @@ def _tokens(text: str, argument: Argument) -> list[str]:
     return [token.text for token in tokenizer()(" ".join(words.split()))]
 
 
-def column_total(counts: Mapping[str, int], column: str) -> int:
-    """The sum of NT, NP or TP over all rows."""
-    prefix = f"{column} "
-    return sum([count for name, count in counts.items() if name.startswith(prefix)])
-
-
-def summarise(counts: Mapping[str, int], options: Options) -> dict[str, Any]:
+def summarise(total: Tally, options: Options) -> dict[str, Any]:
     """A report's metrics. Under `partial`, tokens and events do not add up, so `overall` has only the triggers."""
+    counts = total.counts
     by_event: dict[str, Any] = {}
     for name in counts:
         column, _, key = name.partition(" ")

@@ -6,15 +6,20 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from benchreg import Metric, Option, Parts, Tally, Task, digest
+from benchreg import Metric, Option, Parts, Task, digest
 from benchreg_sdoh._case import SDOHBenchmarkError
-from benchreg_sdoh._n2c2.events import Event, EventCase, restored
-from benchreg_sdoh._n2c2.scoring import column_total, count_note, summarise
 from benchreg_sdoh._vocabulary import LABELLED_TYPES
 from benchreg_text import CURVE_OPTION, MISSING_OPTION, THRESHOLD_OPTION, text_digest
 
 if TYPE_CHECKING:
     from benchreg import Options
+    from benchreg_sdoh._n2c2.events import Event, EventCase
+
+
+def column_total(counts: Mapping[str, int], column: str) -> int:
+    """The sum of NT, NP or TP over all rows."""
+    prefix = f"{column} "
+    return sum([count for name, count in counts.items() if name.startswith(prefix)])
 
 
 def _f1_terms(counts: Mapping[str, int]) -> tuple[int, int]:
@@ -65,6 +70,7 @@ class N2C2Task(Task):
     system_options = (THRESHOLD_OPTION, CURVE_OPTION)
     parts = Parts(
         prediction_files="benchreg_sdoh._n2c2.reading",
+        scoring="benchreg_sdoh._n2c2.scoring",
         display="benchreg_sdoh._n2c2.display",
         curves="benchreg_sdoh._n2c2.curves",
         agreement="benchreg_sdoh._n2c2.agreement",
@@ -83,10 +89,3 @@ class N2C2Task(Task):
         events = read_events(output, case.counted_text, options)
         kinds = options.get("event_types")
         return [event for event in events if not kinds or event.type in kinds]
-
-    def score(self, case: EventCase, prediction: Any, options: Options) -> Tally:
-        """The tally of one note."""
-        return Tally(count_note(case.counted_text, case.events, restored(prediction), options))
-
-    def summarise(self, total: Tally, options: Options) -> dict[str, Any]:
-        return summarise(total.counts, options)

@@ -13,7 +13,7 @@ from benchreg_text._display.errors import Outcome, list_errors
 from benchreg_text._display.labels import commonest, label_alarms, label_chart, skipped_note
 from benchreg_text._echoes import ECHO, echo_alarms
 from benchreg_text._matching import Row, match_rows, pair_spans
-from benchreg_text._schema import threshold_alarms
+from benchreg_text._options import threshold_alarms
 from benchreg_text._spans.scoring import UNSET
 from benchreg_text._task import Case
 
