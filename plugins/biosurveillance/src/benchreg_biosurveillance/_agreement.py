@@ -50,13 +50,13 @@ class _Total:
 
     def add(self, first: Case, second: Case, timeline: int) -> Iterator[tuple[str, str, str, str]]:
         """Count one timeline. Each dispute is its kind, its subject, and what each of the two says."""
-        reports = sorted(first.event_of.keys() & second.event_of.keys())
+        reports = sorted(first.last_row_of.keys() & second.last_row_of.keys())
         partners = _partners(first, second, reports)
         self.counts.update(
             events=len(partners),
             renamed=sum(own != other for own, other in partners.items()),
             reports=len(reports),
-            unshared_reports=len(first.event_of) + len(second.event_of) - 2 * len(reports),
+            unshared_reports=len(first.last_row_of) + len(second.last_row_of) - 2 * len(reports),
         )
         for event_id in sorted(first.events.keys() - partners.values()):
             self.counts["only_first"] += 1

@@ -7,20 +7,18 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from itertools import repeat
-from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any
 
 from attrs import asdict, field, frozen
 
 from benchreg import digest
+from benchreg_biosurveillance._columns import picked
 from benchreg_biosurveillance._reading.calendar import Calendar
 from benchreg_biosurveillance._records import Event, Revision
 from benchreg_biosurveillance._vocabulary import REPORT_SLICES
 
-T = TypeVar("T")
-
 _ROWS_PER_DIGEST = 65_536
-_UNESCAPED = bytes(mark for mark in range(32, 127) if mark not in b'"\\')
+_UNESCAPED = bytes(mark for mark in range(32, 127) if mark not in b'"\\|')
 
 
 @frozen(kw_only=True)
@@ -28,9 +26,9 @@ class Case:
     """A timeline that has passed every check.
 
     `columns` has the fields of `Revision`, but for optional ones that no row fills. Its rows are sorted by day, report
-    and revision. `event_of` has every report, with "" for no event, and `row_events` says the same for each row.
-    The other two maps have only filled entries. `row_reports` has a number for each row's report, which is quicker to
-    follow than its ID. The numbers come from the order of the file, so no result may depend on them.
+    and revision. `last_row_of` has every report's last row. `last_rows` has the same for each row, as a number for its
+    report that is quicker to follow than an ID. `row_events` has each row's event, or "" for none. The other two maps
+    have only filled entries.
 
     A report of several events has the first of them there, and all in `several_events`. The feed's own columns are
     under `own_column(name)`. `milestones` and `event_labels` go from a name to each event's day or label.
@@ -41,9 +39,9 @@ class Case:
 
     days: int
     columns: Mapping[str, Sequence[Any]] = field(repr=False)
-    event_of: Mapping[str, str] = field(repr=False)
+    last_row_of: Mapping[str, int] = field(repr=False)
+    last_rows: Sequence[int] = field(repr=False)
     row_events: Sequence[str] = field(repr=False)
-    row_reports: Sequence[int] = field(repr=False, eq=False)
     episode_of: Mapping[str, str] = field(repr=False)
     adjudication_of: Mapping[str, str] = field(repr=False)
     events: Mapping[str, Event] = field(repr=False)
@@ -65,7 +63,7 @@ class Case:
 
     def events_of(self, report_id: str) -> tuple[str, ...]:
         """A report's events, in the order of their IDs."""
-        event_id = self.event_of[report_id]
+        event_id = self.row_events[self.last_row_of[report_id]]
         return self.several_events.get(report_id) or ((event_id,) if event_id else ())
 
     def scored_events(self) -> Mapping[str, Event]:
@@ -119,37 +117,27 @@ def own_column(name: str) -> str:
     return f"own:{name}"
 
 
-def picked(column: Sequence[T], rows: Sequence[int]) -> tuple[T, ...]:
-    """A column's cells at these rows. The cycle collector learns to pass over a tuple of text, and never a list."""
-    return itemgetter(*rows)(column) if len(rows) > 1 else tuple(column[row] for row in rows)
-
-
-def large_dict() -> dict[str, Any]:
-    """An empty dict for a million IDs.
-
-    CPython stores no hashes in a dict that has only ever had text for keys, and fetches them from the keys instead,
-    which at this size is a third of the time. One key of another type ends that for good.
-    """
-    made: dict[Any, Any] = {None: None}
-    del made[None]
-    return made
-
-
 def _block_digest(columns: Mapping[str, Sequence[Any]]) -> str:
     """`digest` of these columns, with text cells as one string unless a cell holds its separator, which is a bar."""
-    members = [f"{json.dumps(name)}:{_cells_json(columns[name])}" for name in sorted(columns)]
-    return "sha256:" + sha256(f"{{{','.join(members)}}}".encode()).hexdigest()
+    hasher = sha256(b"{")
+    for place, name in enumerate(sorted(columns)):
+        hasher.update(f"{',' * bool(place)}{json.dumps(name)}:".encode())
+        hasher.update(_cells_json(columns[name]))
+    hasher.update(b"}")
+    return f"sha256:{hasher.hexdigest()}"
 
 
-def _cells_json(cells: Sequence[Any]) -> str:
+def _cells_json(cells: Sequence[Any]) -> bytes:
     if type(cells[0]) is int:
         # Days and revisions repeat, so each is formatted once.
-        digits = {number: str(number) for number in set(cells)}
-        return f"[{','.join(map(digits.__getitem__, cells))}]"
-    if isinstance(cells[0], str) and (joined := "|".join(cells)).count("|") == len(cells) - 1:
-        is_plain = joined.isascii() and not joined.encode().translate(None, _UNESCAPED)
-        return f'"{joined}"' if is_plain else json.dumps(joined)
-    return json.dumps(cells, separators=(",", ":"))
+        return f"[{','.join(picked({number: str(number) for number in set(cells)}, cells))}]".encode()
+    if isinstance(cells[0], str):
+        joined = "|".join(cells)
+        if joined.isascii() and len((plain := joined.encode()).translate(None, _UNESCAPED)) == len(cells) - 1:
+            return b'"%b"' % plain
+        if joined.count("|") == len(cells) - 1:
+            return json.dumps(joined).encode()
+    return json.dumps(cells, separators=(",", ":")).encode()
 
 
 class Cursor:
@@ -179,8 +167,17 @@ class Cursor:
         row = self.today.get(report_id)
         return self.current().get(report_id) if row is None else row
 
+    def rows(self, report_ids: Sequence[str]) -> Sequence[int]:
+        """The current rows of these reports. One that has none yet raises `KeyError`."""
+        try:
+            return picked(self.today, report_ids)
+        except KeyError:
+            return picked(self.current(), report_ids)
+
     def current(self) -> Mapping[str, int]:
         """The current row of every report that has one."""
+        if self.available == len(self._case.last_rows):
+            return self._case.last_row_of
         if self._indexed < self.available:
             self._index.update(self._rows_from(self._indexed))
             self._indexed = self.available

@@ -10,6 +10,7 @@ from typing import Any, TypedDict
 
 from benchreg import ContractBreach, Options
 from benchreg_biosurveillance._case import Case, Cursor
+from benchreg_biosurveillance._columns import picked
 from benchreg_biosurveillance._proposal import Decision
 from benchreg_biosurveillance._vocabulary import NO_ACTION, REVIEW, WITHDRAWN, code
 
@@ -36,7 +37,7 @@ class Register:
         self.stages: Sequence[str] = options.get("stages") or ()
         self._case = case
         self._needs_confidence = bool(options.get("curve"))
-        self._queued: set[str] = set()
+        self._is_queued = bytearray(len(case.last_rows))
         # A policy that cannot see states cannot be refused for citing a withdrawn report.
         self._refuses_withdrawn = options.get("evidence") != "hidden" and options.get("withdrawn_support") != "count"
 
@@ -44,11 +45,15 @@ class Register:
         """Admit a day of plain IDs at once, if all are in order. Otherwise change nothing, and return False."""
         if self._needs_confidence or set(map(type, report_ids)) != {str}:
             return False
-        distinct = set(report_ids)
-        is_known = self.cursor.today.keys() >= distinct or self.cursor.current().keys() >= distinct
-        if not is_known or len(distinct) < len(report_ids) or self._queued & distinct:
+        try:
+            reports = picked(self._case.last_rows, self.cursor.rows(report_ids))
+        except KeyError:
             return False
-        self._queued |= distinct
+        is_queued = self._is_queued
+        if len(set(reports)) < len(reports) or any(picked(is_queued, reports)):
+            return False
+        for report in reports:
+            is_queued[report] = True
         self.prediction["days"].append((day, report_ids))
         return True
 
@@ -62,24 +67,25 @@ class Register:
             if breach is not None:
                 yield place, breach
                 continue
+            row = self.cursor.row(decision.report_id) or 0
             if decision.action == REVIEW:
-                self._queued.add(decision.report_id)
+                self._is_queued[self._case.last_rows[row]] = True
             else:
                 today.add((decision.report_id, decision.action))
             if isinstance(entry, str):
                 admitted.append(entry)
             else:
                 # The case's own copy of the ID lets that of a large table be freed.
-                report_id = self._case.columns["report_id"][self.cursor.row(entry.report_id) or 0]
-                admitted.append((report_id, *entry.stored()[1:]))
+                admitted.append((self._case.columns["report_id"][row], *entry.stored()[1:]))
         if admitted:
             self.prediction["days"].append((day, admitted))
 
     def _breach(self, decision: Decision, today: set[tuple[str, str]]) -> ContractBreach | None:
         for report_id in (decision.report_id, *decision.supporting_ids):
             if self.cursor.row(report_id) is None:
-                return _breach("future_citation" if report_id in self._case.event_of else "unknown_report")
-        if decision.action == REVIEW and decision.report_id in self._queued:
+                return _breach("future_citation" if report_id in self._case.last_row_of else "unknown_report")
+        row = self.cursor.row(decision.report_id) or 0
+        if decision.action == REVIEW and self._is_queued[self._case.last_rows[row]]:
             return _breach("repeated_alert")
         if (decision.report_id, decision.action) in today:
             return _breach("repeated_proposal")
@@ -87,7 +93,7 @@ class Register:
             return _breach("missing_confidence")
         if (
             decision.spans
-            and (text := self._case.cell("text", self.cursor.row(decision.report_id) or 0))
+            and (text := self._case.cell("text", row))
             and max(end for _, end in decision.spans) > len(text)
         ):
             return _breach("span_outside_text")
@@ -140,7 +146,8 @@ def prediction_digest(case_digest: str, prediction: Prediction) -> str:
     return f"sha256:{hasher.hexdigest()}"
 
 
-def _sorted(entries: list[str | Sequence[Any]]) -> list[str | Sequence[Any]]:
+def _sorted(entries: list[Any]) -> list[str | Sequence[Any]]:
+    if set(map(type, entries)) == {str}:
+        return sorted(entries)
     items = sorted([entry for entry in entries if isinstance(entry, str)])
-    proposals = [entry for entry in entries if not isinstance(entry, str)] if len(items) < len(entries) else []
-    return [*items, *sorted(proposals, key=itemgetter(0, 1))]
+    return [*items, *sorted([entry for entry in entries if not isinstance(entry, str)], key=itemgetter(0, 1))]

@@ -8,8 +8,9 @@ from itertools import islice, repeat
 from typing import Any
 
 from benchreg import ContractBreach, Options, fold_name
-from benchreg_biosurveillance._case import Case, own_column, picked
+from benchreg_biosurveillance._case import Case, own_column
 from benchreg_biosurveillance._collector import collector_paused
+from benchreg_biosurveillance._columns import picker
 from benchreg_biosurveillance._prediction import Prediction, Register
 from benchreg_biosurveillance._proposal import Decision, Proposal, decide
 from benchreg_biosurveillance._records import Revision, RevisionWithFields
@@ -18,8 +19,6 @@ from benchreg_biosurveillance._vocabulary import ACTIONS, REVIEW, SPANS
 
 # Spans and the ambiguity flag annotate the state, so they would give it away.
 _HIDDEN_FIELDS = ("evidence", "spans", "ambiguous")
-
-_new_revision = partial(tuple.__new__, Revision)
 
 
 def replay(policy: Callable[..., Any], case: Case, options: Options) -> Prediction:
@@ -61,14 +60,14 @@ class _Revisions:
     __slots__ = ("_fields", "_own")
 
     def __init__(self, case: Case, rows: Sequence[int], hidden: tuple[str, ...], own: Mapping[str, str]) -> None:
-        shown = case.columns.keys() - hidden
-        self._fields = {name: picked(case.columns[name], rows) for name in Revision._fields if name in shown}
-        self._own = {name: picked(case.columns[column], rows) for name, column in own.items()}
+        shown, pick = case.columns.keys() - hidden, picker(rows)
+        self._fields = {name: pick(case.columns[name]) for name in Revision._fields if name in shown}
+        self._own = {name: pick(case.columns[column]) for name, column in own.items()}
 
     def __iter__(self) -> Iterator[Revision]:
         fields = [self._fields.get(name) or repeat(Revision._field_defaults.get(name)) for name in Revision._fields]
         if not self._own:
-            return map(_new_revision, zip(*fields, strict=False))
+            return map(tuple.__new__, repeat(Revision), zip(*fields, strict=False))
         return map(self._with_own, zip(*fields, strict=False), zip(*self._own.values(), strict=True))
 
     def _with_own(self, fields: tuple[Any, ...], own: tuple[str, ...]) -> Revision:

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from attrs import field, frozen
 
-from benchreg_biosurveillance._case import large_dict
+from benchreg_biosurveillance._columns import large_dict
 from benchreg_biosurveillance._records import Revision
 
 V = TypeVar("V")

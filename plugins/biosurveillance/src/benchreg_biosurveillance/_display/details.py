@@ -51,7 +51,7 @@ def _passages(prefix: str, misses: Sequence[Sequence[Any]], judgement: Judgement
 
 def _items(case: Case, judgement: Judgement, capacity: int | None) -> Iterator[list[Any]]:
     reviewed = review(judgement.all_items, case.days, capacity).days if capacity else None
-    taken_back = retracted(case, judgement)
+    taken_back = set(retracted(case, judgement))
     for place, item in enumerate(judgement.items, len(judgement.all_items) - len(judgement.items)):
         later = "retracted" if item.report_id in taken_back else ""
         row = [item.day, item.report_id, ", ".join(item.events), item.outcome, later]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Collection, Mapping
-from itertools import chain, pairwise
+from itertools import pairwise
 
 from benchreg import Source, shown_id
 from benchreg_biosurveillance._case import Case
@@ -44,15 +44,13 @@ def assemble(source: Source, origin: Files | Objects, settings: Settings, taken:
         else {name: read_milestone(event_rows, name, settings.calendar) for name in settings.request.milestones}
     )
     days = settings.days or _inferred_window(source, origin, feed, events or {})
-    link_rows = origin.links(() if feed is None else feed.number_of)
+    link_rows = origin.links(() if feed is None else feed)
     if link_rows is None:
         return None
     links = read_links(link_rows, feed, events, settings)
     if event_rows is None or events is None:
         return None
-    _warn_of_unlinked(
-        event_rows, events, {*links.event_of.values(), *chain.from_iterable(links.several_events.values())}
-    )
+    _warn_of_unlinked(event_rows, events, links.linked_events)
     if feed is None or days is None:
         return None
     _warn_of_far_rows(source, origin, feed, days, is_inferred=is_inferred)
@@ -63,9 +61,9 @@ def assemble(source: Source, origin: Files | Objects, settings: Settings, taken:
     return Case(
         days=days,
         columns={name: column for name, column in feed.columns.items() if name not in optional or any(column)},
-        event_of=links.event_of,
+        last_row_of=feed.last_row_of,
+        last_rows=feed.last_rows,
         row_events=links.row_events,
-        row_reports=feed.row_reports,
         episode_of=links.episode_of,
         adjudication_of=links.adjudication_of,
         events=events,
@@ -86,7 +84,7 @@ def _inferred_window(
     if feed is None:
         return None
     mend = "give days in the manifest, or with --set days=N"
-    if not feed.number_of:
+    if not len(feed):
         source.fault(code("missing_window"), "there are no reports, so the window is unknown", mend, file=origin.place)
     if not feed.columns["available_day"]:
         return None

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
+from itertools import repeat
 from math import inf
 
 from attrs import define
@@ -26,11 +27,16 @@ class Calendar:
         """The moment that a cell spells. A date alone is its first moment."""
         return self.placed(parse_date(text, self.date_order))
 
+    def moments(self, texts: Iterable[str]) -> Iterator[float | DateProblem]:
+        """`moment` for each of many cells."""
+        return map(self.placed, map(parse_date, texts, repeat(self.date_order)))
+
     def placed(self, parsed: datetime | DateProblem) -> float | DateProblem:
         """The moment of a date that has been read."""
         if isinstance(parsed, DateProblem):
             return parsed
-        return (parsed if parsed.tzinfo else parsed.replace(tzinfo=self.zone)).timestamp()
+        # `replace(tzinfo=...)` takes several times as long.
+        return (parsed if parsed.tzinfo else datetime.combine(parsed, parsed.time(), self.zone)).timestamp()
 
     def begin(self, first_report: float) -> tuple[str, str]:
         """Start on the first date in the data. Returns the cause and the fix of a warning that says so."""
@@ -48,8 +54,8 @@ class Calendar:
     def days(self, moments: Sequence[float]) -> list[int]:
         """The day of each moment, which is under 1 before the start. There must be a start."""
         assert self.start is not None
-        day_zero, zone = self.start.toordinal() - 1, self.zone
-        return [datetime.fromtimestamp(moment, zone).toordinal() - day_zero for moment in moments]
+        day_zero = self.start.toordinal() - 1
+        return [local.toordinal() - day_zero for local in map(datetime.fromtimestamp, moments, repeat(self.zone))]
 
 
 # Listing the zones reads the disk, and a manifest may ask once for each of its timelines.

@@ -1,21 +1,20 @@
 """A timeline's revisions in the order of the replay, whether they come from a log or from snapshots.
 
-On a large feed most of the time goes on waiting for memory. So each ID is looked up once, to give its report a number,
-and rows are sorted a day at a time, while that day's cells are in the processor's cache.
+On a large feed most of the time goes on waiting for memory. So each ID is looked up once, to find its report's last
+row, and rows are sorted a day at a time, while that day's cells are in the processor's cache.
 """
 
 from __future__ import annotations
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import partial
-from itertools import count
 from typing import Any
 
 from attrs import frozen
 
-from benchreg_biosurveillance._case import large_dict, picked
+from benchreg_biosurveillance._columns import picker
 from benchreg_biosurveillance._reading.rows import Rows
 
 
@@ -23,24 +22,24 @@ from benchreg_biosurveillance._reading.rows import Rows
 class Feed:
     """Revisions by column, sorted by day, report and revision.
 
-    `number_of` numbers every report, even one whose rows all have faults, and `row_reports` has each row's number.
-    Where the feed is a `log`, a report's number is its first row there, and `log_rows` has each revision's row.
-    Otherwise the numbers run from 0 with no gaps.
+    `last_row_of` and `last_rows` are as in `Case`, and `spoilt` has the reports whose rows all have faults.
+    Where the feed is a `log`, `log_rows` has each revision's row there.
     `last_copy_day` is the day of the last snapshot, which is in the data even if it changed nothing.
     """
 
     columns: dict[str, Sequence[Any]]
-    number_of: Mapping[str, int]
-    row_reports: Sequence[int]
+    last_row_of: Mapping[str, int]
+    last_rows: Sequence[int]
+    spoilt: Set[str]
     log: Rows | None = None
     log_rows: Sequence[int] = ()
     last_copy_day: int = 0
 
+    def __len__(self) -> int:
+        return len(self.last_row_of) + len(self.spoilt)
 
-def number_reports(report_ids: Iterable[str]) -> tuple[dict[str, int], Sequence[int]]:
-    """Number each report by its first row. Returns the number of each ID, and that of each row."""
-    number_of: dict[str, int] = large_dict()
-    return number_of, array("I", map(number_of.setdefault, report_ids, count()))
+    def __contains__(self, report_id: object) -> bool:
+        return report_id in self.last_row_of or report_id in self.spoilt
 
 
 def sort_rows(
@@ -59,13 +58,14 @@ def sort_rows(
         one_day = sorted(by_day[day], key=rank.__getitem__) if rank else list(by_day[day])
         one_day.sort(key=columns["report_id"].__getitem__)
         order.fromlist(one_day)
+        pick = picker(one_day)
         for name, column in columns.items():
             if name == "available_day":
                 cells[name] += [day] * len(one_day)
             elif name == "report_id":
-                cells[name] += _side_by_side(picked(column, one_day))
+                cells[name] += _side_by_side(pick(column))
             else:
-                cells[name] += picked(column, one_day)
+                cells[name] += pick(column)
     return {name: tuple(cells.pop(name)) for name in columns}, order
 
 

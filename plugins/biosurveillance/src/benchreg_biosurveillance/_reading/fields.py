@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from benchreg import Column, is_missing, match_name, shown_id
 from benchreg_biosurveillance._case import own_column
+from benchreg_biosurveillance._columns import picked
 from benchreg_biosurveillance._reading.missing import blanked, labels
 from benchreg_biosurveillance._reading.request import Request
 from benchreg_biosurveillance._reading.rows import Rows
@@ -64,13 +64,17 @@ def has_columns(sheet: Rows, request: Request) -> bool:
     return not lacking or not len(sheet)
 
 
-def read_fields(sheet: Rows, states: Mapping[str, str], settings: Settings) -> tuple[dict[str, list[Any]], set[int]]:
+def read_fields(
+    sheet: Rows, states: Mapping[str, str], settings: Settings
+) -> tuple[dict[str, Sequence[Any]], set[int]]:
     """The fields that the sheet has, by column, and the rows with a fault. `states` maps a feed's own words."""
     na, request = settings.na, settings.request
     if not request.needs_evidence:
         states = {"": UNVERIFIED, **states}
-    fields: dict[str, list[Any]] = {"report_id": read_ids(sheet["report_id"])}
-    fields["evidence"] = sheet.convert("evidence", partial(_evidence, states))
+    fields: dict[str, Sequence[Any]] = {"report_id": read_ids(sheet["report_id"])}
+    meant = {word: _evidence(states, word) for word in set(sheet["evidence"])}
+    is_plain = all(word == state for word, state in meant.items())
+    fields["evidence"] = sheet["evidence"] if is_plain else picked(meant, sheet["evidence"])
     fields |= {name: labels(sheet, name, na) for name in ("source", "location", "language") if name in sheet}
     own = {*request.fields, *(name for name in request.report_labels if name in sheet)}
     fields |= {own_column(name): labels(sheet, name, na) for name in sorted(own)}
@@ -120,7 +124,7 @@ def _evidence(states: Mapping[str, str], cell: str) -> str | None:
     return match_name(cell, EVIDENCE_STATES)
 
 
-def _texts(texts: list[str], spans: list[Any] | None) -> list[str]:
+def _texts(texts: list[str], spans: Sequence[Any] | None) -> list[str]:
     """Texts in one spelling, however they were saved. One that offsets point into is left exactly as it is."""
     tidied = [
         text.strip() if text.isascii() else unicodedata.normalize("NFC", text.replace("\xa0", " ").strip())

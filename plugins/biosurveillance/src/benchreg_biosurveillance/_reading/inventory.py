@@ -39,7 +39,7 @@ class Inventory:
     def show(self, cases: Sequence[Case]) -> None:
         """Hand the summaries to `validate`."""
         sizes = [
-            (case.name, case.split, case.days, len(case.event_of), len(case.columns["revision"]), len(case.events))
+            (case.name, case.split, case.days, len(case.last_row_of), len(case.columns["revision"]), len(case.events))
             for case in cases
         ]
         tables = (

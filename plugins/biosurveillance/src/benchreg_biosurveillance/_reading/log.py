@@ -5,14 +5,13 @@ from __future__ import annotations
 from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
-from benchreg import Column, is_missing
-from benchreg_biosurveillance._case import picked
+from benchreg import Column, is_missing, whole_number
+from benchreg_biosurveillance._columns import converted, find_last_rows, picked
 from benchreg_biosurveillance._reading.calendar import Calendar
 from benchreg_biosurveillance._reading.dates import INVALID, DateProblem
-from benchreg_biosurveillance._reading.feed import Feed, number_reports, sort_rows
+from benchreg_biosurveillance._reading.feed import Feed, sort_rows
 from benchreg_biosurveillance._reading.fields import FIELD_COLUMNS, has_columns, read_fields
 from benchreg_biosurveillance._reading.rows import Rows
 from benchreg_biosurveillance._reading.settings import Settings
@@ -53,45 +52,48 @@ def read_log(sheet: Rows, states: Mapping[str, str], settings: Settings) -> Feed
         columns["available_day"] = _positive(sheet, "available_day", "invalid_day", faulty)
 
     sound = [row for row in range(len(sheet)) if row not in faulty] if faulty else range(len(sheet))
-    number_of, numbers = number_reports(fields["report_id"])
     columns, order = sort_rows(columns, sound)
-    columns["report"] = array("I", map(numbers.__getitem__, order))
+    last_row_of, last_rows = find_last_rows(columns["report_id"])
     if "revision" not in columns:
-        columns = _with_revisions(sheet, columns, order)
-    elif not _rises(columns, "revision", len(sheet), strictly=True) or not _rises(columns, "moment", len(sheet)):
+        columns["revision"] = _revisions(sheet, columns, last_rows, order)
+        if not all(columns["revision"]):
+            kept = [place for place, revision in enumerate(columns["revision"]) if revision]
+            columns, order = {name: picked(column, kept) for name, column in columns.items()}, picked(order, kept)
+            last_row_of, last_rows = find_last_rows(columns["report_id"])
+    elif not _rises(columns["revision"], last_rows, strictly=True) or (
+        "moment" in columns and not _rises(columns["moment"], last_rows)
+    ):
         _report_disorder(sheet, columns, order)
     columns.pop("moment", None)
-    order = columns.pop("row", order)
-    row_reports = columns.pop("report")
-    return Feed(columns=columns, number_of=number_of, row_reports=row_reports, log=sheet, log_rows=order)
+    spoilt = {report_id for row in faulty if (report_id := fields["report_id"][row]) not in last_row_of}
+    return Feed(columns=columns, last_row_of=last_row_of, last_rows=last_rows, spoilt=spoilt, log=sheet, log_rows=order)
 
 
-def _positive(sheet: Rows, name: str, failure: str, faulty: set[int]) -> list[Any]:
-    numbers: list[Any] = sheet.whole_numbers(name)
-    if any(number is None or number < 1 for number in set(numbers)):
+def _positive(sheet: Rows, name: str, failure: str, faulty: set[int]) -> Sequence[Any]:
+    cells = sheet[name]
+    numbers = {cell: whole_number(cell) for cell in set(cells)}
+    if wrong := {cell for cell, number in numbers.items() if number is None or number < 1}:
         report_ids = sheet["report_id"]
         mend = "count from 1" + ("; dates go in a column named available_at" if name == "available_day" else "")
-        for row, number in enumerate(numbers):
-            if number is None or number < 1:
+        for row, cell in enumerate(cells):
+            if cell in wrong:
                 sheet.fault(row, code(failure), f"a report's {name} is not a positive integer", mend, report_ids[row])
                 faulty.add(row)
-    return numbers
+    return picked(numbers, cells)
 
 
 def _moments(sheet: Rows, calendar: Calendar, faulty: set[int]) -> Sequence[Any]:
     """`available_at` where it is filled, and else the later of `published_at` and `ingested_at`."""
-
-    # Dates repeat and timestamps hardly do, so only the latest are remembered.
-    @lru_cache(maxsize=4096)
-    def moment(cell: str) -> float | DateProblem | None:
-        return None if len(cell) < 5 and is_missing(cell) else calendar.moment(cell)
-
-    parsed: dict[str, Sequence[Any]] = {name: list(map(moment, sheet[name])) for name in _TIMES if name in sheet}
+    parsed: dict[str, Sequence[Any]] = {
+        name: converted(sheet[name], calendar.moments) for name in _TIMES if name in sheet
+    }
     if "available_at" in parsed and set(map(type, parsed["available_at"])) <= {float}:
         return parsed["available_at"]
     if "available_at" not in parsed and all(set(map(type, column)) <= {float} for column in parsed.values()):
         return list(map(max, zip(*parsed.values(), strict=True)))
     moments = []
+    for name, column in parsed.items():
+        parsed[name] = [None if is_missing(cell) else moment for cell, moment in zip(sheet[name], column, strict=True)]
     for row, cells in enumerate(zip(*parsed.values(), strict=True)):
         counted = cells[:1] if "available_at" in parsed and cells[0] is not None else cells
         filled = [cell for cell in counted if cell is not None] or [INVALID]
@@ -109,7 +111,8 @@ def _days_of_moments(sheet: Rows, moments: Sequence[Any], calendar: Calendar, fa
         return [0] * len(moments)
     if calendar.start is None:
         sheet.warn(None, *calendar.begin(min(known)))
-    days = calendar.days([known[0] if moment is None else moment for moment in moments] if faulty else moments)
+    filled = [known[0] if moment is None else moment for moment in moments] if faulty else moments
+    days = converted(filled, calendar.days)
     if min(days) < 1:
         for row, day in enumerate(days):
             if day < 1 and moments[row] is not None:
@@ -118,12 +121,10 @@ def _days_of_moments(sheet: Rows, moments: Sequence[Any], calendar: Calendar, fa
     return days
 
 
-def _rises(columns: Mapping[str, Sequence[Any]], name: str, reports: int, *, strictly: bool = False) -> bool:
-    """Whether, in sorted rows, a column never falls within a report, if the table has it."""
-    if name not in columns:
-        return True
-    latest: list[Any] = [None] * reports
-    for report, value in zip(columns["report"], columns[name], strict=True):
+def _rises(column: Sequence[Any], last_rows: Sequence[int], *, strictly: bool = False) -> bool:
+    """Whether, in sorted rows, a column never falls within a report."""
+    latest: list[Any] = [None] * len(column)
+    for report, value in zip(last_rows, column, strict=True):
         before = latest[report]
         if before is not None and (value <= before if strictly else value < before):
             return False
@@ -150,12 +151,14 @@ def _report_disorder(sheet: Rows, columns: Mapping[str, Sequence[Any]], order: S
         sheet.fault(row, *fault, report_id)
 
 
-def _with_revisions(sheet: Rows, columns: dict[str, Sequence[Any]], order: Sequence[int]) -> dict[str, Sequence[Any]]:
-    """Number each report's sorted rows. Of two rows with one time, a copy is dropped, and a conflict is a fault."""
+def _revisions(
+    sheet: Rows, columns: Mapping[str, Sequence[Any]], last_rows: Sequence[int], order: Sequence[int]
+) -> Sequence[int]:
+    """Number each report's sorted rows. A second row with one time gets 0, and is a fault unless it is a copy."""
     days, moments = columns["available_day"], columns.get("moment")
     revisions: list[int] = []
     previous = array("i", [-1]) * len(sheet)
-    for place, report in enumerate(columns["report"]):
+    for place, report in enumerate(last_rows):
         before = previous[report]
         if before < 0 or days[before] != days[place] or (moments and moments[before] != moments[place]):
             revisions.append(1 if before < 0 else revisions[before] + 1)
@@ -168,8 +171,4 @@ def _with_revisions(sheet: Rows, columns: dict[str, Sequence[Any]], order: Seque
         else:
             cause = "a report has two different rows with one time, so their order is unknown"
             sheet.fault(order[place], code("conflicting_rows"), cause, "add a revision column", report_id)
-    columns["revision"] = revisions
-    if all(revisions):
-        return columns
-    kept = [place for place, revision in enumerate(revisions) if revision]
-    return {name: picked(column, kept) for name, column in {**columns, "row": order}.items()}
+    return tuple(revisions)

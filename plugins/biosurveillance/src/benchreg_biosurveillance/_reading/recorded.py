@@ -65,7 +65,7 @@ def read_predictions(
         path,
         columns,
         mapping=_headings(options, columns),
-        is_id=lambda name: any(name in case.event_of for case in cases),
+        is_id=lambda name: any(name in case.last_row_of for case in cases),
     )
     if sheet is None:
         return []
@@ -78,7 +78,7 @@ def read_predictions(
     is_raised = _raised(sheet)
     report_ids, days = list(map(unguarded, sheet["report_id"])), sheet.whole_numbers("day")
     if any(without_point(report_id) != report_id for report_id in report_ids):
-        known = {report_id for case in cases for report_id in (*case.event_of, *case.left_out_until)}
+        known = {report_id for case in cases for report_id in (*case.last_row_of, *case.left_out_until)}
         report_ids = [_as_in_the_data(report_id, known) for report_id in report_ids]
     fields = {name: _field(sheet, name, cases, source) for name in _PROPOSAL_FIELDS if name in sheet}
     if options.get("threshold") is not None:
@@ -174,7 +174,7 @@ def _raised(sheet: Sheet) -> list[bool]:
 def _field(sheet: Sheet, name: str, cases: Sequence[Case], source: Source) -> Sequence[Any]:
     if name in ("event_key", "supporting_ids", "owner"):
         words = set(filter(is_missing, sheet[name])) if name == "supporting_ids" else set()
-        real = {word for word in words if any(word in case.event_of for case in cases)}
+        real = {word for word in words if any(word in case.last_row_of for case in cases)}
         return labels(sheet, name, source.options.get("na"), real)
     cells = blanked(sheet, name)
     if name not in ("confidence", "priority"):
@@ -209,7 +209,7 @@ def _homes(
     by_report = defaultdict(list)
     if not is_single:
         for place, case in enumerate(cases):
-            for report_id in {*case.event_of, *case.left_out_until}:
+            for report_id in {*case.last_row_of, *case.left_out_until}:
                 by_report[report_id].append(place)
     for row, (name, report_id) in enumerate(zip(map(unguarded, sheet["timeline"]), report_ids, strict=True)):
         if not is_raised[row]:
@@ -263,8 +263,8 @@ def _decision(
 def _id_list(cell: str, case: Case) -> Any:
     """One ID, a list as JSON or Python writes it, or IDs with semicolons, bars, commas or spaces between them."""
     # A comma may stand between two IDs here, so 7,0 is not taken for 7.
-    one = cell if "," in cell else _as_in_the_data(cell, case.event_of)
-    if one in case.event_of or one in case.left_out_until:
+    one = cell if "," in cell else _as_in_the_data(cell, case.last_row_of)
+    if one in case.last_row_of or one in case.left_out_until:
         return [one]
     if cell.startswith("["):
         try:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Collection, Sequence
+from itertools import repeat
 from math import inf
 from typing import Any
 
 from attrs import frozen
 
 from benchreg import Column, shown_id, whole_number
-from benchreg_biosurveillance._case import large_dict
+from benchreg_biosurveillance._columns import first_places, picked
 from benchreg_biosurveillance._reading.calendar import Calendar
 from benchreg_biosurveillance._reading.dates import DateProblem
 from benchreg_biosurveillance._reading.feed import Feed
@@ -43,9 +44,9 @@ _LAST_DEADLINE = 40_000
 
 @frozen
 class Links:
-    """The links, as `Case` holds them."""
+    """The links, as `Case` holds them, and the events that have any."""
 
-    event_of: dict[str, str]
+    linked_events: set[str]
     row_events: Sequence[str]
     episode_of: dict[str, str]
     adjudication_of: dict[str, str]
@@ -152,26 +153,28 @@ def read_links(sheet: Rows, feed: Feed | None, event_ids: Collection[str] | None
     """The links, held to the reports and the events. A table that could not be read is None, and checks nothing."""
     na = settings.na
     linked, targets = read_ids(sheet["report_id"]), labels(sheet, "event_id", na, event_ids or ())
-    if event_ids is not None:
-        targets = _known_events(sheet, targets, event_ids)
-    event_of = large_dict()
-    event_of.update(zip(linked, targets, strict=True))
+    linked_events = set(targets)
+    if event_ids is not None and (unknown := linked_events.difference(event_ids, [""])):
+        targets = _known_events(sheet, targets, unknown, event_ids)
+        linked_events = set(targets)
     for row in rows_with(linked, ""):
         sheet.fault(row, code("blank_id"), "a link has a blank report_id", "give each row its report's ID")
-    several = _several_events(sheet, linked, targets) if len(event_of) < len(linked) else {}
-    if several:
-        event_of.update((report_id, events[0]) for report_id, events in several.items())
-        targets = list(map(event_of.__getitem__, linked))
-    row_events: Sequence[str] = ()
-    if feed is not None:
-        numbers = list(map(feed.number_of.get, linked))
-        if settings.links_are_partial:
-            event_of = dict.fromkeys(feed.number_of, "") | event_of
-        if None in numbers or len(event_of) != len(feed.number_of):
-            _report_unpaired(sheet, linked, event_of, feed)
-        row_events = _row_events(feed, numbers, targets)
+
+    # Each link goes to its report's last row, or to one more row if there is no such report.
+    last_row_of, last_rows = ({}, ()) if feed is None else (feed.last_row_of, feed.last_rows)
+    is_linked, events = bytearray(len(last_rows) + 1), [""] * (len(last_rows) + 1)
+    for row, event_id in zip(list(map(last_row_of.get, linked, repeat(-1))), targets, strict=True):
+        is_linked[row], events[row] = True, event_id
+    paired = is_linked[:-1].count(True)
+    several = _several_events(sheet, linked, targets) if paired < len(linked) else {}
+    for report_id, own in several.items():
+        events[last_row_of.get(report_id, -1)] = own[0]
+    if feed is not None and paired < len(feed) and not settings.links_are_partial:
+        _report_unlinked(sheet, set(linked), feed)
+    if feed is not None and is_linked[-1]:
+        _report_unknown(sheet, linked, feed)
     episodes, adjudications = (_filled(sheet, linked, name, na) for name in ("episode_id", "adjudication"))
-    return Links(event_of, row_events, episodes, adjudications, several)
+    return Links(linked_events, picked(events, last_rows), episodes, adjudications, several)
 
 
 def _several_events(sheet: Rows, linked: Sequence[str], targets: Sequence[str]) -> dict[str, tuple[str, ...]]:
@@ -191,32 +194,23 @@ def _several_events(sheet: Rows, linked: Sequence[str], targets: Sequence[str]) 
     return found
 
 
-def _row_events(feed: Feed, numbers: Sequence[int | None], targets: Sequence[str]) -> Sequence[str]:
-    by_number = [""] * len(feed.number_of if feed.log is None else feed.log)
-    for number, event_id in zip(numbers, targets, strict=True):
-        if number is not None:
-            by_number[number] = event_id
-    return tuple(map(by_number.__getitem__, feed.row_reports))
-
-
-def _report_unpaired(sheet: Rows, linked: Sequence[str], with_link: Container[str], feed: Feed) -> None:
-    for report_id, first_row in feed.number_of.items():
-        if report_id and report_id not in with_link:
+def _report_unlinked(sheet: Rows, linked: set[str], feed: Feed) -> None:
+    mend = "add a row for it to the links table or, if all such reports have no event, use --set unlinked=no_event"
+    report_ids = sorted({*feed.last_row_of, *feed.spoilt}) if feed.log is None else read_ids(feed.log["report_id"])
+    for report_id, first_row in first_places(report_ids):
+        if report_id and report_id not in linked:
             table, row = (sheet, None) if feed.log is None else (feed.log, first_row)
-            mend = (
-                "add a row for it to the links table or, if all such reports have no event, use --set unlinked=no_event"
-            )
             table.fault(row, code("missing_link"), "a report has no link", mend, shown_id(report_id))
-    for link_row, report_id in enumerate(linked):
-        if report_id and report_id not in feed.number_of:
+
+
+def _report_unknown(sheet: Rows, linked: Sequence[str], feed: Feed) -> None:
+    for row, report_id in enumerate(linked):
+        if report_id and report_id not in feed:
             cause, mend = "a link names a report that is not there", "remove it, or correct its report_id"
-            sheet.fault(link_row, code("link_to_unknown_report"), cause, mend, report_id)
+            sheet.fault(row, code("link_to_unknown_report"), cause, mend, report_id)
 
 
-def _known_events(sheet: Rows, targets: list[str], event_ids: Collection[str]) -> list[str]:
-    unknown = set(targets).difference(event_ids, [""])
-    if not unknown:
-        return targets
+def _known_events(sheet: Rows, targets: list[str], unknown: set[str], event_ids: Collection[str]) -> list[str]:
     renamed = {name: without_point(name) for name in unknown if without_point(name) in event_ids}
     for row, event_id in enumerate(targets):
         if event_id in unknown and event_id not in renamed:

@@ -9,7 +9,8 @@ from math import inf
 from attrs import evolve
 
 from benchreg import Source, UsageError, match_name, shown_id, whole_number
-from benchreg_biosurveillance._case import Case, picked
+from benchreg_biosurveillance._case import Case
+from benchreg_biosurveillance._columns import find_last_rows, picked
 from benchreg_biosurveillance._reading.dates import parse_date
 from benchreg_biosurveillance._vocabulary import MAX_DAYS
 
@@ -77,23 +78,24 @@ def _of_sources(case: Case, chosen: set[str]) -> Case:
     """A report enters with its first revision from a chosen source, and then stays: a withdrawal is never lost."""
     report_ids, days = case.columns["report_id"], case.columns["available_day"]
     labels: Sequence[str] = case.columns.get("source") or [""] * len(report_ids)
-    event_of: dict[str, str] = {}
+    entered: set[str] = set()
     left_out: dict[str, float] = {}
     rows = []
     for row, (report_id, label) in enumerate(zip(report_ids, labels, strict=True)):
-        if report_id not in event_of:
+        if report_id not in entered:
             if label not in chosen:
                 left_out[report_id] = inf
                 continue
-            event_of[report_id] = case.event_of[report_id]
+            entered.add(report_id)
             if report_id in left_out:
                 left_out[report_id] = days[row]
         rows.append(row)
+    last_row_of, last_rows = find_last_rows(picked(report_ids, rows))
     return evolve(
         case,
         columns={name: picked(column, rows) for name, column in case.columns.items()},
-        event_of=event_of,
+        last_row_of=last_row_of,
+        last_rows=last_rows,
         row_events=picked(case.row_events, rows),
-        row_reports=picked(case.row_reports, rows),
         left_out_until=left_out,
     )

@@ -38,7 +38,7 @@ def read_labels(
         elif in_events:
             found = labels(events, column, settings.na)
             event_labels[name] = dict(zip(read_ids(events["event_id"]), found, strict=True))
-        elif (table == "events" or feed.number_of) and (table == "reports" or len(events)):
+        elif (table == "events" or len(feed)) and (table == "reports" or len(events)):
             cause = f"the {table or 'reports and events'} have no column for {column}"
             source.fault("table_column_missing", cause, "correct the option slices or overlap", file=place)
         distinct = set(found)

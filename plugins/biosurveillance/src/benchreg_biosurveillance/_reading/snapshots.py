@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from benchreg import TABLE_SUFFIXES, Sheet, Source, read_table, shown_id
 from benchreg_biosurveillance._case import own_column
+from benchreg_biosurveillance._columns import find_last_rows
 from benchreg_biosurveillance._reading.calendar import Calendar
 from benchreg_biosurveillance._reading.dates import DateProblem, date_in_file_name
-from benchreg_biosurveillance._reading.feed import Feed, number_reports, sort_rows
+from benchreg_biosurveillance._reading.feed import Feed, sort_rows
 from benchreg_biosurveillance._reading.fields import FIELD_COLUMNS, has_columns, read_fields
 from benchreg_biosurveillance._reading.log import BEFORE_START
 from benchreg_biosurveillance._reading.request import with_columns
@@ -59,9 +60,9 @@ def read_snapshots(
     columns = {name: [row[place] for row in log.revisions] for place, name in enumerate(names)}
     columns |= {name: [of.get(report_id, "") for report_id in columns["report_id"]] for name, of in last_labels.items()}
     in_order, _ = sort_rows(columns, range(len(log.revisions)))
-    number_of, _ = number_reports(log.seen)
-    row_reports = [number_of[report_id] for report_id in in_order["report_id"]]
-    return Feed(columns=in_order, number_of=number_of, row_reports=row_reports, last_copy_day=days[-1])
+    last_row_of, last_rows = find_last_rows(in_order["report_id"])
+    spoilt = log.seen - last_row_of.keys()
+    return Feed(columns=in_order, last_row_of=last_row_of, last_rows=last_rows, spoilt=spoilt, last_copy_day=days[-1])
 
 
 def _dated_files(source: Source, folder: Path, calendar: Calendar) -> list[tuple[float, Path]]:
@@ -92,11 +93,11 @@ class _Log:
     def __init__(self, content: list[str]) -> None:
         self.content = content
         self.revisions: list[tuple[Any, ...]] = []
-        self.seen: dict[str, None] = {}
+        self.seen: set[str] = set()
         self._latest: dict[str, tuple[Any, ...]] = {}
         self._listed: dict[str, Content] = {}
 
-    def add(self, day: int, sheet: Sheet, fields: dict[str, list[Any]], faulty: set[int]) -> None:
+    def add(self, day: int, sheet: Sheet, fields: dict[str, Sequence[Any]], faulty: set[int]) -> None:
         listed, rows = _contents(sheet, fields, faulty, self.content)
         before, self._listed = self._listed, listed
         if _is_renumbered(before, listed):
@@ -118,7 +119,7 @@ class _Log:
                 sheet.warn(rows[report_id], "an ID that had vanished returned in a snapshot", mend, f"ID {report_id}")
             if content is not None and content != before.get(report_id):
                 self._revise(report_id, day, content)
-        self.seen.update(dict.fromkeys(listed))
+        self.seen.update(listed)
 
     def _revise(self, report_id: str, day: int, content: tuple[Any, ...]) -> None:
         latest = self._latest.get(report_id)
@@ -128,7 +129,7 @@ class _Log:
 
 
 def _contents(
-    sheet: Sheet, fields: dict[str, list[Any]], faulty: set[int], names: list[str]
+    sheet: Sheet, fields: dict[str, Sequence[Any]], faulty: set[int], names: list[str]
 ) -> tuple[dict[str, Content], dict[str, int]]:
     """Each ID's content, and its row."""
     columns = [fields.get(name) or [Revision._field_defaults.get(name)] * len(sheet) for name in names]

@@ -78,7 +78,7 @@ def _check_asked(source: Source, cases: list[Case]) -> None:
     if SPANS in stages and not any("spans" in case.columns for case in cases):
         source.fault(code("nothing_to_score"), "no report has spans to score against", "add spans to the reports table")
     for name in source.options.get("slices") or ():
-        if len({name in case.event_labels for case in cases if case.events and case.event_of}) > 1:
+        if len({name in case.event_labels for case in cases if case.events and case.last_row_of}) > 1:
             cause = f"{name} is a column of the reports in some timelines, and only of the events in others"
             source.fault("table_column_missing", cause, "give every timeline the same columns")
 
@@ -91,7 +91,7 @@ def _warn_of_states(source: Source, cases: list[Case], request: Request) -> None
         source.warn(f"no report is ever corroborated, so no event can be detected: {NO_STATES}", file=place)
     # A feed may well bring a few reports that are confirmed from the start. It hardly brings withdrawn ones.
     fewest = 2 if WITHDRAWN in states else 5 if len(states) > 1 else 20
-    reports = sum(len(case.event_of) for case in cases)
+    reports = sum(len(case.last_row_of) for case in cases)
     if states - {UNVERIFIED} and sum(len(case.row_events) for case in cases) == reports >= fewest:
         cause = "no report ever changes, so the feed may hold only final states, which is hindsight"
         source.warn(cause, "give a row for each state, dated when the team learnt of it", file=place)

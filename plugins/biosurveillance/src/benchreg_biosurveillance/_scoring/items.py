@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from array import array
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from attrs import frozen
+from attrs import astuple, frozen
 
 from benchreg import Options
 from benchreg_biosurveillance._case import Case, Cursor
+from benchreg_biosurveillance._columns import find_last_rows, first_places, picked, picker
 from benchreg_biosurveillance._prediction import Prediction
 from benchreg_biosurveillance._proposal import Decision
 from benchreg_biosurveillance._vocabulary import (
@@ -42,6 +43,31 @@ class Item(NamedTuple):
     row: int
 
 
+@frozen
+class Items:
+    """The fields of `Item` by column, in the order of queuing. A plain run makes no object for an item."""
+
+    days: Sequence[int]
+    report_ids: Sequence[str]
+    events: Sequence[tuple[str, ...]]
+    supports: Sequence[tuple[str, ...]]
+    outcomes: Sequence[str]
+    priorities: Sequence[float]
+    confidences: Sequence[float | None]
+    rows: Sequence[int]
+
+    def __len__(self) -> int:
+        return len(self.days)
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(partial(tuple.__new__, Item), zip(*astuple(self, recurse=False), strict=True))
+
+    def since(self, day: int) -> Items:
+        """The items from a day on."""
+        start = bisect_left(self.days, day)
+        return Items(*(column[start:] for column in astuple(self, recurse=False))) if start else self
+
+
 class Made(NamedTuple):
     """A decision that says more than an item holds, with its day and the row of its report that was then current."""
 
@@ -58,9 +84,9 @@ class Judgement:
     too. `detected` has the day on which each of the period's events was found.
     """
 
-    items: list[Item]
+    items: Items
     decisions: list[Made]
-    all_items: list[Item]
+    all_items: Items
     all_decisions: list[Made]
     detected: dict[str, int]
     at_end: Cursor
@@ -68,59 +94,50 @@ class Judgement:
     supporting_states: tuple[str, ...]
 
 
-_new_item = partial(tuple.__new__, Item)
-
-
 def judge(case: Case, prediction: Prediction, options: Options) -> Judgement:
-    """Give each item its outcome, in one pass over the days."""
+    """Give each item its outcome."""
     is_first_report = options.get("detection") == FIRST_REPORT
     supporting = (UNVERIFIED, CORROBORATED) if is_first_report else (CORROBORATED,)
-    states, row_events, several = case.columns["evidence"], case.row_events, case.several_events
-    alone = {"": (), **{event_id: (event_id,) for event_id in case.events}}
-    ready_days = {event_id: event.ready_day for event_id, event in case.events.items()}
-    scored = case.scored_events()
     entries_by_day = dict(prediction["days"])
-    items: list[Item] = []
+    days: list[int] = []
+    report_ids: list[str] = []
+    priorities: list[float] = []
+    confidences: list[float | None] = []
+    rows = array("I")
     decisions: list[Made] = []
-    found: dict[str, int] = {}
     revisions_shown = 0
     cursor = Cursor(case)
     for day in cursor.days():
-        today = cursor.today
-        revisions_shown += len(today) if day >= case.first_day else 0
-        for entry in entries_by_day.get(day, ()):
-            if isinstance(entry, str):
-                report_id, priority, confidence = entry, 0.0, None
-                row = today[entry] if entry in today else cursor.current()[entry]
-            else:
-                decision = Decision(*entry)
-                report_id = decision.report_id
-                row = today[report_id] if report_id in today else cursor.current()[report_id]
-                if not decision.is_item():
-                    decisions.append(Made(day, row, decision))
-                if decision.action != REVIEW:
-                    continue
-                priority, confidence = decision.priority or 0.0, decision.confidence
-            events = several[report_id] if report_id in several else alone[row_events[row]]
-            supports: tuple[str, ...] = ()
-            if not events:
-                outcome = NO_EVENT
-            elif states[row] not in supporting:
-                outcome = WITHDRAWN if is_first_report else NOT_CORROBORATED
-            else:
-                if is_first_report or (len(events) == 1 and day >= ready_days[events[0]]):
-                    supports = events
-                elif len(events) > 1:
-                    supports = tuple([event_id for event_id in events if day >= ready_days[event_id]])
-                outcome = DUPLICATE if supports else BEFORE_READY
-                for event_id in supports:
-                    if event_id not in found:
-                        found[event_id] = day
-                        outcome = DETECTION if event_id in scored or outcome == DETECTION else OTHER_PERIOD
-            items.append(_new_item((day, report_id, events, supports, outcome, priority, confidence, row)))
-    history = bisect_left(items, case.first_day, key=attrgetter("day"))
+        revisions_shown += len(cursor.today) if day >= case.first_day else 0
+        queued: list[Any] = entries_by_day.get(day, [])
+        if set(map(type, queued)) <= {str}:
+            priorities += [0.0] * len(queued)
+            confidences += [None] * len(queued)
+        else:
+            decided = [Decision(entry) if isinstance(entry, str) else Decision(*entry) for entry in queued]
+            decisions += [Made(day, cursor.row(one.report_id) or 0, one) for one in decided if not one.is_item()]
+            reviews = [one for one in decided if one.action == REVIEW]
+            queued = [one.report_id for one in reviews]
+            priorities += [one.priority or 0.0 for one in reviews]
+            confidences += [one.confidence for one in reviews]
+        days += [day] * len(queued)
+        report_ids += queued
+        rows.extend(cursor.rows(queued))
+
+    pick = picker(rows)
+    events = picked({"": (), **{event_id: (event_id,) for event_id in case.events}}, pick(case.row_events))
+    if case.several_events:
+        events = tuple(map(case.several_events.get, report_ids, events))
+    supports, outcomes = _support(case, days, events, pick(case.columns["evidence"]), is_first_report)
+    scored = case.scored_events()
+    found: dict[str, int] = {}
+    for supported, place in first_places(supports):
+        if new := [event_id for event_id in supported if event_id not in found]:
+            found |= dict.fromkeys(new, days[place])
+            outcomes[place] = DETECTION if any(event_id in scored for event_id in new) else OTHER_PERIOD
+    items = Items(days, report_ids, events, supports, outcomes, priorities, confidences, rows)
     return Judgement(
-        items[history:] if history else items,
+        items.since(case.first_day),
         [made for made in decisions if made.day >= case.first_day],
         items,
         decisions,
@@ -129,6 +146,23 @@ def judge(case: Case, prediction: Prediction, options: Options) -> Judgement:
         revisions_shown,
         supporting,
     )
+
+
+def _support(
+    case: Case, days: Sequence[int], events: Sequence[tuple[str, ...]], states: Sequence[str], is_first_report: bool
+) -> tuple[list[tuple[str, ...]], list[str]]:
+    """The events that each item supports, and its outcome if it detects none."""
+    ready_days = {event_id: 0 if is_first_report else event.ready_day for event_id, event in case.events.items()}
+    unfit = {WITHDRAWN: WITHDRAWN} if is_first_report else dict.fromkeys((UNVERIFIED, WITHDRAWN), NOT_CORROBORATED)
+    supports, outcomes = list(events), [DUPLICATE] * len(events)
+    for place, (day, own, state) in enumerate(zip(days, events, states, strict=True)):
+        if not own or state in unfit:
+            supports[place], outcomes[place] = (), unfit[state] if own else NO_EVENT
+        elif len(own) > 1 or day < ready_days[own[0]]:
+            ready = tuple([event_id for event_id in own if day >= ready_days[event_id]])
+            supports[place] = own if ready == own else ready
+            outcomes[place] = DUPLICATE if ready else BEFORE_READY
+    return supports, outcomes
 
 
 def first_days(sightings: Iterable[tuple[tuple[str, ...], int]]) -> dict[str, int]:
@@ -147,14 +181,12 @@ def miss_charge(case: Case, event_id: str, options: Options) -> int:
     return charge
 
 
-def retracted(case: Case, judgement: Judgement) -> set[str]:
+def retracted(case: Case, judgement: Judgement) -> list[str]:
     """The reports whose state could support an item when they were queued, and that are withdrawn on the last day."""
-    reports, states = case.row_reports, case.columns["evidence"]
-    is_withdrawn = bytearray(max(reports, default=0) + 1)
-    for report, state in zip(reports[: judgement.at_end.available], states, strict=False):
-        is_withdrawn[report] = state == WITHDRAWN
-    return {
-        item.report_id
-        for item in judgement.items
-        if is_withdrawn[reports[item.row]] and states[item.row] in judgement.supporting_states
-    }
+    items, states, available = judgement.items, case.columns["evidence"], judgement.at_end.available
+    last_rows = case.last_rows if available == len(states) else find_last_rows(case.columns["report_id"][:available])[1]
+    return [
+        report_id
+        for report_id, row in zip(items.report_ids, items.rows, strict=True)
+        if states[last_rows[row]] == WITHDRAWN and states[row] in judgement.supporting_states
+    ]

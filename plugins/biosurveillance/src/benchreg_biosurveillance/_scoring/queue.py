@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from heapq import heappop, heappush
-from operator import attrgetter
 
 from attrs import frozen
 
-from benchreg_biosurveillance._scoring.items import Item
+from benchreg_biosurveillance._scoring.items import Items
 
 
 @frozen
@@ -21,14 +19,14 @@ class Reviews:
     backlog: list[int]
 
 
-def review(items: Sequence[Item], days: int, capacity: int) -> Reviews:
+def review(items: Items, days: int, capacity: int) -> Reviews:
     """Work the queue: the highest priority first, and among equals the earliest. An item can go on its own day."""
     reviews = Reviews([None] * len(items), [])
     waiting: list[tuple[float, int]] = []
     arrived = 0
     for day in range(1, days + 1):
-        while arrived < len(items) and items[arrived].day == day:
-            heappush(waiting, (-items[arrived].priority, arrived))
+        while arrived < len(items.days) and items.days[arrived] == day:
+            heappush(waiting, (-items.priorities[arrived], arrived))
             arrived += 1
         for _ in range(min(capacity, len(waiting))):
             _, place = heappop(waiting)
@@ -37,9 +35,9 @@ def review(items: Sequence[Item], days: int, capacity: int) -> Reviews:
     return reviews
 
 
-def least_capacity(items: Sequence[Item], first_day: int, max_wait: int) -> int:
+def least_capacity(items: Items, first_day: int, max_wait: int) -> int:
     """The fewest reviews a day at which no item from `first_day` on waits longer. Work goes on past the last day."""
-    arrivals = Counter(map(attrgetter("day", "priority"), items))
+    arrivals = Counter(zip(items.days, items.priorities, strict=True))
     by_day: defaultdict[int, list[tuple[float, int, int]]] = defaultdict(list)
     for (day, priority), number in arrivals.items():
         by_day[day].append((-priority, day, number))

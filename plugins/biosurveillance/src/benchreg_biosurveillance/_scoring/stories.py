@@ -28,12 +28,13 @@ def story_rows(case: Case, judgement: Judgement, reviews: Reviews | None, option
             happened.update(
                 (event_id, states[row], days[row]) for event_id in chosen.intersection(case.events_of(report_ids[row]))
             )
-    for place, item in enumerate(judgement.all_items):
-        if item.row in rows:
-            for event_id in chosen.intersection(item.events):
-                happened[event_id, "supported" if event_id in item.supports else "unsupported", item.day] += 1
-                if reviews is not None and (day := reviews.days[place]):
-                    happened[event_id, "reviewed", day] += 1
+    items = judgement.all_items
+    for place in compress(count(), map(rows.__contains__, items.rows)):
+        for event_id in chosen.intersection(items.events[place]):
+            kind = "supported" if event_id in items.supports[place] else "unsupported"
+            happened[event_id, kind, items.days[place]] += 1
+            if reviews is not None and (day := reviews.days[place]):
+                happened[event_id, "reviewed", day] += 1
     for event_id in chosen:
         event = case.events[event_id]
         dates = {"ready": event.ready_day, "deadline": event.deadline_day}
@@ -50,6 +51,6 @@ def _chosen(case: Case, judgement: Judgement, options: Options) -> set[str]:
     events = case.scored_events()
     late = [(events[event_id].ready_day - day, event_id) for event_id, day in judgement.detected.items()]
     unfound = events.keys() - judgement.detected.keys()
-    reported = unfound and unfound.intersection(chain(case.event_of.values(), *case.several_events.values()))
+    reported = unfound and unfound.intersection(chain(case.row_events, *case.several_events.values()))
     missed = [(events[event_id].ready_day, event_id) for event_id in reported]
     return {min(found)[1] for found in (late, missed) if found}

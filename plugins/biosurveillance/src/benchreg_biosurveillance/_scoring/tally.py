@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from itertools import groupby
-from operator import attrgetter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
+from operator import not_
 from typing import Any
 
 from benchreg import Options, Tally
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
+from benchreg_biosurveillance._columns import first_places, picked
 from benchreg_biosurveillance._prediction import Prediction
 from benchreg_biosurveillance._scoring.curve import curve_rows
 from benchreg_biosurveillance._scoring.items import Judgement, first_days, judge, miss_charge, retracted
@@ -20,7 +22,6 @@ from benchreg_biosurveillance._scoring.slices import overlap_rows, slice_rows, s
 from benchreg_biosurveillance._scoring.stages import evidence_counts, retrieval_counts, routing_counts, span_counts
 from benchreg_biosurveillance._scoring.stories import story_rows
 from benchreg_biosurveillance._vocabulary import (
-    DETECTION,
     DUPLICATE,
     EVENT_SLICES,
     NEEDS_VERIFICATION,
@@ -43,12 +44,13 @@ def tally(case: Case, prediction: Prediction, options: Options) -> Tally:
     )
     newly_watched = {report_id: day for report_id, day in watched.items() if day >= case.first_day}
     linking = link(case, judgement.decisions)
-    done = () if reviews is None else zip(items, reviews.days, strict=True)
-    waits = [day - item.day for item, day in done if day and item.day >= case.first_day]
+    done = () if reviews is None else zip(items.days, reviews.days, strict=True)
+    waits = [day - queued for queued, day in done if day and queued >= case.first_day]
+    day_rows = list(_day_rows(case, judgement, newly_watched, reviews))
     counts = {
-        **_item_counts(case, judgement),
+        **_item_counts(case, judgement, day_rows),
         "watch_items": len(newly_watched),
-        "watch_items_without_event": sum(not case.event_of[report_id] for report_id in newly_watched),
+        "watch_items_without_event": sum(not case.events_of(report_id) for report_id in newly_watched),
         "reviewed_items": len(waits),
         "wait_days": sum(waits),
         "keyed_reports": linking.reports,
@@ -77,7 +79,7 @@ def tally(case: Case, prediction: Prediction, options: Options) -> Tally:
     rows = {
         "timeline": [whole],
         "event": list(_event_rows(case, judgement, watched, reviews, linking, options)),
-        "day": list(_day_rows(case, judgement, newly_watched, reviews)),
+        "day": day_rows,
         "story": list(story_rows(case, judgement, reviews, options)),
         **{slice_unit(name): list(slice_rows(case, judgement, name)) for name in slices},
         **{f"overlap:{name}": list(overlap_rows(case, judgement, name)) for name in options.get("overlap") or ()},
@@ -88,34 +90,31 @@ def tally(case: Case, prediction: Prediction, options: Options) -> Tally:
 
 def _event_reports(case: Case, judgement: Judgement) -> int:
     """How many reports have an event, of those that came or changed in the period or were given a key in it."""
-    if judgement.at_end.available == len(case.row_events) and case.first_day == 1:
-        return sum(map(bool, case.event_of.values()))
+    if case.first_day == 1:
+        return sum(map(bool, picked(case.row_events, tuple(judgement.at_end.current().values()))))
     first_row = case.first_row(case.first_day)
     keyed = {made.decision.report_id for made in judgement.decisions if made.decision.event_key is not None}
     rows = judgement.at_end.current().items()
     return sum(bool(case.row_events[row]) for report_id, row in rows if row >= first_row or report_id in keyed)
 
 
-def _item_counts(case: Case, judgement: Judgement) -> dict[str, int]:
+def _item_counts(case: Case, judgement: Judgement, day_rows: Sequence[Mapping[str, int]]) -> dict[str, int]:
     items = judgement.items
-    outcomes = Counter(map(attrgetter("outcome"), items))
-    episodes = Counter(case.episode_of.get(item.report_id) for item in items if not item.supports)
     counts = {
         "days": case.days - case.first_day + 1,
         "reference_events": len(case.scored_events()),
         "detected_events": len(judgement.detected),
         "raw_review_items": len(items),
-        "duplicate_event_alerts": outcomes[DUPLICATE],
-        "unsupported_items": episodes.total(),
-        # A report is queued once, so each item that has no episode is one by itself.
-        "unsupported_episodes": len(episodes.keys() - {None}) + episodes[None],
+        "duplicate_event_alerts": sum(row["duplicates"] for row in day_rows),
+        "unsupported_items": sum(row["unsupported"] for row in day_rows),
+        "unsupported_episodes": sum(row["episodes"] for row in day_rows),
         "retracted_items": len(retracted(case, judgement)),
         "revisions_shown": judgement.revisions_shown,
     }
     if case.window is not None:
         counts["events_before_period"] = sum(event.ready_day < case.first_day for event in case.events.values())
         counts["events_after_period"] = sum(event.ready_day > case.days for event in case.events.values())
-        counts["other_period_items"] = outcomes[OTHER_PERIOD]
+        counts["other_period_items"] = items.outcomes.count(OTHER_PERIOD)
     return counts
 
 
@@ -128,11 +127,11 @@ def _event_rows(
     options: Options,
 ) -> Iterator[dict[str, Any]]:
     items, detected = judgement.all_items, judgement.detected
-    first_queued = first_days(map(attrgetter("events", "day"), items))
+    first_queued = first_days((events, items.days[place]) for events, place in first_places(items.events))
     first_watched = first_days((case.events_of(report_id), day) for report_id, day in watched.items())
     reviewed = detected
     if reviews is not None:
-        reviewed = first_days((item.supports, day) for item, day in zip(items, reviews.days, strict=True) if day)
+        reviewed = first_days((events, day) for events, day in zip(items.supports, reviews.days, strict=True) if day)
     for event_id, event in sorted(case.scored_events().items()):
         ready, deadline = event.ready_day, event.deadline_day
         delay = detected[event_id] - ready if event_id in detected else None
@@ -165,24 +164,23 @@ def _day_rows(
     case: Case, judgement: Judgement, watched: Mapping[str, int], reviews: Reviews | None
 ) -> Iterator[dict[str, int]]:
     """A row for each day on which anything was queued, watched or left waiting."""
-    outcomes = {
-        day: Counter(map(attrgetter("outcome"), items)) for day, items in groupby(judgement.items, attrgetter("day"))
-    }
-    newly_watched = Counter(watched.values())
-    begun: dict[object, int] = {}
-    for item in judgement.items:
-        if not item.supports:
-            begun.setdefault(case.episode(item.report_id), item.day)
-    episodes = Counter(begun.values())
-    nothing: Counter[str] = Counter()
+    items, newly_watched = judgement.items, Counter(watched.values())
+    begun: set[str] = set()
+    end = 0
     for day in range(case.first_day, case.days + 1):
-        queued = outcomes.get(day, nothing)
-        detections, duplicates = queued[DETECTION] + queued[OTHER_PERIOD], queued[DUPLICATE]
+        start, end = end, bisect_right(items.days, day, end)
+        outcomes = items.outcomes[start:end]
+        duplicates = outcomes.count(DUPLICATE)
+        unsupported = list(compress(items.report_ids[start:end], map(not_, items.supports[start:end])))
+        episodes = list(filter(None, map(case.episode_of.get, unsupported)))
+        new_episodes = set(episodes) - begun
+        begun |= new_episodes
         row = {
-            "detections": detections,
+            "detections": len(outcomes) - duplicates - len(unsupported),
             "duplicates": duplicates,
-            "unsupported": queued.total() - detections - duplicates,
-            "episodes": episodes[day],
+            "unsupported": len(unsupported),
+            # A report is queued once, so each item that has no episode is one by itself.
+            "episodes": len(new_episodes) + len(unsupported) - len(episodes),
             "watched": newly_watched[day],
             "backlog": 0 if reviews is None else reviews.backlog[day - 1],
         }

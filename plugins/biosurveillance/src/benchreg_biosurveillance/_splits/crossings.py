@@ -106,7 +106,7 @@ def _extents(placed: Sequence[Placed]) -> list[list[str | int | None]]:
     rows: list[list[str | int | None]] = []
     for split, timelines in members.items():
         events = sum(len(case.events) for case, _, _ in timelines)
-        reports = sum(len(case.event_of) for case, _, _ in timelines)
+        reports = sum(len(case.last_row_of) for case, _, _ in timelines)
         starts = [start for _, start, _ in timelines if start]
         ends = [start + min(timedelta(case.days - 1), date.max - start) for case, start, _ in timelines if start]
         period = [str(min(starts)), str(max(ends))] if starts else [None, None]

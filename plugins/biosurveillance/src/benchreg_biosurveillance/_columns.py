@@ -1,0 +1,59 @@
+"""Work on a whole column at once, in the interpreter's own loops. A replay has millions of rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import itemgetter
+from typing import Any, TypeVar
+
+K = TypeVar("K")
+T = TypeVar("T")
+
+_BLOCK = 32_768
+
+
+def picker(keys: Sequence[Any]) -> Callable[[Any], tuple[Any, ...]]:
+    """A function that picks these rows from any column, or these keys from any mapping."""
+    return itemgetter(*keys) if len(keys) > 1 else lambda column: tuple([column[key] for key in keys])
+
+
+def picked(column: Sequence[T] | Mapping[Any, T], keys: Sequence[Any]) -> tuple[T, ...]:
+    """A column's cells at these rows. The cycle collector learns to pass over a tuple of text, and never a list."""
+    return picker(keys)(column)
+
+
+def converted(cells: Sequence[K], convert: Callable[[Sequence[K]], Iterable[T]]) -> list[T]:
+    """Convert a column whose cells may repeat, as dates do, or may not, as timestamps: each block's distinct ones."""
+    values: list[T] = []
+    for start in range(0, len(cells), _BLOCK):
+        block = cells[start : start + _BLOCK]
+        distinct = list(set(block))
+        if len(distinct) > len(block) / 2:
+            values += convert(block)
+        else:
+            values += picked(dict(zip(distinct, convert(distinct), strict=True)), block)
+    return values
+
+
+def first_places(cells: Sequence[K]) -> list[tuple[K, int]]:
+    """Each distinct cell with the place where it first stands, in that order."""
+    places = dict(zip(reversed(cells), reversed(range(len(cells))), strict=True))
+    return sorted(places.items(), key=itemgetter(1))
+
+
+def find_last_rows(report_ids: Sequence[str]) -> tuple[dict[str, int], Sequence[int]]:
+    """The last row of each report: by its ID, and for each of its rows."""
+    last_row_of: dict[str, int] = large_dict()
+    backwards = tuple(map(last_row_of.setdefault, reversed(report_ids), reversed(range(len(report_ids)))))
+    return last_row_of, backwards[::-1]
+
+
+def large_dict() -> dict[str, Any]:
+    """An empty dict for a million IDs.
+
+    CPython stores no hashes in a dict that has only ever had text for keys, and fetches them from the keys instead,
+    which at this size is a third of the time. One key of another type ends that for good.
+    """
+    made: dict[Any, Any] = {None: None}
+    del made[None]
+    return made
