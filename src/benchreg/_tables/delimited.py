@@ -145,7 +145,7 @@ class _Body:
 
     def _parse_regular(self, piece: str) -> None:
         """Take rows from the start of the piece, as far as the csv module reads them without doubt."""
-        if self._padded_quote.search(piece):
+        if ' "' in piece and self._padded_quote.search(piece):
             return
         cursor, width = self._cursor, self._width
         texts = io.StringIO(piece, newline="").readlines()

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Any, TypeVar
 
 K = TypeVar("K")
 T = TypeVar("T")
-
-_BLOCK = 32_768
 
 
 def picker(keys: Sequence[Any]) -> Callable[[Any], tuple[Any, ...]]:
@@ -22,11 +20,15 @@ def picked(column: Sequence[T] | Mapping[Any, T], keys: Sequence[Any]) -> tuple[
     return picker(keys)(column)
 
 
+def blocks(cells: Sequence[K], size: int) -> Iterator[Sequence[K]]:
+    """A column in stretches, so that what one pass over a stretch fetches is still in the cache for the next."""
+    return (cells[start : start + size] for start in range(0, len(cells), size))
+
+
 def converted(cells: Sequence[K], convert: Callable[[Sequence[K]], Iterable[T]]) -> list[T]:
     """Convert a column whose cells may repeat, as dates do, or may not, as timestamps: each block's distinct ones."""
     values: list[T] = []
-    for start in range(0, len(cells), _BLOCK):
-        block = cells[start : start + _BLOCK]
+    for block in blocks(cells, 8192):
         distinct = list(set(block))
         if len(distinct) > len(block) / 2:
             values += convert(block)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from math import inf
 from typing import Any
 
 from attrs import frozen
 
 from benchreg import Column, shown_id, whole_number
-from benchreg_biosurveillance._columns import first_places, picked
+from benchreg_biosurveillance._columns import blocks, first_places, picked
 from benchreg_biosurveillance._reading.calendar import Calendar
 from benchreg_biosurveillance._reading.dates import DateProblem
 from benchreg_biosurveillance._reading.feed import Feed
@@ -163,7 +163,8 @@ def read_links(sheet: Rows, feed: Feed | None, event_ids: Collection[str] | None
     # Each link goes to its report's last row, or to one more row if there is no such report.
     last_row_of, last_rows = ({}, ()) if feed is None else (feed.last_row_of, feed.last_rows)
     is_linked, events = bytearray(len(last_rows) + 1), [""] * (len(last_rows) + 1)
-    for row, event_id in zip(list(map(last_row_of.get, linked, repeat(-1))), targets, strict=True):
+    rows = chain.from_iterable(list(map(last_row_of.get, block, repeat(-1))) for block in blocks(linked, 1024))
+    for row, event_id in zip(rows, targets, strict=True):
         is_linked[row], events[row] = True, event_id
     paired = is_linked[:-1].count(True)
     several = _several_events(sheet, linked, targets) if paired < len(linked) else {}
