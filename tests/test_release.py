@@ -412,6 +412,19 @@ def test_a_pool_names_the_slices_that_a_site_lacks(cli):
         assert "lacks them: by_label.z. " in cli("pool", "a.json", "b.json", "--format", form).output
 
 
+def test_pooled_intervals_end_at_the_bounds_of_their_figure(cli):
+    labelled_site("a", "xy" * 6, "xx" + "xy" * 5, "yx" * 6)
+    labelled_site("b", "xy" * 7, "yx" * 6 + "xy", "xy" * 7)
+    pooled = benchreg.pool("a.json", "b.json")
+    share, gap = by_metric(pooled.pooled, "first")["overall.accuracy"], by_metric(pooled.differences, "later")
+    assert (share.random_effects.low, share.random_effects.high, share.sites[0].high) == (0, 1, 1)
+    assert share.sites[0].low == pytest.approx(11 / 12 - 1.96 / 12, abs=1e-4)
+    assert (gap["overall.accuracy"].random_effects.low, gap["overall.accuracy"].random_effects.high) == (-1, 1)
+    result = cli("pool", "a.json", "b.json", "--html", "page.html")
+    assert "0.917 (0.753 to 1.000)" in Path("page.html").read_text("utf-8")
+    assert pooled.warnings and all((result.stdout + result.stderr).count(each) == 1 for each in pooled.warnings)
+
+
 @pytest.mark.parametrize("name", ["loop", "x" * 300], ids=["a link to itself", "too long"])
 def test_a_path_that_the_system_rejects_is_no_internal_error(cli, name):
     site("a"), site("b", 200)

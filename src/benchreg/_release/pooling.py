@@ -13,9 +13,11 @@ from typing import Any
 from attrs import asdict, evolve, frozen
 
 from benchreg._contract.declarations import Card
+from benchreg._contract.task import Task
 from benchreg._errors import Refusal, UsageError, log
 from benchreg._io.digest import canonical_json
 from benchreg._io.files import PathChoice, as_path, flattened
+from benchreg._release.bounds import declared_bounds, scoring_task
 from benchreg._release.format import MAX_FIGURES, Figure, Release, ratio
 from benchreg._release.random_effects import RandomEffects, random_effects
 from benchreg._release.verification import open_release
@@ -127,14 +129,15 @@ def pool(*releases: PathChoice | Iterable[PathChoice], signers: PathChoice | Non
     figures = {name: {(f.system, f.metric): f for f in release.figures} for name, release in by_site.items()}
     pooled = [*_pooled_figures(by_site, figures)]
     first = given[0]
+    task = scoring_task(first.task, first.task_version)
     found = Pool(
         task=first.task,
         task_version=first.task_version,
         options=first.options,
         card=first.card,
         sites=sites,
-        pooled=[_with_intervals(each) for each in pooled],
-        differences=[_with_intervals(each) for each in _pooled_differences(by_site, pooled)],
+        pooled=[_with_intervals(each, task) for each in pooled],
+        differences=[_with_intervals(each, task) for each in _pooled_differences(by_site, pooled)],
         warnings=[*_warnings(by_site, pooled)],
         notes=[*_notes(given, pooled)],
     )
@@ -250,12 +253,19 @@ def _sums(sites: Sequence[SiteFigure]) -> tuple[float, float | None]:
     return total([site.numerator or 0 for site in sites]), total(below) if below else None
 
 
-def _with_intervals(pooled: Pooled) -> Pooled:
-    """Each site's interval and the random-effects estimate.
+def _with_intervals(pooled: Pooled, task: Task | None) -> Pooled:
+    """Each site's interval and the random-effects estimate, cut off at the bounds that the task gives the figure.
 
     A total has no such estimate, as it follows the size of its site. A standard error of 0, as of a perfect score,
     would take all the weight. It counts as that of a single miss.
     """
+    least, most = declared_bounds(task, pooled.metric)
+    if pooled.reference is not None:
+        least, most = least - most, most - least
+
+    def cut(low: float, high: float) -> dict[str, Any]:
+        return {"low": float(max(least, low)), "high": float(min(most, high))}
+
     used = {
         site.site: (site.value, site.standard_error or 1 / site.denominator)
         for site in pooled.sites
@@ -266,9 +276,9 @@ def _with_intervals(pooled: Pooled) -> Pooled:
     sites = []
     for site in pooled.sites:
         reach = _Z * (site.standard_error or 0)
-        low, high = (site.value - reach, site.value + reach) if site.value is not None and reach else (None, None)
-        sites.append(evolve(site, weight=weights.get(site.site), low=low, high=high))
-    return evolve(pooled, sites=sites, random_effects=effects)
+        ends = cut(site.value - reach, site.value + reach) if site.value is not None and reach else {}
+        sites.append(evolve(site, weight=weights.get(site.site), **ends))
+    return evolve(pooled, sites=sites, random_effects=effects and evolve(effects, **cut(effects.low, effects.high)))
 
 
 def _warnings(releases: Mapping[str, Release], pooled: Sequence[Pooled]) -> Iterator[str]:
