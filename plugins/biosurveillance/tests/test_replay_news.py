@@ -3,7 +3,9 @@
 import datetime
 import json
 import pickle
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import openpyxl
 import pandas
@@ -36,6 +38,7 @@ from replay_making import (
 import benchreg
 from benchreg_biosurveillance import Event, Link, Proposal, Timeline, premature_candidate
 from benchreg_biosurveillance._case import _block_digest
+from benchreg_biosurveillance._llm import LanguageModelPolicy
 from benchreg_biosurveillance._prediction import prediction_digest
 from benchreg_biosurveillance._scoring import curve
 
@@ -446,3 +449,13 @@ def test_csv_gives_the_points_of_the_curve(cli):
     )
     header, *rows = rows_of(result.stdout)
     assert (header[:2], rows[0][:2], len(rows)) == (["threshold", "detected_events"], ["0.95", "1"], 12)
+
+
+def test_a_language_model_is_shown_the_fields_that_are_named():
+    asked = []
+    client = SimpleNamespace(list_outcomes=lambda: None, ask=lambda text, _: asked.append(json.loads(text)))
+    row = {"report_id": "a", "available_day": 1, "evidence": C, "country": "NO", "host": "hen"}
+    feed = Timeline(days=1, revisions=[row], links={"a": "e"}, events=[Event("e", 1)])
+    for options in ({"fields": "country"}, {}):
+        run(feed, partial(LanguageModelPolicy, client, 10, 10), **options)
+    assert [day["reports"][0].get("fields") for day in asked] == [{"country": "NO"}, None]

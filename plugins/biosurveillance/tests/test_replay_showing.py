@@ -143,3 +143,47 @@ def test_few_events_are_named_and_none_need_no_chart():
     assert [label.get_text() for label in labels] == ["event-a", "event-b"]
     quiet = timeline({"a": (None, (1, U))}, {}, days=1, event_free=True)
     assert list(drawn([evaluate([quiet], capacity=1)])) == ["Items by day", "Backlog by day"]
+
+
+def test_the_answer_is_a_short_table_and_lesser_figures_follow():
+    answer, further, *_ = evaluate(policy="premature_candidate").tables()
+    assert len(answer.rows) == 10
+    assert {row[0] for row in answer.rows} == {"", "Events", "Delay", "False alerts", "Burden"}
+    assert ("Early warning", "Events queued early", 1) in further.rows
+
+
+@pytest.mark.parametrize(
+    ("policy", "options", "waits"),
+    [
+        ("corroboration_baseline", {}, True),
+        ("first_per_location", {}, True),
+        ("linker", {}, True),
+        ("linker", {"min_sources": 0}, False),
+        ("premature_candidate", {}, False),
+    ],
+)
+def test_under_first_report_a_policy_that_waits_for_corroboration_is_pointed_out(policy, options, waits):
+    run = evaluate(policy=policy, label="mine", detection="first_report", **options)
+    assert any("waiting for corroboration" in alarm for alarm in run.alarms()) == waits
+    assert run.report.metrics["detection_delay_days"]["event-a"] == (0 if waits else -1)
+
+
+def test_fields_that_no_bundled_rule_reads_are_pointed_out():
+    assert "Nothing in this run reads the option fields" in evaluate(policy="linker", fields="revision").alarms()[-1]
+    assert not evaluate(policy=script({}), fields="revision").alarms()
+
+
+def test_the_warning_of_an_event_without_reports_leads_to_its_name(caplog):
+    run = evaluate([timeline({"a": ("e", (1, C))}, {"e": 1, "lost": 1})])
+    assert "--details names it under Missed events" in caplog.text
+    missed = next(table for table in run.details.tables if table.title == "Missed events")
+    assert [row[0] for row in missed.rows] == ["lost"]
+
+
+def test_slices_keep_their_own_names(tmp_path):
+    reports = "report_id,available_day,evidence,report_type\na,1,corroborated,x"
+    events = "event_id,ready_day,kind,event_kind\ne,1,p,q"
+    folder = save(tmp_path, reports, "report_id,event_id\na,e", events)
+    assert evaluate(folder, slices="report_type").tables()[-1].note.endswith("overlap=report_type")
+    with pytest.raises(benchreg.UsageError, match="one name"):
+        evaluate(folder, slices="events.kind,event_kind")

@@ -145,6 +145,7 @@ class LanguageModelPolicy:
     def _describe(self, report: Revision) -> dict[str, Any]:
         fields = {name: getattr(report, name) for name in _SHOWN_FIELDS}
         fields |= {"ambiguous": report.ambiguous, "event_key": self._event_keys.get(report.report_id)}
+        fields["fields"] = {name: cell for name, cell in report.fields.items() if cell}
         return {name: value for name, value in fields.items() if value} | {"queued": report.report_id in self._queued}
 
     def _failure(self, view: View, answer: _Answer, mentioned: set[str]) -> Failure | None:

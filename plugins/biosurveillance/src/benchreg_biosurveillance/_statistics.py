@@ -11,7 +11,7 @@ from attrs import evolve
 from benchreg import BenchmarkReport, Metric, Tally
 from benchreg_biosurveillance._headlines import HEADLINES, ratio_terms
 from benchreg_biosurveillance._scoring.slices import slice_unit
-from benchreg_biosurveillance._vocabulary import EVENT_SLICES, NO_LABEL
+from benchreg_biosurveillance._vocabulary import EVENT_SLICES, NO_LABEL, slice_key
 
 #: A slice of the reports has one row a timeline, with sums over its events.
 _OF_REPORTS = {
@@ -43,7 +43,7 @@ def days(tally: Tally) -> list[Tally]:
 def slice_metrics(report: BenchmarkReport) -> Iterator[Metric]:
     """The headline metrics that each slice has."""
     for name in dict.fromkeys([*EVENT_SLICES, *report.metadata.get("options", {}).get("slices", ())]):
-        key, unit = f"by_{name.replace('s.', '_')}", name if name in EVENT_SLICES else slice_unit(name)
+        key, unit = slice_key(name), name if name in EVENT_SLICES else slice_unit(name)
         for label, figures in report.metrics.get(key, {}).items():
             for metric in HEADLINES:
                 figure = metric.path.removeprefix("overall.")

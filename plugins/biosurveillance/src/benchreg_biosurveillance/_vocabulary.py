@@ -23,6 +23,11 @@ MAX_DAYS = 36_600
 FAR_DAYS = 300
 
 
+def slice_key(name: str) -> str:
+    """A slice's name in a report, where `events.kind` is `by_event_kind`."""
+    return f"by_{name.replace('s.', '_')}"
+
+
 def code(failure: str) -> str:
     """The public code of a refusal."""
     return f"event_review_{failure}"

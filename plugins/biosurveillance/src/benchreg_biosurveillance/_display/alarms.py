@@ -5,29 +5,35 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from benchreg import BenchmarkReport, Tally
-from benchreg_biosurveillance._vocabulary import FIRST_REPORT
+
+_WITHOUT_FIELDS = ("corroboration_baseline", "premature_candidate", "first_per_location", "linker")
 
 
 def alarms(report: BenchmarkReport, total: Tally) -> list[str]:
     """Sentences, the gravest first."""
-    return list(_alarms(report))
+    return list(_alarms(report, total))
 
 
-def _alarms(report: BenchmarkReport) -> Iterator[str]:
+def _alarms(report: BenchmarkReport, total: Tally) -> Iterator[str]:
     overall, metadata = report.metrics["overall"], report.metadata
     if merges := overall.get("wrong_merges"):
         yield (
             f"Wrong merges: {merges:,}. The policy gave distinct events one key, so a tidy queue may be hiding an "
             "event. --details names them."
         )
-    if metadata.get("recorded"):
+    if is_recorded := metadata.get("recorded"):
         yield "These predictions were recorded elsewhere, so hindsight cannot be ruled out."
     if withdrawn := overall.get("withdrawn_citations"):
         yield f"Citations of reports that were already withdrawn: {withdrawn:,}."
     if metadata["options"].get("evidence") == "hidden" and not overall["evidence_assertions"]:
         yield "Evidence states were hidden, and the policy asserted none. One that reads `evidence` saw None."
-    if metadata["options"].get("detection") == FIRST_REPORT and report.model_name == "corroboration_baseline":
-        yield "The default policy waits for corroboration. To queue reports on sight, use --policy premature_candidate."
+    if total.counts.get("unverified_revisions") and not total.counts["unverified_items"] and not is_recorded:
+        yield (
+            "The policy queued no unverified report, though first_report counts those, so it may be waiting for "
+            "corroboration. These do not wait: --policy premature_candidate, and --policy linker --set min_sources=0."
+        )
+    if metadata["options"].get("fields") and (is_recorded or report.model_name in _WITHOUT_FIELDS):
+        yield "Nothing in this run reads the option fields. It is for a policy of your own, or for --policy llm."
     for name, what in (
         ("routing_assertions", "named the owner of an event"),
         ("span_assertions", "marked a report that has spans"),
@@ -35,4 +41,4 @@ def _alarms(report: BenchmarkReport) -> Iterator[str]:
         if overall.get(name) == 0:
             yield f"No proposal {what}, so that stage scores nothing."
     if failures := metadata.get("counts", {}).get("ingestion_failures"):
-        yield f"Known ingestion failures: {failures:,}. Some delays and misses may be the feed's, not the policy's."
+        yield f"Known ingestion failures: {failures:,}. Delays and misses may be the feed's."

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from benchreg import BenchmarkReport, Table
-from benchreg_biosurveillance._vocabulary import EVENT_SLICES, EVIDENCE_STATES, REPORT_SLICES
+from benchreg_biosurveillance._vocabulary import EVENT_SLICES, EVIDENCE_STATES, REPORT_SLICES, slice_key
 
 _MOST_LISTED = 12
 
@@ -107,7 +107,7 @@ def tables(report: BenchmarkReport) -> list[Table]:
     """The dimensions together, and then whatever else the run gives ground for."""
     metrics = report.metrics
     overall = metrics["overall"]
-    tables = [_dimensions(overall), *_late_and_missed(metrics)]
+    tables = [*_dimensions(overall), *_late_and_missed(metrics)]
     if "wrong_merges" in overall:
         tables.append(_linking(overall))
     for title, note, columns in _ONE_ROW_TABLES:
@@ -121,12 +121,13 @@ def tables(report: BenchmarkReport) -> list[Table]:
     if "by_milestone" in metrics:
         note = "Lag is days from the milestone to detection, where an event has both."
         tables.append(_slice("By", "milestone", metrics["by_milestone"], _MILESTONE_COLUMNS, note))
+    columns_by_key = {slice_key(name): name.rpartition(".")[2] for name in report.metadata["options"].get("slices", ())}
     for field in dict.fromkeys(
         [*EVENT_SLICES, *REPORT_SLICES, *sorted(key[3:] for key in metrics if key[:3] == "by_")]
     ):
         if field != "milestone" and (slices := metrics.get(f"by_{field}")):
             is_of_reports = any("reports" in figures for figures in slices.values())
-            column = field.removeprefix("report_")
+            column = columns_by_key.get(f"by_{field}")
             note = f"Of events that it reports on. For sensitivity: --set overlap={column}"
             tables.append(
                 _slice("By", field, slices, *((_REPORT_COLUMNS, note) if is_of_reports else (_EVENT_COLUMNS, "")))
@@ -162,47 +163,43 @@ def _curve(points: Sequence[Mapping[str, Any]]) -> Table:
     return Table("By threshold of confidence", ["Threshold", *_CURVE_COLUMNS.values()], rows, note)
 
 
-def _dimensions(overall: Mapping[str, Any]) -> Table:
-    groups = {
-        "Events": {
-            "reference_events": "In the reference",
-            "detected_events": "Detected",
-            "event_recall": "Recall",
-        },
+def _dimensions(overall: Mapping[str, Any]) -> Iterator[Table]:
+    """The answer, which must fit a screen, and then the lesser figures of the same dimensions."""
+    first = {
+        "Events": {"reference_events": "In the reference", "detected_events": "Detected", "event_recall": "Recall"},
         "Delay": {
             "missed_event_count": "Events missed",
             "mean_delay_days": "Mean days, of those detected",
-            "max_delay_days": "Longest, of those detected",
             "penalised_delay_days": "Mean days, with misses charged",
         },
         "False alerts": {
             "unsupported_episodes": "Unsupported episodes",
             "unsupported_per_day": f"A day, over {overall['days']:,} days",
-            "episode_precision": "Episode precision",
-            "retracted_items": "Items later retracted",
         },
-        "Burden": {
-            "raw_review_items": "Items queued",
-            "duplicate_event_alerts": "Duplicates",
-            "items_per_detected_event": "Items a detected event",
-        },
+        "Burden": {"raw_review_items": "Items queued", "duplicate_event_alerts": "Duplicates"},
+    }
+    further = {
+        "Delay": {"max_delay_days": "Longest, of those detected"},
+        "False alerts": {"episode_precision": "Episode precision", "retracted_items": "Items later retracted"},
+        "Burden": {"items_per_detected_event": "Items a detected event"},
     }
     if "detected_early" in overall:
-        groups["Events"]["detected_early"] = "Detected before they were ready"
-        groups["Delay"]["median_delay_days"] = "Median, of those detected"
+        first["Events"]["detected_early"] = "Detected before they were ready"
+        further["Delay"]["median_delay_days"] = "Median, of those detected"
     if (overall["early_flagged_events"] and "detected_early" not in overall) or overall["watch_items"]:
-        groups["Early warning"] = {
+        further["Early warning"] = {
             "early_flagged_events": "Events queued early",
             "early_watched_events": "Events watched early",
             "mean_lead_days": "Mean lead in days, of those",
             "watch_items": "Reports on the watch list",
         }
-    rows = [
-        ("" if place else group, label, overall[name])
-        for group, labels in groups.items()
-        for place, (name, label) in enumerate(labels.items())
-    ]
-    return Table("", ["Dimension", "Figure", "Value"], rows)
+    for title, groups in (("", first), ("Further figures", further)):
+        rows = [
+            ("" if place else group, label, overall[name])
+            for group, labels in groups.items()
+            for place, (name, label) in enumerate(labels.items())
+        ]
+        yield Table(title, ["Dimension", "Figure", "Value"], rows)
 
 
 def _late_and_missed(metrics: Mapping[str, Any]) -> Iterator[Table]:

@@ -20,6 +20,12 @@ OPTIONS = (
     ),
     Option("gap_days", "A group that gains no report for longer than this is closed.", "integer", GAP_DAYS, minimum=0),
     Option("items_per_group", "The most items queued for a group, one a day.", "integer", ITEMS_PER_GROUP, minimum=1),
-    Option("min_sources", "Sources that must corroborate a group to queue it.", "integer", MIN_SOURCES, minimum=1),
+    Option(
+        "min_sources",
+        "Sources that must corroborate a group to queue it. 0 queues unverified reports too.",
+        "integer",
+        MIN_SOURCES,
+        minimum=0,
+    ),
     Option("watch_sources", "Sources that must report a group to watch it.", "integer", WATCH_SOURCES, minimum=1),
 )

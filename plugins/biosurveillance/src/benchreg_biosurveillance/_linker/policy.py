@@ -65,7 +65,8 @@ class Linker:
     Every report gets its group as its event key. An item cites the group's latest reports. A group's first item has
     the number of its sources as its priority, and later ones wait behind all of those. An item that is withdrawn makes
     room for another. A group that several sources report, but that cannot be queued yet, goes on the watch list.
-    Where states are hidden, the linker reads them from the text and asserts them.
+    Where states are hidden, the linker reads them from the text and asserts them. With `min_sources=0` it waits
+    for no corroboration, which suits `detection=first_report`.
     """
 
     def __init__(
@@ -134,7 +135,7 @@ class Linker:
         fresh = [report for report in reports if report.evidence != WITHDRAWN and report.report_id not in view.queued]
         if len(dossier.items) < self._items_per_group and len(dossier.corroborating) >= self._min_sources:
             for report in fresh:
-                if report.evidence == CORROBORATED:
+                if report.evidence == CORROBORATED or not self._min_sources:
                     dossier.items.add(report.report_id)
                     return report, REVIEW
         if fresh and not dossier.items and not dossier.is_watched and len(dossier.sources) >= self._watch_sources:

@@ -40,7 +40,7 @@ class Calendar:
 
     def begin(self, first_report: float) -> tuple[str, str]:
         """Start on the first date in the data. Returns the cause and the fix of a warning that says so."""
-        self.start = datetime.fromtimestamp(min(first_report, self.first_ready), self.zone).date()
+        self.start = _local_time(min(first_report, self.first_ready), self.zone).date()
         first = "report" if first_report <= self.first_ready else "event's ready_at"
         return (
             f"no start is given, so day 1 is the date of the first {first}",
@@ -55,7 +55,13 @@ class Calendar:
         """The day of each moment, which is under 1 before the start. There must be a start."""
         assert self.start is not None
         day_zero = self.start.toordinal() - 1
-        return [local.toordinal() - day_zero for local in map(datetime.fromtimestamp, moments, repeat(self.zone))]
+        local_time = datetime.fromtimestamp if min(moments, default=0) >= 0 else _local_time
+        return [local.toordinal() - day_zero for local in map(local_time, moments, repeat(self.zone))]
+
+
+def _local_time(moment: float, zone: tzinfo) -> datetime:
+    """`datetime.fromtimestamp`, which is quicker, fails on Windows before 1970, where a spreadsheet's day 0 lies."""
+    return (datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=moment)).astimezone(zone)
 
 
 # Listing the zones reads the disk, and a manifest may ask once for each of its timelines.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from attrs import frozen
 
 from benchreg import Column, Source, UsageError, fold_name
-from benchreg_biosurveillance._vocabulary import EVENT_SLICES, FIRST_REPORT, REPORT_SLICES
+from benchreg_biosurveillance._vocabulary import EVENT_SLICES, FIRST_REPORT, REPORT_SLICES, slice_key
 
 _REFERENCE = {"event_id", "episode_id", "adjudication"}
 _STATE = {"evidence", "evidence_state", "ambiguous", "ambiguity", "ambiguity_flag", "is_ambiguous"}
@@ -35,6 +35,9 @@ def resolve_request(source: Source) -> Request:
         if options.get(name):
             source.settle(**{name: sorted({_folded(column, name) for column in options[name]})})
     slices, overlap = options.get("slices") or (), options.get("overlap") or ()
+    for name in slices:
+        if (other := slice_key(name).removeprefix("by_")) != name and other in slices:
+            raise UsageError(f"The slices {name} and {other} would have one name in the report. Leave one out.")
     fields = [_folded(name, "fields") for name in options.get("fields") or ()]
 
     hidden = set(_REFERENCE)

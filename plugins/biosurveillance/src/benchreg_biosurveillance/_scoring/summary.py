@@ -11,7 +11,15 @@ from benchreg import Options, Tally
 from benchreg_biosurveillance._scoring.curve import curve
 from benchreg_biosurveillance._scoring.slices import slice_unit
 from benchreg_biosurveillance._scoring.stages import confusion_count
-from benchreg_biosurveillance._vocabulary import EVENT_SLICES, EVIDENCE_STATES, FIRST_REPORT, NO_LABEL, ROUTING, SPANS
+from benchreg_biosurveillance._vocabulary import (
+    EVENT_SLICES,
+    EVIDENCE_STATES,
+    FIRST_REPORT,
+    NO_LABEL,
+    ROUTING,
+    SPANS,
+    slice_key,
+)
 
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
 Figures: TypeAlias = dict[str, float | None]
@@ -64,7 +72,7 @@ def _add_asked_for(metrics: dict[str, Any], total: Tally, options: Options) -> N
     """The figures that each come with an option of their own."""
     counts, events, overall = Counter(total.counts), total.rows.get("event", ()), metrics["overall"]
     for name in sorted({*(options.get("slices") or ())} - {*EVENT_SLICES}):
-        unit, key = slice_unit(name), f"by_{name.replace('s.', '_')}"
+        unit, key = slice_unit(name), slice_key(name)
         if events and unit in events[0]:
             metrics[key] = {label: _event_figures(group, options) for label, group in _grouped(events, unit).items()}
         else:

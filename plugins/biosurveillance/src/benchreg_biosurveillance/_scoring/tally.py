@@ -24,10 +24,12 @@ from benchreg_biosurveillance._scoring.stories import story_rows
 from benchreg_biosurveillance._vocabulary import (
     DUPLICATE,
     EVENT_SLICES,
+    FIRST_REPORT,
     NEEDS_VERIFICATION,
     OTHER_PERIOD,
     ROUTING,
     SPANS,
+    UNVERIFIED,
 )
 
 
@@ -58,6 +60,7 @@ def tally(case: Case, prediction: Prediction, options: Options) -> Tally:
         "wrong_merges": linking.wrong_merges,
         "wrong_splits": linking.wrong_splits,
         "event_reports": _event_reports(case, judgement),
+        **(_unverified_counts(case, judgement) if options.get("detection") == FIRST_REPORT else {}),
         **retrieval_counts(case, judgement.decisions),
         **evidence_counts(case, judgement.decisions),
         **(routing_counts(case, judgement) if ROUTING in stages else {}),
@@ -86,6 +89,15 @@ def tally(case: Case, prediction: Prediction, options: Options) -> Tally:
         **(curve_rows(case, judgement, options) if options.get("curve") else {}),
     }
     return Tally(dict(sorted(counts.items())), rows)
+
+
+def _unverified_counts(case: Case, judgement: Judgement) -> dict[str, int]:
+    """How many unverified revisions came in the period, and how many were queued."""
+    states = case.columns["evidence"]
+    return {
+        "unverified_revisions": states[case.first_row(case.first_day) : judgement.at_end.available].count(UNVERIFIED),
+        "unverified_items": picked(states, judgement.items.rows).count(UNVERIFIED),
+    }
 
 
 def _event_reports(case: Case, judgement: Judgement) -> int:
