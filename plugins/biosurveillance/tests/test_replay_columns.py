@@ -1,12 +1,13 @@
 """The work on whole columns, held to plain loops."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 from hypothesis import example, given, strategies as st
 
 from benchreg_biosurveillance._columns import converted, find_last_rows, first_places
 from benchreg_biosurveillance._reading.calendar import Calendar
+from benchreg_biosurveillance._reading.dates import parse_date, parse_dates
 
 columns = st.lists(st.text("ab", max_size=2), max_size=20)
 
@@ -28,13 +29,35 @@ def test_converting_by_block_is_converting_each_cell(cells):
     assert converted(cells, lambda block: [f"<{cell}>" for cell in block]) == [f"<{cell}>" for cell in cells]
 
 
+_DATES = [
+    "2026-03-04",
+    "20260304T0930Z",
+    "2026-W10",
+    "2026w10",
+    "2026-W10-7",
+    "0026-03-04",
+    "4 Mar 2026",
+    "3/4/2026",
+    "",
+]
+
+
+@given(st.lists(st.sampled_from(_DATES), max_size=3), st.sampled_from([None, "dmy"]))
+def test_many_dates_are_read_as_each_is_alone(texts, order):
+    assert list(parse_dates(texts, order)) == [parse_date(text, order) for text in texts]
+
+
 @given(
     st.lists(st.datetimes(datetime(1800, 1, 1), datetime(2100, 1, 1)), max_size=4),
     st.sampled_from([UTC, ZoneInfo("America/St_Johns"), ZoneInfo("Asia/Tokyo")]),
 )
-@example([datetime(1899, 12, 30), datetime(2026, 3, 4, 23, 59, 59)], UTC)
-def test_a_local_time_lies_on_its_own_date_even_before_1970(times, zone):
-    times = [time.replace(hour=12, microsecond=0) for time in times]
+@example([datetime(1899, 12, 30), datetime(2026, 3, 4, 23, 59, 59, 500_000)], UTC)
+def test_moments_and_days_are_those_of_datetime_even_before_1970(times, zone):
     calendar = Calendar(zone, date(2026, 3, 1))
-    moments = list(calendar.moments(time.isoformat() for time in times))
-    assert calendar.days(moments) == [(time.date() - calendar.start).days + 1 for time in times]
+    times = [time.replace(fold=0, microsecond=time.microsecond // 1000 * 1000) for time in times]
+    for ending, meant in (("", zone), ("Z", UTC), ("-03:00", timezone(timedelta(hours=-3)))):
+        aware = [time.replace(tzinfo=meant) for time in times]
+        moments = list(calendar.moments([time.isoformat() + ending for time in times]))
+        assert moments == [time.timestamp() for time in aware]
+        dates = [time.astimezone(UTC).astimezone(zone).date() for time in aware]
+        assert calendar.days(moments) == [(local - calendar.start).days + 1 for local in dates]

@@ -30,7 +30,7 @@ def converted(cells: Sequence[K], convert: Callable[[Sequence[K]], Iterable[T]])
     values: list[T] = []
     for block in blocks(cells, 8192):
         distinct = list(set(block))
-        if len(distinct) > len(block) / 2:
+        if len(distinct) > 0.9 * len(block):
             values += convert(block)
         else:
             values += picked(dict(zip(distinct, convert(distinct), strict=True)), block)

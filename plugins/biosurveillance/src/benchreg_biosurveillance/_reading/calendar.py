@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
 from itertools import repeat
@@ -10,7 +10,10 @@ from math import inf
 
 from attrs import define
 
-from benchreg_biosurveillance._reading.dates import DateProblem, parse_date
+from benchreg_biosurveillance._reading.dates import DateProblem, parse_date, parse_dates
+
+_EPOCH, _NAIVE_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
+_SECONDS_A_DAY = 86_400
 
 
 @define
@@ -27,16 +30,18 @@ class Calendar:
         """The moment that a cell spells. A date alone is its first moment."""
         return self.placed(parse_date(text, self.date_order))
 
-    def moments(self, texts: Iterable[str]) -> Iterator[float | DateProblem]:
+    def moments(self, texts: Sequence[str]) -> Iterator[float | DateProblem]:
         """`moment` for each of many cells."""
-        return map(self.placed, map(parse_date, texts, repeat(self.date_order)))
+        return map(self.placed, parse_dates(texts, self.date_order))
 
     def placed(self, parsed: datetime | DateProblem) -> float | DateProblem:
         """The moment of a date that has been read."""
         if isinstance(parsed, DateProblem):
             return parsed
-        # `replace(tzinfo=...)` takes several times as long.
-        return (parsed if parsed.tzinfo else datetime.combine(parsed, parsed.time(), self.zone)).timestamp()
+        if parsed.tzinfo is None and self.zone is not UTC:
+            # `replace(tzinfo=...)` takes several times as long, and so does `timestamp()`.
+            parsed = datetime.combine(parsed, parsed.time(), self.zone)
+        return (parsed - (_EPOCH if parsed.tzinfo else _NAIVE_EPOCH)).total_seconds()
 
     def begin(self, first_report: float) -> tuple[str, str]:
         """Start on the first date in the data. Returns the cause and the fix of a warning that says so."""
@@ -55,13 +60,16 @@ class Calendar:
         """The day of each moment, which is under 1 before the start. There must be a start."""
         assert self.start is not None
         day_zero = self.start.toordinal() - 1
+        if self.zone is UTC:
+            first = _EPOCH.toordinal() - day_zero
+            return [first + int(moment // _SECONDS_A_DAY) for moment in moments]
         local_time = datetime.fromtimestamp if min(moments, default=0) >= 0 else _local_time
         return [local.toordinal() - day_zero for local in map(local_time, moments, repeat(self.zone))]
 
 
 def _local_time(moment: float, zone: tzinfo) -> datetime:
     """`datetime.fromtimestamp`, which is quicker, fails on Windows before 1970, where a spreadsheet's day 0 lies."""
-    return (datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=moment)).astimezone(zone)
+    return (_EPOCH + timedelta(seconds=moment)).astimezone(zone)
 
 
 # Listing the zones reads the disk, and a manifest may ask once for each of its timelines.

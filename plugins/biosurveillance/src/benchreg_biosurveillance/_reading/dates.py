@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
+from itertools import repeat
 
 from attrs import frozen
 
@@ -99,6 +102,15 @@ def parse_date(text: str, order: str | None) -> datetime | DateProblem:
             return _read(match, order)
         return SHORT_YEAR if _SHORT_YEAR.match(text) else INVALID
     return moment if moment.year in _YEARS else INVALID
+
+
+def parse_dates(texts: Sequence[str], order: str | None) -> Iterable[datetime | DateProblem]:
+    """`parse_date` for each of many cells, which is quick where all are ISO dates or timestamps."""
+    with suppress(ValueError):
+        moments = list(map(datetime.fromisoformat, texts))
+        if "W" not in "".join(texts) and all(year in _YEARS for year in {moment.year for moment in moments}):
+            return moments
+    return map(parse_date, texts, repeat(order))
 
 
 def date_in_file_name(name: str, order: str | None) -> datetime | DateProblem | None:
