@@ -63,11 +63,14 @@ class Register:
         today: set[tuple[str, str]] = set()
         for place, entry in enumerate(entries):
             decision = Decision(entry) if isinstance(entry, str) else entry
-            breach = self._breach(decision, today)
+            row = self.cursor.row(decision.report_id)
+            if row is None:
+                yield place, self._unavailable(decision.report_id)
+                continue
+            breach = self._breach(decision, row, today)
             if breach is not None:
                 yield place, breach
                 continue
-            row = self.cursor.row(decision.report_id) or 0
             if decision.action == REVIEW:
                 self._is_queued[self._case.last_rows[row]] = True
             else:
@@ -80,11 +83,13 @@ class Register:
         if admitted:
             self.prediction["days"].append((day, admitted))
 
-    def _breach(self, decision: Decision, today: set[tuple[str, str]]) -> ContractBreach | None:
-        for report_id in (decision.report_id, *decision.supporting_ids):
+    def _unavailable(self, report_id: str) -> ContractBreach:
+        return _breach("future_citation" if report_id in self._case.last_row_of else "unknown_report")
+
+    def _breach(self, decision: Decision, row: int, today: set[tuple[str, str]]) -> ContractBreach | None:
+        for report_id in decision.supporting_ids:
             if self.cursor.row(report_id) is None:
-                return _breach("future_citation" if report_id in self._case.last_row_of else "unknown_report")
-        row = self.cursor.row(decision.report_id) or 0
+                return self._unavailable(report_id)
         if decision.action == REVIEW and self._is_queued[self._case.last_rows[row]]:
             return _breach("repeated_alert")
         if (decision.report_id, decision.action) in today:
