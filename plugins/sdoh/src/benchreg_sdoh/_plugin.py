@@ -85,7 +85,12 @@ def provide_extractor() -> list[Extractor]:
     return [
         *(
             Extractor(
-                "extract_sdoh", task, "benchreg_sdoh._rules:extract_sdoh", version=_RULES_VERSION, summary=summary
+                "extract_sdoh",
+                task,
+                "benchreg_sdoh._rules:extract_sdoh",
+                version=_RULES_VERSION,
+                summary=summary,
+                batch_size=32,
             )
             for task, summary in (("sdoh", "The bundled rules"), ("spans", "The bundled rules for social determinants"))
         ),

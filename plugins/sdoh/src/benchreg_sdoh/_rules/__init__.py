@@ -5,27 +5,35 @@ others (`people`), is cut into clauses (`clauses`), and is read for each determi
 The phrases themselves are in vocabulary.toml.
 """
 
-from typing import Any
+from typing import Any, overload
 
 from benchreg_sdoh._finding import SDOHFinding
-from benchreg_sdoh._rules.analysis import mentions
+from benchreg_sdoh._rules.analysis import analysed
 from benchreg_sdoh._rules.events import events
-from benchreg_sdoh._rules.words import Words
 
 __all__ = ["extract_events", "extract_sdoh"]
 
 
-def extract_sdoh(text: str) -> list[SDOHFinding]:
+@overload
+def extract_sdoh(text: str) -> list[SDOHFinding]: ...
+@overload
+def extract_sdoh(text: list[str]) -> list[list[SDOHFinding]]: ...
+def extract_sdoh(text: str | list[str]) -> list[SDOHFinding] | list[list[SDOHFinding]]:
     """Return the patient's social determinants in a social-history window, in order of position.
 
     A finding's value is its trigger's text. A window that would give more than 256 findings gives the first for each
-    determinant and status.
+    determinant and status. A list of windows gives the findings of each, sooner than one call for each would.
     """
-    findings = []
-    for mention in mentions(words := Words(text)):
-        start, end = span = words.span(mention.trigger.start, mention.trigger.end)
-        findings.append(SDOHFinding(mention.category, mention.status, span, text[start:end]))
-    return findings
+    if not isinstance(text, list):
+        return extract_sdoh([text])[0]
+    results = []
+    for window, (words, mentions) in zip(text, analysed(text), strict=True):
+        findings = []
+        for mention in mentions:
+            start, end = span = words.span(mention.trigger.start, mention.trigger.end)
+            findings.append(SDOHFinding(mention.category, mention.status, span, window[start:end]))
+        results.append(findings)
+    return results
 
 
 def extract_events(text: str) -> list[dict[str, Any]]:
@@ -34,5 +42,4 @@ def extract_events(text: str) -> list[dict[str, Any]]:
     An event has `type`, `start`, `end` and `arguments`. An argument has its entity's `type`, `start`, `end` and, where
     it is labelled, `value`. An event that would have more than 64 arguments has the first of each type.
     """
-    words = Words(text)
-    return events(words, mentions(words))
+    return events(*next(analysed([text])))

@@ -4,6 +4,7 @@ import functools
 import itertools
 import os
 import re
+import sys
 import tomllib
 from collections.abc import Iterable
 from typing import Any
@@ -29,7 +30,8 @@ def phrase_endings() -> dict[str, list[tuple[str, Meaning]]]:
     endings: dict[str, list[tuple[str, Meaning]]] = {}
     for category, lists in {"": vocabulary()["cues"], **vocabulary()["topics"]}.items():
         for key, listed in lists.items():
-            meaning = (category, frozenset(key.split()))
+            # Interned, they equal the literals in the rules at a glance.
+            meaning = (sys.intern(category), frozenset(map(sys.intern, key.split())))
             entries = _entries(listed)
             while entries:
                 entry = entries.pop()
