@@ -1,6 +1,7 @@
 """What holds for the rules on any text."""
 
 import sys
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings, strategies as st
@@ -9,6 +10,7 @@ import benchreg
 from benchreg_sdoh._rules import extract_events, extract_sdoh
 from benchreg_sdoh._rules.layout import fold
 from benchreg_sdoh._rules.vocabulary import phrases, vocabulary
+from benchreg_sdoh._rules.words import _WORD, Words
 from benchreg_sdoh._vocabulary import STATUSES
 
 TABLES = {"": vocabulary()["cues"], **vocabulary()["topics"]}
@@ -28,6 +30,26 @@ def test_any_text_gives_listed_statuses_and_offsets_inside_it(text):
         assert 0 <= start < end <= len(text)
     for event in extract_events(text):
         assert all(0 <= span["start"] < span["end"] <= len(text) for span in [event, *event["arguments"]])
+
+
+@settings(max_examples=100)
+@given(st.lists(word_salad, max_size=5), st.sampled_from([0, 60, 100_000]))
+def test_a_list_of_windows_gives_what_each_gives_alone_however_it_is_staged(texts, staged):
+    alone = [extract_sdoh(text) for text in texts]
+    with mock.patch("benchreg_sdoh._rules.analysis._STAGED_CHARACTERS", staged):
+        assert extract_sdoh(texts) == alone
+
+
+@settings(max_examples=200)
+@given(word_salad | st.text("no a1.'(-)\n\t\xe9", max_size=30), st.randoms())
+def test_words_lie_where_one_search_of_the_whole_text_finds_them_in_any_order_of_asking(text, chance):
+    words = Words(text)
+    expected = list(enumerate(match.span() for match in _WORD.finditer(fold(text).rstrip() + "\n")))
+    assert len(words.spelled) == len(expected)
+    chance.shuffle(expected)
+    for number, (start, end) in expected:
+        assert words.span(number, number + 1) == (start, end)
+        assert words.span(0, number + 1)[1] == end
 
 
 def test_folding_keeps_the_length_of_every_character():

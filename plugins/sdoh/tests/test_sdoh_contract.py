@@ -7,6 +7,7 @@ import sys
 import traceback
 from types import SimpleNamespace
 
+import attrs
 import pytest
 
 import benchreg
@@ -215,3 +216,9 @@ def test_a_generator_that_raises_the_suites_own_error_does_not_get_its_words_sho
         raise SDOHBenchmarkError(text, text, text)
 
     assert refusal(lambda: run(extractor=extract)).code == "sdoh_extractor_contract_failed"
+
+
+def test_a_case_that_was_read_has_every_field_of_one_that_was_made():
+    for case in load_sdoh_extraction_fixtures():
+        made = SDOHBenchmarkCase(case.text, [SDOHGoldFinding(*row) for row in case.rows])
+        assert attrs.asdict(case) == attrs.asdict(made)

@@ -195,7 +195,9 @@ def _extract(work: _Work, system: System, items: Iterator[Item]) -> None:
         return
     work.tell_progress()
     loop = Loop(config.loop).load(system)
-    for batch in chunks(items, _BATCH * (system.setting("batch_size") or 1)):
+    # Threads need many calls in hand to stay busy. Without them, more cases than a few calls take only use memory.
+    size = system.setting("batch_size") or 1
+    for batch in chunks(items, size * (_BATCH if system.setting("concurrency") > 1 else max(1, _BATCH // size))):
         loop.process(batch, work.record)
 
 

@@ -90,7 +90,7 @@ def provide_extractor() -> list[Extractor]:
                 "benchreg_sdoh._rules:extract_sdoh",
                 version=_RULES_VERSION,
                 summary=summary,
-                batch_size=32,
+                batch_size=64,
             )
             for task, summary in (("sdoh", "The bundled rules"), ("spans", "The bundled rules for social determinants"))
         ),

@@ -28,14 +28,19 @@ def analysed(texts: Sequence[str]) -> Iterator[tuple[Words, list[Mention]]]:
     """Yield each text's words, and what it says of the patient in order of position.
 
     Short texts go through each stage together, which keeps its code in the processor's caches and saves a sixth of the
-    time. Long ones stream through all the stages, so that their terms are never held at once.
+    time. A long one streams through all the stages, so that its terms are never held at once.
     """
-    if sum(map(len, texts)) > _STAGED_CHARACTERS:
-        return ((words, _mentions(_statements(sentences(words.spelled)))) for words in map(Words, texts))
-    all_words = [Words(text) for text in texts]
-    all_sentences = [list(sentences(words.spelled)) for words in all_words]
-    all_statements = [list(_statements(found)) for found in all_sentences]
-    return zip(all_words, [_mentions(statements) for statements in all_statements], strict=True)
+    if sum(map(len, texts)) <= _STAGED_CHARACTERS:
+        all_words = [Words(text) for text in texts]
+        all_sentences = [list(sentences(words.spelled)) for words in all_words]
+        all_statements = [list(_statements(found)) for found in all_sentences]
+        yield from zip(all_words, [_mentions(statements) for statements in all_statements], strict=True)
+    elif half := len(texts) // 2:
+        yield from analysed(texts[:half])
+        yield from analysed(texts[half:])
+    else:
+        words = Words(texts[0])
+        yield words, _mentions(_statements(sentences(words.spelled)))
 
 
 def _statements(found: Iterable[Sentence]) -> Iterator[_Statement]:

@@ -13,6 +13,7 @@ _BOX = r"(\[ ?x? ?\]|[☐☑☒])"
 _TICKED = r"x|[☑☒]"
 _NEW_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)] |[\w /]{1,40}[:?])")
 _SIGN = re.compile(r"[+-](?<![\w-].)(?=[a-z]+(?:[,;./]|\s[+-]|\s?$))")
+_BETWEEN_LINES = re.compile(r"\n(?<=[^\n]\n)[^\n]")
 _LETTERS = re.compile(r"[a-z]+")
 _ITEM_WORDS = 4
 _LONG_LINE_WORDS = 10
@@ -37,9 +38,9 @@ def fold(text: str) -> str:
         text = "\n".join(map(_without_unticked, text.split("\n")))
     if "-" in text and _SIGN.search(text):
         text = "\n".join(map(_with_minus_as_zero, text.split("\n")))
-    # A line end with nothing after it joins nothing.
+    # A line end beside an empty line, or with nothing after it, joins nothing.
     stripped = text.rstrip()
-    if "\n" not in stripped:
+    if not _BETWEEN_LINES.search(stripped):
         return text
     lines = text.split("\n")
     # Prose ends with a full stop and a list does not, so only prose is taken to have been wrapped at a margin.
