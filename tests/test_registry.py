@@ -86,3 +86,20 @@ def test_the_bundled_registries_read_the_same_through_every_check():
     assert len(bundled) == 3
     for path, read, _ in bundled:
         assert attrs.asdict(read_registry(path)) == attrs.asdict(read())
+
+
+def test_other_data_with_a_suites_own_predictions_gets_a_warning(cli, write):
+    for name in ("old", "new"):
+        write(f"{name}.csv", "id,text,label\n1,Seen today.,a\n2,Not seen.,b")
+    write("system.csv", "id,label\n1,a\n2,a")
+    write("registry.toml", '[suites.ward]\nextends = "labels"\ndata = "old.csv"\npredictions = "system.csv"')
+    warning = "The predictions of ward are paired by ID with other data"
+    assert warning in cli("run", "ward", "--data", "new.csv").stderr
+    assert warning not in cli("run", "ward").stderr
+    assert warning not in cli("run", "ward", "--data", "new.csv", "--predictions", "system.csv").stderr
+
+
+@pytest.mark.parametrize("command", ["verify", "view --html page.html", "list --registry", "run toy --save-predictions"])
+def test_a_path_that_the_system_will_not_look_at_is_refused_with_the_reason(cli, command):
+    result = cli(*command.split(), "x" * 300)
+    assert result.exit_code == 3 and "too long" in result.stderr

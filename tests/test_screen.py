@@ -1,5 +1,8 @@
 """What a person sees first: the help, and a run on a terminal."""
 
+import subprocess
+import sys
+
 import pytest
 from click.testing import _NamedTextIOWrapper
 
@@ -57,3 +60,13 @@ def test_show_lists_every_option_that_a_run_takes(cli, suite):
     options = (*resolved.declared_options, *resolved.task.system_options, *resolved.task.prediction_options)
     listed = {line.partition(" ")[0] for line in cli("show", suite).stdout.splitlines()}
     assert {option.name for option in options} <= listed
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot tell that two streams are one pipe")
+def test_an_alarm_is_printed_once_where_both_streams_go_to_one_file(tmp_path):
+    (tmp_path / "gold.csv").write_text("id,text,label,start,end\n1,No bus fare.,transport,3,6\n")
+    (tmp_path / "system.csv").write_text("id,label,start,end\n1,transport,4,7\n")
+    command = [sys.executable, "-m", "benchreg", "run", "spans", "--data", "gold.csv", "--predictions", "system.csv"]
+    both = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    apart = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert [text.count("Check the offsets") for text in (both.stdout, apart.stdout, apart.stderr)] == [1, 1, 1]

@@ -7,7 +7,7 @@ from ._compare.compare import compare as compare
 from ._compare.comparison import Comparison as Comparison, Difference as Difference
 from ._compare.export import to_latex as to_latex
 from ._compare.loading import LoadedRun as LoadedRun, load_runs as load_runs
-from ._contract.curve import Curve as Curve
+from ._contract.curve import Curve as Curve, Point as Point
 from ._contract.declarations import Card as Card, Extractor as Extractor, Suite as Suite
 from ._contract.display import Details as Details, Mark as Mark, Passage as Passage, Picture as Picture, Table as Table
 from ._contract.hooks import hookimpl as hookimpl

@@ -240,3 +240,23 @@ def test_a_table_where_none_is_read_is_named_as_the_cause(corpus):
     as_gold = benchreg.validate("sdoh-extraction", data=table)
     as_events = benchreg.validate("n2c2-sdoh", data=corpus(GOLD), predictions=table)
     assert as_gold.faults[0].cause == as_events.faults[0].cause == "a table is not read here"
+
+
+@pytest.mark.parametrize("key", ["findings", "predictions", "Predicted"])
+def test_a_copy_of_the_gold_beside_the_predictions_is_not_scored(score, key):
+    report = score({"p.jsonl": [NONE, {"id": "ward/a", "gold": [FINDING], key: []}]})
+    assert report.metrics["overall"]["recall"] == 0
+
+
+def test_the_page_says_why_a_quote_has_no_place_and_the_table_what_was_skipped():
+    gold = [SDOHGoldFinding("tobacco", "current", 0, 6), SDOHGoldFinding("drug", "current", 9, 13)]
+    run = benchreg.evaluate(
+        "sdoh-extraction",
+        data=[SDOHBenchmarkCase(TEXT, gold)],
+        extractor=lambda text: [LABEL | {"quote": "cigars"}],
+        options={"categories": "tobacco"},
+        details=True,
+    )
+    (extra,) = (mark for mark in run.details.passages[0].marks if mark.kind == "extra")
+    assert extra.label == "tobacco: current (its quote is not in the text)"
+    assert run.tables()[0].note.endswith("The option categories leaves out 1 of the gold (skipped_events).")

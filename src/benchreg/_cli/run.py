@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import sys
 import textwrap
@@ -70,7 +71,7 @@ def command(suite: str, output_format: str, intervals: bool, full: bool, **argum
     details = run.details.tables if run.details else []
     if output_format in ("table", "markdown"):
         # They head the output, and are warnings too: a person whose output goes to a file must still see them.
-        if alarms and not sys.stdout.isatty():
+        if alarms and not sys.stdout.isatty() and not _share_one_file():
             shell.tell("\n".join(map(plain, alarms)))
         if resolved.results:
             from benchreg._public.known_results import known_results
@@ -87,6 +88,14 @@ def command(suite: str, output_format: str, intervals: bool, full: bool, **argum
     if aside:
         with suppress(OSError):
             click.echo(to_terminal(aside, sys.stderr), err=True)
+
+
+def _share_one_file() -> bool:
+    """Whether standard output and standard error go to one place. Windows gives no pipe a number, so cannot tell."""
+    with suppress(OSError, ValueError):
+        out, err = (os.fstat(stream.fileno()) for stream in (sys.stdout, sys.stderr))
+        return bool(out.st_ino) and os.path.samestat(out, err)
+    return False
 
 
 def _beside_the_report(run: Run, *, with_intervals: bool) -> list[Table]:

@@ -117,8 +117,8 @@ def list_suites(*, registry: RegistryChoice = None) -> Catalogue:
     catalogue = Catalogue(suites, [*own.extractors], dict(own.templates), [*own.failures])
     if not _has_team_file(registry):
         return catalogue
-    path = Path(registry or ".") / FILE_NAME if Path(registry or ".").is_dir() else Path(registry or ".")
-    if any(path.exists() and path.samefile(file) for file, _, _ in found.registries):
+    path = Path(registry or ".") / FILE_NAME if os.path.isdir(registry or ".") else Path(registry or ".")
+    if any(os.path.exists(path) and path.samefile(file) for file, _, _ in found.registries):
         return catalogue
     team = read_registry(path)
     if team.templates and not team.bundled:

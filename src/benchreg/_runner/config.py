@@ -134,6 +134,12 @@ def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool =
         records: Any = as_records(request.predictions)
         is_path = isinstance(records, str | bytes) or not isinstance(records, Iterable)
         predictions = as_path(records, "--predictions") if is_path else iter(records)
+    for flag, kept, used in (
+        ("predictions", suite.predictions, predictions),
+        ("attributes", suite.attributes, attributes),
+    ):
+        if request.data is not None and kept and used and getattr(request, flag) is None:
+            log.warning(f"The {flag} of {suite.name} are paired by ID with other data. If need be, give --{flag} too.")
     if not (predictions or validating):
         system = choose_system(suite, request)
     own = system.declared.options if system else task.prediction_options
@@ -272,7 +278,11 @@ def _check_save_path(config: RunConfig, path: Path) -> None:
     """Check now what would otherwise fail, or do harm, only after all the work."""
     if not defines(config.suite.task, "write_predictions"):
         config.suite.task.write_predictions(path, [])
-    if path.is_dir():
+    try:
+        is_folder = path.is_dir()
+    except OSError as error:
+        raise not_writable(path, error) from None
+    if is_folder:
         raise UsageError("--save-predictions takes a file, and was given a folder.")
     folder = next(parent for parent in path.parents if os.path.exists(parent))
     if not (folder.is_dir() and os.access(folder, os.W_OK)):

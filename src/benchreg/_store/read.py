@@ -39,16 +39,16 @@ def verify(path: PathChoice | BenchmarkReport | dict[str, Any]) -> list[str]:
     """
     if isinstance(path, BenchmarkReport | dict):
         return _report_problems(path if isinstance(path, dict) else path.to_dict())
-    if (path := Path(path)).is_dir():
-        if (path / files.STATE_FILE).is_file():
+    if os.path.isdir(path := Path(path)):
+        if os.path.isfile(path / files.STATE_FILE):
             return try_run(path)[1]
-        if not (path / files.CASES_FILE).is_file():
+        if not os.path.isfile(path / files.CASES_FILE):
             read_state(path)
         return [f"{path} has lost its {files.STATE_FILE}"]
     try:
         return _report_problems(read_json(path))
     except Refusal as refusal:
-        with suppress(OSError), open(path if path.is_file() else os.devnull, "rb") as file:
+        with suppress(OSError), open(path if os.path.isfile(path) else os.devnull, "rb") as file:
             if re.match(rb'\W*{\s*"(device|fixture_count)"', file.read(256).replace(b"\0", b"")):
                 return [f"The report was changed or cut short after it was written: {refusal.cause}"]
         raise
@@ -67,7 +67,12 @@ def read_state(folder: PathChoice) -> files.State:
     if isinstance(folder, BenchmarkReport):
         raise UsageError("A report has no results by case. Give a run folder, or what benchreg.evaluate returns.")
     path = as_path(folder, "A run") / files.STATE_FILE
-    if not path.is_file():
+    try:
+        is_run = path.is_file()
+    except OSError as error:
+        fix = "check its name, and that you may read it: a run folder is private to whoever made it"
+        raise Refusal(_INVALID, f"cannot read {folder}: {error.strerror}", fix) from None
+    if not is_run:
         raise Refusal(_INVALID, f"{folder} is not a run folder", "name a folder that `benchreg run --out` wrote")
     content = read_json(path, _INVALID)
     if isinstance(content, dict) and content.get("format_version") not in (1, files.FORMAT_VERSION, None):

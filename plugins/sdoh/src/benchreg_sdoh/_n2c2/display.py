@@ -25,6 +25,8 @@ def tables(report: BenchmarkReport) -> list[Table]:
     else:
         title, sums = "Triggers by event", _event_sums(report, only_triggers=True)
         note = "With score_span=partial, span-only arguments count tokens, so there is no OVERALL."
+    if count := report.metadata.get("counts", {}).get("skipped_events"):
+        note += f" The option event_types leaves out {count:,} of the gold's events (skipped_events)."
     keys = (*_COUNTS, *_RATES.values())
     summary = [[name, *(row[key] for key in keys)] for name, row in sums.items()]
     rows = [

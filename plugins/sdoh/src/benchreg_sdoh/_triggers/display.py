@@ -34,11 +34,13 @@ def tables(report: BenchmarkReport) -> list[Table]:
     chosen = report.metadata.get("options", {}).get("categories") or STATUSES
     slices = {"overall": metrics["overall"]}
     slices |= {category: metrics["by_determinant"][category] for category in STATUSES if category in chosen}
+    count = report.metadata.get("counts", {}).get("skipped_events")
+    skipped = f" The option categories leaves out {count:,} of the gold (skipped_events)." if count else ""
     by_determinant = Table(
         "By determinant",
         ["Determinant", *_BY_DETERMINANT],
         [[name, *(figures[key] for key in _BY_DETERMINANT.values())] for name, figures in slices.items()],
-        "F1 needs an overlap, Status F1 also the status, Exact F1 equal offsets.",
+        "F1 needs an overlap, Status F1 also the status, Exact F1 equal offsets." + skipped,
     )
     status_rows = []
     for category, statuses in STATUSES.items():

@@ -39,7 +39,9 @@ def read_predictions(
     root = Place(source, _CODES, os.fspath(given) if is_path else "")
     statuses = ["status", *(old for old, new in read_pairs(source.options, "map").items() if new == "status")]
     columns = [*statuses, *Mention.KEYS, *(CONFIDENCE if options["curve"] or options["threshold"] is not None else ())]
-    layout = Layout(lists=["findings", "gold"], rows=CATEGORY, columns=columns, expand=expand_manifest)
+    # A file of gold may stand in for predictions, but not where its records also hold the predictions.
+    lists = ["findings", "predictions", "predicted", "gold"]
+    layout = Layout(lists=lists, rows=CATEGORY, columns=columns, expand=expand_manifest)
     documents = read_documents(root, layout, is_gold=False, given=None if is_path else given)
     seen: Counter[str] = Counter()
     unrated = [None] if options["curve"] else []

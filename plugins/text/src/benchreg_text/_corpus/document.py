@@ -132,7 +132,7 @@ def _is_export(record: Record, key: str | None) -> bool:
 
 
 def _report_no_list(record: Record, place: Place, layout: Layout) -> None:
-    from benchreg_text._formats.recognise import tool_of
+    from benchreg_text._corpus.recognise import tool_of
 
     if tool := tool_of(record):
         place.invalid(f"the file is an export of {tool}, and this suite's annotations are not in it", OTHER_SUITES)

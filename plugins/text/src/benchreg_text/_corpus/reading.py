@@ -36,7 +36,7 @@ def read_documents(
     is_lone = os.path.isfile(root.file) and suffix != ".ann"
     # Saved predictions are JSON Lines under whatever name the user gave them, so the content has a say.
     if is_lone and suffix not in JSON_SUFFIXES and not re.match(r'\[?\{"', opening(root)):
-        from benchreg_text._formats.recognise import NAMES, recognise
+        from benchreg_text._corpus.recognise import NAMES, recognise
 
         found = recognise(root.file)
         if is_gold and suffix == ".txt" and found in ("table", "brat"):

@@ -10,6 +10,7 @@ from benchreg import Details, Mark, Passage, Table
 from benchreg_text._display.context import in_context, span_text
 
 _COMMONEST = 20
+_UNFOUND = "(its quote is not in the text)"
 
 
 class Outcome(NamedTuple):
@@ -41,12 +42,12 @@ def list_errors(
     for title, text, outcomes in cases:
         marks = []
         for kind, label, start, end, cells, caption, is_part in outcomes:
-            marks.append(Mark(start, end, kind, caption, label))
+            marks.append(Mark(start, end, kind, caption if start >= 0 else f"{caption} {_UNFOUND}", label))
             if kind == "miss" and text and not is_part:
                 missed[label, span_text(text, start, end).casefold()] += 1
             if kind != "match":
                 context = in_context(text, start, end) if text else f"at {start}-{end}"
-                errors.append([title, kind, label, *cells, context if start >= 0 else "(its quote is not in the text)"])
+                errors.append([title, kind, label, *cells, context if start >= 0 else _UNFOUND])
         if marks:
             passages.append(Passage(title, text, marks))
     commonest = sorted(missed.items(), key=lambda item: (-item[1], item[0]))[:_COMMONEST]

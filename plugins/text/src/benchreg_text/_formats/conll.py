@@ -8,8 +8,8 @@ from itertools import accumulate
 from typing import TypeAlias
 
 from benchreg_text._corpus.place import Place
+from benchreg_text._corpus.recognise import CONLL_HEADER, TAG
 from benchreg_text._formats.files import read_whole
-from benchreg_text._formats.recognise import CONLL_HEADER, TAG
 from benchreg_text._formats.side import Side
 from benchreg_text._limits import MAX_SPANS
 

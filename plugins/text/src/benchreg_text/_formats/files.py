@@ -16,8 +16,8 @@ from benchreg_text._corpus.fields import Fields, fold_key
 from benchreg_text._corpus.files import Files, find_files
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.reading import brat_document, given_records, has_path
+from benchreg_text._corpus.recognise import NAMES, OTHERS, SUFFIXES, recognise, tool_of
 from benchreg_text._corpus.records import ID, QUOTE, START, TEXT, Record, Records, json_records, opening, table_records
-from benchreg_text._formats.recognise import NAMES, OTHERS, SUFFIXES, recognise, tool_of
 from benchreg_text._formats.side import Side
 from benchreg_text._limits import MAX_FILE_BYTES, MIB
 from benchreg_text._schema import spelling

@@ -13,9 +13,9 @@ from benchreg_text._corpus.document import Document, identified
 from benchreg_text._corpus.fields import Fields
 from benchreg_text._corpus.pairing import saved_lines
 from benchreg_text._corpus.place import Place
+from benchreg_text._corpus.recognise import NAMES
 from benchreg_text._corpus.records import ID, record_id
 from benchreg_text._formats.files import file_records, side_files
-from benchreg_text._formats.recognise import NAMES
 from benchreg_text._formats.side import Side, predicted_side
 from benchreg_text._gold import pair_predictions, read_gold, warn_if_all_gold
 from benchreg_text._labels.answers import predicted_rows, without_echoes
