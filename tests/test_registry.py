@@ -99,7 +99,7 @@ def test_other_data_with_a_suites_own_predictions_gets_a_warning(cli, write):
     assert warning not in cli("run", "ward", "--data", "new.csv", "--predictions", "system.csv").stderr
 
 
-@pytest.mark.parametrize("command", ["verify", "view --html page.html", "list --registry", "run toy --save-predictions"])
+@pytest.mark.parametrize("command", ["verify", "view --html a.html", "list --registry", "run toy --save-predictions"])
 def test_a_path_that_the_system_will_not_look_at_is_refused_with_the_reason(cli, command):
     result = cli(*command.split(), "x" * 300)
     assert result.exit_code == 3 and "too long" in result.stderr

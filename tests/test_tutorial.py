@@ -2,7 +2,7 @@
 
 In the tutorial, a block whose first line is a comment with a path is a file to write. A shell-session block is run as
 test_docs.py runs a console block, except that `pip install` only puts the project on the path: the real thing is in
-test_new_plugin_installs.py.
+test_packaging.py.
 """
 
 import inspect
