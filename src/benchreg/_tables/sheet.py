@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import compress
+from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -116,8 +118,7 @@ class SheetBuilder:
                 column = list(compress(column, filled))
             if not (is_tidy or self._wanted.columns[name].verbatim):
                 column = tidy(column)
-            shared = self._shared[name]
-            self._cells[name] += map(shared.setdefault, column, column) if len(shared) < _MOST_SHARED else column
+            self._cells[name] += _share(column, self._shared[name])
 
     def _filled_rows(self, cells: list[str], stride: int) -> list[bool] | None:
         """For each row, whether it holds anything. None, found quickly, where all do."""
@@ -138,6 +139,16 @@ class SheetBuilder:
         taken = {place for places in header.places.values() for place in places}
         unread = tuple(header.headings[place].strip() for place in header.named_positions() if place not in taken)
         return Sheet(report.path, header.line, header.headings, self._lines, cells, asked_for, report.source, unread)
+
+
+def _share(column: list[str], known: dict[str, str]) -> Iterable[str]:
+    """The cells, with each that is known replaced by its first copy. Soon all are, and one call finds them."""
+    if len(known) >= _MOST_SHARED:
+        return column
+    if len(column) > 1:
+        with suppress(KeyError):
+            return itemgetter(*column)(known)  # type: ignore[no-any-return]
+    return map(known.setdefault, column, column)
 
 
 def _ends_with_totals(columns: list[list[str]], is_id: Callable[[str], bool] | None) -> bool:
