@@ -438,3 +438,15 @@ def test_a_path_that_the_system_rejects_is_no_internal_error(cli, name):
         ["agree", "labels", "--data", name, "--data", "a.json", "--details", f"{name}.csv"],
     ):
         assert cli(*command).exit_code in (2, 3, 4)
+
+
+def test_a_site_is_told_when_protection_withholds_or_distorts_its_figures(caplog):
+    def warnings(name, size, wrong, **arguments):
+        caplog.clear()
+        site(name, size, wrong, **arguments)
+        return " ".join(message for message in caplog.messages if "withheld" in message or "rounding" in message)
+
+    assert "Every headline figure is withheld" in warnings("tiny", 9, 2)
+    assert "rounding moved these by more than 0.05" in warnings("small", 21, 2)
+    assert not warnings("large", 480, 100) and not warnings("exact", 21, 2, min_cell=0)
+    assert any(note.endswith("at these sites: small.") for note in benchreg.pool("small.json", "large.json").notes)

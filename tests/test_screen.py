@@ -7,6 +7,7 @@ import pytest
 from click.testing import _NamedTextIOWrapper
 
 import benchreg
+import benchreg_sdoh
 
 LABELS = [f"label{n:02}" for n in range(60)]
 
@@ -70,3 +71,27 @@ def test_an_alarm_is_printed_once_where_both_streams_go_to_one_file(tmp_path):
     both = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     apart = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert [text.count("Check the offsets") for text in (both.stdout, apart.stdout, apart.stderr)] == [1, 1, 1]
+
+
+def test_details_that_have_a_folder_do_not_push_the_score_off_the_screen(cli, terminal):
+    command = ("run", "spans", "--details", "--out", "kept")
+    shown = cli(*command).stdout
+    assert len(shown.splitlines()) < 30 and "benchreg view kept --html" in shown and "Context" not in shown
+    assert "Context" in cli(*command, "--full").stdout
+
+
+def test_a_terminal_gets_every_name_of_the_list_on_one_screen(cli, terminal):
+    shown, catalogue = cli("list").stdout, benchreg.list_suites()
+    names = [*catalogue.suites, *(extractor.name for extractor, _ in catalogue.extractors)]
+    assert len(shown.splitlines()) < 30 and all(name in shown for name in names)
+    assert "Templates" in cli("list", "--full").stdout
+
+
+def test_a_terminal_gets_the_headlines_of_a_pool(cli, terminal):
+    cases = benchreg_sdoh.load_sdoh_extraction_fixtures()
+    for name, own in (("a", cases[::2]), ("b", cases[1::2])):
+        benchreg.run("sdoh-extraction", data=own, out=name)
+        benchreg.release(name, out=f"{name}.json", min_cell=0)
+    brief, full = (cli("pool", "a.json", "b.json", *flags).stdout for flags in ([], ["--full"]))
+    assert "Status F1" in brief and "Add --full" in brief and "Add --full" not in full
+    assert "Status F1, " not in brief and "Status F1, " in full

@@ -175,7 +175,7 @@ def test_fields_that_no_bundled_rule_reads_are_pointed_out():
 
 def test_the_warning_of_an_event_without_reports_leads_to_its_name(caplog):
     run = evaluate([timeline({"a": ("e", (1, C))}, {"e": 1, "lost": 1})])
-    assert "--details names it under Missed events" in caplog.text
+    assert "--details names it" in caplog.text
     missed = next(table for table in run.details.tables if table.title == "Missed events")
     assert [row[0] for row in missed.rows] == ["lost"]
 

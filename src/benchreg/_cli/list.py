@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from typing import Any
 
 import click
@@ -16,8 +17,9 @@ from benchreg._scaffold.writing import all_templates
 
 @click.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@shell.full_option
 @shell.registry_option
-def command(as_json: bool, registry: str | None) -> None:
+def command(as_json: bool, full: bool, registry: str | None) -> None:
     """List the suites and extractors, each with its plugin, new-plugin's templates, and the plugins that failed."""
     catalogue = list_suites(registry=registry)
     suites, templates = catalogue.suites.values(), all_templates(catalogue)
@@ -38,6 +40,9 @@ def command(as_json: bool, registry: str | None) -> None:
         return
     for row, suite in zip(listed["suites"], suites, strict=True):
         row["ready"] = f"needs {suite.needs}" if suite.needs else "yes"
+    is_brief = sys.stdout.isatty() and not full
+    if is_brief:
+        listed |= _shortened(listed)
     titles = {
         "suites": "Suites",
         "extractors": "Extractors",
@@ -49,4 +54,17 @@ def command(as_json: bool, registry: str | None) -> None:
         for kind, rows in listed.items()
         if rows
     ]
-    shell.emit(to_terminal(tables if suites else [*tables, "No plugin brings a suite."]))
+    closing = ["Add --full to see plugins, extractors' summaries and new-plugin's templates."] if is_brief else []
+    shell.emit(to_terminal([*tables, *(closing if suites else ["No plugin brings a suite."])]))
+
+
+def _shortened(listed: dict[str, list[dict[str, Any]]]) -> dict[str, list[dict[str, Any]]]:
+    """For one screen: a row for each suite, and the names of each task's extractors."""
+    names: dict[str, list[str]] = {}
+    for extractor in listed["extractors"]:
+        names.setdefault(extractor["task"], []).append(extractor["name"])
+    return {
+        "suites": [{key: row[key] for key in ("name", "ready", "summary")} for row in listed["suites"]],
+        "extractors": [{"task": task, "names": ", ".join(own)} for task, own in names.items()],
+        "templates": [],
+    }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 import click
 
@@ -21,10 +22,16 @@ from benchreg._render.latex import to_latex
 @click.argument("releases", metavar="FILE FILE...", nargs=-1, required=True)
 @shell.signers_option
 @shell.format_options
+@shell.full_option
 @click.option("--html", metavar="FILE", help="Also write a page of forest plots.")
 @click.pass_context
 def command(
-    ctx: click.Context, releases: tuple[str, ...], signers: str | None, output_format: str, html: str | None
+    ctx: click.Context,
+    releases: tuple[str, ...],
+    signers: str | None,
+    output_format: str,
+    full: bool,
+    html: str | None,
 ) -> None:
     """Pool the releases of several sites, from their summed counts and by random effects."""
     read = {os.path.realpath(as_path(release, "pool")) for release in releases}
@@ -50,7 +57,7 @@ def command(
         for note in pooled.notes:
             shell.tell(plain(f"Note: {note}"))
     elif output_format == "table":
-        shell.emit(to_terminal(pool_blocks(pooled)))
+        shell.emit(to_terminal(pool_blocks(pooled, slices=full or not sys.stdout.isatty())))
     else:
         # A document is passed on, so it keeps the warnings that standard error has just had.
         blocks = [*(f"Warning: {warning}" for warning in pooled.warnings), *pool_blocks(pooled)]

@@ -39,7 +39,7 @@ _SPARE_LINES = 4
 @shell.predictions_option
 @shell.set_option
 @shell.format_options
-@click.option("--full", is_flag=True, help="Print every table whole, even if that is more than a screen.")
+@shell.full_option
 @click.option("--label", metavar="NAME", help="The system's name in the report.")
 @click.option("--out", metavar="DIR", help="Keep the run in this folder, for compare and view. It resumes if broken.")
 @click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals.")
@@ -77,10 +77,16 @@ def command(suite: str, output_format: str, intervals: bool, full: bool, **argum
             from benchreg._public.known_results import known_results
 
             extras += filter(None, [known_results(resolved, run.report)])
+        is_brief = sys.stdout.isatty() and not full and output_format == "table"
+        errors: list[Block] = [*details]
+        if is_brief and details and arguments["out"]:
+            errors = [
+                f"Add --full to print the errors, or read them with: benchreg view {arguments['out']} --html FILE"
+            ]
         # Any of these may ask for a table, which must then not be the one that is left out.
-        asks_for_more = full or intervals or any(arguments[name] for name in ("options", "by", "details"))
-        one_screen = sys.stdout.isatty() and not asks_for_more
-        shell.emit(_for_people(run, alarms, [*extras, *details], output_format, one_screen=one_screen))
+        asks_for_more = intervals or arguments["options"] or arguments["by"] or (details and not arguments["out"])
+        one_screen = is_brief and not asks_for_more
+        shell.emit(_for_people(run, alarms, [*extras, *errors], output_format, one_screen=one_screen))
         return
     shell.emit(run.report.to_json() if output_format == "json" else _exported(run, output_format, intervals))
     # Standard output is the report alone. Details that have a file are not also left in a log.
@@ -110,7 +116,7 @@ def _beside_the_report(run: Run, *, with_intervals: bool) -> list[Table]:
 
 
 def _for_people(
-    run: Run, alarms: Sequence[str], extras: Sequence[Table], output_format: str, *, one_screen: bool
+    run: Run, alarms: Sequence[str], extras: Sequence[Block], output_format: str, *, one_screen: bool
 ) -> str:
     report = run.report
     heading = f"{report.suite}: {report.model_name} on {format_count(report.fixture_count, run.task.case_noun)}"

@@ -139,7 +139,7 @@ def pool(*releases: PathChoice | Iterable[PathChoice], signers: PathChoice | Non
         pooled=[_with_intervals(each, task) for each in pooled],
         differences=[_with_intervals(each, task) for each in _pooled_differences(by_site, pooled)],
         warnings=[*_warnings(by_site, pooled)],
-        notes=[*_notes(given, pooled)],
+        notes=[*_notes(by_site, pooled)],
     )
     for warning in found.warnings:
         log.warning(warning)
@@ -316,9 +316,12 @@ def _warnings(releases: Mapping[str, Release], pooled: Sequence[Pooled]) -> Iter
         yield "Nothing can be pooled: every figure was withheld, or its metric has no terms."
 
 
-def _notes(releases: Sequence[Release], pooled: Sequence[Pooled]) -> Iterator[str]:
+def _notes(by_site: Mapping[str, Release], pooled: Sequence[Pooled]) -> Iterator[str]:
+    releases = by_site.values()
     if any(release.min_cell for release in releases):
         yield "Values from rounded counts are approximate: 1.000 need not be a perfect score, nor 0.000 no difference."
+    if small := [name for name, release in by_site.items() if _is_coarse(release)]:
+        yield f"Rounding alone can move a headline rate by 0.1 or more at these sites: {_listed(small)}."
     if lacking := _slices_that_a_site_lacks(pooled):
         yield (
             f"Pooled without the sites whose data lacks them: {_listed(lacking)}. A figure that also counts the cases "
@@ -330,6 +333,11 @@ def _notes(releases: Sequence[Release], pooled: Sequence[Pooled]) -> Iterator[st
     figures = (figure for release in releases for figure in release.figures if figure.is_headline)
     if labels := dict.fromkeys(f.label for f in figures if f.value is not None and f.numerator is None):
         yield f"Not pooled, as no counts add up to it: {', '.join(labels)}."
+
+
+def _is_coarse(release: Release) -> bool:
+    """Whether one step of rounding is a tenth of a headline figure's denominator."""
+    return any(f.is_headline and f.denominator and f.denominator <= 10 * release.rounded_to for f in release.figures)
 
 
 def _slices_that_a_site_lacks(pooled: Sequence[Pooled]) -> list[str]:

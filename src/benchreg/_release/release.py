@@ -24,6 +24,7 @@ from benchreg._store.format import OWN_FILES, SALT_FILE, STATE_FILE
 from benchreg._store.read import open_run, read_state
 
 MIN_CELL = 11
+_FAR = 0.05
 _MAX_MIN_CELL, _MAX_SITE = 1_000_000, 200
 
 
@@ -83,6 +84,8 @@ def build_release(folders: Sequence[Path], site: str | None, min_cell: int, salt
     for each in loaded:
         for alarm in each.alarms:
             log.warning(f"{each.name}: {alarm}")
+    for warning in _distortions([m.figure for own in exact for m in own if m.is_headline], shown):
+        log.warning(warning)
     first, metadata = runs[0], runs[0].report.metadata
     made = Release(
         site=site,
@@ -104,6 +107,23 @@ def build_release(folders: Sequence[Path], site: str | None, min_cell: int, salt
         ],
     )
     return files.sealed(made)
+
+
+def _distortions(headlines: Sequence[Figure], shown: Sequence[Mapping[str, Figure]]) -> Iterator[str]:
+    """What protecting small counts did to the headline figures. It is for the site alone, and is not released."""
+    released = {(figure.system, figure.metric): figure.value for own in shown for figure in own.values()}
+    pairs = [(each, released.get((each.system, each.metric))) for each in headlines if each.value is not None]
+    advice = "Add cases or, if your agreement allows exact figures, give --min-cell 0."
+    if pairs and all(value is None for _, value in pairs):
+        yield f"Every headline figure is withheld, as it rests on too few patients or cases. {advice}"
+    moved = [
+        exact.label
+        for exact, value in pairs
+        if value is not None and abs(value - (exact.value or 0)) > _FAR and exact.denominator
+    ]
+    if moved:
+        names = ", ".join(dict.fromkeys(moved))
+        yield f"The counts are so small that rounding moved these by more than {_FAR}: {names}. {advice}"
 
 
 def read_salt(folder: Path) -> str | None:

@@ -37,7 +37,7 @@ def release_blocks(release: Release) -> list[Block]:
     return [Table("", ["System", "Metric", "Value", "Numerator", "Denominator", "Standard error"], rows, note)]
 
 
-def pool_blocks(pool: Pool) -> Iterator[Block]:
+def pool_blocks(pool: Pool, *, slices: bool = True) -> Iterator[Block]:
     """The sites, then each system's headline metrics and each difference, then the first figure of each slice."""
     rows: list[list[Cell]] = [
         [s.name, s.cases or WITHHELD, s.rounded_to or "exact", s.cluster or "none", s.signer or "not checked"]
@@ -45,11 +45,15 @@ def pool_blocks(pool: Pool) -> Iterator[Block]:
     ]
     yield Table("Sites", ["Site", "Cases", "Rounded to", "Cluster", "Signed by"], rows)
     sections: dict[str, dict[str, Pooled]] = {}
-    for each in (*pool.pooled, *pool.differences):
+    every = (*pool.pooled, *pool.differences)
+    shown = [each for each in every if slices or each.slice == "overall"]
+    for each in shown:
         title = each.system if each.reference is None else f"{each.system} minus {each.reference}"
         sections.setdefault(title, {}).setdefault(each.metric if each.slice == "overall" else each.slice, each)
     for title, figures in sections.items():
         yield _table(title, [*figures.values()], [site.name for site in pool.sites])
+    if len(shown) < len(every):
+        yield "Add --full to see each slice and group."
     yield "Pooled is from the summed counts. Random effects is the mean over sites like these."
     yield from pool.notes
     if pool.card.claim_limit:

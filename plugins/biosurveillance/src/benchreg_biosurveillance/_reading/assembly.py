@@ -141,5 +141,5 @@ def _warn_of_unlinked(rows: Rows, events: Mapping[str, Event], linked: Collectio
     unlinked = events.keys() - set(linked)
     for row, event_id in enumerate(read_ids(rows["event_id"])):
         if event_id in unlinked:
-            cause = "no report links to an event, so every policy will miss it; --details names it under Missed events"
+            cause = "one of the events has no linked report, so every policy misses it; --details names it"
             rows.warn(row, cause, "keep it if the feed truly never reported it", event_id)
