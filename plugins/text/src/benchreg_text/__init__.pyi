@@ -1,5 +1,5 @@
 from ._agreement import annotator_pairs as annotator_pairs, pair_cases as pair_cases, span_agreement as span_agreement
-from ._alignment.align import align as align, warn_of_cut_word as warn_of_cut_word
+from ._alignment.align import align as align, warn_of_cut_word as warn_of_cut_word, warn_of_repeats as warn_of_repeats
 from ._alignment.hints import offset_alarms as offset_alarms, offset_hints as offset_hints
 from ._alignment.mention import Mention as Mention, read_mentions as read_mentions
 from ._alignment.offsets import quote_fits as quote_fits, stale_fix as stale_fix

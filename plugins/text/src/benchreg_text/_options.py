@@ -66,6 +66,12 @@ def read_pairs(options: Options, name: str, *, is_saved: bool = False) -> dict[s
     return {old: new for old, new in pairs.items() if old not in pairs.values()} if is_saved else pairs
 
 
+def read_columns(options: Options, name: str) -> dict[str, str]:
+    """The value of an option such as `columns`. An item that has no colon may be NAME=HEADING, as the replay has it."""
+    items = [item if ":" in item else item.replace("=", ":", 1) for item in options.get(name) or ()]
+    return read_pairs({name: items}, name)
+
+
 def threshold_alarms(report: BenchmarkReport) -> list[str]:
     """Whether a threshold met spans that it could not judge."""
     count = report.metadata.get("counts", {}).get(UNRATED)

@@ -52,7 +52,9 @@ class Schema:
             return self._known[given]
         name = spelling(given)
         if not name:
-            place.invalid(f"a {noun} is missing, or is neither text nor a number", f"give each {noun} as a string")
+            mend = f"give each {noun} as a string"
+            mend = place.naming("label", otherwise=mend) if given is None and noun == "label" else mend
+            place.invalid(f"a {noun} is missing, or is neither text nor a number", mend)
             return None
         name = self.rename(name)
         if len(name) > MAX_LABEL_LENGTH or not name.isprintable():

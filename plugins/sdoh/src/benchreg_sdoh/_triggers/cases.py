@@ -13,7 +13,7 @@ import benchreg_text
 from benchreg import Source, Table
 from benchreg_sdoh._case import SDOHBenchmarkCase, SDOHBenchmarkError, SDOHGoldFinding, checked_case
 from benchreg_sdoh._paths import SDOH_GOLD_PATH
-from benchreg_sdoh._triggers.findings import plain_rows, read_rows
+from benchreg_sdoh._triggers.findings import has_repeats, plain_rows, read_rows
 from benchreg_sdoh._triggers.manifest import expand_manifest
 from benchreg_sdoh._vocabulary import STATUSES
 from benchreg_text import Codes, Document, Layout, Place, read_documents
@@ -113,7 +113,7 @@ def _note_window(document: Document, seen: Counter[str], is_shac: bool) -> SDOHB
     if note is None:
         return None
     seen.update(spans=len(note.entities), events=len(note.events))
-    rows, skipped = note_rows(note, document, is_shac=is_shac)
+    rows, skipped = note_rows(note, document, is_gold=True, is_shac=is_shac)
     return _case(document, rows, skipped, note.habits)
 
 
@@ -122,7 +122,7 @@ def _window(document: Document) -> SDOHBenchmarkCase | None:
     if document.items is None:
         return _note_window(document, Counter(), is_shac=False)
     rows = None if source.validating or source.options.get("map") else plain_rows(document.items, len(text))
-    if rows is None:
+    if rows is None or has_repeats(rows):
         return _case(document, *read_rows(document, text, source.options, is_gold=True))
     if categories := source.options.get("categories"):
         kept = [row for row in rows if row[0] in categories]

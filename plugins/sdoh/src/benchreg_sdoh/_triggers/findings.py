@@ -61,6 +61,11 @@ def plain_rows(findings: Any, length: int) -> list[Row] | None:
     return rows
 
 
+def has_repeats(rows: list[Row]) -> bool:
+    """Whether a finding comes twice. A file's reader must then warn of it, as `read_rows` does."""
+    return len(rows) > 1 and len(set(rows)) < len(rows)
+
+
 def read_rows(
     given: Any, text: str, options: Options, *, is_gold: bool = False, gold_habits: tuple[str, ...] = ()
 ) -> tuple[list[Row], int, tuple[str, ...]]:
@@ -91,12 +96,16 @@ def read_rows(
     aligned, habits = benchreg_text.align(mentions, text, is_gold=is_gold, gold_habits=gold_habits)
     threshold, with_confidence = (None, None) if is_gold else (options.get("threshold"), options.get("curve"))
     rows: list[Any] = []
+    places = []
     for one in aligned:
         is_kept, share = True, None
         if with_confidence or threshold is not None:
             is_kept, share = benchreg_text.rated(one.fields, one.place, threshold)
         if one.label and is_kept:
             rows.append((*one.label, one.start, one.end, *([share] if with_confidence else ())))
+            places.append(one.place)
+    if is_file:
+        benchreg_text.warn_of_repeats(rows, places, is_gold=is_gold)
     return sorted(rows, key=lambda row: (row[:4], str(row[4:]))), skipped, habits
 
 

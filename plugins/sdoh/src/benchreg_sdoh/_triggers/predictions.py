@@ -10,7 +10,7 @@ from typing import Any
 
 from benchreg import Options, Source
 from benchreg_sdoh._case import Row, SDOHBenchmarkCase
-from benchreg_sdoh._triggers.findings import CATEGORY, plain_rows, read_rows
+from benchreg_sdoh._triggers.findings import CATEGORY, has_repeats, plain_rows, read_rows
 from benchreg_sdoh._triggers.manifest import expand_manifest
 from benchreg_sdoh._triggers.shac import note_rows
 from benchreg_text import (
@@ -55,7 +55,8 @@ def read_predictions(
             # What was saved counts the stored text.
             habits = () if document.is_saved else case.habits
             is_plain = is_simple and not habits and not document.places
-            if (plain := plain_rows(document.items, len(case.text)) if is_plain else None) is None:
+            plain = plain_rows(document.items, len(case.text)) if is_plain else None
+            if plain is None or has_repeats(plain):
                 rows, skipped, _ = read_rows(document, case.text, settings, gold_habits=habits)
             else:
                 rows = plain

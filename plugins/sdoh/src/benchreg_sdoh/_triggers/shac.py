@@ -9,14 +9,14 @@ from functools import lru_cache
 from benchreg import is_missing
 from benchreg_sdoh._case import Row
 from benchreg_sdoh._limits import MAX_FINDINGS
-from benchreg_sdoh._triggers.findings import listed_name
+from benchreg_sdoh._triggers.findings import has_repeats, listed_name
 from benchreg_sdoh._vocabulary import NATIVE_LIVING_TYPES, NATIVE_STATUSES, SHAC_EVENTS, TEAM_EVENTS
-from benchreg_text import Document, Entity, Event, Note, read_pairs, stale_fix, warn_of_cut_word
+from benchreg_text import Document, Entity, Event, Note, read_pairs, stale_fix, warn_of_cut_word, warn_of_repeats
 
 _ENGLISH = re.compile(r"(?:en|eng|english)(?:[-_]\w+)*", re.IGNORECASE)
 
 
-def note_rows(note: Note, document: Document, *, is_shac: bool = False) -> tuple[list[Row], int]:
+def note_rows(note: Note, document: Document, *, is_gold: bool = False, is_shac: bool = False) -> tuple[list[Row], int]:
     """A note's findings, and the number of its events that the option `categories` left out.
 
     SHAC itself is held to more than a team's corpus is: it has no food events, and no trigger outside an event.
@@ -38,7 +38,7 @@ def note_rows(note: Note, document: Document, *, is_shac: bool = False) -> tuple
         report = place.unsupported if is_shac else place.warn
         cause = "a span of a determinant's type belongs to no event, so it has no status and cannot be scored"
         report(cause, "add its event and its Status, or remove it", entity.line, entity.id)
-    rows = []
+    rows, lines = [], []
     for event in scored:
         category = schema[event.type]
         if event.trigger.quote is None and place.source.validating:
@@ -46,6 +46,9 @@ def note_rows(note: Note, document: Document, *, is_shac: bool = False) -> tuple
         has_trigger = _has_plain_trigger(note, event)
         if (status := _status(note, event, category, names)) and has_trigger:
             rows.append((category, status, event.trigger.start, event.trigger.end))
+            lines.append(event.line or place.line)
+    if has_repeats(rows):
+        warn_of_repeats(rows, map(place.at, lines), is_gold=is_gold)
     language = (document.record or {}).get("language")
     if not is_missing(language) and type(language) is not str:
         place.invalid("a record's language is not a string", 'write it as "en", or leave it out')

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from benchreg_text._alignment.mention import OF_A_WHOLE_TEXT, Mention
 from benchreg_text._alignment.offsets import fit_offsets, stale_fix, to_stored, warn_of_habits
@@ -33,7 +34,10 @@ def align(
     for mention in mentions:
         if mention.start is not None or mention.end is not None:
             if problem := span_problem(mention.start, mention.end):
-                mention.place.invalid(*problem)
+                cause, mend = problem
+                if lacking := [name for name in ("start", "end") if getattr(mention, name) is None]:
+                    mend = mention.place.naming(*lacking, otherwise=mend)
+                mention.place.invalid(cause, mend)
             else:
                 placed.append(mention)
         elif _has_quote(mention, text):
@@ -48,11 +52,11 @@ def align(
 def _has_quote(mention: Mention, text: str | None) -> bool:
     place, words = mention.place, mention.words
     if mention.quote is None and words is None:
-        place.invalid(
-            "a span has neither offsets nor a quote", f"give start and end, or its words under quote; {OF_A_WHOLE_TEXT}"
-        )
+        mend = place.naming("start", "end", otherwise="give start and end, or its words under quote")
+        place.invalid("a span has neither offsets nor a quote", f"{mend}; {OF_A_WHOLE_TEXT}")
     elif text is None:
-        place.invalid("a span has only a quote, and the gold has no text", "give start and end, or the gold its text")
+        mend = place.naming("start", "end", otherwise="give start and end, or the gold its text")
+        place.invalid("a span has only a quote, and the gold has no text", mend)
     elif mention.is_row and mention.quote is not None and words not in (None, mention.quote):
         place.invalid("a row's text differs from its case's", "give the very text, line ends included")
     else:
@@ -163,6 +167,23 @@ def _find_quotes(mentions: list[Mention], text: str, is_gold: bool) -> list[Ment
             source.count("ambiguous_quotes")
         sound.append(mention)
     return sound
+
+
+def warn_of_repeats(rows: Sequence[Sequence[Any]], places: Iterable[Place], *, is_gold: bool) -> None:
+    """Warn at each of a case's rows that equals an earlier one in its two names and its offsets.
+
+    Matching is one to one, so a repeat lowers the score of a system that is right. `places` has the place of each row.
+    """
+    first: dict[Sequence[Any], Place] = {}
+    for row, place in zip(rows, places, strict=False) if len(rows) > 1 else ():
+        if (span := row[:4]) not in first:
+            first[span] = place
+        elif span[2:] != UNFOUND:
+            side = "gold has" if is_gold else "predictions have"
+            line = first[span].line
+            detail = f"as on line {line}" if line != place.line else ""
+            cause = f"a case's {side} the same span twice, and both count"
+            place.warn(cause, "remove the repeat, unless it is meant: each needs a match of its own", detail=detail)
 
 
 def warn_of_cut_word(text: str, end: int, place: Place, name: str = "") -> None:

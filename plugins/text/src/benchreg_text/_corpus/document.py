@@ -141,6 +141,7 @@ def _report_no_list(record: Record, place: Place, layout: Layout) -> None:
     mend = f'write it as {{"id": ..., "text": ..., "{key}": [...]}}, with [] where there is none'
     if layout.rows:
         mend += f", or give rows with a column {layout.rows[0]}"
+    mend = place.naming(key, otherwise=mend)
     place.invalid(f"a record lacks its list of {key}", f"{mend}; move JSON that is not notes out of the folder")
 
 
@@ -184,7 +185,8 @@ def identified(document: Document, digest: object) -> Document | None:
     if digest is None:
         if document.id is not None or text is not None:
             return document
-        place.invalid("a record does not say which case it is for", "give it an id, a text or a text_digest")
+        mend = place.naming("id", otherwise="give it an id, a text or a text_digest")
+        place.invalid("a record does not say which case it is for", mend)
     elif not (match := _DIGEST.fullmatch(str(digest).lower())):
         place.invalid("a text_digest is malformed", "a text_digest is the hex SHA-256 of the text's UTF-8")
     elif text is not None and text_digest(text) != match[1]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from benchreg_text._checks import text_digest
+from benchreg_text._checks import Problem, text_digest
 from benchreg_text._corpus.document import SAVED_VERSION, Document
 from benchreg_text._corpus.place import Place
 
@@ -26,7 +26,6 @@ _SLIPS: dict[str, Callable[[str], str]] = {
     ),
     "its id is the gold's but for capitals or blanks: spell it as the gold does": lambda name: name.strip().casefold(),
 }
-_STRAY_FIX = "remove it, or use the gold's id or its very text: a BRAT note's id is its path without the suffix"
 
 TEXT_DIFFERS = (
     "a prediction's text differs from the gold's",
@@ -67,7 +66,7 @@ def pair_with_cases(
                 source.count("missing_predictions")
         yield case, entry
     if strays := _strays(index.unused, root):
-        _report_strays(strays, [name for name, _ in lacking if name])
+        _report_strays(strays, [name for name, _ in lacking if name], index)
     if missing != "empty":
         mend = (
             "add one, even an empty one (in a table, a row with its id alone), "
@@ -98,17 +97,35 @@ def _strays(entries: Iterable[Document], root: Place) -> list[Document]:
     return [entry for entry in entries if (entry.id or "").rpartition("/")[2] not in excused]
 
 
-def _report_strays(strays: Iterable[Document], lacking: Sequence[str]) -> None:
+def _report_strays(strays: Iterable[Document], lacking: Sequence[str], index: _Index) -> None:
     alike = {mend: set(map(undo, lacking)) for mend, undo in _SLIPS.items()}
     for entry in strays:
         name = entry.id or ""
         mends = [mend for mend, undo in _SLIPS.items() if name and undo(name) in alike[mend]]
-        cause = "a prediction is for no case, or is a second one for its case"
-        if entry.key == "conll":
-            cause, mends = "a predicted sentence is not in the gold", ["give it the gold's very tokens and breaks"]
-        elif name and not lacking:
-            mends = ["remove it or, if the gold has no IDs, as CoNLL has none, name its case by its text"]
-        entry.place.invalid(cause, mends[0] if mends else _STRAY_FIX, name=name)
+        cause, mend = _stray_problem(entry, index)
+        entry.place.invalid(cause, mends[0] if mends else mend, name=name)
+
+
+def _stray_problem(entry: Document, index: _Index) -> Problem:
+    """Why no case took a prediction."""
+    place = entry.place
+    if index.is_second(entry):
+        return "a prediction is a second one for its case", "keep one, with all that is predicted for the case"
+    if entry.key == "conll":
+        return "a predicted sentence is not in the gold", "give it the gold's very tokens and breaks"
+    if entry.id is not None and index.has_ids:
+        brat = ": a BRAT note's id is its path without the suffix" * place.file.lower().endswith(".ann")
+        return "a prediction is for no case: its id is not in the gold", f"correct the id, or remove it{brat}"
+    if entry.text_digest and index.texts:
+        mend = "give the gold's very text, line ends included, or remove the prediction"
+        return "a prediction is for no case: its text is not in the gold", mend
+    key, other = ("text", "id") if entry.id is None else ("id", "text")
+    mend = f"name each prediction's case by its {other}"
+    if place.source.shared.get("is_conll"):
+        mend += ": in CoNLL, that is a sentence's tokens joined by spaces"
+    elif place.codes.columns_option:
+        mend = f"name the gold's own column with --set columns={key}:HEADING, or {mend}"
+    return f"a prediction names its case by {key}, and the gold has no {key}s", mend
 
 
 class _Index:
@@ -119,6 +136,9 @@ class _Index:
 
     def __init__(self, documents: Iterable[Document]) -> None:
         self.unused: dict[Document, None] = {}
+        # What the cases have to be named by. Their texts are noted only if some prediction gives one.
+        self.has_ids = False
+        self.texts: set[str] = set()
         self._by_id: defaultdict[str | None, dict[str | None, Document]] = defaultdict(dict)
         self._by_text: defaultdict[tuple[str | None, bool], list[Document]] = defaultdict(list)
         self._turns: Counter[tuple[str | None, bool]] = Counter()
@@ -138,6 +158,9 @@ class _Index:
 
     def take(self, case: Case) -> Document | None:
         digest = None if case.text is None else text_digest(case.text)
+        self.has_ids = self.has_ids or case.id is not None
+        if digest and self._by_text:
+            self.texts.add(digest)
         document: Document | None
         if namesakes := self._by_id.get(case.id):
             document = namesakes.get(digest) or next(iter(namesakes.values()))
@@ -152,6 +175,12 @@ class _Index:
         if document:
             self.unused.pop(document, None)
         return document
+
+    def is_second(self, document: Document) -> bool:
+        """Whether the case of a prediction that is left over has taken another."""
+        if document.id is not None and self.has_ids:
+            return any(other not in self.unused for other in self._by_id[document.id].values())
+        return document.text_digest in self.texts
 
     def _next(self, key: tuple[str | None, bool]) -> Document | None:
         candidates = self._by_text.get(key, [])

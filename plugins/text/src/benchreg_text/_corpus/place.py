@@ -16,12 +16,16 @@ _TOO_SHORT_TO_TELL = re.compile(r"\w{1,3}|[A-Z]?[0-9]{1,6}")
 
 @frozen
 class Codes:
-    """The public code for each kind of fault. They differ by suite, and between gold and predictions."""
+    """The public code for each kind of fault. They differ by suite, and between gold and predictions.
+
+    `columns_option` is the option that maps the headings of this side's files, if the suite has one.
+    """
 
     invalid: str
     unsupported: str
     too_large: str
     unreadable: str
+    columns_option: str = ""
 
     def all(self) -> tuple[str, ...]:
         """Every one of the codes."""
@@ -69,6 +73,13 @@ class Place:
         # One word can be a patient's name, and a missing blank can join it to an ID.
         stretches = [name, *re.findall(r"(?=([^\W\d_]{5}))", name[:100])]
         return "" if any(stretch in self.text for stretch in stretches) else shown_id(name)
+
+    def naming(self, *names: str, otherwise: str = "") -> str:
+        """A fix for columns or keys that are missing: how to map the file's own to these names, or `otherwise`."""
+        if not (option := self.codes.columns_option):
+            return otherwise
+        pairs = ",".join(f"{name}:HEADING" for name in names)
+        return f"name the file's own with --set {option}={pairs}" + (f", or {otherwise}" if otherwise else "")
 
     def invalid(self, cause: str, mend: str, line: int | None = None, name: str = "", *, detail: str = "") -> None:
         """The file is malformed, or contradicts itself."""

@@ -65,14 +65,20 @@ def row_documents(records: Records, file: Place, layout: Layout) -> Iterator[Doc
     """The documents in a table's rows, unless it lacks a column that every row would need."""
     for first in records:
         has = Fields(first[0]).key
+        is_placed = has(*QUOTE) or (has(*START) and has(*END))
+        # The fix names all that is missing, so that one attempt is enough.
+        lacking = [] if is_placed else [name for name, keys in (("start", START), ("end", END)) if not has(*keys)]
+        lacking = lacking if has(*layout.rows) else [layout.rows[0], *lacking]
         if not has(*layout.ids, *layout.texts, "text_digest"):
-            file.invalid("the table has no column id, text or text_digest", "add one, to name each row's case")
+            mend = file.naming("id", *lacking, otherwise="add one, to name each row's case")
+            file.invalid("the table has no column id, text or text_digest", mend)
         elif type(first[0].get(layout.lists[0])) is list:
             yield from record_documents(chain([first], records), layout)
         elif not has(*layout.rows):
-            file.invalid(f"the table has no column {layout.rows[0]}", f"add it, or rename its heading; {OTHER_SUITES}")
-        elif not (has(*QUOTE) or (has(*START) and has(*END)) or (has(*layout.ids) and has(*layout.texts))):
-            mend = "add those columns: a span's own words go under quote"
+            mend = file.naming(*lacking, otherwise="add it, or rename its heading")
+            file.invalid(f"the table has no column {layout.rows[0]}", f"{mend}; {OTHER_SUITES}")
+        elif not (is_placed or (has(*layout.ids) and has(*layout.texts))):
+            mend = file.naming(*lacking, otherwise="add those columns: a span's own words go under quote")
             file.invalid("the table has neither start and end nor quote", mend)
         else:
             yield from record_documents(chain([first], records), layout)

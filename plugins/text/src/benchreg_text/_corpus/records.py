@@ -52,6 +52,7 @@ def table_records(file: Place, names: Iterable[str], *, is_whole: bool = False, 
     for fault in look.source.faults:
         if fault.code == "table_column_missing":
             mend = "a table needs headings such as id, text and label, and CoNLL needs tags such as B-PER and O"
+            mend = "; ".join(filter(None, (file.naming("id", "text", "label"), mend)))
             file.invalid("the file is in no known format, and has no heading that is known", mend, fault.line)
         else:
             file.source.fault(fault.code, fault.cause, fault.mend, file=file.file, line=fault.line, detail=fault.detail)
@@ -70,8 +71,17 @@ def table_records(file: Place, names: Iterable[str], *, is_whole: bool = False, 
         yield {name: cell or None for name, cell in zip(present, cells, strict=True)}, file.at(line)
 
 
+def mark_as_read(headings: Iterable[str], place: Place) -> None:
+    """Note the gold's columns in a file that is both sides, so that the predictions' reader does not warn of them."""
+    keys = (fold_key(f"{prefix}{heading}") for heading in headings for prefix in ("", "own_"))
+    place.source.shared.setdefault("gold_columns", set()).update(keys)
+
+
 def warn_of_unread(headings: Sequence[str], place: Place) -> None:
     """Name the columns that are not read, since one of them may say which rows count."""
+    read = place.source.shared.get("gold_columns", ())
+    if not (headings := [heading for heading in headings if fold_key(heading) not in read]):
+        return
     names = ", ".join(benchreg.shown_id(heading.replace(" ", "_", 2)) or "?" for heading in headings[:12])
     mend = "if one of them decides which rows count, remove the other rows"
     place.warn(f"these columns of a table are not read: {names}{', ...' * (len(headings) > 12)}", mend)

@@ -115,7 +115,8 @@ def _authors(answer: Record) -> list[str]:
 
 def _has_text(record: Record, place: Place) -> bool:
     if type(text := record["text"]) is not str:
-        place.invalid("it is not clear which of a Label Studio task's data is its text", "add --set columns=text:KEY")
+        mend = f"add --set {place.codes.columns_option}=text:KEY"
+        place.invalid("it is not clear which of a Label Studio task's data is its text", mend)
     elif re.fullmatch(r"(?:\w+://|/data/)\S+", text):
         cause = "a Label Studio task has the address of its text, and not the text"
         place.invalid(cause, "import the texts themselves")

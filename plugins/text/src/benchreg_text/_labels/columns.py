@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from benchreg import ShapeError, is_missing, parse_json, shown_id
 from benchreg_text._corpus.fields import Fields, plain
 from benchreg_text._corpus.place import Place
-from benchreg_text._corpus.records import ID, TEXT, Record, warn_of_unread
+from benchreg_text._corpus.records import ID, TEXT, Record, mark_as_read, warn_of_unread
 from benchreg_text._formats.side import Side
 from benchreg_text._labels.answers import THRESHOLD, Answer, answers, flag, with_confidences
 from benchreg_text._schema import CONFIDENCE, confidence, number
@@ -35,6 +35,7 @@ class Columns:
         self._records, self._cases, self._side, self._file, self._is_table = records, cases, side, file, is_table
         self._keys = dict.fromkeys(key for record in records for key in record)
         self._key = Fields(self._keys).key
+        self._option = file.codes.columns_option
         self._repeats = len(set(cases)) < len(cases)
         known = (*ID, *TEXTS, "text_digest", "schema_version", "task_id", file.source.options.get("per") or "")
         others = [key for key in self._keys if Fields({key: None}).key(*known) is None]
@@ -60,12 +61,14 @@ class Columns:
         if label is None or (is_long and self._are_values(label)):
             label, value = statement, value if "value" in side.columns else label or value
         if label is None or (self._key(*_STATEMENTS[1:]) == label and not (value or share)):
-            self._file.invalid("the rows do not say whether each label holds", "add --set columns=value:HEADING")
+            self._file.invalid("the rows do not say whether each label holds", self._file.naming("value"))
             return None
         if value is None and self._repeats:
             if not self._is_one_answer_a_row(label):
                 return None
             value = self._lone_flag_column()
+        if side.is_gold and side.is_shared:
+            mark_as_read(filter(None, (label, value)), self._file)
         if (
             self._is_table
             and not side.is_gold
@@ -137,7 +140,7 @@ class Columns:
 
     def _is_one_answer_a_row(self, label: str) -> bool:
         if self._are_values(label) and self._varies(label) and any(not self._are_values(key) for key in self._others):
-            mend = "if another column names each row's label, add --set columns=label:HEADING"
+            mend = f"if another column names each row's label, add --set {self._option}=label:HEADING"
             self._file.invalid("the rows of one case have both true and false as their label", mend)
             return False
         return True
@@ -148,7 +151,7 @@ class Columns:
             key for key in self._others if self._is_mostly(key, lambda c: flag(c) is not None) and self._varies(key)
         ]
         found = [key for key in found if Fields({key: None}).key(*_GOLD, *_PREDICTED, *CONFIDENCE) is None]
-        mend = "say which does with --set columns=value:HEADING"
+        mend = f"say which does with --set {self._option}=value:HEADING"
         if len(found) > 1:
             self._file.invalid("several columns could say whether each row's label holds", mend)
         elif found:
@@ -203,15 +206,15 @@ class Columns:
     def _wide(self) -> Reader | None:
         labels = [key for key in self._others if self._are_values(key)]
         if not labels:
-            mend = (
-                "give label or labels, or a column of 0 and 1 for each label; --set columns=label:HEADING names yours"
-            )
+            mend = self._file.naming("label", otherwise="give label or labels, or a column of 0 and 1 for each label")
             has_spans = self._key("spans", "entities", "findings") is not None
             self._file.invalid("the file has no labels", "score its spans with the suite spans" if has_spans else mend)
             return None
         if self._side.is_gold and (named := [key for key in self._named if self._are_values(key)]):
             self._file.warn(f"these columns are named as attributes, and so are not scored as labels: {_shown(named)}")
-        if unread := [key for key in self._others if key not in labels]:
+        if self._side.is_gold and self._side.is_shared:
+            mark_as_read(labels, self._file)
+        elif unread := [key for key in self._others if key not in labels]:
             warn_of_unread(unread, self._file)
         are_flags = {key: self._are_flags(key) for key in labels}
         has_zeros = {key: any(flag(cell) is False for cell in self._distinct(key)) for key in labels}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -24,18 +25,32 @@ _OVERALL = {
 _BY_LABEL = {**_COUNTS, **_RATES, "Specificity": "specificity", "NPV": "npv"}
 _NOTHING = "(none)"
 _EXCERPT = 160
+_YES = re.compile(r"(?i)y|yes|t|true|1|pos|positive|present")
+_NO = re.compile(r"(?i)n|no|f|false|0|neg|negative|absent")
 
 
 def tables(report: BenchmarkReport) -> list[Table]:
-    """The averages, then the scores by label."""
+    """The averages, then the scores by label. Of two classes the averages say little, so they come last."""
     overall, slices = report.metrics["overall"], report.metrics["by_label"]
     labels, cut = commonest(slices)
+    has_one_each = overall["gold_count"] == report.fixture_count
+    is_binary = has_one_each and len(labels) == 2
+    if is_binary and _is_positive(labels[1], labels[0]):
+        labels.reverse()
     rows = [[label, *(slices[label][key] for key in _BY_LABEL.values())] for label in labels]
-    note = "Accuracy is the share of cases whose whole set of labels is right." + skipped_note(report, "labels")
-    return [
-        Table("Overall", list(_OVERALL), [[overall[key] for key in _OVERALL.values()]], note),
-        Table("By label", ["Label", *_BY_LABEL], rows, f"Recall is sensitivity, and precision is PPV.{cut}"),
-    ]
+    note = "Accuracy is the share of cases whose whole set of labels is right."
+    if has_one_each and overall["micro_precision"] == overall["micro_recall"] == overall["accuracy"]:
+        note += " Here the overall precision, recall and micro F1 all equal the accuracy."
+    note += skipped_note(report, "labels")
+    averages = Table("Overall", list(_OVERALL), [[overall[key] for key in _OVERALL.values()]], note)
+    by_label = Table("By label", ["Label", *_BY_LABEL], rows, f"Recall is sensitivity, and precision is PPV.{cut}")
+    return [by_label, averages] if is_binary else [averages, by_label]
+
+
+def _is_positive(label: str, other: str) -> bool:
+    """Whether two classes are evidently a yes and a no, in this order: 1 and 0, or smoker and non-smoker."""
+    denial = rf"(?i)none|negative|absent|no|(?:no|non|not)[-_ ]?{re.escape(label)}"
+    return bool((_YES.fullmatch(label) and _NO.fullmatch(other)) or re.fullmatch(denial, other))
 
 
 def pictures(runs: Sequence[Run]) -> list[Picture]:

@@ -97,7 +97,7 @@ def _file_documents(kind: str, file: Place, side: Side) -> Iterable[Document]:
         # With per=note_id, that column names the group, and the text tells its members apart.
         name = None if given == "" or (per and fields.key(*ID) == fields.key(per)) else record_id(given, place)
         if kind == "table" and not fields.key(*ID, *TEXTS, "text_digest", per or ""):
-            file.invalid("the table has no column id or text", "name yours with --set columns=text:HEADING,id:HEADING")
+            file.invalid("the table has no column id or text", file.naming("text", "id"))
             return []
         text = spelling(text) if type(text) in (int, float) else text
         identity = (patient, name) if name else (patient, None, str(text), str(digest))

@@ -53,6 +53,7 @@ def _read_cases(values: dict[str, set[str]], side: Side, labels: Counter[str]) -
     names = labels, *values.values()
     for file in side_files(side):
         if not isinstance(file, Document) and file[0] == "conll":
+            source.shared["is_conll"] = True
             # With the predictions in the same file, it is read once and they wait here, in the order of the cases.
             waiting = source.shared.setdefault("chunks", deque()) if side.is_shared and file[1] is side.root else None
             for line, text, found in read_sentences(file[1], side):

@@ -13,7 +13,7 @@ from typing import Any
 from attrs import Factory, define
 
 from benchreg import Options
-from benchreg_text._alignment.align import STALE, align
+from benchreg_text._alignment.align import STALE, align, warn_of_repeats
 from benchreg_text._alignment.mention import read_mentions
 from benchreg_text._alignment.offsets import UTF16, stale_fix
 from benchreg_text._corpus.document import Document
@@ -83,14 +83,15 @@ class RowMaker:
         is_standoff = isinstance(given, Document) and given.key == "pubtator"
         aligned, habits = align(mentions, text, is_gold=self.is_gold, gold_habits=gold_habits, forgives=is_standoff)
         rows: Rows = []
+        places = []
         for one in aligned:
             row = one.label, self._attributes(_attribute_sources(one.fields), one.place), one.start, one.end
-            if self.is_gold:
-                rows.append(row)
-                continue
-            is_kept, share = rated(one.fields, one.place, self.threshold)
+            is_kept, share = (True, None) if self.is_gold else rated(one.fields, one.place, self.threshold)
             if is_kept:
-                rows.append((*row, share))
+                rows.append(row if self.is_gold else (*row, share))
+                places.append(one.place)
+        if isinstance(given, Document):
+            warn_of_repeats(rows, places, is_gold=self.is_gold)
         rows.sort(key=_order)
         return rows, habits
 
@@ -98,16 +99,17 @@ class RowMaker:
         """An event is its trigger, with its own attributes and those of its arguments. Any other span is itself."""
         place = note.place
         triggers = {event.trigger.id for event in note.events}
-        spans = [(entity, [*entity.attributes]) for entity in note.entities.values() if entity.id not in triggers]
+        spans = [(one, one.line, [*one.attributes]) for one in note.entities.values() if one.id not in triggers]
         for event in note.events:
             inherited = [pair for _, entity in event.arguments for pair in entity.attributes]
             own = [*event.attributes, *event.trigger.attributes]
-            spans.append((event.trigger, own + [pair for pair in inherited if pair[0] not in dict(own)]))
+            spans.append((event.trigger, event.line, own + [pair for pair in inherited if pair[0] not in dict(own)]))
         if len(spans) > MAX_SPANS:
             place.too_large(f"a case has more than {MAX_SPANS:,} spans", "split the text")
             return []
         rows: Rows = []
-        for entity, pairs in spans:
+        places = []
+        for entity, line, pairs in spans:
             if label := self._scored_label(entity.type, place.at(entity.line) if place.source.validating else place):
                 _check_entity(entity, note)
                 given: dict[str, list[Any]] = {"concept": [*entity.concepts]}
@@ -115,6 +117,8 @@ class RowMaker:
                     given.setdefault(name, []).append(True if value is None else value)
                 row = label, self._attributes([Fields(given)], place), entity.start, entity.end
                 rows.append(row if self.is_gold else (*row, None))
+                places.append(place.at(line or place.line) if place.source.validating else place)
+        warn_of_repeats(rows, places, is_gold=self.is_gold)
         return sorted(rows)
 
     def _scored_label(self, given: Any, place: Place) -> str | None:
