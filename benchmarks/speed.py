@@ -149,7 +149,7 @@ def rows(notes: Path) -> Iterator[Row]:
         return two, one
 
     default = "openmed's default run"
-    yield Row("`benchreg run sdoh-extraction`", default, lambda: (run("sdoh-extraction"), peer()), faster=10)
+    yield Row("`benchreg run sdoh-extraction`", default, lambda: (run("sdoh-extraction"), peer()), faster=16)
     yield Row("10,000 real windows, bundled rules", "openmed, same manifest", same_manifest, faster=30)
     yield Row(
         "Checking, scoring and digesting 10,000 windows, in process",
