@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import benchreg
+from benchreg._workers.worker import Worker
 from benchreg_sdoh._rules import extract_events, extract_sdoh
 from benchreg_sdoh._rules.layout import fold
 from benchreg_sdoh._rules.vocabulary import phrases, vocabulary
@@ -145,3 +146,10 @@ def lines_run(text):
 def test_ten_times_a_hostile_text_runs_about_ten_times_the_lines(unit):
     extract_events("Smokes daily.\nLoads the vocabulary.")
     assert lines_run(unit * 1000) < 12 * lines_run(unit * 100)
+
+
+def test_a_time_out_is_for_one_window_though_the_rules_take_batches():
+    with mock.patch.object(Worker, "process", autospec=True, side_effect=Worker.process) as process:
+        report = benchreg.run("sdoh-extraction", timeout=60)
+    assert {len(call.args[1]) for call in process.call_args_list} == {1}
+    assert report == benchreg.run("sdoh-extraction")
