@@ -377,15 +377,28 @@ NOTES = [{"id": n, "text": f"Ann Lee{n} has no car today", "labels": ["transport
         ("spans", lambda words: [SPANS[1], *[SPANS[1] | {"status": one} for one in (words, "Ann")]]),
     ],
 )
-def test_words_of_the_text_are_wrong_and_stay_out_of_what_a_run_keeps(suite, output, words, is_file, tmp_path):
+def test_words_of_the_text_are_wrong_and_stay_out_of_reports_and_tallies(suite, output, words, is_file):
     system = {"predictions": [{"id": 1, suite: output(words)}]} if is_file else {"extractor": lambda _: output(words)}
     options = {"curve": True} | ({"attributes": "status"} if suite == "spans" else {})
-    run = benchreg.evaluate(suite, data=DATA, **system, options=options, save_predictions=tmp_path / "saved")
-    kept = f"{run.report.to_json()} {run.total} {run.alarms()} {(tmp_path / 'saved').read_text()}"
+    run = benchreg.evaluate(suite, data=DATA, **system, options=options)
+    kept = f"{run.report.to_json()} {run.total} {run.alarms()}"
     assert "Ann" not in kept and "lee" not in kept.lower()
     assert "2 of the predicted" in run.alarms()[0]
     overall = run.report.metrics["overall"]
     assert overall.get("micro_precision", overall.get("attribute_precision")) == 1 / 3
+
+
+@pytest.mark.parametrize("suite", ["labels", "spans"])
+def test_a_saved_label_that_the_text_has_can_be_mapped_later(suite, tmp_path):
+    def answer(label):
+        return [label if suite == "labels" else {"label": label, "start": 0, "end": 4}]
+
+    data, saved = [{"id": 1, "text": "Drug use: daily", suite: answer("substance")}], tmp_path / "saved"
+    first = benchreg.run(suite, data=data, extractor=lambda _: answer("Drug"), save_predictions=saved)
+    assert "Drug" not in first.to_json()
+    later = benchreg.run(suite, data=data, predictions=saved, options={"prediction_map": "Drug:substance"})
+    overall = later.metrics["overall"]
+    assert overall.get("micro_f1", overall.get("exact_f1")) == 1
 
 
 @pytest.mark.parametrize(

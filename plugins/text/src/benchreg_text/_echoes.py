@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
-from benchreg import match_name
-from benchreg_text._schema import Schema
+from benchreg import Options, fold_name
+from benchreg_text._schema import schema_of
 from benchreg_text._task import Case
 
 #: What a report calls them. No gold has them, so they are wrong under any name.
@@ -16,16 +17,20 @@ ECHO = "(words of the text)"
 _PHRASE_WORDS = 5
 
 
-def echoes(names: Iterable[str], case: Case, schema: Schema) -> set[str]:
-    """Those of a prediction's names that repeat its text, and that neither the gold nor an option has."""
-    for known in (*case.gold_names, schema.named):
+def echoes(names: Iterable[str], case: Case, options: Options) -> set[str]:
+    """Those of a prediction's names that repeat its text, and that neither the gold nor an option has.
+
+    They are renamed only to be scored. Saved predictions keep them, so that a later map can still find them.
+    """
+    for known in case.gold_names:
         if not (names := [name for name in names if name not in known]) or not case.text:
             return set()
+    names = set(names) - schema_of(options, is_gold=False).named
     text = " ".join(unicodedata.normalize("NFC", case.text or "").split())
     folded = text.casefold()
     return {
         name
-        for name in set(names)
+        for name in names
         if any(_is_in(part, text, folded) and not _is_of_gold(part, case) for part in name.split("|"))
     }
 
@@ -42,7 +47,12 @@ def _is_in(name: str, text: str, folded: str) -> bool:
 
 
 def _is_of_gold(name: str, case: Case) -> bool:
-    return any(match_name(name, known) for known in case.gold_names)
+    return any(fold_name(name) in _folded(frozenset(known)) for known in case.gold_names)
+
+
+@lru_cache(maxsize=16)
+def _folded(names: frozenset[str]) -> frozenset[str]:
+    return frozenset(map(fold_name, names))
 
 
 def echo_alarms(count: int, kind: str) -> list[str]:

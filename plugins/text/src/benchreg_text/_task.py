@@ -20,7 +20,7 @@ class Case(NamedTuple):
     id: str | None
     text: str | None
     gold: tuple[Any, ...]
-    gold_names: tuple[Collection[str], ...] = ()
+    gold_names: tuple[Collection[str], ...] = ((),)
     habits: tuple[str, ...] = ()
     notes: tuple[Case, ...] = ()
     attributes: Mapping[str, Any] = {}

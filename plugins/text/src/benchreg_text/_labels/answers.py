@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from benchreg import Options, is_missing
@@ -130,9 +130,9 @@ def predicted_rows(given: Iterable[tuple[Answer, Place]], schema: Schema, thresh
     return [(label, *rows[label]) for label in sorted(rows)], len(skipped)
 
 
-def without_echoes(rows: list[Any], case: Case, schema: Schema) -> list[Any]:
+def without_echoes(rows: Sequence[Any], case: Case, options: Options) -> Sequence[Any]:
     """The rows, in which each label that repeats the text has a neutral name. A case's labels must differ."""
-    hidden = echoes([row[0] for row in rows], case, schema)
+    hidden = echoes([row[0] for row in rows], case, options)
     if not hidden:
         return rows
     ranked = sorted((row for row in rows if row[0] in hidden), key=lambda row: (not row[1], -(row[2] or 0)))
@@ -148,4 +148,4 @@ def extracted_rows(case: Case, outputs: Iterable[Any], options: Options) -> Any:
     schema = schema_of(options, is_gold=False)
     rows, skipped = predicted_rows(given, schema, options.get("threshold"))
     place.source.count("skipped_predictions", skipped)
-    return without_echoes(rows, case, schema)
+    return rows

@@ -8,13 +8,14 @@ from itertools import chain
 from typing import Any
 
 from benchreg import Curve, Options, Tally
+from benchreg_text._labels.answers import without_echoes
 from benchreg_text._task import Case, by_label
 
 
 def rank(case: Case, rows: Sequence[Any], options: Options) -> list[dict[str, float | None]]:
     """One record of confidences, in which a label follows 1 if the gold has it, and else 0."""
     gold = set(case.gold)
-    return [{f"{label in gold:d} {label}": confidence for label, _, confidence in rows}]
+    return [{f"{label in gold:d} {label}": confidence for label, _, confidence in without_echoes(rows, case, options)}]
 
 
 def curves(total: Tally, metrics: Mapping[str, Any]) -> Iterator[Curve]:

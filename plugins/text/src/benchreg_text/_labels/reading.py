@@ -18,7 +18,7 @@ from benchreg_text._corpus.records import ID, record_id
 from benchreg_text._formats.files import file_records, side_files
 from benchreg_text._formats.side import Side, predicted_side
 from benchreg_text._gold import pair_predictions, read_gold, warn_if_all_gold
-from benchreg_text._labels.answers import predicted_rows, without_echoes
+from benchreg_text._labels.answers import predicted_rows
 from benchreg_text._labels.columns import HEADINGS, TEXTS, Columns
 from benchreg_text._labels.scoring import chosen
 from benchreg_text._schema import Schema, schema_of, spelling
@@ -147,7 +147,7 @@ def _predictions(side: Side, cases: list[Case], options: Options) -> Iterator[tu
         rows, skipped = predicted_rows(answers, schema, options.get("threshold"))
         if skipped:
             source.count("skipped_predictions", skipped)
-        yield case, without_echoes(rows, case, schema)
+        yield case, rows
 
 
 take_predictions = read_predictions

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchreg import Options, Tally
+from benchreg_text._labels.answers import without_echoes
 from benchreg_text._matching import ratio
 from benchreg_text._task import Case, by_label
 
@@ -17,7 +18,7 @@ def chosen(rows: Sequence[Any]) -> list[str]:
 
 def score(case: Case, rows: Sequence[Any], options: Options) -> Tally:
     """The tally of one case."""
-    gold, predicted = case.gold, chosen(rows)
+    gold, predicted = case.gold, chosen(without_echoes(rows, case, options))
     both = sorted(set(gold).intersection(predicted))
     counts = {"cases": 1, "right": int(len(both) == len(gold) == len(predicted))}
     for kind, labels in (("gold", gold), ("predicted", predicted), ("both", both)):

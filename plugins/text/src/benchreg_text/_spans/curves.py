@@ -8,12 +8,14 @@ from typing import Any
 from benchreg import Curve, Options, Tally
 from benchreg_text._matching import Row
 from benchreg_text._ranking import rank_spans, span_curves
+from benchreg_text._spans.rows import without_echoes
 from benchreg_text._spans.scoring import attribute_value_of
 from benchreg_text._task import Case
 
 
 def rank(case: Case, predicted: Sequence[Row], options: Options) -> Iterator[dict[str, Any]]:
     """A record for each span, and one more for each of its scored attributes, which is matched apart."""
+    predicted = without_echoes(predicted, case, options)
     yield from rank_spans(case.gold, predicted)
     for name in options.get("attributes") or ():
         gold, found = ([(r[0], attribute_value_of(r, name), *r[2:]) for r in rows] for rows in (case.gold, predicted))

@@ -22,7 +22,7 @@ from benchreg_text._formats.files import file_records, side_files
 from benchreg_text._formats.side import Side, predicted_side
 from benchreg_text._gold import pair_predictions, read_gold, warn_if_all_gold
 from benchreg_text._schema import CONFIDENCE, schema_of
-from benchreg_text._spans.rows import LABEL, RowMaker, attributes_of, spacy_spans, without_echoes
+from benchreg_text._spans.rows import LABEL, RowMaker, attributes_of, spacy_spans
 from benchreg_text._task import Case
 
 _LISTS = ("spans", "entities", "ents", "findings", "gold", "label", "labels", "annotations")
@@ -169,8 +169,7 @@ def _predictions(side: Side, cases: list[Case], options: Options) -> Iterator[tu
         documents = (document for file in side_files(side) for document in _documents(file, side, maker))
         for case, document in pair_predictions(documents, cases, side, options["missing"]):
             own = resaved if document and document.is_saved else maker
-            rows = own.from_document(document, case.text, case.habits)[0] if document else []
-            yield case, without_echoes(rows, case, own.schema)
+            yield case, own.from_document(document, case.text, case.habits)[0] if document else []
     if maker.skipped + resaved.skipped:
         source.count("skipped_predictions", maker.skipped + resaved.skipped)
 

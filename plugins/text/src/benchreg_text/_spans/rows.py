@@ -7,7 +7,7 @@ those that are scored, as one string with a line of name, tab and value for each
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from attrs import Factory, define
@@ -148,10 +148,10 @@ def _order(row: tuple[Any, ...]) -> tuple[Any, ...]:
     return row[:4], [(share is None, share or 0) for share in row[4:]]
 
 
-def without_echoes(rows: Rows, case: Case, schema: Schema) -> Rows:
+def without_echoes(rows: Sequence[Any], case: Case, options: Options) -> Sequence[Any]:
     """Predicted rows, in which each label or value that repeats the text has a neutral name."""
     values = [value for row in rows if row[1] for value in attributes_of(row).values()]
-    hidden = dict.fromkeys(echoes([*(row[0] for row in rows), *values], case, schema), ECHO)
+    hidden = dict.fromkeys(echoes([*(row[0] for row in rows), *values], case, options), ECHO)
     if not hidden:
         return rows
     renamed = []
@@ -188,7 +188,7 @@ def _check_entity(entity: Entity, note: Note) -> None:
         place.warn("a span in fragments counts from its first start to its last end", "", entity.line, entity.id)
 
 
-def extracted_rows(output: Any, case: Case, text: str, options: Options) -> Rows:
+def extracted_rows(output: Any, text: str, options: Options) -> Rows:
     """The rows for what an extractor returned, or `ContractBreach`."""
     place = Place.of_output()
     if hasattr(output, "ents") and hasattr(output, "spans"):
@@ -208,7 +208,7 @@ def extracted_rows(output: Any, case: Case, text: str, options: Options) -> Rows
     maker = RowMaker(schema_of(options, is_gold=False), False, options.get("threshold"))
     rows, _ = maker.from_items(output, text, ())
     place.source.count("skipped_predictions", maker.skipped)
-    return without_echoes(rows, case, maker.schema)
+    return rows
 
 
 def spacy_spans(entities: Any, groups: Any) -> Any:

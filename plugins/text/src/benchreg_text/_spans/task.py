@@ -54,6 +54,12 @@ class SpansTask(TextTask):
         )
 
     def score(self, case: Case, prediction: Sequence[Any], options: Options) -> Tally:
+        for row in prediction:
+            if row[1] or row[0] not in case.gold_names[0]:
+                from benchreg_text._spans.rows import without_echoes
+
+                prediction = without_echoes(prediction, case, options)
+                break
         return scoring.tally(case, prediction, options.get("attributes"))
 
     def summarise(self, total: Tally, options: Options) -> dict[str, Any]:
@@ -62,4 +68,4 @@ class SpansTask(TextTask):
     def check(self, case: Case, output: Any, options: Options) -> Any:
         from benchreg_text._spans.rows import extracted_rows
 
-        return extracted_rows(output, case, self.given(case), options)
+        return extracted_rows(output, self.given(case), options)
