@@ -439,3 +439,15 @@ def test_any_value_anywhere_in_json_gives_a_result_or_a_refusal(form, path):
             assert not [one for one in benchreg.validate(suite, **given).faults if one.code.endswith("_failed")], (
                 records
             )
+
+
+def test_an_annotator_is_chosen_though_the_first_record_names_none():
+    data = [{"id": 1, "text": "No job.", "spans": []}]
+    data += [{"id": 2, "text": "No car.", "spans": [], "annotator": name} for name in ("u", "v")]
+    assert benchreg.run("spans", data=data, extractor=lambda _: [], options={"annotator": "u"}).fixture_count == 2
+
+
+def test_prodigy_notes_with_one_text_stay_apart_under_any_name_for_their_id():
+    common = {"text": "No car.", "spans": [], "_input_hash": 1, "_task_hash": 2, "answer": "accept"}
+    data = [common | {"doc_id": 1}, common | {"doc_id": 2}]
+    assert benchreg.run("spans", data=data, extractor=lambda _: []).fixture_count == 2

@@ -124,7 +124,7 @@ def file_records(kind: str, file: Place, side: Side, task: str, headings: Iterab
         from benchreg_text._formats.label_studio import flat_records
 
         records = flat_records(records, side, task)
-    if has(*_ANNOTATOR):
+    if has(*_ANNOTATOR) or (side.annotators.chosen and file is side.root):
         return _by_column(records, side, file, (*ID[1:], "id") if task == "spans" and "id" not in side.columns else ID)
     return records if file is side.root else _by_file(records, side, file)
 
@@ -144,7 +144,7 @@ def _by_column(records: Records, side: Side, file: Place, ids: Iterable[str]) ->
         # The files of a folder may each number their texts from 1.
         case = spelling(name), "" if spelling(name) and file is side.root else str(text)
         if not author:
-            if annotators.is_chosen(author):
+            if key is None or annotators.is_chosen(author):
                 yield record, place
             else:
                 place.invalid("a record does not name its annotator", "fill that in, or remove the record")

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
+from benchreg_text._corpus.fields import Fields
 from benchreg_text._corpus.place import Place
-from benchreg_text._corpus.records import Record, Records
+from benchreg_text._corpus.records import ID, Record, Records
 from benchreg_text._formats.side import Side
 
 
@@ -19,7 +20,8 @@ def answer_records(records: Records, side: Side, task_name: str) -> Records:
     joined: dict[Hashable, tuple[Record, Place]] = {}
     for record, place in records:
         answer, author = record.get("answer", "accept"), record.get("_annotator_id") or record.get("_session_id")
-        author, case = str(author or ""), (str(record.get("id")), str(record.get("text")))
+        meta = record["meta"] if type(record.get("meta")) is dict else {}
+        author, case = str(author or ""), (str(Fields(meta | record).get(*ID)), str(record.get("text")))
         is_binary = task_name == "labels" and "label" in record and "accept" not in record
         if not annotators.is_chosen(author) or answer == "ignore" or (answer != "accept" and not is_binary):
             annotators.pass_over(case, record.get("id"), record.get("text"), place)
@@ -36,7 +38,6 @@ def answer_records(records: Records, side: Side, task_name: str) -> Records:
             _add_spans(whole["spans"], record.get("spans") or [], place)
         elif is_binary or "accept" in record:
             labels = {str(record["label"]): answer == "accept"} if is_binary else record["accept"]
-            meta = record["meta"] if type(record.get("meta")) is dict else {}
             kept = {key: value for key, value in (meta | record).items() if key not in ("label", "answer", "score")}
             yield kept | {"labels": labels}, place
         else:
