@@ -8,6 +8,7 @@ from hypothesis import given, settings, strategies as st
 
 import benchreg
 from benchreg._workers.worker import Worker
+from benchreg.testing import assert_order_independent
 from benchreg_sdoh._rules import extract_events, extract_sdoh
 from benchreg_sdoh._rules.layout import fold
 from benchreg_sdoh._rules.vocabulary import phrases, vocabulary
@@ -153,3 +154,8 @@ def test_a_time_out_is_for_one_window_though_the_rules_take_batches():
         report = benchreg.run("sdoh-extraction", timeout=60)
     assert {len(call.args[1]) for call in process.call_args_list} == {1}
     assert report == benchreg.run("sdoh-extraction")
+
+
+def test_the_check_of_order_does_not_warn_of_its_own_repeats(capfd):
+    assert_order_independent("sdoh-extraction")
+    assert capfd.readouterr().err == ""
