@@ -101,7 +101,7 @@ def test_validate_scores_nothing_faulty_and_survives_a_failure_to_score(monkeypa
         ("spans", [{"id": "n1", "spans": [{"Kind": "Disease", "start": 8, "end": 14}]}], "label:HEADING"),
         ("spans", [{"id": "n1", "Found": [SPAN]}], "spans:HEADING"),
         ("labels", "id,Kind\nn1,Disease\n", "label:HEADING"),
-        ("labels", "No,label\nn1,Disease\n", "id:HEADING"),
+        ("labels", "No,label\nn1,Disease\n", "text:HEADING,id:HEADING"),
         ("labels", [{"No": "n1", "label": "Disease"}], "id:HEADING"),
     ],
 )
