@@ -103,6 +103,7 @@ class Extractor:
     digest. Each of these may be a function of the options' values, which may raise `UsageError`, and so may `version`.
 
     `needs` names what it must be told of the data, such as a training split. `load` finds each among the options.
+    A time-out is for a whole batch, unless the extractor is `timed_singly`: it then gets lists of one input.
     """
 
     name: str
@@ -117,6 +118,7 @@ class Extractor:
     endpoint: str | Callable[[Options], str | None] | None = field(default=None, kw_only=True)
     identity: Options | Callable[[Options], Options] = field(default=Factory(dict), kw_only=True)
     needs: Sequence[str] = field(default=(), kw_only=True)
+    timed_singly: bool = field(default=False, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if (self.call is None) == (self.load is None):

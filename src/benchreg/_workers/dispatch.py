@@ -59,11 +59,9 @@ def dispatch(
         pool = ClusterPool(placement.scheduler, _job(config, system), placement.timeout)
     with closing(pool):
         started()
-        step = (system.setting("batch_size") or 1) * system.setting("concurrency")
-        # A time-out is for one case or batch, so each is then sent alone. Bundled extractors take batches only for
-        # speed, and their users have chosen the time-out for one case.
-        if placement.timeout and system.plugin and installed().packages[system.plugin.name] == "benchreg":
-            step = system.setting("concurrency")
+        is_single = placement.timeout and system.declared.timed_singly
+        step = (1 if is_single else system.setting("batch_size") or 1) * system.setting("concurrency")
+        # A time-out is for one case or batch, so each is then sent alone.
         _keep_busy(pool, items, emit, step, 1 if placement.timeout else _MAX_STEPS)
 
 

@@ -91,6 +91,7 @@ def provide_extractor() -> list[Extractor]:
                 version=_RULES_VERSION,
                 summary=summary,
                 batch_size=64,
+                timed_singly=True,
             )
             for task, summary in (("sdoh", "The bundled rules"), ("spans", "The bundled rules for social determinants"))
         ),
