@@ -1,5 +1,6 @@
 """Fixtures for the host's tests and the plugins' alike."""
 
+import gc
 import os
 import sys
 import textwrap
@@ -7,6 +8,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+# The oracles and extras leave millions of objects in a test process, which the collector would walk again and again.
+gc.set_threshold(100_000)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
