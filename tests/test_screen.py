@@ -76,7 +76,7 @@ def test_an_alarm_is_printed_once_where_both_streams_go_to_one_file(tmp_path):
 def test_details_that_have_a_folder_do_not_push_the_score_off_the_screen(cli, terminal):
     command = ("run", "spans", "--details", "--out", "kept")
     shown = cli(*command).stdout
-    assert len(shown.splitlines()) < 30 and "benchreg view kept --html" in shown and "Context" not in shown
+    assert len(shown.splitlines()) < 30 and "benchreg view" in shown and "Context" not in shown
     assert "Context" in cli(*command, "--full").stdout
 
 

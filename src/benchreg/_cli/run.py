@@ -80,9 +80,7 @@ def command(suite: str, output_format: str, intervals: bool, full: bool, **argum
         is_brief = sys.stdout.isatty() and not full and output_format == "table"
         errors: list[Block] = [*details]
         if is_brief and details and arguments["out"]:
-            errors = [
-                f"Add --full to print the errors, or read them with: benchreg view {arguments['out']} --html FILE"
-            ]
+            errors = ["Add --full to print the errors, or read them with `benchreg view`."]
         # Any of these may ask for a table, which must then not be the one that is left out.
         asks_for_more = intervals or arguments["options"] or arguments["by"] or (details and not arguments["out"])
         one_screen = is_brief and not asks_for_more
