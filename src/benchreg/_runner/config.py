@@ -114,6 +114,12 @@ class RunConfig:
         """The suite's options as a report records them. The data may add to them while it is read."""
         return recorded_options(self.suite.declared_options, self.source.options)
 
+    @property
+    def about(self) -> dict[str, Any]:
+        """What a report says of the task, its options and the system."""
+        task = self.suite.task
+        return {"task": task.name, "task_version": task.version, "options": self.suite_options, **self.about_system}
+
 
 def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool = False) -> RunConfig:
     """Find the system, and check all that can be checked without the data. `validate` needs no system."""

@@ -222,8 +222,7 @@ def _finish(work: _Work) -> Run:
         if isinstance(error, OSError) and error.errno and config.save_path and stage == "saving predictions":
             raise not_writable(config.save_path, error) from None
         raise plugin_failure(task.code("scoring_failed"), stage, error, config.request.debug and log.warning) from None
-    about = {"task": task.name, "task_version": task.version, "options": config.suite_options, **config.about_system}
-    about |= dict(zip(("fixture_digest", "prediction_digest"), work.results.digests(), strict=True))
+    about = config.about | dict(zip(("fixture_digest", "prediction_digest"), work.results.digests(), strict=True))
     about |= {"counts": dict(counts)} if counts else {}
     report = build_report(config.suite.name, config.name, len(work.results), metrics, about)
     usage = dict(work.usage)

@@ -87,8 +87,7 @@ def _alarms(config: RunConfig, pairs: Sequence[tuple[Any, Any]]) -> list[Fault]:
             total, counts = results.totals()
             counts.update(config.source.counts)
             metrics = report_metrics(task, results, total, config.suite_options)
-            about = {"task": task.name, "task_version": task.version, "options": config.suite_options}
-            about |= {**config.about_system, "counts": dict(counts)}
+            about = config.about | {"counts": dict(counts)}
             report = build_report(config.suite.name, config.name, len(results), metrics, about)
     except (Refusal, Unavailable, UsageError):
         return [Fault("", "the predictions were read, but could not be scored", "`benchreg run` says why")]
