@@ -90,11 +90,21 @@ class Source:
     tables: list[Table] = field(factory=list, init=False, repr=False)
     accounts: dict[str, Account] = field(factory=dict, init=False, repr=False)
     unsampled: int = field(default=0, init=False)
+    #: The most cases that the run takes, and its refusal of more.
+    case_limit: tuple[int, Refusal] | None = field(default=None, init=False, repr=False, eq=False)
 
     @property
     def is_sample(self) -> bool:
         """Whether the cases have sampling weights, so that the predictions may be for the whole cohort."""
         return self.pick_attributes.has_weights
+
+    def expect_cases(self, number: int) -> None:
+        """Refuse now if this `number` of cases is over the run's limit, before a reader has done the work on them."""
+        if self.case_limit is None:
+            return
+        limit, refusal = self.case_limit
+        if number > limit:
+            raise refusal
 
     def outside_sample(self, number: int) -> None:
         """Leave out the predictions for this many cases, which a sample does not have."""

@@ -24,6 +24,9 @@ def read_cases(config: RunConfig) -> Iterator[Any]:
     """The suite's cases, within the limit, of which there must be some. What is wrong with them is `BadData`."""
     task, source = config.suite.task, config.source
     limit = config.request.max_cases or config.suite.max_cases or task.max_cases
+    cause = f"there are more than {limit:,} {plural(task.case_noun)}"
+    too_many = Refusal(task.code("case_limit_exceeded"), cause, "raise the limit with --max-cases")
+    source.case_limit = limit, too_many
     if source.cases is not None and not isinstance(source.cases, FrameRecords):
         source.cases = _callers_cases(source.cases, task.code("cases_failed"))
     number = 0
@@ -31,8 +34,7 @@ def read_cases(config: RunConfig) -> Iterator[Any]:
         with masking_failures(config):
             for number, case in enumerate(config.suite.provide_cases(source), 1):
                 if number > limit:
-                    cause = f"there are more than {limit:,} {plural(task.case_noun)}"
-                    raise Refusal(task.code("case_limit_exceeded"), cause, "raise the limit with --max-cases")
+                    raise too_many
                 yield case
         if not number and not source.faults:
             raise Refusal(
