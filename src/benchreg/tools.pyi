@@ -15,5 +15,6 @@ from ._render.formats import plain as plain, render as render
 from ._runner.evaluate import run_request as run_request
 from ._runner.for_tools import CaseReader as CaseReader, repeat_run as repeat_run
 from ._runner.request import Request as Request
+from ._scoring.student import student_critical_value as student_critical_value, student_p_value as student_p_value
 from ._store.format import is_run_file as is_run_file
 from ._store.read import read_state as read_state, stored_problems as stored_problems

@@ -11,11 +11,9 @@ import time
 from functools import partial
 
 import pytest
-from scipy import stats
 
 import benchreg
 from benchreg import Refusal, UsageError
-from benchreg_analysis._stats.student import critical_value, two_sided_p
 
 SIZE = 60
 GOLD = [{"id": f"n{n}", "text": f"note {n}", "label": "xyz"[n % 3], "ward": "AB"[n % 2]} for n in range(SIZE)]
@@ -105,13 +103,6 @@ def test_a_gap_within_the_variation_between_runs_is_unclear():
     found = accuracy(compare(first, later, repeats=True))
     assert found.reading == "unclear"
     assert accuracy(compare(first[::-1], later[::-1], repeats=True)) == found
-
-
-@pytest.mark.parametrize("freedom", [1, 1.3, 2, 4.7, 30, 1e6])
-def test_students_distribution_agrees_with_scipy(freedom):
-    assert critical_value(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-4)
-    for statistic in (0, -0.5, 2, 9):
-        assert two_sided_p(statistic, freedom) == pytest.approx(2 * stats.t.sf(abs(statistic), freedom), rel=1e-4)
 
 
 def test_repeats_that_never_vary_get_the_test_of_single_runs():

@@ -14,10 +14,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchreg.tools import plural
+from benchreg.tools import plural, student_critical_value, student_p_value
 from benchreg_analysis._stats.estimates import MIN_DIFFERING, Estimate, estimate_value
 from benchreg_analysis._stats.resampling import MIN_UNITS, Floats, Sample
-from benchreg_analysis._stats.student import critical_value, two_sided_p
 from benchreg_analysis._stats.weighted_estimates import unseen_variance
 
 _NO_SPREAD = 1e-24
@@ -45,7 +44,7 @@ def estimate_mean(sample: Sample, sides: Sequence[int]) -> Estimate:
         highs.append(estimate.high)
     mean = statistics.mean(sample.values[list(sides)].tolist())
     spread = _run_spread(sample, sides).times(1 / len(sides))
-    extra = critical_value(spread.freedom) * math.sqrt(spread.beyond)
+    extra = student_critical_value(spread.freedom) * math.sqrt(spread.beyond)
     low = mean - math.hypot(mean - statistics.mean(lows), extra)
     high = mean + math.hypot(statistics.mean(highs) - mean, extra)
     if min(lows) >= 0:
@@ -92,9 +91,9 @@ def estimate_mean_difference(
     doubt = of_cases**2 / (units - 1) + sum(spread.whole**2 / spread.freedom for spread in spreads)
     freedom = max(variance**2 / doubt, min(spread.freedom for spread in spreads))
     error = math.sqrt(variance)
-    reach = critical_value(freedom) * error
+    reach = student_critical_value(freedom) * error
     limit = 1.0 if sample.is_share else math.inf
-    p_value = max(least, two_sided_p(difference / error, freedom))
+    p_value = max(least, student_p_value(difference / error, freedom))
     estimate = Estimate(max(-limit, difference - reach), min(limit, difference + reach), error, note)
     return estimate, float(f"{p_value:.10g}")
 

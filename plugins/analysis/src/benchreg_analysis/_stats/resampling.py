@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchreg import builtin_kind
+from benchreg.tools import student_critical_value
 
 Floats: TypeAlias = NDArray[np.float64]
 Weights: TypeAlias = NDArray[np.int64]
@@ -138,21 +139,12 @@ def percentiles(values: Floats, units: int) -> tuple[float, float] | None:
     return (float(defined[rank - 1]), float(defined[-rank])) if rank >= 1 else None
 
 
-def student(units: int) -> float:
-    """Student's 97.5% point, by its Cornish-Fisher series, which is good to three places from 10 units up.
-
-    The exact point, which pooling takes for its few sites, costs time in proportion to the units.
-    """
-    series = [Z, (Z**3 + Z) / 4, (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96, (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384]
-    return float(sum(term / (units - 1) ** power for power, term in enumerate(series)))
-
-
 def tail_share(units: int) -> float:
     """The share of resamples to cut off at each end: 2.5% for many units, and less for few.
 
     Plain percentiles are too narrow for few units, by about as much as a normal interval is narrower than Student's.
     """
-    return NormalDist().cdf(-student(units) * math.sqrt(units / (units - 1)))
+    return NormalDist().cdf(-student_critical_value(units - 1) * math.sqrt(units / (units - 1)))
 
 
 @lru_cache(maxsize=4096)

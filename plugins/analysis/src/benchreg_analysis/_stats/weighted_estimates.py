@@ -11,7 +11,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from benchreg_analysis._stats.resampling import LEVEL, Sample, Z, beta_quantile, student
+from benchreg.tools import student_critical_value
+from benchreg_analysis._stats.resampling import LEVEL, Sample, Z, beta_quantile
 
 #: With no event seen, the 97.5% bound is this many events.
 _UNSEEN_EVENTS = -math.log((1 - LEVEL) / 2)
@@ -33,7 +34,7 @@ def share_bounds(sample: Sample, side: int, variance: float) -> tuple[float, flo
         events = 1 / max(hit_spread, miss_spread)
         factor = (1 + events * ratio) / (1 + events)
         hit_spread, miss_spread = hit_spread * factor, miss_spread * factor
-    widening = (student(sample.informative(side)) / Z) ** 2 if hits * misses else 1.0
+    widening = (student_critical_value(sample.informative(side) - 1) / Z) ** 2 if hits * misses else 1.0
     hit_variance, miss_variance = widening * hit_spread * hits**2, widening * miss_spread * misses**2
     unseen = sample.unseen(side)
     low = _lower_bound(hits, hit_variance, misses + unseen.miss, miss_variance + unseen.miss**2)
@@ -52,7 +53,7 @@ def _lower_bound(own: float, own_variance: float, other: float, other_variance: 
 
 def amount_bounds(sample: Sample, side: int, error: float) -> tuple[float, float]:
     """The interval of a figure that is no proportion."""
-    value, reach = float(sample.values[side]), student(sample.informative(side)) * error
+    value, reach = float(sample.values[side]), student_critical_value(sample.informative(side) - 1) * error
     down, up = (step + math.hypot(reach, (_UNSEEN_EVENTS - 1) * step) for step in sample.unseen(side))
     return value - down, value + up
 
@@ -64,7 +65,8 @@ def unseen_variance(sample: Sample, sides: Iterable[int]) -> float:
 
 def difference_reach(sample: Sample) -> float:
     """Half the width of the interval of the second run's figure less the first's."""
-    return math.sqrt(student(sample.units) ** 2 * sample.variance((-1, 1)) + Z**2 * unseen_variance(sample, (0, 1)))
+    of_drawn = student_critical_value(sample.units - 1) ** 2 * sample.variance((-1, 1))
+    return math.sqrt(of_drawn + Z**2 * unseen_variance(sample, (0, 1)))
 
 
 def difference_p_value(sample: Sample) -> float:

@@ -10,8 +10,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from benchreg.tools import student_critical_value
 from benchreg_analysis import Floats, clopper_pearson
-from benchreg_sites._release.random_effects import RandomEffects, student_quantile
+from benchreg_sites._release.random_effects import RandomEffects
 
 METHOD = "binomial mixed model, t interval"
 #: The variances between sites that are tried, on the logit scale. Their square roots are 4% apart.
@@ -36,7 +37,7 @@ def mixed_model(shares: tuple[float, ...], sizes: tuple[float, ...]) -> RandomEf
         )
     mean, error, variance, precisions = _fit(hits, trials)
     freedom = len(trials) - 1
-    reach = student_quantile(freedom) * error
+    reach = student_critical_value(freedom) * error
     estimate, low, high = _expit(np.array([mean, mean - reach, mean + reach])).tolist()
     q = float(((hits - trials * overall) ** 2 / (trials * overall * (1 - overall))).sum())
     return RandomEffects(

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
 
 from attrs import frozen
+
+from benchreg.tools import student_critical_value
 
 
 @frozen(kw_only=True)
@@ -43,7 +44,7 @@ def random_effects(values: Sequence[float], errors: Sequence[float]) -> RandomEf
     weights, mean, _ = fit(tau2)
     total = math.fsum(weights)
     error = 1 / math.sqrt(total)
-    reach = student_quantile(freedom) * error
+    reach = student_critical_value(freedom) * error
     return RandomEffects(
         estimate=mean,
         standard_error=error,
@@ -53,21 +54,6 @@ def random_effects(values: Sequence[float], errors: Sequence[float]) -> RandomEf
         i2=1 - freedom / q if q > freedom else 0.0,
         weights=[weight / total for weight in weights],
     )
-
-
-@cache
-def student_quantile(freedom: int) -> float:
-    """The 97.5% point of Student's t, exact for the one or two degrees of freedom that few sites have."""
-
-    def mass_within(angle: float) -> float:
-        # Abramowitz and Stegun, 26.7.3 and 26.7.4.
-        term, total = math.cos(angle) ** (freedom % 2), 0.0
-        for power in range(freedom % 2, freedom - 1, 2):
-            total += term
-            term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
-        return (angle + math.sin(angle) * total) * 2 / math.pi if freedom % 2 else math.sin(angle) * total
-
-    return math.sqrt(freedom) * math.tan(_bisect(lambda angle: mass_within(angle) < 0.95, math.pi / 2))
 
 
 def _bisect(is_too_low: Callable[[float], bool], high: float) -> float:
