@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 import pytest
+from hypothesis import given, strategies as st
 
 import benchreg
 import benchreg.tools
@@ -105,3 +106,12 @@ def test_csv_is_rendered_for_one_table_alone():
     assert benchreg.tools.render([table], "csv") == "name\n'=1"
     with pytest.raises(ValueError, match="one table"):
         benchreg.tools.render([table, table], "csv")
+
+
+def test_a_formula_is_guarded_wherever_a_cell_could_start():
+    assert benchreg.guard_formulas("=a; +b;\"@c\n-d, -e;'=f") == "'=a;' +b;'\"@c\n'-d, -e;''=f"
+
+
+@given(st.text("'\"=; \n\ra", max_size=8))
+def test_a_guard_against_formulas_comes_off_again(text):
+    assert benchreg.unguard_formulas(benchreg.guard_formulas(text)) == text

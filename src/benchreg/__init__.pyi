@@ -53,6 +53,7 @@ from ._io.text import decode_text as decode_text
 from ._io.wording import format_count as format_count
 from ._render.comparison_key import ComparisonKey as ComparisonKey
 from ._render.formats import format_cell as format_cell
+from ._render.formulas import guard_formulas as guard_formulas, unguard_formulas as unguard_formulas
 from ._runner.evaluate import evaluate as evaluate, run as run
 from ._runner.validate import Validation as Validation, validate as validate
 from ._scoring.chart import draw_scores as draw_scores

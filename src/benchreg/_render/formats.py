@@ -16,7 +16,6 @@ Block: TypeAlias = Table | str
 
 _UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _MARKDOWN = r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[\s#=-])"
-_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 _NOTE_WIDTH = 100
 _NO_ROWS = "None."
 
@@ -151,12 +150,10 @@ def to_csv(table: Table) -> str:
     """The table as CSV, with every digit and no final newline. Text that looks like a formula gets an apostrophe."""
     import csv
 
+    from benchreg._render.formulas import guard_formulas
+
     def guarded(cell: Cell) -> Cell:
-        if not isinstance(cell, str):
-            return cell
-        # A spreadsheet that expects semicolons would start a new cell after each.
-        parts = plain(cell).split(";")
-        return ";".join(f"'{part}" if part.lstrip().startswith(_FORMULA_STARTS) else part for part in parts)
+        return guard_formulas(plain(cell)) if isinstance(cell, str) else cell
 
     page = io.StringIO()
     csv.writer(page, lineterminator="\n").writerows(map(guarded, row) for row in (table.columns, *table.rows))

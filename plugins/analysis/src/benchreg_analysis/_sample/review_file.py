@@ -11,15 +11,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from benchreg import guard_formulas
+
 log = logging.getLogger("benchreg")
 
 DESIGN_COLUMNS = ("sampling_weight", "sampling_stratum")
 SUFFIXES = (".csv", ".jsonl")
 #: The heading of texts that had to be changed. A run does not take them for the texts that the system read.
 _SHOWN_TEXT = "for_reading"
-_FORMULA = re.compile(r"^(?=\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
-#: A spreadsheet that expects semicolons starts a new cell after each, and after each line end.
-_INNER_FORMULA = re.compile(r"(?<=[;\r\n])(?=[ \t\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+_GUARDS = re.compile(r"(?:^|(?<=[;\r\n]))'+")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
 
@@ -45,7 +45,13 @@ def review_bytes(rows: Sequence[Mapping[str, Any]], suffix: str) -> bytes:
 
 
 def _guarded(cell: str) -> str:
-    return _INNER_FORMULA.sub("'", _FORMULA.sub("'", _CONTROL.sub(" ", cell)))
+    return guard_formulas(_CONTROL.sub(" ", cell))
+
+
+def _bare(cell: object) -> str:
+    """What is the same in a cell of the cohort and in its copy in either kind of file."""
+    text = _CONTROL.sub(" ", str(cell))
+    return _GUARDS.sub("", text)
 
 
 def is_unreviewed(path: Path, cohort: Mapping[str, Mapping[str, str]]) -> bool:
@@ -58,14 +64,14 @@ def is_unreviewed(path: Path, cohort: Mapping[str, Mapping[str, str]]) -> bool:
                 rows = list(csv.DictReader(file))
     except (ValueError, TypeError, RecursionError, csv.Error):
         return False
-    by_id = {_guarded(case_id): cells for case_id, cells in cohort.items()}
+    by_id = {_bare(case_id): cells for case_id, cells in cohort.items()}
     for row in rows:
-        cells = by_id.get(_guarded(str(row.get("id"))))
+        cells = by_id.get(_bare(row.get("id")))
         if cells is None or not all(name in row for name in DESIGN_COLUMNS):
             return False
-        own = {_guarded(name): _guarded(cell) for name, cell in cells.items()}
+        own = {_bare(name): _bare(cell) for name, cell in cells.items()}
         own[_SHOWN_TEXT] = own.get("text", "")
         for name, cell in row.items():
-            if name not in DESIGN_COLUMNS and own.get(_guarded(str(name))) != _guarded(str(cell)):
+            if name not in DESIGN_COLUMNS and own.get(_bare(name)) != _bare(cell):
                 return False
     return bool(rows)
