@@ -1,5 +1,4 @@
 from ._cli.flags import shared_flags as shared_flags
-from ._cli.progress import progress_bar as progress_bar
 from ._cli.shell import emit as emit, side_output as side_output, tell as tell
 from ._contract.curve import CURVE as CURVE
 from ._contract.results import HIDDEN_GROUP as HIDDEN_GROUP, Scored as Scored
@@ -9,6 +8,7 @@ from ._errors import failure_lines as failure_lines
 from ._execution.extraction import Extraction as Extraction, Job as Job
 from ._execution.lifetime import can_fork as can_fork, end_with as end_with, windows_job as windows_job
 from ._execution.loop import Item as Item
+from ._io.progress import progress_bar as progress_bar
 from ._io.wording import format_value as format_value, plural as plural
 from ._render.comparison_key import differing as differing
 from ._render.formats import plain as plain, render as render

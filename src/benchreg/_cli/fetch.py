@@ -6,9 +6,9 @@ import click
 
 from benchreg._cli import shell
 from benchreg._cli.flags import shared_flags
-from benchreg._cli.progress import progress_bar
 from benchreg._contract.display import Table
 from benchreg._discovery.fetching import fetch
+from benchreg._io.progress import progress_bar
 from benchreg._render.formats import to_terminal
 
 
@@ -21,7 +21,7 @@ def command(suite: str, folder: str | None, registry: str | None) -> None:
 
     Each file must have the SHA-256 that the registry pins. `benchreg show SUITE` gives the licence and the addresses.
     """
-    with progress_bar(f"{suite}, in bytes", forks=False) as progress:
+    with progress_bar("Finding the files" if folder else "Downloading, in bytes") as progress:
         splits = fetch(suite, folder=folder, registry=registry, progress=progress)
     rows = [[split, str(path)] for split, paths in splits.items() for path in paths]
     shell.emit(to_terminal([Table("", ["Split", "File"], rows), f"Ready. Next: benchreg run {suite}"]))

@@ -20,6 +20,7 @@ from benchreg._cli.shell import (
     tell_failure,
 )
 from benchreg._errors import Refusal, Unavailable, UsageError, builtin_kind, suggest, traceback_text
+from benchreg._io.progress import showing_progress
 from benchreg._version import __version__
 
 
@@ -79,7 +80,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with reporting_warnings():
+            with reporting_warnings(), showing_progress():
                 return super().invoke(ctx)
         except UsageError as error:
             tell(f"Error: {error}")

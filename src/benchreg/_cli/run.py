@@ -16,12 +16,12 @@ from attrs import evolve
 
 from benchreg._cli import shell
 from benchreg._cli.flags import shared_flags
-from benchreg._cli.progress import progress_bar
 from benchreg._contract.display import Table
 from benchreg._contract.results import Run
 from benchreg._discovery.catalogue import show_suite
 from benchreg._discovery.plugins import first_answer
 from benchreg._errors import Unavailable, UsageError
+from benchreg._io.progress import progress_bar
 from benchreg._io.wording import format_count
 from benchreg._render.formats import Block, markdown_text, plain, to_csv, to_markdown, to_terminal
 from benchreg._render.groups import group_tables
@@ -55,13 +55,13 @@ _SPARE_LINES = 4
     "--allow-network", is_flag=True, help="Allow the remote endpoint or scheduler or, with neither, the whole network."
 )
 @shared_flags("--debug", "--registry")
+@progress_bar("Preparing the report")
 def command(suite: str, output_format: str, intervals: bool, full: bool, **arguments: Any) -> None:
     """Score a system on SUITE, and print the report."""
-    forks = arguments["workers"] > 1 or arguments["timeout"] is not None
     try:
-        with shell.side_output(), progress_bar(suite, forks=forks) as progress:
+        with shell.side_output():
             resolved = show_suite(suite, registry=arguments.pop("registry"))
-            run = run_request(resolved, Request(progress=progress, **arguments))
+            run = run_request(resolved, Request(**arguments))
     except Unavailable as unavailable:
         if output_format == "json":
             shell.emit(json.dumps(unavailable.to_dict(), sort_keys=True, indent=2, ensure_ascii=False))

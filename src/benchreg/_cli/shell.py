@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from typing import TextIO
 
 from benchreg._errors import Refusal, Unavailable, failure_lines, log
+from benchreg._io.progress import clearing_progress
 
 
 def emit(text: str) -> None:
@@ -103,6 +104,7 @@ def side_output() -> Iterator[None]:
             os.dup2(err, out)
             # Its own stream, since a script that closes or wraps sys.stdout would otherwise silence every message.
             aside = open(err, "w", 1, aside.encoding, "backslashreplace", closefd=False)  # noqa: SIM115
+            stack.enter_context(clearing_progress(aside))
             stack.callback(_flush_quietly, aside)
         with redirect_stdout(aside):
             yield

@@ -40,7 +40,10 @@ def supervise(program: Callable[[], int]) -> NoReturn:
     if not verdict[0]:
         from benchreg._cli.shell import tell_failure
         from benchreg._errors import Refusal
+        from benchreg._io.progress import can_show_progress, erase_line
 
+        if can_show_progress():
+            erase_line(sys.stderr)
         cause = "the run's process ended early: the extractor, or native code in it, exited or crashed"
         tell_failure(Refusal("worker_died", cause, "fix the extractor; with --out, finished work is kept"))
     # This process has nothing to flush, and the exit handlers are the child's.

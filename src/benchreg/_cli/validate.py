@@ -13,6 +13,7 @@ from attrs import asdict
 from benchreg._cli import shell
 from benchreg._cli.flags import shared_flags
 from benchreg._contract.source import Fault
+from benchreg._io.progress import progress_bar
 from benchreg._io.wording import format_count
 from benchreg._render.formats import plain, to_terminal
 from benchreg._runner.validate import validate
@@ -26,6 +27,7 @@ _MOST_PLACES = 5
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @shared_flags("--max-cases", "--debug", "--registry")
 @click.pass_context
+@progress_bar("Checking the data")
 def command(ctx: click.Context, /, suite: str, as_json: bool, **arguments: Any) -> None:
     """List every fault in SUITE's data, with its file, line, cause and fix. Exit 3 if there is one."""
     with shell.side_output():

@@ -56,6 +56,8 @@ def windows_job(name: str) -> _Closable:
 
 def can_fork() -> bool:
     """Forking is safe only while there is one thread, native ones included, and only Linux tells."""
+    from benchreg._io.progress import progress_threads
+
     with suppress(OSError):
-        return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
+        return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1 + progress_threads()
     return False

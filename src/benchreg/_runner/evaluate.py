@@ -16,6 +16,7 @@ from benchreg._discovery.system import ExtractorChoice
 from benchreg._errors import BadData, Refusal, Unavailable, log
 from benchreg._execution.printers import printers
 from benchreg._io.files import PathChoice
+from benchreg._io.progress import progress_bar
 from benchreg._runner.config import resolve_config
 from benchreg._runner.reading import read_items
 from benchreg._runner.reporting import finish_run
@@ -140,27 +141,33 @@ def _collecting_rarely() -> Iterator[None]:
 
 def _take_steps(suite: ResolvedSuite, request: Request, stack: ExitStack) -> Run:
     # 1. Resolve the request: the system, its options and where it may connect.
-    config = resolve_config(suite, request)
-    state = stack.enter_context(start_run(config))
+    with progress_bar("Loading the system"):
+        config = resolve_config(suite, request)
+        state = stack.enter_context(start_run(config))
 
     # 2. Read the cases.
-    items = read_items(state)
+    with progress_bar("Reading the cases"):
+        items = read_items(state)
 
     # 3. Decide, from what the folder holds, whether to start afresh, to resume or to reuse.
     folder = None
     if config.out is not None:
         from benchreg._runner.folder import open_folder
 
-        folder = stack.enter_context(open_folder(state, config.out))
-        reused = folder.reuse_or_resume(items)
+        with progress_bar("Opening the run's folder"):
+            folder = stack.enter_context(open_folder(state, config.out))
+            reused = folder.reuse_or_resume(items)
         if reused is not None:
             return reused
 
     # 4. Extract and score.
-    score_items(state, items)
+    with progress_bar(f"Scoring {suite.name}", lambda: (len(state.results), state.total)):
+        score_items(state, items)
 
     # 5. Report.
-    finished = finish_run(state)
+    with progress_bar("Adding up the results"):
+        finished = finish_run(state)
     if folder is not None:
-        folder.store(finished)
+        with progress_bar("Saving the run"):
+            folder.store(finished)
     return finished

@@ -20,6 +20,7 @@ from benchreg._discovery.plugins import installed
 from benchreg._errors import Refusal, Unavailable, UsageError, plugin_failure
 from benchreg._io.digest import is_digest, report_digest
 from benchreg._io.files import PathChoice, as_path
+from benchreg._io.progress import progress_bar
 from benchreg._io.strict import ShapeError, parse_json, structure
 from benchreg._store import format as files
 
@@ -90,6 +91,7 @@ def read_sources(folder: Path) -> Sources | None:
     return None
 
 
+@progress_bar("Opening a run")
 def open_run(folder: PathChoice) -> Run:
     """Read and verify a finished run's folder.
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from benchreg._contract.source import Source
 from benchreg._errors import ShapeError
+from benchreg._io.progress import progress_bar
 from benchreg._io.text import decode_text
 from benchreg._tables import problems
 from benchreg._tables.columns import Column, Wanted
@@ -60,7 +61,8 @@ def read_table(
     try:
         wanted = Wanted(columns, mapping or {}, is_id, keep_others)
         if isinstance(path, str | os.PathLike):
-            sheet = _read(wanted, report)
+            with progress_bar(f"Reading {report.path.name}"):
+                sheet = _read(wanted, report)
         else:
             from benchreg._tables.records import read_objects
 

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from benchreg import Table, UsageError, as_path, check_output, write_file
-from benchreg.tools import emit, render, shared_flags, side_output
+from benchreg.tools import emit, progress_bar, render, shared_flags, side_output
 from benchreg_analysis._agree.agree import agree
 from benchreg_analysis._compare.latex import blocks_to_latex
 
@@ -29,6 +29,7 @@ _PRINTED = "-"
     help="List each dispute for adjudication, here or in a file. The list holds source text.",
 )
 @shared_flags("--max-cases", "--debug", "--registry")
+@progress_bar("Measuring agreement")
 def command(suite: str, output_format: str, details: str | None, **arguments: Any) -> None:
     """Measure agreement between annotators, matching their answers as SUITE does.
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from benchreg import Cell, Table
-from benchreg.tools import emit, plain, render, shared_flags, side_output
+from benchreg.tools import emit, plain, progress_bar, render, shared_flags, side_output
 from benchreg_analysis._check.check import SuiteCheck, check
 from benchreg_analysis._stats.figures import number
 
@@ -25,6 +25,7 @@ _MOVES_SHOWN = 40
 @click.option("--timeout", type=float, metavar="SECONDS", help="Refuse a suite if one case takes longer.")
 @click.option("--allow-network", is_flag=True, help="Let the extractors reach beyond this machine.")
 @shared_flags("--debug")
+@progress_bar("Checking")
 def command(suites: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Check suites against their baselines and gates, and exit 1 on a regression.
 

@@ -22,6 +22,7 @@ from benchreg_analysis._compare.export import to_latex
 @price_flag
 @click.option("--detect", type=float, metavar="SIZE", help="Say how many units would show a difference of this size.")
 @shared_flags("--format")
+@progress_bar("Comparing")
 def command(folders: tuple[str, ...], prices: tuple[str, ...], output_format: str, **arguments: Any) -> None:
     """Compare later runs with the first, on the same cases.
 

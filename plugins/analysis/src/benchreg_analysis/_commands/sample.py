@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from benchreg.tools import emit, render, shared_flags
+from benchreg.tools import emit, progress_bar, render, shared_flags
 from benchreg_analysis._sample.sample import sample
 
 
@@ -21,6 +21,7 @@ from benchreg_analysis._sample.sample import sample
 @click.option("--seed", type=int, default=1, metavar="N", help="Another seed gives another sample. By default, 1.")
 @shared_flags("--set")
 @click.option("--json", "as_json", is_flag=True, help="Print the design as JSON.")
+@progress_bar("Drawing the sample")
 def command(predictions: str, as_json: bool, **arguments: Any) -> None:
     """Draw a blind sample for review, stratified by what the system said.
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from benchreg.tools import plain, side_output, tell
+from benchreg.tools import plain, progress_bar, side_output, tell
 from benchreg_analysis._commands.flags import price_flag
 from benchreg_analysis._compare.costs import read_prices
 from benchreg_analysis._html.page import view
@@ -14,6 +14,7 @@ from benchreg_analysis._html.page import view
 @click.argument("folders", metavar="RUN_DIR...", nargs=-1, required=True)
 @click.option("--html", required=True, metavar="FILE", help="Where to write the page.")
 @price_flag
+@progress_bar("Making the page")
 def command(folders: tuple[str, ...], html: str, prices: tuple[str, ...]) -> None:
     """Write runs as one HTML page that works offline.
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from benchreg import Table, UsageError, format_count
-from benchreg.tools import emit, plain, render, shared_flags
+from benchreg.tools import emit, plain, progress_bar, render, shared_flags
 from benchreg_biosurveillance._suggestions.propose import COLUMNS, propose_links
 
 
@@ -22,6 +22,7 @@ from benchreg_biosurveillance._suggestions.propose import COLUMNS, propose_links
 @click.option("--disease", multiple=True, metavar="COLUMN", help="A column of diseases, in either table. Repeat it.")
 @click.option("--timeline", metavar="NAME", help="The timeline, where the manifest has several.")
 @shared_flags("--set")
+@progress_bar("Proposing links")
 def command(folder: str | None, data: str | None, out: str | None, **arguments: Any) -> None:
     """Suggest which events each report is about, by disease, place and time.
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from benchreg.tools import emit, plain
+from benchreg.tools import emit, plain, progress_bar
 from benchreg_biosurveillance._simulation.declaration import SPLITS
 from benchreg_biosurveillance._simulation.scenario import BOTH, Scenario
 from benchreg_biosurveillance._simulation.writing import write_scenario
@@ -24,6 +24,7 @@ _USUAL = Scenario()
 @click.option("--days", default=_USUAL.days, metavar="N", help="The length of a timeline.")
 @click.option("--scale", default=_USUAL.scale, metavar="N", help="Multiplies a timeline's places, events and rumours.")
 @click.option("--split", default=_USUAL.split, type=click.Choice([*SPLITS, BOTH]), help="The split to write.")
+@progress_bar("Simulating")
 def command(folder: str, **settings: Any) -> None:
     """Write simulated timelines into FOLDER, which must be new or empty, as CSV tables with a replay.toml."""
     manifest = write_scenario(folder, Scenario(**settings))

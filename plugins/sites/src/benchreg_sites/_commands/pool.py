@@ -8,7 +8,7 @@ import sys
 import click
 
 from benchreg import Refusal, Table, UsageError
-from benchreg.tools import emit, plain, render, shared_flags, tell
+from benchreg.tools import emit, plain, progress_bar, render, shared_flags, tell
 from benchreg_analysis import blocks_to_latex
 from benchreg_sites._commands.options import signers_option
 from benchreg_sites._forest.figure import figure_path, forest_figure
@@ -25,6 +25,7 @@ from benchreg_sites._release.tables import pool_blocks
 @click.option("--figure", metavar="FILE", help="Also draw forest plots for a paper, as .svg, .pdf or .png.")
 @click.option("--metric", "metrics", metavar="NAME", multiple=True, help="What --figure draws. Default: the first.")
 @click.pass_context
+@progress_bar("Pooling")
 def command(
     ctx: click.Context,
     releases: tuple[str, ...],

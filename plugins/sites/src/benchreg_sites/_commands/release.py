@@ -19,6 +19,7 @@ from benchreg_sites._release.tables import release_blocks
     "--min-cell", default=MIN_CELL, metavar="N", help="Protect counts below this (11). 0 gives exact figures."
 )
 @click.option("--sign", metavar="KEY", help="Sign with this OpenSSH key, into FILE.sig.")
+@progress_bar("Making the release")
 def command(folders: tuple[str, ...], **arguments: Any) -> None:
     """Write the aggregate results of runs on the same cases as one file, to send to another site.
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from benchreg.tools import emit, plain, shared_flags, side_output
+from benchreg.tools import emit, plain, progress_bar, shared_flags, side_output
 from benchreg_sites._commands.options import signers_option
 from benchreg_sites._release.verification import verification
 
@@ -25,6 +25,7 @@ _NOT_SHOWN = {"signed": "who vouches for it", "reproduced": "that its figures ar
 @click.option("--allow-network", is_flag=True, help="Allow the remote endpoint or, with none, the whole network.")
 @shared_flags("--registry")
 @click.pass_context
+@progress_bar("Verifying")
 def command(ctx: click.Context, /, path: str, **arguments: Any) -> None:
     """Check that a report, a run folder or a release is intact, and say what that shows. Exit 1 if it fails.
 

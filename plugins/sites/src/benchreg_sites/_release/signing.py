@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchreg import Refusal, Unavailable, UsageError, as_path
+from benchreg.tools import progress_bar
 from benchreg_analysis import PathChoice
 
 NAMESPACE = "benchreg"
@@ -21,6 +22,8 @@ def signature_path(file: Path) -> Path:
     return file.with_name(f"{file.name}.sig")
 
 
+# No line is shown, as ssh-keygen may ask for a passphrase.
+@progress_bar("")
 def sign(content: bytes, key: PathChoice) -> bytes:
     """The signature of these bytes. `key` is a private key's file, or the public key of one that an agent holds."""
     program, key = _program(), _existing(key, "--sign")
