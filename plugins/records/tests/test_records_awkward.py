@@ -1,7 +1,7 @@
 """Files that could mislead, and systems that are merely bad."""
 
 import pytest
-from records_making import counts, numbered, schema, scored
+from records_making import as_csv, counts, numbered, schema, scored
 
 from benchreg import Refusal
 
@@ -86,3 +86,70 @@ def test_one_slip_among_labels_does_not_make_them_codes(tmp_path):
     dictionary = 'field_name,field_type,select_choices_or_calculations\nrecord_id,text,\ne,radio,"1, 0 | 2, 1 | 3, 2"\n'
     gold = "record_id,e\n0,1\n1,1\n2,3\n3,3\n"
     assert counts(scored(tmp_path, gold, numbered("e", [0, 0, 2, 3]), dictionary)) == (4, 0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("gold", "answers", "right"),
+    [
+        ([2.5, 1525], ["2,5", "1,525"], 2),
+        ([2.5, 1.525], ["2,5", "1,525"], 2),
+        ([2.5, 1.525], ["2,5", "1.525"], 2),
+        ([2.5, 1.525], ["2.5", "1,525"], 1),
+        ([2.5, 3.5, 4.5, 1.525], ["2,5", "3.5", "4.5", "1,525"], 3),
+        ([2.5, 3.5, 4.5, 5.5, 1.525], ["2,5", "3,5", "4,5", "5.5", "1,525"], 5),
+        ([2.5, 3.5, 4.5, 1525], ["2,5", "3,5", "4,5", "1,525"], 3),
+        ([2.5, 3.5, 1.525], ["2,5", "1,2,3", "1,525"], 2),
+        (
+            ["2024-03-04", "2024-03-24", "2024-03-25", "2024-03-26"],
+            ["3/4/2024", "3/24/2024", "3/25/2024", "26/3/2024"],
+            4,
+        ),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("is_table", [False, True])
+def test_one_slip_does_not_change_how_the_other_answers_are_read(tmp_path, gold, answers, right, is_table):
+    predictions = as_csv([("id", "f"), *enumerate(answers)]) if is_table else numbered("f", answers)
+    assert counts(scored(tmp_path, numbered("f", gold), predictions)) == (right, len(gold) - right, 0, 0)
+
+
+def test_a_slip_changes_neither_another_field_nor_the_given_order_of_dates(tmp_path):
+    gold = [{"id": 1, "a": 2.5, "b": 1525}]
+    assert counts(scored(tmp_path, gold, 'id,a,b\n1,"2,5","1,525"\n')) == (2, 0, 0, 0)
+    assert counts(scored(tmp_path, gold, "id;a;b\n1;2,5;1,525\n")) == (1, 1, 0, 0)
+    days, answers = numbered("d", ["2024-03-04", "2024-03-26"]), numbered("d", ["03/04/2024", "26/03/2024"])
+    assert counts(scored(tmp_path, days, answers, date_order="mdy")) == (2, 0, 0, 0)
+
+
+def test_numbers_that_cannot_be_read_for_sure_are_refused(tmp_path):
+    with pytest.raises(Refusal, match="decimal mark or a thousands separator"):
+        scored(tmp_path, numbered("f", [2.5, 3.5, 1525]), numbered("f", ["2,5", "3,5", "1,525"]))
+    gold = 'id,a,b\n1,"2,5",1.5\n2,"1,525",2.5\n'
+    with pytest.raises(Refusal, match="decimal points and decimal commas"):
+        scored(tmp_path, gold, gold)
+
+
+@pytest.mark.parametrize(
+    ("gold", "fields"),
+    [
+        ("id,a___b\n1,5\n2,7\n", ["a___b"]),
+        ("id,a___b\n1,left\n2,left\n", ["a___b"]),
+        ("record_id,a___b\n1,1\n2,0\n", ["a___b"]),
+        ("id,dose___1,dose___2\n1,50,1\n2,75,20\n", ["dose___1", "dose___2"]),
+        ("id,a,a___1\n1,x,1\n2,y,0\n", ["a", "a___1"]),
+        ("id,a___1\n1,1\n2,0\n", ["a"]),
+        ("id,a___b,a___c\n1,1,0\n2,0,1\n", ["a"]),
+    ],
+)
+def test_three_underscores_alone_make_no_checkbox(tmp_path, gold, fields):
+    report = scored(tmp_path, gold, gold)
+    assert list(report.metrics["by_field"]) == fields
+    assert report.metrics["overall"]["f1"] == 1
+
+
+def test_the_gold_or_its_schema_says_whether_a_column_is_a_checkbox(tmp_path):
+    assert counts(scored(tmp_path, "id,a___1\n0,5\n1,7\n2,1\n", "id,a___1\n0,1\n1,0\n2,1\n")) == (1, 2, 0, 0)
+    assert counts(scored(tmp_path, numbered("a", [["b"], []]), "id,a___b\n0,1\n1,0\n")) == (1, 0, 0, 0)
+    assert counts(scored(tmp_path, "id,a\n0,x\n", "id,a,a___note\n0,x,sure\n")) == (1, 0, 0, 0)
+    both = "id,a___1\n0,1\n1,0\n"
+    assert counts(scored(tmp_path, both, both, schema(a___1={"type": "boolean"}))) == (2, 0, 0, 0)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
-from benchreg_records._form import NO, YES, Field, named
+from benchreg_records._form import NO, YES, Field, Fields, named
 from benchreg_records._reading.raw import cell_text
 from benchreg_records._reading.schemas import plain_label
 from benchreg_records._reading.settings import unknown_values
 from benchreg_records._reading.side import Side
+from benchreg_records._values.numbers import read_number
 from benchreg_records._values.spelling import is_unknown
 from benchreg_records._values.text import YES_OR_NO, fold
 
@@ -18,15 +21,58 @@ LABELLED_CHECKBOX = re.compile(r"(.*?) ?\(choice=(.*)\)", re.DOTALL)
 MISSING_CODES = ("NI", "UNK", "NASK", "ASKU", "NAV", "NAVU")
 
 _RAW_CHECKBOX = re.compile(r"(.+?)___(.+)")
+_NUMERIC_CODE = re.compile(r"_?\d+")
 _LONGEST_HEADING = 2000
 
 
 def split_heading(heading: str) -> tuple[str, str] | None:
-    """The field and the choice of a checkbox's column."""
+    """The field and the choice of a heading that is written like a checkbox's."""
     if len(heading) > _LONGEST_HEADING:
         return None
     found = LABELLED_CHECKBOX.fullmatch(heading) or _RAW_CHECKBOX.fullmatch(heading)
     return (found[1].strip(), found[2]) if found else None
+
+
+def find_checkbox_columns(side: Side, *, is_export: bool) -> set[str]:
+    """The keys that are columns of a checkbox. Anyone may write a___b, so its name alone does not make it one.
+
+    `is_export` says whether the input has another heading that only REDCap writes.
+    """
+    columns = set()
+    groups = defaultdict(list)
+    for key in side.keys:
+        parts = split_heading(key)
+        if parts is None:
+            continue
+        if LABELLED_CHECKBOX.fullmatch(key):
+            columns.add(key)
+        elif parts[0] not in side.keys:
+            groups[parts[0]].append(key)
+    known = Fields(side.known_fields.walk())
+    for name, headings in groups.items():
+        field = known.find(name)
+        if field is None or not field.is_list:
+            headings = [heading for heading in headings if known.find(heading) is None]
+        if field is not None or (side.name == "gold" and _look_like_checkbox(side, name, headings, is_export)):
+            columns.update(headings)
+    return columns
+
+
+def _look_like_checkbox(side: Side, name: str, headings: Sequence[str], is_export: bool) -> bool:
+    """Whether most of the cells are ticks or noes, and the headings are several, have a code, or stand in an export."""
+    has_code = any(_NUMERIC_CODE.fullmatch(heading.removeprefix(f"{name}___")) for heading in headings)
+    if len(headings) < 2 and not has_code and not is_export:
+        return False
+    unknown = unknown_values(side.source.options, MISSING_CODES)
+    ticks = others = 0
+    for heading in headings:
+        cells = [cell_text(record, heading) for record in side.records]
+        filled = [cell for cell in cells if cell and not is_unknown(cell, unknown)]
+        is_label = len(set(filled)) == 1 and read_number(filled[0]) is None and (has_code or is_export)
+        own_ticks = len(filled) if is_label else sum(fold(cell) in YES_OR_NO for cell in filled)
+        ticks += own_ticks
+        others += len(filled) - own_ticks
+    return ticks >= others
 
 
 class Checkbox:

@@ -21,7 +21,7 @@ from benchreg_records._reading.missing_codes import refuse_missing_codes
 from benchreg_records._reading.schemas import Schema, read_schema, schema_of
 from benchreg_records._reading.settings import is_selected
 from benchreg_records._reading.side import Side, own_headings
-from benchreg_records._reading.styles import find_styles
+from benchreg_records._reading.styles import gold_styles
 from benchreg_records._reading.survey import Seen, survey
 from benchreg_records._values.spelling import Problem, Style
 
@@ -73,7 +73,7 @@ def load_cases(source: Source) -> Iterator[Case]:
     if others:
         _require_columns(side, form.fields, found)
     refuse_missing_codes(side, form.fields, found)
-    styles = find_styles(side, form.fields, found, {})
+    styles = gold_styles(side, form.fields, found)
     cleaner = _GoldCleaner(side, styles)
     cleaner.keeps_commas = _lists_with_commas(side, form.fields, found)
     if side.is_redcap and any(not seen.values.isdisjoint(MISSING_CODES) for seen in found.values()):
@@ -115,6 +115,8 @@ def _read(source: Source, schema: Schema | None) -> Side:
         given = _EXAMPLE / "records.jsonl"
         source.encodings[given] = "utf-8"
     side = Side("gold", source, str(source.path or ""), own_headings("columns", source.options["columns"]))
+    if schema is not None:
+        side.known_fields = schema.fields
     read_side(side, given, schema, partial(_may_be_field, source, schema))
     if side.is_saved:
         side.refuse("the records are saved predictions", "give them as --predictions, and the abstraction as --data")

@@ -46,7 +46,8 @@ def read_side(
     side.is_long = bool(field_keys and has_values) and not side.is_saved
     if side.is_long and side.name != "gold" and not side.is_table:
         side.is_long = not _has_whole_answers(side, field_keys[0], may_be_field)
-    side.is_redcap = not side.is_saved and redcap.is_export(side, schema)
+    if not side.is_saved:
+        redcap.recognise(side, schema)
     if side.is_redcap and not side.is_long:
         redcap.use_raw_names(side, schema)
     if side.name == "gold":
@@ -80,7 +81,7 @@ def _needed_columns(
     side.keys = list(headings)
     if side.headings_for("field", ROLE_NAMES["field"]) and side.headings_for("value", ROLE_NAMES["value"]):
         return list(headings)
-    if any(map(redcap.is_mark, headings)):
+    if any(map(redcap.may_be_mark, headings)):
         return [heading for heading in headings if not redcap.is_labelled_status(heading)]
     roles = side.headings_for("id", [*(schema.id_names if schema else ()), *ID_NAMES])
     for role, names in ROLE_NAMES.items():

@@ -19,7 +19,7 @@ from benchreg_records._reading.layouts import read_side
 from benchreg_records._reading.raw import Raw, as_mapping, parse_cell
 from benchreg_records._reading.settings import is_selected, unknown_values
 from benchreg_records._reading.side import Side, own_headings
-from benchreg_records._reading.styles import find_styles
+from benchreg_records._reading.styles import predicted_styles
 from benchreg_records._reading.survey import survey
 from benchreg_records._values.spelling import Style, is_unknown
 from benchreg_records._values.text import tidy
@@ -39,11 +39,11 @@ def read_predictions(
     gold: Gold = source.shared["gold"]
     fields = gold.form.fields
     columns = own_headings("prediction_columns", options["prediction_columns"])
-    side = Side("predictions", source, str(source.predictions or ""), columns)
+    side = Side("predictions", source, str(source.predictions or ""), columns, known_fields=fields)
     wrappers = [key for key in WRAPPERS if not is_of_form(fields, key)]
     read_side(side, path, gold.schema, partial(_may_be_field, fields, wrappers), partial(_unwrap, side, wrappers))
-    cleaner = _cleaner(side, gold)
     places = pair(side, gold)
+    cleaner = _cleaner(side, gold, records, places)
     for case in records:
         place = places[case.id]
         if place is None:
@@ -111,7 +111,7 @@ def _unwrap(side: Side, wrappers: Sequence[str], record: Mapping[Any, Any]) -> M
     return record
 
 
-def _cleaner(side: Side, gold: Gold) -> AnswerCleaner:
+def _cleaner(side: Side, gold: Gold, cases: Sequence[Case], places: Mapping[str, int | None]) -> AnswerCleaner:
     default = Style(date_order=side.source.options["date_order"])
     if side.is_saved:
         side.format = "saved predictions"
@@ -119,7 +119,12 @@ def _cleaner(side: Side, gold: Gold) -> AnswerCleaner:
         return SavedCleaner({}, default)
     fields = gold.form.fields
     found = survey(side.records, {})
-    styles = find_styles(side, fields, found, gold.styles)
+    pairs = []
+    for case in cases:
+        place = places[case.id]
+        if place is not None:
+            pairs.append((case.gold, side.records[place]))
+    styles = predicted_styles(side, fields, found, gold.styles, pairs)
     if side.records:
         require_fit(side, gold, found, styles)
     cleaner = AnswerCleaner(styles, default, is_table=side.is_table and not side.is_long)

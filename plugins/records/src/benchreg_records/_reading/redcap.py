@@ -9,7 +9,7 @@ from typing import Any
 
 from benchreg import fold_name, is_missing
 from benchreg_records._form import Field, named
-from benchreg_records._reading.checkboxes import LABELLED_CHECKBOX, Checkbox, split_heading
+from benchreg_records._reading.checkboxes import LABELLED_CHECKBOX, Checkbox, find_checkbox_columns, split_heading
 from benchreg_records._reading.raw import Raw, cell_text
 from benchreg_records._reading.schemas import Schema, plain_label
 from benchreg_records._reading.side import REPEATED_ID, Side
@@ -28,11 +28,25 @@ _COMPLETE = ("2", "2.0", "Complete")
 _STATUSES = ("", "NA", "0", "1", "0.0", "1.0", "Incomplete", "Unverified", *_COMPLETE)
 
 
-def is_mark(heading: str) -> bool:
-    """Whether only REDCap would write this heading."""
-    if fold_name(heading).startswith("redcap_") or fold_name(heading) in ("repeat_instrument", "repeat_instance"):
-        return True
-    return split_heading(heading) is not None or is_labelled_status(heading)
+def may_be_mark(heading: str) -> bool:
+    """Whether a heading is written as REDCap writes its own and those of checkboxes."""
+    return _is_own(heading) or split_heading(heading) is not None
+
+
+def _is_own(heading: str) -> bool:
+    folded = fold_name(heading)
+    is_repeat = folded in ("repeat_instrument", "repeat_instance")
+    return folded.startswith("redcap_") or is_repeat or is_labelled_status(heading)
+
+
+def _has_mark(side: Side) -> bool:
+    """Whether an input has a key that only REDCap writes."""
+    return bool(side.checkbox_columns) or any(map(_is_own, side.keys))
+
+
+def _checkbox(side: Side, key: str) -> tuple[str, str] | None:
+    """The field and the choice, if the key is a checkbox's column."""
+    return split_heading(key) if key in side.checkbox_columns else None
 
 
 def is_labelled_status(heading: str) -> bool:
@@ -40,12 +54,13 @@ def is_labelled_status(heading: str) -> bool:
     return _LABELLED_STATUS.fullmatch(heading) is not None
 
 
-def is_export(side: Side, schema: Schema | None) -> bool:
-    """Whether an input is a REDCap export. The API's JSON is one if it has a key that only REDCap writes."""
-    if any(map(is_mark, [*side.keys, *side.left_out])):
-        return True
+def recognise(side: Side, schema: Schema | None) -> None:
+    """Decide whether an input is a REDCap export. The API's JSON is one if it has a key that only REDCap writes."""
+    has_own_keys = any(map(_is_own, [*side.keys, *side.left_out]))
+    side.checkbox_columns = find_checkbox_columns(side, is_export=has_own_keys)
     has_dictionary = schema is not None and schema.is_dictionary
-    return side.is_table and (has_dictionary or "record_id" in map(fold_name, side.keys))
+    is_like_one = side.is_table and (has_dictionary or "record_id" in map(fold_name, side.keys))
+    side.is_redcap = has_own_keys or bool(side.checkbox_columns) or is_like_one
 
 
 def use_raw_names(side: Side, schema: Schema | None) -> None:
@@ -58,7 +73,7 @@ def use_raw_names(side: Side, schema: Schema | None) -> None:
     statuses = {f"{field.instrument}_complete" for field in schema.fields} if schema else set()
     renamed = {}
     for key in side.keys:
-        question, _ = split_heading(key) or (key, "")
+        question, _ = _checkbox(side, key) or (key, "")
         if side.is_labelled and fold_name(key) in _OWN_LABELS:
             renamed[key] = _OWN_LABELS[fold_name(key)]
         elif fold_name(key).startswith("redcap_") or fold_name(key) in statuses:
@@ -76,11 +91,12 @@ def use_raw_names(side: Side, schema: Schema | None) -> None:
             renamed[key] = field.key + key.removeprefix(question)
     renamed = {key: name for key, name in renamed.items() if name != key}
     side.keys = [renamed.get(key, key) for key in side.keys]
+    side.checkbox_columns = {renamed.get(key, key) for key in side.checkbox_columns}
     if len(set(side.keys)) < len(side.keys):
         side.refuse("a field has a column under its name and another under its label", "remove one")
     if renamed:
         side.records = [{renamed.get(key, key): cell for key, cell in record.items()} for record in side.records]
-    if side.is_labelled or any(map(is_mark, side.keys)):
+    if side.is_labelled or _has_mark(side):
         side.format = f"{'labelled' if side.is_labelled else 'raw'} REDCap {side.format}"
         side.is_table = True
 
@@ -123,12 +139,12 @@ def read_rows(side: Side, schema: Schema | None) -> None:
     own = [key for key in side.keys if key.startswith("redcap_")]
     own += [key for key in side.keys if key.removesuffix("_timestamp") + "_complete" in statuses]
     if declared and _INSTRUMENT in side.keys:
-        own += [key for key in side.keys if (split_heading(key) or [key])[0] not in declared]
+        own += [key for key in side.keys if (_checkbox(side, key) or [key])[0] not in declared]
     side.left_out += [key for key in (*statuses, *own) if key not in (_INSTRUMENT, _INSTANCE)]
     boxes: dict[str, Checkbox] = {}
     plain = []
     for key in side.keys:
-        checkbox = split_heading(key)
+        checkbox = _checkbox(side, key)
         if key in statuses or key in own:
             continue
         if checkbox:
@@ -164,7 +180,7 @@ def _is_status(side: Side, key: str) -> bool:
     cells = {cell_text(record, key) for record in side.records}
     if not cells.issubset(_STATUSES):
         return False
-    is_last = key == side.keys[-1] and any(map(is_mark, side.keys))
+    is_last = key == side.keys[-1] and _has_mark(side)
     return is_last or not cells.issubset(("", "0", "1", "0.0", "1.0"))
 
 

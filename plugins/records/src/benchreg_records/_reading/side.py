@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from attrs import Factory, define
 
 from benchreg import Refusal, Source, UsageError, fold_name, match_name, shown_id, suggest
-from benchreg_records._form import named
+from benchreg_records._form import Fields, named
 from benchreg_records._reading.raw import Raw
 
 ID_NAMES = ("id", "record_id", "note_id", "report_id", "document_id", "doc_id", "case_id", "study_id", "record")
@@ -34,6 +34,8 @@ class Side:
     source: Source
     file: str
     columns: Mapping[str, str]
+    #: The fields that are known before it is read: a schema's for the gold, and the gold's for the predictions.
+    known_fields: Fields = Factory(Fields)
     format: str = ""
     is_table: bool = False
     #: Whether every record has every key. REDCap's JSON is read as a table, and may still leave a key out.
@@ -52,6 +54,7 @@ class Side:
     attributes: list[Mapping[str, Any]] = Factory(list)
     roles: dict[str, str | list[str]] = Factory(dict)
     left_out: list[str] = Factory(list)
+    checkbox_columns: set[str] = Factory(set)
     checkboxes: dict[str, set[str]] = Factory(dict)
     further_cells: dict[str, dict[tuple[str, str, str], set[str]]] = Factory(dict)
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from attrs import Factory, define
 
@@ -165,26 +166,33 @@ def _other_spellings(folded: Collection[str], *, is_category: bool) -> dict[str,
     return spellings
 
 
-def answers_by_field(fields: Fields, found: Mapping[str, Seen]) -> Iterator[tuple[Field, set[str]]]:
-    """Each field that a file has and whose reading depends on the file, with its values there."""
+def seen_by_field(fields: Fields, found: Mapping[str, Seen]) -> Iterator[tuple[Field, Seen]]:
+    """Each field that a file has and whose reading depends on the file, with what it holds there."""
     for key, seen in found.items():
         field = fields.find(key)
         if field is None:
             continue
         if field.kind == "object":
-            yield from answers_by_field(field.children, seen.children)
+            yield from seen_by_field(field.children, seen.children)
         elif field.kind in ("number", "date") or field.codes:
-            yield field, seen.answers(field.unknown)
+            yield field, seen
 
 
-def proofs(field: Field, answers: Collection[str]) -> set[str]:
-    """The decimal marks or the orders of day and month that a field's values prove."""
+def answers_by_field(fields: Fields, found: Mapping[str, Seen]) -> Iterator[tuple[Field, set[str]]]:
+    """The fields of `seen_by_field`, each with its tidy values that say something."""
+    for field, seen in seen_by_field(fields, found):
+        yield field, seen.answers(field.unknown)
+
+
+def proofs(field: Field, answers: Collection[str], *, is_gold: bool) -> Counter[str]:
+    """How many of a field's values prove each decimal mark, or each order of day and month."""
     if field.kind == "date":
         return orders_in(answers)
     if field.kind != "number" or field.is_list:
-        return set()
-    # Among "1,2" and "1,2,3" a comma is no decimal mark.
-    with_digits: Sequence[str] = [split_unit(answer)[0] for answer in answers if answer[0].isdecimal()]
-    if any(re.fullmatch(r"[\d, ]+", digits) and read_number(digits) is None for digits in with_digits):
-        return set()
+        return Counter()
+    # Among "1,2" and "1,2,3" a comma is no decimal mark. In an answer, the second is merely wrong.
+    for answer in answers if is_gold else ():
+        digits = split_unit(answer)[0]
+        if answer[0].isdecimal() and re.fullmatch(r"[\d, ]+", digits) and read_number(digits) is None:
+            return Counter()
     return decimal_marks_in(answers)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from datetime import date, timedelta
 
@@ -49,13 +50,13 @@ def looks_like_date(text: str) -> bool:
     return isinstance(read_day(text, "dmy"), str) or _SHORT_YEAR.fullmatch(text) is not None
 
 
-def orders_in(texts: Iterable[str]) -> set[str]:
-    """The orders that some dates prove: 23/05/2024 proves dmy."""
-    orders = set()
+def orders_in(texts: Iterable[str]) -> Counter[str]:
+    """How many dates prove each order: 23/05/2024 proves dmy."""
+    orders: Counter[str] = Counter()
     for text in texts:
         if text[:4].isdecimal():
             continue
         fitting = [order for order in ("dmy", "mdy") if not isinstance(parse_date(text, order), DateProblem)]
         if len(fitting) == 1:
-            orders.add(fitting[0])
+            orders[fitting[0]] += 1
     return orders

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from decimal import Context, Decimal
 
@@ -55,9 +56,9 @@ def split_unit(text: str) -> tuple[str, str]:
     return quantity[1], quantity[2]
 
 
-def decimal_marks_in(texts: Iterable[str]) -> set[str]:
-    """The decimal marks that some numbers prove: 2,5 proves a comma, 1,234,567 a point, and 1,525 nothing."""
-    marks = set()
+def decimal_marks_in(texts: Iterable[str]) -> Counter[str]:
+    """How many numbers prove each decimal mark: 2,5 proves a comma, 1,234,567 a point, and 1,525 nothing."""
+    marks: Counter[str] = Counter()
     for text in texts:
         if "," not in text and "." not in text:
             continue
@@ -65,7 +66,7 @@ def decimal_marks_in(texts: Iterable[str]) -> set[str]:
         fits_point = _WITH_POINT.fullmatch(number) is not None
         fits_comma = _WITH_COMMA.fullmatch(number) is not None
         if fits_point != fits_comma:
-            marks.add("." if fits_point else ",")
+            marks["." if fits_point else ","] += 1
     return marks
 
 
