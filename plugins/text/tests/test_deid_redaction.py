@@ -54,6 +54,11 @@ def left(text, redacted):
         ("By John Lee now.", "By JMark Ray now.", "By J******* now."),
         ("By John Lee now.", "By JoMark Ray now.", "By Jo****** now."),
         ("By John Holt now.", "By MARK RAYt now.", "By ********t now."),
+        ("By Jones now.", "By Jonest now.", "By Jones now."),
+        ("By Holt, for Holt.", "By Jonest, for Jones.", "By ***t, for ****."),
+        ("By Holt, for Holt.", "By Hjones, for Jones.", "By H***, for ****."),
+        ("By Holt now.", "By Grant now.", "By **** now."),
+        ("In September now.", "In November now.", "In ********* now."),
         ("By Ann now.", "By [PERSON_A] now.", "By *** now."),
         ("By José now.", "By JosÃ© now.", "By Jos* now."),
         ("Max is 20.", "Xxx is 00.", "*** is **."),
@@ -76,6 +81,34 @@ def left(text, redacted):
 )
 def test_what_is_left(text, redacted, expected):
     assert left(text, redacted) == expected
+
+
+@pytest.mark.parametrize(
+    ("label", "words", "tags", "leaks"),
+    [
+        ("NAME", "Street", "[STREET]", 1),
+        ("identifier", "Street", "<STREET_1>", 1),
+        ("PATIENT", "Ann Street", "[STREET]", 1),
+        ("NAME", "Ann Street", "[NAME] [street]", 1),
+        ("NAME", "Ann Street", "Mark STREET", 1),
+        ("NAME", "Ann Street", "[NAME]", 0),
+        ("STREET", "12 Elm Street", "[STREET]", 0),
+        ("LOCATION", "12 Elm Street", "[STREET]", 0),
+        ("NAME", "Doctor Lee", "[DOCTOR]", 0),
+    ],
+)
+@pytest.mark.parametrize("opening", ["Seen by", "seen  by"], ids=["as it was", "another layout"])
+def test_a_tag_that_spells_a_person_s_name_leaks_it(label, words, tags, leaks, opening):
+    gold = [{"text": f"Seen by {words} today.", "spans": [{"label": label, "start": 8, "end": 8 + len(words)}]}]
+    report = benchreg.run("deid", data=gold, extractor=lambda text: f"{opening} {tags} today.")
+    assert report.metrics["overall"]["leaked_spans"] == leaks
+
+
+def test_the_tag_of_an_address_does_not_leak_a_name_elsewhere():
+    spans = [{"label": "NAME", "start": 0, "end": 10}, {"label": "STREET", "start": 14, "end": 24}]
+    gold = [{"text": "Ann Street of Elm Street left.", "spans": spans}]
+    report = benchreg.run("deid", data=gold, extractor=lambda text: "[NAME] of [STREET] left.")
+    assert report.metrics["overall"]["leaked_spans"] == 0
 
 
 @pytest.mark.parametrize("output", ["", " \n", "{}", "500", "[ERROR]", "Error"])

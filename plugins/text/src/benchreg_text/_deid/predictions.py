@@ -29,6 +29,7 @@ from benchreg_text._deid.redaction import has_new_words, has_placeholders, maske
 from benchreg_text._deid.rewriting import NOT_OF_ITS_NOTE
 from benchreg_text._deid.rows import IDENTIFIER, IdentifierRows
 from benchreg_text._deid.scoring import blanked, count_characters
+from benchreg_text._deid.words import NAME_LIKE, PERSON_WORDS, WORD, fold, name_words
 from benchreg_text._formats.inputs import chosen_grid, side_formats
 from benchreg_text._formats.side import Side, predicted_side
 from benchreg_text._gold import pair_predictions, warn_if_all_gold
@@ -79,13 +80,28 @@ def _redacted_rows(redacted: str, case: Case, place: Place) -> Rows:
         place.invalid("a redacted text is empty, or only says that the system failed", mend)
         return []
     try:
-        spans = masked_spans(text, redacted)
+        spans = masked_spans(text, redacted, _names_like_types(case))
     except ShapeError:
         spans = None
     if spans is None or (_hides_the_rest(case, spans) and _is_of_its_own(text, redacted, spans)):
         place.invalid(NOT_OF_ITS_NOTE, "check that it is this note's, with only the identifiers changed, or give spans")
         return []
     return [(IDENTIFIER, "", start, end, None) for start, end in spans]
+
+
+def _names_like_types(case: Case) -> list[Offsets]:
+    """The words of the gold that a tag such as [STREET] would give away: in a person's name, or a whole identifier."""
+    text = case.text or ""
+    names = set()
+    for label, _, start, end in case.gold:
+        for word in WORD.finditer(text, start, end):
+            folded = fold(word[0])
+            if folded not in NAME_LIKE or folded in name_words(label):
+                continue
+            is_in_name = PERSON_WORDS.issuperset(name_words(label)) and folded not in PERSON_WORDS
+            if is_in_name or word.span() == (start, end):
+                names.add(word.span())
+    return sorted(names)
 
 
 def _says_it_failed(case: Case, redacted: str) -> bool:

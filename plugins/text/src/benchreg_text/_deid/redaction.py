@@ -7,7 +7,8 @@ ways that explains the redacted text: masks character for character, tags and ma
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 
 from benchreg_text._deid.placing import every_place, outermost_starts
 from benchreg_text._deid.remains import Remains
@@ -33,16 +34,23 @@ _AGES = frozenset(("age", "edad"))
 _EDGE = "\ud800"
 
 
-def masked_spans(text: str, redacted: str) -> list[Offsets]:
-    """The stretches of a note's `text` that its `redacted` form hides. `ShapeError` if that is of another note."""
+def masked_spans(text: str, redacted: str, names: Sequence[Offsets] = ()) -> list[Offsets]:
+    """The stretches of a note's `text` that its `redacted` form hides. `ShapeError` if that is of another note.
+
+    `names` are, in order, the words that are people's names and also words for a type, such as the surname Street.
+    """
     remains = Remains(text)
     if _read_in_place(remains, redacted):
         return remains.masked(joins=True)
     if "\r" in text and "\r" not in redacted:
         redacted = redacted.replace("\n", "\r\n")
     placeholders = list(_placeholders(text, redacted))
-    if _read_around(remains, redacted, placeholders):
+    if _read_around(remains, redacted, placeholders, names):
         return remains.masked(joins=False)
+    # Here a tag has no sure place, so it may stand for the name that it spells.
+    spelled = {fold(text[start:end]) for start, end in names}
+    for start, end, words in placeholders if spelled else ():
+        words += sorted(spelled.intersection(name_words(redacted[start:end])).difference(words))
     compare_words(remains, redacted, placeholders)
     return remains.masked(joins=True)
 
@@ -127,7 +135,9 @@ def _margin(text: str) -> int:
     return len(text) - len(text.lstrip())
 
 
-def _read_around(remains: Remains, redacted: str, placeholders: list[tuple[int, int, list[str]]]) -> bool:
+def _read_around(
+    remains: Remains, redacted: str, placeholders: list[tuple[int, int, list[str]]], names: Sequence[Offsets]
+) -> bool:
     """Read a text that is the note's but for its `placeholders`, if it is one."""
     text = remains.text
     if _margin(redacted) > _margin(text) or redacted.endswith(" ") > text.endswith(" "):
@@ -163,4 +173,7 @@ def _read_around(remains: Remains, redacted: str, placeholders: list[tuple[int, 
             remains.show(start, end)
         elif words:
             remains.show_traces(words, start, end, in_tag=True)
+        for name in names[bisect_left(names, (start, 0)) : bisect_left(names, (end, 0))]:
+            if fold(text[name[0] : name[1]]) in name_words(bare):
+                remains.show(*name)
     return True

@@ -26,6 +26,8 @@ class Remains:
         self.text = text
         self._shown = bytearray(len(text))
         self._new_words: set[str] = set()
+        #: New words, with the first and the last of the words that they replace.
+        self._surrogates: list[tuple[Sequence[str], re.Match[str], re.Match[str]]] = []
 
     def show(self, start: int, end: int) -> None:
         """Note that these characters can be read."""
@@ -50,6 +52,8 @@ class Remains:
         if not in_tag:
             self._show_cuttings(words, olds)
             self._show_swapped(words, start, end)
+            if olds:
+                self._surrogates.append((words, olds[0], olds[-1]))
         for old in olds:
             folded = fold(old[0])
             for word in words:
@@ -92,11 +96,22 @@ class Remains:
         if tail >= enough and (word.isdigit() or tail == len(word) or tail == len(folded) - 1):
             self.show(max(old.end() - tail, old.start()), old.end())
 
+    def _show_joined_letters(self) -> None:
+        """Where the text also has the surrogate Jones, the t of Jonest can be seen to be left over from Holt."""
+        for words, first, last in self._surrogates:
+            for size in range(1, _TELLING_PART):
+                head, tail = words[0][:size], words[-1][-size:]
+                if words[0][size:] in self._new_words and head == fold(first[0][:size]):
+                    self.show(first.start(), first.start() + size)
+                if words[-1][:-size] in self._new_words and tail == fold(last[0][-size:]):
+                    self.show(last.end() - size, last.end())
+
     def masked(self, *, joins: bool) -> list[Offsets]:
         """The stretches that cannot be read, and that have a letter or a digit.
 
         Where no tag says how far a span reached, `joins` makes one of the words that a single blank or sign parts.
         """
+        self._show_joined_letters()
         for word in WORD.finditer(self.text) if self._new_words else ():
             if fold(word[0]) in self._new_words:
                 self.show(*word.span())

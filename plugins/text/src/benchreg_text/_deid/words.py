@@ -24,10 +24,16 @@ state street tel telephone time type unit url username vehicle year zip
 aseguramiento asistencia asistencial calle centro contacto correo direccion edad electronico familiares fecha fechas
 institucion nombre numero otros pais personal profesion salud sanitario sexo sujeto telefono territorio titulacion
 """
+_PEOPLE = """
+doctor family first full given last middle name names patient per person provider relative staff surname
+apellido apellidos asistencia nombre personal sanitario sujeto
+"""
 #: A tag or a label that is made of these gives nobody away, though a note may have them too.
 TYPE_WORDS = frozenset(_TYPES.split())
 #: Those of them that are also people's names.
 NAME_LIKE = frozenset(("calle", "card", "doctor", "holiday", "pais", "per", "person", "place", "salud", "street"))
+#: The words of which the types for a person's name are made.
+PERSON_WORDS = frozenset(_PEOPLE.split())
 
 
 def fold(word: str) -> str:
