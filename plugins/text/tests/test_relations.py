@@ -49,6 +49,37 @@ def test_spans_that_are_counted_from_1_are_refused_on_either_side():
     assert counts(GOLD, note(link(3, 2), link(1, 2), spans=unnamed)) == (2, 2, 1, 1)
 
 
+def test_counting_from_1_is_refused_in_one_relation_and_in_every_form():
+    unnamed = [{key: span[key] for key in ("label", "start", "end")} for span in SPANS]
+    lone = note(link(2, 1), spans=unnamed)
+    shorter = [{**span, "end": span["end"] - 1} for span in unnamed]
+    with_ids = [{**span, "concept": f"D{number}"} for number, span in enumerate(unnamed, 1)]
+    of_given = [{"id": "a", "relations": [link(2, 1)]}]
+    for gold, found, options in (
+        (GOLD, lone, {}),
+        (lone, GOLD, {}),
+        (GOLD, note(link(2, 1), spans=shorter), {"offsets": "as-written"}),
+        (GOLD, note(link(1, 2), spans=unnamed), {"symmetric": "dose_of"}),
+        (note(link("D2", "D1")), note(link(2, 1), spans=with_ids), {}),
+        (note(link(1, 0), spans=unnamed), of_given, {"given_spans": True}),
+    ):
+        with pytest.raises(benchreg.Refusal, match="seem to count spans from 1"):
+            counts(gold, found, **options)
+    assert counts(GOLD, note(link(3, 2), spans=unnamed)) == (2, 1, 1, 1)
+    assert counts(GOLD, note(link(1, 2), spans=unnamed)) == (2, 1, 0, 0)
+
+
+def test_a_poor_system_that_counts_from_1_is_refused():
+    unnamed = [{key: span[key] for key in ("label", "start", "end")} for span in SPANS]
+    gold, found = [], []
+    for number in range(40):
+        about = {"id": number, "text": f"{TEXT} {number}"}
+        gold += note(link("T2", "T1"), **about)
+        found += note(link(2, 1) if number < 10 else link(1, 3), spans=unnamed, **about)
+    with pytest.raises(benchreg.Refusal, match="seem to count spans from 1"):
+        counts(gold, found)
+
+
 def test_bare_words_match_whatever_their_capitals():
     gold = [{"id": "a", "relations": [link("10 mg", "Zorvatin"), link("10 mg", "zorvatin")]}]
     assert counts(gold, [{"id": "a", "relations": [link("10  MG", "ZORVATIN")]}]) == (1, 1, 1)

@@ -59,8 +59,8 @@ class Linked:
     habits: tuple[str, ...] = ()
     may_be_shifted: bool = False
     may_count_tokens: bool = False
-    #: The places in the list by which its relations refer to spans that have no IDs.
-    indexes: set[int] = field(factory=set)
+    #: For each span that a relation gives by its place in a list, its own or that of the given spans, that place.
+    indexes: dict[int, int] = field(factory=dict)
 
     @property
     def has_concepts(self) -> bool:
@@ -172,7 +172,7 @@ class _SpanTable:
             name = spelling(Fields(item).get(*_SPAN_ID))
             if name and self.names.setdefault(name, number) != number:
                 self._twins.add(name)
-        self.indexes: set[int] = set()
+        self.indexes: dict[int, int] = {}
         self._is_by_place = not self.names
         if self._is_by_place:
             self.names = {str(number): number for number in range(len(items))}
@@ -216,11 +216,14 @@ class _SpanTable:
             place.invalid("a relation refers to an ID that two spans have", "give each span its own", name=name)
         elif name in self.names:
             if self._is_by_place:
-                self.indexes.add(self.names[name])
+                self.indexes[self.names[name]] = self.names[name]
             return self.names[name]
         elif self._given and name in self._given.by_name:
             self.has_given = True
-            return self._inline(self._given.by_name[name]._asdict(), place)
+            number = self._inline(self._given.by_name[name]._asdict(), place)
+            if name.isdecimal() and "0" in self._given.by_name:
+                self.indexes[number] = int(name)
+            return number
         else:
             mend = "spans with no id are numbered from 0; a system that links the gold's needs --set given_spans=true"
             place.invalid("a relation refers to a span that is not defined", mend, name=name)

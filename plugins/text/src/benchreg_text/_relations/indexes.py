@@ -2,47 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
+
+from attrs import evolve
 
 from benchreg_text._corpus.place import Place
-from benchreg_text._matching import Offsets
 from benchreg_text._relations.ends import Linked
-from benchreg_text._relations.rows import Row, ends_of
+from benchreg_text._relations.making import RowMaker
+from benchreg_text._relations.rows import Entities, Entity, Readings, Row, distinct
+from benchreg_text._relations.scoring import pair_rows
 
-#: For each span of a document, the one before it in the list.
-Earlier = Mapping[Offsets, Offsets]
+#: So many relations do not fit by chance, however many others a system has wrong.
+_BEYOND_CHANCE = 10
 
 
-def earlier_spans(documents: Sequence[Linked]) -> list[Earlier]:
-    """An entry for each document of a side. There are none if the side uses the index 0, or no index at all."""
-    indexes = set().union(*(linked.indexes for linked in documents))
-    if not indexes or 0 in indexes:
-        return []
-    found: list[Earlier] = []
+def may_count_from_one(documents: Iterable[Linked]) -> bool:
+    """Whether a side refers to spans by their places, and never to the place 0."""
+    used: set[int] = set()
     for linked in documents:
-        spans = linked.spans
-        numbers = [number for number in linked.indexes if number in spans and number - 1 in spans]
-        found.append({spans[number][:2]: spans[number - 1][:2] for number in numbers})
-    return found
+        used.update(linked.indexes.values())
+    return bool(used) and 0 not in used
+
+
+def both_readings(linked: Linked, gold: Entities, maker: RowMaker) -> Readings:
+    """The rows of a document's relations that give both ends by place, counted from 0 and from 1."""
+    earlier = {}
+    for number, index in linked.indexes.items():
+        span = linked.spans.get(index - 1) if linked.listed else gold.by_name.get(str(index - 1))
+        if span is not None and (span.concepts or not gold.links_concepts):
+            earlier[number] = span
+    links = [link for link in linked.links if link.head in linked.indexes and link.tail in linked.indexes]
+
+    def rows(spans: dict[int, Entity]) -> list[Row]:
+        rated = maker.rated_rows(evolve(linked, spans=spans, links=links), None, gold)
+        return [row[:-1] for row in distinct(rated, maker.symmetric)]
+
+    return Readings(rows(linked.spans), rows(earlier))
 
 
 def refuse_counting_from_one(
-    sides: Iterable[tuple[Sequence[Row], Sequence[Row], Earlier]], name: str, place: Place
+    cases: Iterable[tuple[Readings, Sequence[Row], bool]], symmetric: Collection[str], name: str, place: Place
 ) -> None:
-    """Refuse the side `name` if its relations fit the other's far better once each end is moved one span back.
+    """Refuse the side `name` if its relations fit the other's far better when they are counted from 1.
 
-    `sides` has, for each case, that side's rows, the other side's, and that side's earlier spans.
+    Each of the `cases` has that side's readings, the other side's rows, and whether they link concepts.
     """
-    count = as_written = moved = 0
-    for own, others, earlier in sides:
-        wanted = {(row[0], *ends_of(row)) for row in others}
-        count += min(len(own), len(others))
-        for row in own:
-            head, tail = ends_of(row)
-            as_written += (row[0], head, tail) in wanted
-            moved += (row[0], earlier.get(head), earlier.get(tail)) in wanted
-    # In a single relation, it may be chance.
-    if moved > max(1, 2 * as_written) and 2 * moved >= count:
-        place.invalid(
-            f"the relations of the {name} seem to count spans from 1", "count from 0, or give each span an id"
-        )
+    count = from_zero = from_one = 0
+    for own, others, links_concepts in cases:
+        count += min(len(own.from_zero), len(others))
+        from_zero += len(pair_rows(others, own.from_zero, symmetric, links_concepts))
+        from_one += len(pair_rows(others, own.from_one, symmetric, links_concepts))
+    if from_one > 2 * from_zero and (2 * from_one >= count or from_one >= _BEYOND_CHANCE):
+        mend = "count from 0, or give each span an id such as T1 and refer to that"
+        place.invalid(f"the relations of the {name} seem to count spans from 1", mend)

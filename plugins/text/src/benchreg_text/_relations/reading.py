@@ -17,7 +17,7 @@ from benchreg_text._gold import pair_predictions, read_gold, warn_if_all_gold
 from benchreg_text._limits import MAX_RELATIONS
 from benchreg_text._relations.ends import Linked, Words, read_links
 from benchreg_text._relations.files import SPAN_LISTS, side_documents
-from benchreg_text._relations.indexes import earlier_spans, refuse_counting_from_one
+from benchreg_text._relations.indexes import both_readings, may_count_from_one, refuse_counting_from_one
 from benchreg_text._relations.keys import USUAL_KEYS, relation_of
 from benchreg_text._relations.making import RowMaker
 from benchreg_text._relations.rows import Entities, Entity, Row, as_record, distinct, ends_of, span_records
@@ -63,13 +63,13 @@ def _read_cases(side: Side, labels: Counter[str]) -> Iterator[tuple[Case, Place]
     read = [(one.text, read_links(one, one.text, is_gold=True, given=None)) for one in documents]
     _settle(read, side)
     links_concepts = _links_concepts(read)
-    earlier = earlier_spans([linked for _, linked in read])
+    is_in_doubt = may_count_from_one(linked for _, linked in read)
     cases: list[tuple[Case, Place]] = []
     for document, (text, linked) in zip(documents, read, strict=True):
         rows = [row for row, _ in maker.rated_rows(linked, text, Entities(links_concepts=links_concepts))]
         entities = _entities(linked, rows, bool(source.options["given_spans"]), links_concepts)
-        if earlier:
-            entities = entities._replace(earlier=earlier[len(cases)])
+        if is_in_doubt and not source.has_faults:
+            entities = entities._replace(readings=both_readings(linked, entities, maker))
         case = Case(document.id, text, tuple(rows), (labels,), linked.habits, (), document.attributes)
         cases.append((case._replace(entities=entities), document.place))
         labels.update(row[0] for row in rows)
@@ -204,18 +204,25 @@ def _predictions(side: Side, cases: list[Case], options: Options) -> list[tuple[
         source.count("skipped_predictions", maker.skipped)
     if not source.has_faults:
         _check_predictions(pairs, maker, side)
-        _check_indexes(pairs, [linked for _, linked in read], side)
+        _check_indexes(pairs, [linked for _, linked in read], maker, side)
     return pairs
 
 
-def _check_indexes(pairs: Sequence[tuple[Case, Sequence[Row]]], documents: Sequence[Linked], side: Side) -> None:
-    earlier = earlier_spans(documents)
-    if earlier:
-        sides = [(rows, case.gold, own) for (case, rows), own in zip(pairs, earlier, strict=True)]
-        refuse_counting_from_one(sides, "predictions", side.root)
-    if any(entities_of(case).earlier for case, _ in pairs):
-        of_gold = [(case.gold, rows, entities_of(case).earlier) for case, rows in pairs]
-        refuse_counting_from_one(of_gold, "gold", side.root)
+def _check_indexes(
+    pairs: Sequence[tuple[Case, Sequence[Row]]], documents: Sequence[Linked], maker: RowMaker, side: Side
+) -> None:
+    if may_count_from_one(documents):
+        predicted = []
+        for (case, _), linked in zip(pairs, documents, strict=True):
+            entities = entities_of(case)
+            predicted.append((both_readings(linked, entities, maker), case.gold, entities.links_concepts))
+        refuse_counting_from_one(predicted, maker.symmetric, "predictions", side.root)
+    gold = []
+    for case, rows in pairs:
+        entities = entities_of(case)
+        if entities.readings.from_zero:
+            gold.append((entities.readings, [row[:-1] for row in rows], entities.links_concepts))
+    refuse_counting_from_one(gold, maker.symmetric, "gold", side.root)
 
 
 def _check_predictions(pairs: Sequence[tuple[Case, Sequence[Row]]], maker: RowMaker, side: Side) -> None:

@@ -29,6 +29,13 @@ class Entity(NamedTuple):
     concepts: tuple[str, ...] = ()
 
 
+class Readings(NamedTuple):
+    """The rows of the relations that give their spans by place in a list, as that is counted from 0 and from 1."""
+
+    from_zero: Sequence[Row] = ()
+    from_one: Sequence[Row] = ()
+
+
 class Entities(NamedTuple):
     """A case's gold `spans`, in the order of the text. `by_name` has them under the IDs that the gold's file gave them.
 
@@ -39,8 +46,8 @@ class Entities(NamedTuple):
     by_name: Mapping[str, Entity] = {}
     are_given: bool = False
     links_concepts: bool = False
-    #: For each span's offsets, those of the span before it in the file, if its relations may count spans from 1.
-    earlier: Mapping[tuple[int, int], tuple[int, int]] = {}
+    #: They are kept only if the gold may count its spans from 1.
+    readings: Readings = Readings()
 
 
 def make_row(label: str, head: End, tail: End) -> Row:
