@@ -1,4 +1,7 @@
-"""Runs the ```console blocks of the docs, page by page, in a scratch folder that holds a copy of examples/.
+"""Runs the ```console blocks of the docs, page by page, in a scratch folder.
+
+The README and the guides start with nothing, as someone does who has only installed benchreg. Other pages start with a
+copy of examples/, as in a clone.
 
 A line that starts with `$ ` is a shell command. The lines below it are its output, with white space folded and `...`
 for any lines; without any, the output is not checked. A last line `[exit N]` is its exit code. The page's
@@ -41,6 +44,11 @@ def fits(expected, printed):
     return re.fullmatch(pattern, "".join(f"{line}\n" for line in printed)) is not None
 
 
+def save_files(page, folder):
+    for file, content in SAVED.findall(read(page)):
+        (folder / file).write_text(content, encoding="utf-8")
+
+
 def test_a_line_of_dots_skips_lines_and_nothing_else_does():
     assert fits(["a", "...", "d"], ["a", "b", "c", "d"])
     assert not fits(["a", "d"], ["a", "b", "d"]) and not fits(["...", "c"], ["c", "d"])
@@ -52,18 +60,23 @@ def test_a_line_of_dots_skips_lines_and_nothing_else_does():
 def test_the_commands_of_a_page_print_what_it_shows(page, tmp_path):
     if "$ ssh-keygen" in read(page) and not shutil.which("ssh-keygen"):
         pytest.skip("needs ssh-keygen")
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    for file, content in SAVED.findall(read(page)):
-        (tmp_path / file).write_text(content, encoding="utf-8")
+    if page != ROOT / "README.md" and page.parent.name != "guides":
+        shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    folder = tmp_path
+    save_files(page, folder)
     environment = os.environ | {"PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])}
     for command, shown in COMMAND.findall("".join(BLOCK.findall(read(page)))):
-        done = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8")
+        if re.fullmatch(r"cd \S+", command):
+            folder = folder / command.removeprefix("cd ")
+            save_files(page, folder)
+            continue
+        done = subprocess.run(command, shell=True, cwd=folder, env=environment, capture_output=True, encoding="utf-8")
         expected = folded(shown)
         exit_code = int(expected.pop()[6:-1]) if expected and expected[-1].startswith("[exit ") else 0
         assert done.returncode == exit_code, f"$ {command}\n{done.stdout}{done.stderr}"
         assert not expected or fits(expected, folded(done.stdout)), f"$ {command}\n{done.stdout}"
     if page.name not in TESTED_ELSEWHERE:
-        subprocess.run([sys.executable, "-c", "\n".join(PYTHON.findall(read(page)))], cwd=tmp_path, check=True)
+        subprocess.run([sys.executable, "-c", "\n".join(PYTHON.findall(read(page)))], cwd=folder, check=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

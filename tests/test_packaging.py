@@ -94,6 +94,10 @@ def test_an_installed_copy_runs_every_bundled_suite(origin, request, tmp_path):
     assert [file for file in package_data() if not (packages / file).is_file()] == []
     assert "failed" not in call(program, "list", cwd=tmp_path)
     call(program, "check", cwd=tmp_path)
+    examples = sorted(path.name for path in (ROOT / "examples").iterdir())
+    assert call(program, "example", cwd=tmp_path).split() == examples
+    call(program, "example", "social-history", cwd=tmp_path)
+    call(program, "validate", "sdoh-extraction", "--data", "social-history/gold", cwd=tmp_path)
 
 
 def test_an_install_without_extras_compares_and_draws_and_names_the_extra_that_it_lacks(wheel, tmp_path):
@@ -102,7 +106,7 @@ def test_an_install_without_extras_compares_and_draws_and_names_the_extra_that_i
     call(program, "compare", "run", "run", cwd=tmp_path)
     call(program, "view", "run", "--html", "page.html", cwd=tmp_path)
     bare = subprocess.run([program, "run", "sdoh-extraction", "--extractor", "openmed"], capture_output=True)
-    assert bare.returncode == 4 and b'pip install ".[openmed]"' in bare.stderr
+    assert bare.returncode == 4 and b'pip install "openmed<' in bare.stderr
 
 
 def test_new_plugins_install_run_by_name_and_pass_their_tests(wheel, tmp_path):
@@ -113,7 +117,7 @@ def test_new_plugins_install_run_by_name_and_pass_their_tests(wheel, tmp_path):
         return call(scripts / "benchreg", *arguments, cwd=tmp_path)
 
     def follow(readme, cwd):
-        commands = re.findall(r"^benchreg (.*)", readme.read_text(encoding="utf-8"), re.MULTILINE)
+        commands = re.findall(r"^benchreg (?!example)(.*)", readme.read_text(encoding="utf-8"), re.MULTILINE)
         assert len(commands) >= 3
         for line in commands:
             call(scripts / "benchreg", *line.split(), cwd=cwd)
@@ -121,7 +125,8 @@ def test_new_plugins_install_run_by_name_and_pass_their_tests(wheel, tmp_path):
     command("new-plugin", "ward-rules")
     command("new-plugin", "ward-policy", "--kind", "policy")
     command("new-plugin", "ward-suite", "--kind", "suite")
-    example = shutil.copytree(ROOT / "examples" / "ticket-topics", tmp_path / "examples" / "ticket-topics")
+    command("example", "ticket-topics")
+    example = tmp_path / "ticket-topics"
     install(scripts, "./ward-rules", "-e", "./ward-policy[test]", "./ward-suite", example, cwd=tmp_path)
 
     listed = json.loads(command("list", "--json"))

@@ -237,7 +237,7 @@ def test_a_reader_of_predictions_cannot_drop_a_case(write):
 def test_a_missing_extra_is_unavailable_with_its_install_command(cli, write):
     write("heavy.py", "import benchreg\nbenchreg.import_extra('no_such_package', 'spacy')")
     result = cli("run", "toy", "--extractor", "heavy:extract", "--json")
-    assert result.exit_code == 4 and 'pip install ".[spacy]"' in result.stderr
+    assert result.exit_code == 4 and 'pip install "spacy<4,>=3.7"' in result.stderr
     assert json.loads(result.stdout) == {"suite": "toy", "availability": "unavailable", "reason": "spacy_not_installed"}
 
 

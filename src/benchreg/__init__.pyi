@@ -112,6 +112,8 @@ from ._tool_names import (
     agree as agree,
     check as check,
     compare as compare,
+    copy_example as copy_example,
+    example_names as example_names,
     forest_plot as forest_plot,
     intervals as intervals,
     load_runs as load_runs,

@@ -109,8 +109,24 @@ def import_extra(module: str, extra: str) -> ModuleType:
     raise Unavailable(
         f"{extra}_not_installed",
         f"this needs the extra benchreg[{extra}], which is not installed",
-        f'in the benchreg checkout, run: pip install ".[{extra}]"',
+        f"run: pip install {_requirements(extra)}",
     )
+
+
+def _requirements(extra: str) -> str:
+    """An extra's own packages, quoted for a shell. They install the same whether benchreg came from a clone or not."""
+    from importlib import metadata
+
+    try:
+        lines = metadata.requires("benchreg") or []
+    except metadata.PackageNotFoundError:
+        lines = []
+    packages = []
+    for line in lines:
+        package, _, marker = line.partition(";")
+        if marker.strip() == f"extra == '{extra}'":
+            packages.append(f'"{package.strip()}"')
+    return " ".join(packages) or f'".[{extra}]"'
 
 
 class ShapeError(ValueError):

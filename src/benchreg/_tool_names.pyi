@@ -19,7 +19,7 @@ from benchreg_analysis import (
     to_latex as to_latex,
     view as view,
 )
-from benchreg_scaffold import new_plugin as new_plugin
+from benchreg_scaffold import copy_example as copy_example, example_names as example_names, new_plugin as new_plugin
 from benchreg_sites import (
     Pool as Pool,
     Pooled as Pooled,

@@ -109,14 +109,14 @@ def test_whatever_is_already_there_is_left_alone(make, cli, tmp_path):
 
 
 def test_a_full_disk_leaves_no_part_of_the_folder(cli, tmp_path, monkeypatch):
-    write_text, written = Path.write_text, []
+    write_bytes, written = Path.write_bytes, []
 
     def fill_up(path, *arguments, **keywords):
         if len(written) == 3:
             raise OSError(errno.ENOSPC, "No space left on device")
-        written.append(write_text(path, *arguments, **keywords))
+        written.append(write_bytes(path, *arguments, **keywords))
 
-    monkeypatch.setattr(Path, "write_text", fill_up)
+    monkeypatch.setattr(Path, "write_bytes", fill_up)
     result = cli("new-plugin", "ward-rules")
     assert result.exit_code == 3 and "No space left" in result.stderr
     assert os.listdir(tmp_path) == []

@@ -133,7 +133,7 @@ def test_without_data_or_without_spacy_there_is_no_score(cli, monkeypatch):
     command = ("run", "n2c2-sdoh", "--data", BOTH["data"], "--predictions", BOTH["predictions"])
     assert cli(*command).exit_code == 0
     result = cli(*command, "--set", "score_span=partial")
-    assert result.exit_code == 4 and 'pip install ".[spacy]"' in result.output
+    assert result.exit_code == 4 and 'pip install "spacy<' in result.output
 
 
 def test_details_and_the_chart_agree_with_the_counts():

@@ -248,4 +248,4 @@ def test_without_the_extra_the_openmed_extractor_gives_the_install_command(cli, 
 
     monkeypatch.setitem(sys.modules, "openmed", None)
     result = cli("run", "sdoh-extraction", "--extractor", "openmed")
-    assert result.exit_code == 4 and 'pip install ".[openmed]"' in result.output
+    assert result.exit_code == 4 and 'pip install "openmed<' in result.output

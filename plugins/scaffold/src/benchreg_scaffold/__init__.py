@@ -1,4 +1,4 @@
-"""Writing a new plugin: `_base/`, which every kind shares, under the template of the kind."""
+"""Writing a folder to start from: a new plugin, or one of the manual's examples."""
 
 import lazy_loader
 
