@@ -26,6 +26,8 @@ from benchreg._io.digest import PREFIX, canonical_json, digest, digest_of_digest
 #: The group of the cases whose own value may identify somebody.
 HIDDEN_GROUP = "(hidden)"
 _PREFIX_LENGTH = len(PREFIX)
+# As `id`, which is slower because it raises an audit event.
+_address = object.__hash__
 _UNSOUND = "a tally's counts must map text to int, its rows must be JSON data, and digests must come from `digest`"
 
 
@@ -193,7 +195,7 @@ class ResultSet(Sequence[CaseResult]):
         self._labels = Labels()
         self._distinct: list[tuple[Tally, Mapping[str, int]]] = []
         self._numbers: dict[tuple[Any, ...], bytes] = {}
-        # A task may give many cases one tally object. Those that are known here by their `id` stay in `_distinct`.
+        # A task may give many cases one tally object. Those that are known here by their address stay in `_distinct`.
         self._shared: dict[int, bytes] = {}
 
     def add(
@@ -201,7 +203,7 @@ class ResultSet(Sequence[CaseResult]):
     ) -> None:
         """Add one case."""
         try:
-            number = None if outcomes else self._shared.get(id(tally))
+            number = None if outcomes else self._shared.get(_address(tally))
             if number is None:
                 number = self._number(tally, outcomes)
             hashes = bytes.fromhex(case_digest[_PREFIX_LENGTH:] + prediction_digest[_PREFIX_LENGTH:])
@@ -226,7 +228,7 @@ class ResultSet(Sequence[CaseResult]):
         if key is not None:
             self._numbers[key] = number
             if not outcomes:
-                self._shared[id(tally)] = number
+                self._shared[_address(tally)] = number
         return number
 
     def label(self, labels: Labels) -> None:

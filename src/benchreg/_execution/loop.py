@@ -102,22 +102,18 @@ class Loop:
         if self._guard.blocked:
             self._warn_once("tried to use the network, was blocked, and carried on. See --allow-network.")
 
-    def score(self, item: Item, prediction: Any, counters: CaseCounters) -> Scored:
-        """Score and digest one checked prediction."""
-        (place, case, case_digest), task, options = item, self._task, self._config.options
+    def score(self, case: Any, case_digest: str, prediction: Any) -> tuple[Tally, str]:
+        """The tally and the digest of one checked prediction."""
+        task, options = self._task, self._config.options
         try:
             tally = self._score(case, prediction, options)
             if not isinstance(tally, Tally):
                 raise PluginMistake("score must return a benchreg.Tally")
             if self._ranks:
                 tally = with_ranks(task, tally, case, prediction, options)
-            prediction_digest = task.prediction_digest(case_digest, prediction)
+            return tally, task.prediction_digest(case_digest, prediction)
         except (Exception, SystemExit) as error:
             failure = plugin_failure(task.code("scoring_failed"), "scoring", error, self._config.debug and self._warn)
-        else:
-            kept = prediction if self._config.keeps_predictions else None
-            outcomes, usage = counters.outcomes, counters.usage
-            return Scored(place, case_digest, prediction_digest, tally, outcomes, usage, kept, None, counters.seconds)
         raise failure
 
     @contextmanager
@@ -157,14 +153,17 @@ class Loop:
     def _finish(self, step: list[Item], checked: list[Checked], emit: Callable[[Scored], None]) -> None:
         if self._is_interrupted:
             raise KeyboardInterrupt
-        for item, (prediction, counters) in zip(step, checked, strict=True):
-            scored = self.score(item, prediction, counters)
+        for (place, case, case_digest), (prediction, counters) in zip(step, checked, strict=True):
+            tally, digest = self.score(case, case_digest, prediction)
+            kept = prediction if self._config.keeps_predictions else None
+            sources = None
             if self._loaded_module_count != loaded_module_count():
-                scored = scored._replace(sources=self._system.sources() | self._system.data_sources())
+                sources = self._system.sources() | self._system.data_sources()
                 self._loaded_module_count = loaded_module_count()
             elif data_files.has_news():
-                scored = scored._replace(sources=self._system.data_sources())
-            emit(scored)
+                sources = self._system.data_sources()
+            outcomes, usage = counters.outcomes, counters.usage
+            emit(Scored(place, case_digest, digest, tally, outcomes, usage, kept, sources, counters.seconds))
 
     def _extract(self, step: list[Item]) -> list[Checked]:
         counters = CaseCounters(bool(self._batch_size))

@@ -8,7 +8,6 @@ from __future__ import annotations
 from array import array
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +36,7 @@ _INVALID = "attributes_invalid"
 class CaseGroups:
     """What is known of each case that has been read, by its place in the order of loading.
 
-    `add` each case, and then `finish`.
+    `add` the cases, and then `finish`.
     """
 
     def __init__(self, config: RunConfig) -> None:
@@ -75,39 +74,50 @@ class CaseGroups:
         self._split_cluster: str | None = None
         self._doubts: list[str] = []
 
-    def add(self, case: Any, case_digest: str) -> None:
-        """Note the next case. It is a mapping, or an object that may have an `id`, a `text` and `attributes`."""
-        own = getattr(case, "attributes", None)
-        if own is None and isinstance(case, Mapping):
-            case_id, text = case.get("id"), case.get("text")
-        else:
-            case_id, text = getattr(case, "id", None), getattr(case, "text", None)
-        if type(text) is not str and self._has_given:
-            # The loop calls it again, and reports a failure.
-            with suppress(Exception):
-                text = self._task.given(case)
-        self._ids.append(None if case_id is None else str(case_id))
-        self._texts.append(hash(text if isinstance(text, str) else case_digest))
-        self._digests.append(_first_digits(case_digest))
+    def add(self, cases: Sequence[Any], case_digests: Sequence[str]) -> None:
+        """Note the next cases. Each is a mapping, or an object that may have an `id`, a `text` and `attributes`."""
+        start = len(self._ids)
+        ids = _members(cases, "id")
+        self._ids += [None if case_id is None else str(case_id) for case_id in ids]
+        self._texts.extend(map(hash, self._texts_of(cases, case_digests)))
+        self._digests.extend(_first_digits(case_digests))
         if self._has_comparison_digest:
-            comparison_digest = self._task.comparison_digest(case)
-            self._has_additions |= comparison_digest is not None
-            self._comparison_digests.append(comparison_digest or case_digest)
-        self._row_values.add(case)
-        if self._filter.in_file and len(self._ids) == 1 and case_id is not None:
-            self._fall_back_on_data_file(case)
-        if type(own) is not dict:
-            self._add_attributes(case, case_id, self._filter(case))
-        elif own or self._filter.asked or self._table_choice is not None:
-            self._add_attributes(case, case_id, self._filter(own))
+            for case, case_digest in zip(cases, case_digests, strict=True):
+                comparison_digest = self._task.comparison_digest(case)
+                self._has_additions |= comparison_digest is not None
+                self._comparison_digests.append(comparison_digest or case_digest)
+        self._row_values.add(cases)
+        if self._filter.in_file and start == 0 and ids[0] is not None:
+            self._fall_back_on_data_file(cases[0])
+        needs_every_case = self._filter.asked or self._table_choice is not None
+        for number, case in enumerate(cases):
+            own = getattr(case, "attributes", None)
+            if type(own) is not dict:
+                self._add_attributes(start + number, case, ids[number], self._filter(case))
+            elif own or needs_every_case:
+                self._add_attributes(start + number, case, ids[number], self._filter(own))
+
+    def _texts_of(self, cases: Sequence[Any], case_digests: Sequence[str]) -> list[str]:
+        """Each case's text, or else what an extractor is given if that is text, or else its digest."""
+        texts = _members(cases, "text")
+        if set(map(type, texts)) == {str}:
+            return texts
+        for number, text in enumerate(texts):
+            if type(text) is not str and self._has_given:
+                try:
+                    text = self._task.given(cases[number])
+                except Exception:
+                    # The loop calls it again, and reports the failure.
+                    text = None
+            texts[number] = text if isinstance(text, str) else case_digests[number]
+        return texts
 
     def _fall_back_on_data_file(self, first_case: Any) -> None:
         """If the suite's reader passes over a sample's columns, its file is read as a table of attributes."""
         if self._table_choice is None and self._filter(first_case).keys().isdisjoint(self._filter.in_file):
             self._table_choice = self._source.path
 
-    def _add_attributes(self, case: Any, case_id: object, attributes: dict[str, Any]) -> None:
-        place = len(self._ids) - 1
+    def _add_attributes(self, place: int, case: Any, case_id: object, attributes: dict[str, Any]) -> None:
         self._offer_clusters(place, attributes)
         if self._table_choice is not None:
             row = self._table_row(case, case_id)
@@ -117,7 +127,7 @@ class CaseGroups:
         self.sampling.add(place, attributes)
 
         if self._named_cluster == "text":
-            self._named_keys.append(self._texts[-1])
+            self._named_keys.append(self._texts[place])
         elif self._named_cluster == "id" and case_id is None:
             self._named_keys.append(place + 1)
         elif self._named_cluster:
@@ -267,7 +277,7 @@ class CaseGroups:
     def labels(self) -> Labels:
         """The IDs, clusters, groups, weights and strata."""
         comparison_digests = self._comparison_digests if self._has_additions else []
-        digests = [_first_digits(each) for each in comparison_digests] or self._digests
+        digests = _first_digits(comparison_digests) or self._digests
         clusters = numbered(self._cluster_keys, digests, self._ids)
         strata = numbered(self.sampling.stratum_keys(), digests, self._ids)
         return Labels(self._ids, clusters, self._groups, comparison_digests, self.sampling.weight_list(), strata)
@@ -302,10 +312,21 @@ class CaseGroups:
         return index.label(details)
 
 
-def _first_digits(case_digest: str) -> int:
-    """Enough of a digest to put cases in its order."""
+def _members(cases: Sequence[Any], name: str) -> list[Any]:
+    """Each case's field of this `name`, or its key if it is a mapping, or None."""
+    found = [getattr(case, name, None) for case in cases]
+    if any(issubclass(kind, Mapping) for kind in set(map(type, cases))):
+        for number, case in enumerate(cases):
+            if isinstance(case, Mapping) and getattr(case, "attributes", None) is None:
+                found[number] = case.get(name)
+    return found
+
+
+def _first_digits(case_digests: Sequence[str]) -> list[int]:
+    """Enough of each digest to put cases in their order."""
+    digits = slice(len(PREFIX), len(PREFIX) + 16)
     try:
-        return abs(int(case_digest[len(PREFIX) : len(PREFIX) + 16], 16))
+        return [abs(int(case_digest[digits], 16)) for case_digest in case_digests]
     except (TypeError, ValueError):
         # Scoring reports a digest that is none.
-        return 0
+        return [0] * len(case_digests)

@@ -78,7 +78,7 @@ class ClusterFinder:
         columns = [column for column in columns if column.rank == best_rank]
         columns.sort(key=lambda column: (column.values.count(BLANK), column.distinct(), column.name))
         rows = zip(*(column.values for column in columns), strict=True)
-        blanks = sum(1 for row in rows if not any(row))
+        blanks = size - sum(map(any, rows))
         return Clusters(columns[0].name, _join(columns, size), blanks)
 
     def _column(self, name: str) -> _Column | None:
@@ -102,7 +102,11 @@ def splits(units: Sequence[int], clusters: Sequence[int]) -> bool:
 def numbered(keys: Sequence[int], digests: Sequence[int], ids: Sequence[str | None]) -> list[int]:
     """A number for each case's key. They go by the cases' `digests` and `ids`, and so reveal nothing of the values."""
     members: dict[int, list[int]] = {}
-    for place in sorted(range(len(keys)), key=lambda place: (digests[place], ids[place] or "")):
+    places = list(range(len(keys)))
+    if keys and len(set(digests)) < len(digests):
+        places.sort(key=lambda place: ids[place] or "")
+    places.sort(key=digests.__getitem__)
+    for place in places:
         members.setdefault(keys[place], []).append(digests[place])
     ordered = sorted(members, key=members.__getitem__)
     numbers = {key: number for number, key in enumerate(ordered)}
@@ -138,6 +142,8 @@ def repeat_doubts(texts: Sequence[int], noun: str) -> list[str]:
 
 def _join(columns: Sequence[_Column], size: int) -> Sequence[int]:
     """A key for each case, which cases share if they have one value in any column. A case with none stands alone."""
+    if len(columns) == 1 and BLANK not in columns[0].values:
+        return columns[0].values
     parents = array("q", range(size))
 
     def root(place: int) -> int:

@@ -27,7 +27,8 @@ from benchreg._runner.state import start_run
 if TYPE_CHECKING:
     from benchreg._runner.attribute_table import AttributeChoice
 
-_GC_THRESHOLD = 100_000
+#: How many more objects there may be before the garbage collector looks at them. An extractor's may be large.
+_GC_THRESHOLD, _GC_THRESHOLD_WITHOUT_EXTRACTOR = 100_000, 2_000_000
 
 
 def run(
@@ -111,7 +112,7 @@ def run_request(suite: ResolvedSuite, request: Request) -> Run:
     """`evaluate`, for a `suite` that `show_suite` gave and a `request` that holds the other arguments."""
     failure: Exception
     try:
-        with _collecting_rarely(), printers.during_run(), tracking_imports(), ExitStack() as stack:
+        with _collecting_rarely(request), printers.during_run(), tracking_imports(), ExitStack() as stack:
             return _take_steps(suite, request, stack)
     except Refusal as error:
         failure = suite.task.refusal(error.code, error.cause, error.mend)
@@ -126,13 +127,14 @@ def run_request(suite: ResolvedSuite, request: Request) -> Run:
 
 
 @contextmanager
-def _collecting_rarely() -> Iterator[None]:
+def _collecting_rarely(request: Request) -> Iterator[None]:
     """Cases are many objects that live to the end of the run, and the garbage collector would walk them often."""
     thresholds = gc.get_threshold()
-    if not 0 < thresholds[0] < _GC_THRESHOLD:
+    wanted = _GC_THRESHOLD if request.predictions is None else _GC_THRESHOLD_WITHOUT_EXTRACTOR
+    if not 0 < thresholds[0] < wanted:
         yield
         return
-    gc.set_threshold(_GC_THRESHOLD)
+    gc.set_threshold(wanted)
     try:
         yield
     finally:

@@ -10,10 +10,12 @@ from attrs import evolve
 
 from benchreg._contract.accounts import account_lines
 from benchreg._errors import Refusal, log
-from benchreg._execution.loop import Item
+from benchreg._execution.loop import Item, chunks
 from benchreg._runner.cases import masking_failures, read_cases, require_pinned_files_read, with_predictions
 from benchreg._runner.config import RunConfig, with_needs
 from benchreg._runner.state import RunState
+
+_BATCH = 256
 
 
 def read_items(state: RunState) -> Iterable[Item]:
@@ -23,7 +25,7 @@ def read_items(state: RunState) -> Iterable[Item]:
     """
     config = state.config
     limit = _most_held(config)
-    items = _each_item(state)
+    items = chain.from_iterable(_batches(state))
     held = list(islice(items, limit + 1))
     if config.save_path:
         from benchreg._runner.saving import check_save_path
@@ -49,19 +51,23 @@ def _most_held(config: RunConfig) -> int:
     return config.suite.task.max_cases
 
 
-def _each_item(state: RunState) -> Iterator[Item]:
+def _batches(state: RunState) -> Iterator[Iterable[Item]]:
     config = state.config
     source, task = config.source, config.suite.task
     try:
         with masking_failures(config):
-            for place, (case, prediction) in enumerate(with_predictions(config, read_cases(config))):
+            start = 0
+            for pairs in chunks(with_predictions(config, read_cases(config)), _BATCH):
+                places = range(start, start + len(pairs))
+                cases, predictions = zip(*pairs, strict=True)
                 if config.predictions:
-                    state.predictions[place] = prediction
+                    state.predictions.update(zip(places, predictions, strict=True))
                 if config.loop.keeps_predictions:
-                    state.cases.append(case)
-                case_digest = task.case_digest(case)
-                state.case_groups.add(case, case_digest)
-                yield place, case, case_digest
+                    state.cases += cases
+                case_digests = [task.case_digest(case) for case in cases]
+                state.case_groups.add(cases, case_digests)
+                yield zip(places, cases, case_digests, strict=True)
+                start = places.stop
     except Refusal as refusal:
         if source.has_faults and (source.path or source.predictions):
             refusal.mend = f"{refusal.mend}\n`benchreg validate` lists every fault with its file and line".strip()

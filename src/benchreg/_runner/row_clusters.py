@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from benchreg._contract.results import RowClusters
@@ -19,9 +20,11 @@ class RowValues:
         self.unit = ""
         self._values: dict[str, str] = {}
 
-    def add(self, case: Any) -> None:
-        """Note the rows of the next case."""
-        if self._read is not None:
+    def add(self, cases: Iterable[Any]) -> None:
+        """Note the rows of the next cases."""
+        if self._read is None:
+            return
+        for case in cases:
             self.unit, values = self._read(case, self._name)
             self._values.update(values)
 

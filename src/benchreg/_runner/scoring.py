@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from benchreg._contract.tally import CaseCounters
 from benchreg._discovery.plugins import first_answer
 from benchreg._discovery.system import System
 from benchreg._errors import Refusal, UsageError, log
@@ -43,10 +42,8 @@ def score_items(state: RunState, items: Iterable[Item]) -> None:
 
 def _score_recorded(state: RunState, items: Iterable[Item]) -> None:
     loop = Loop(state.config.loop)
-    nothing_counted = CaseCounters()
-    for item in items:
-        prediction = state.predictions.pop(item[0])
-        state.collect(loop.score(item, prediction, nothing_counted))
+    for chunk in chunks(items, _CHUNK):
+        state.collect_recorded(chunk, loop.score)
 
 
 def _not_in_journal(state: RunState, journal: Journal, items: Iterator[Item]) -> Iterator[Item]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,8 @@ from benchreg._runner.config import RunConfig
 from benchreg._runner.sources import RunSources
 
 if TYPE_CHECKING:
+    from benchreg._contract.tally import Tally
+    from benchreg._execution.loop import Item
     from benchreg._store.journal import Journal
 
 
@@ -57,7 +59,7 @@ class RunState:
         try:
             self.results.add(scored.case_digest, scored.prediction_digest, scored.tally, scored.outcomes, scored.place)
         except PluginMistake as mistake:
-            raise plugin_failure(self.config.suite.task.code("scoring_failed"), "scoring", mistake, False) from None
+            raise self._unsound(mistake) from None
         if scored.usage:
             self.usage.update(scored.usage)
         if scored.seconds is not None:
@@ -66,6 +68,22 @@ class RunState:
             self.predictions[scored.place] = scored.prediction
         if self._progress:
             self.tell_progress()
+
+    def collect_recorded(self, items: Iterable[Item], score: Callable[[Any, str, Any], tuple[Tally, str]]) -> None:
+        """Add the results of some cases whose predictions were recorded. `score` gives a tally and a digest."""
+        take_prediction = self.predictions.get if self._keeps_predictions else self.predictions.pop
+        add_result = self.results.add
+        no_outcomes: dict[str, int] = {}
+        try:
+            for place, case, case_digest in items:
+                tally, prediction_digest = score(case, case_digest, take_prediction(place))
+                add_result(case_digest, prediction_digest, tally, no_outcomes, place)
+        except PluginMistake as mistake:
+            raise self._unsound(mistake) from None
+        self.tell_progress()
+
+    def _unsound(self, mistake: PluginMistake) -> BaseException:
+        return plugin_failure(self.config.suite.task.code("scoring_failed"), "scoring", mistake, False)
 
     def tell_progress(self) -> None:
         """Tell the caller how many cases are done."""
@@ -82,6 +100,8 @@ def start_run(config: RunConfig) -> Iterator[RunState]:
     """The state of a new run, which watches the files that the run reads for as long as it lasts."""
     state = RunState(config)
     with ExitStack() as stack:
+        # What readers leave there refers back to the source, and would otherwise wait for the garbage collector.
+        stack.callback(config.source.shared.clear)
         stack.enter_context(config.choosing_rows())
         if config.save_path or config.source.is_pinned:
             stack.enter_context(noting_opened_files(state.opened))

@@ -62,7 +62,7 @@ def validate(
         case_groups = CaseGroups(config)
         with config.choosing_rows():
             for case in read_cases(config):
-                case_groups.add(case, str(len(cases)))
+                case_groups.add([case], [str(len(cases))])
                 cases.append(case if config.predictions else None)
             if config.predictions is not None:
                 pairs.extend(with_predictions(config, cases))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar
@@ -117,24 +117,33 @@ def interpret(
     cells: Sequence[Any],
     read: Callable[[Any, Place], T],
     place_of: Callable[[int], Place],
-    keys: Iterable[Hashable] | None = None,
+    keys: Sequence[Hashable] | None = None,
 ) -> list[T]:
     """Apply `read` to each cell, once for all that are equal or have equal `keys`.
 
     A faulty cell is read again at each of its rows, so that `validate` lists them all.
     """
+    if keys is None:
+        keys = _keys(cells)
     nowhere = Place.of_output()
-    known: dict[Hashable, T] = {}
-    found = []
-    for row, key in enumerate(_keys(cells) if keys is None else keys):
-        result = known.get(key)
-        if result is None:
-            try:
-                result = known[key] = read(cells[row], nowhere)
-            except ContractBreach:
-                result = read(cells[row], place_of(row))
-        found.append(result)
+    results: dict[Hashable, Any] = dict(zip(keys, cells, strict=True))
+    faulty = set()
+    for key, cell in results.items():
+        try:
+            results[key] = read(cell, nowhere)
+        except ContractBreach:
+            faulty.add(key)
+    found = list(map(results.__getitem__, keys))
+    if faulty:
+        for row, key in enumerate(keys):
+            if key in faulty:
+                found[row] = read(cells[row], place_of(row))
     return found
+
+
+def identities(cells: Sequence[Any]) -> list[int]:
+    """Keys for `interpret`, where equal cells are one object. Unlike `id`, this raises no audit event for each."""
+    return list(map(object.__hash__, cells))
 
 
 def _keys(cells: Sequence[Any]) -> Sequence[Hashable]:

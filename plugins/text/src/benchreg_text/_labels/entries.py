@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 from attrs import Factory, define, fields
@@ -132,14 +132,18 @@ def _texts(grid: Grid, heading: str | None) -> list[str | None]:
 def _attributes(grid: Grid) -> list[Mapping[str, Any]]:
     """What `--by` and `--cluster` need of each row. A mapping, such as one under meta, may hold some of it."""
     pick = grid.file.source.pick_attributes
-    taken = set(pick({heading: heading for heading in grid.columns}).values())
+    picked = pick({heading: heading for heading in grid.columns})
+    nests = []
     if not grid.is_table:
-        taken.update(heading for heading, column in grid.columns.items() if dict in set(map(type, column)))
-    headings = [heading for heading in grid.columns if heading in taken]
-    if not headings:
+        nests = [heading for heading, column in grid.columns.items() if dict in set(map(type, column))]
+    if not picked and not nests:
         return [_NO_ATTRIBUTES] * len(grid)
+    taken = {*picked.values(), *nests}
+    headings = [heading for heading in grid.columns if heading in taken] if nests else list(picked.values())
     rows = zip(*(_values(grid, heading) for heading in headings), strict=True)
-    return [pick(dict(zip(headings, row, strict=True))) for row in rows]
+    if nests:
+        return [pick(dict(zip(headings, row, strict=True))) for row in rows]
+    return list(map(dict, map(zip, repeat(picked), rows)))
 
 
 def _joined(rows: Entries, keys: Iterable[Any]) -> Entries:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from benchreg_text._corpus.place import Place
 from benchreg_text._formats.side import Side
 from benchreg_text._gold import read_gold
 from benchreg_text._labels.answers import BLANK, Answers
-from benchreg_text._labels.cells import interpret
+from benchreg_text._labels.cells import identities, interpret
 from benchreg_text._labels.classes import Classes, one_spelling_each, polarity, yes_and_no
 from benchreg_text._labels.deciding_gold import decide_gold
 from benchreg_text._labels.documents import document_entries
@@ -54,10 +54,18 @@ def _read_cases(scored: Source, side: Side, labels: Counter[str]) -> Iterator[tu
         source.settle(labels=None)
     files, entries = _read_files(side)
     schema = schema_of(source.options, is_gold=True)
-    verdicts = interpret(entries.answers, partial(_verdicts, schema), entries.place, map(id, entries.answers))
-    verdicts = _respelt(verdicts, schema)
-    entries, verdicts = _without_unanswered(entries, verdicts, schema, source)
+    verdicts = interpret(entries.answers, partial(_verdicts, schema), entries.place, identities(entries.answers))
     counts = Counter(verdicts)
+    changes = _respellings(counts, schema)
+    if changes:
+        verdicts = [changes[own] for own in verdicts]
+        counts = Counter(verdicts)
+    empty = _unanswered_cases(counts, schema)
+    if empty:
+        entries, verdicts = _without_unanswered(entries, verdicts, empty, source)
+        counts = Counter(verdicts)
+    if source is scored and not source.options["per"]:
+        source.expect_cases(len(entries))
     _refuse_marks_of_doubt(counts, side)
     classes = _settle_classes(counts, files, source, may_settle=source is scored and "references" not in source.shared)
     reading = source.shared["gold reading"] = GoldReading(files, entries, classes)
@@ -116,9 +124,8 @@ def _verdicts(schema: Schema, answers: Answers, place: Place) -> Verdicts:
     return tuple(sorted(found.items()))
 
 
-def _respelt(verdicts: list[Verdicts], schema: Schema) -> list[Verdicts]:
-    """With one spelling for each label, where the gold has it in several, such as Yes and yes."""
-    counts = Counter(verdicts)
+def _respellings(counts: Mapping[Verdicts, int], schema: Schema) -> dict[Verdicts, Verdicts]:
+    """The verdicts with one spelling for each label, if the gold has one in several, such as Yes and yes."""
     names: Counter[str] = Counter()
     for own, count in counts.items():
         for label, _ in own:
@@ -126,7 +133,7 @@ def _respelt(verdicts: list[Verdicts], schema: Schema) -> list[Verdicts]:
     del names[""]
     changes = one_spelling_each(names, {*schema.named, *schema.skipped})
     if not changes:
-        return verdicts
+        return {}
     respelt = {}
     for own in counts:
         found: dict[str, bool | None] = {}
@@ -134,22 +141,24 @@ def _respelt(verdicts: list[Verdicts], schema: Schema) -> list[Verdicts]:
             label = changes.get(label, label)
             found[label] = found.get(label) or holds
         respelt[own] = tuple(sorted(found.items()))
-    return [respelt[own] for own in verdicts]
+    return respelt
 
 
-def _without_unanswered(
-    entries: Entries, verdicts: list[Verdicts], schema: Schema, source: Source
-) -> tuple[Entries, list[Verdicts]]:
-    """A case at which nobody filled in anything that is scored is no gold. A prediction for it is not a stray."""
-    different = set(verdicts)
+def _unanswered_cases(different: Collection[Verdicts], schema: Schema) -> set[Verdicts]:
+    """The verdicts of the cases at which nobody filled in anything that is scored."""
     scored = {label for own in different for label, _ in own if label and schema.keeps(label)}
     empty = set()
     for own in different:
         blanks = {label for label, holds in own if holds is None}
         if blanks and (len(blanks) == len(own) or (scored and scored <= blanks)):
             empty.add(own)
-    if not empty:
-        return entries, verdicts
+    return empty
+
+
+def _without_unanswered(
+    entries: Entries, verdicts: list[Verdicts], empty: set[Verdicts], source: Source
+) -> tuple[Entries, list[Verdicts]]:
+    """A case whose verdicts are `empty` is no gold. A prediction for it is not a stray."""
     kept = []
     for index, own in enumerate(verdicts):
         if own not in empty:

@@ -12,7 +12,7 @@ from benchreg_text._corpus.pairing import is_saved_predictions as is_saved_predi
 from benchreg_text._formats.side import Side, predicted_side
 from benchreg_text._gold import warn_if_all_gold
 from benchreg_text._labels.answers import Answers
-from benchreg_text._labels.cells import interpret
+from benchreg_text._labels.cells import identities, interpret
 from benchreg_text._labels.deciding_predictions import decide_predictions
 from benchreg_text._labels.documents import document_entries
 from benchreg_text._labels.entries import Entries, is_saved, read_entries
@@ -85,7 +85,7 @@ def _predicted_rows(
         return entries.place(paired[number][0])
 
     predictor = Predictor(schema, side.threshold, gold.classes, source.options["per"])
-    predictions = interpret(by_case, predictor, place_of, map(id, by_case))
+    predictions = interpret(by_case, predictor, place_of, identities(by_case))
     skipped = 0
     for number, prediction in enumerate(predictions):
         skipped += prediction.skipped

@@ -17,7 +17,7 @@ from benchreg_text._options import CURVE_OPTION, GOLD_OPTIONS, PREDICTION_MAP, P
 from benchreg_text._task import Case, TextTask
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=32_768)
 def _tally(gold: tuple[str, ...], unanswered: tuple[str, ...], predicted: tuple[str, ...]) -> Tally:
     case = Case(None, None, gold, (predicted,), unanswered=unanswered)
     return SCORECARD.tally(judge(case, [(label, True, None) for label in predicted], {}))
@@ -50,9 +50,10 @@ class LabelsTask(TextTask):
 
     # The JSON of both digests is written directly, which is several times faster. Tests hold them to `digest`.
     def case_digest(self, case: Case) -> str:
-        if not case.text or case.notes or case.unanswered:
+        if case.notes or case.unanswered or not (case.text or case.id):
             return super().case_digest(case)
-        return "sha256:" + sha256(f"[{quoted(case.text)},{_labels_json(case.gold)}]".encode()).hexdigest()
+        subject = quoted(case.text) if case.text else f'{{"id":{quoted(case.id or "")}}}'
+        return "sha256:" + sha256(f"[{subject},{_labels_json(case.gold)}]".encode()).hexdigest()
 
     def prediction_digest(self, case_digest: str, prediction: Sequence[Any]) -> str:
         rows = ""
