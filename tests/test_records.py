@@ -4,7 +4,7 @@ import json
 import math
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given, settings, strategies as st
 
 from benchreg import (
     Refusal,
@@ -13,11 +13,13 @@ from benchreg import (
     decode_text,
     is_missing,
     match_name,
+    parse_json,
     parse_toml,
     read_records,
     whole_number,
 )
 from benchreg._tables import json_records
+from benchreg._tables.json_lines import parse_lines
 
 RECORDS = [{"id": 1, "text": "plain {"}, {"id": 2, "text": "café ≥2 → \u2028", "gold": [{"a": []}]}, {}]
 LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
@@ -139,3 +141,35 @@ def test_whole_numbers_and_missing_values_are_the_same_in_every_format():
     ] * 5
     assert all(map(is_missing, [None, math.nan, " ", "NA", "NULL", "\\N", "nan"]))
     assert not any(map(is_missing, [0, False, "none", "Nan", []]))
+
+
+_STRINGS = st.sampled_from(['"a"', '"b"', '"a\\\\"', '"\\":"', '":"', '"x :"', '"\\u0061"', '"a\\\\\\":"'])
+_JSON = st.recursive(
+    _STRINGS | st.sampled_from(["1", "NaN", "1e999", "null", "[" * 63 + "]" * 63]),
+    lambda inner: (
+        st.lists(inner, max_size=3).map(lambda items: f"[{','.join(items)}]")
+        | st.lists(st.tuples(_STRINGS, st.sampled_from([":", ": ", ":", " :", "\t:"]), inner), max_size=3).map(
+            lambda pairs: "{" + ",".join(map("".join, pairs)) + "}"
+        )
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(_JSON | st.sampled_from(['{"a":[{}', "{}]}", "{},{}", "{},0,{}", '{"a":"', '"}']), max_size=4))
+def test_lines_that_are_parsed_together_give_what_each_gives_alone(lines):
+    together = parse_lines(lines)
+    if together is not None:
+        assert repr(together) == repr([parse_json(line, allow_nan=True) for line in lines])
+
+
+def test_ordinary_lines_are_parsed_together():
+    records = [{"id": 1, "text": 'Plan : "stop": now', "spans": [{"start": 0}]}, {"id": 2, "text": "\t", "spans": []}]
+    assert parse_lines([json.dumps(record) for record in records]) == records
+
+
+@pytest.mark.parametrize("repeated", ['{"a":1,"a":2}', '{"a" :1,"a":2}', '{"b":[{"a\\\\":"\\":","a\\\\":2}]}'])
+def test_a_repeated_key_is_refused_at_its_line_among_many(tmp_path, repeated):
+    with pytest.raises(Refusal, match=r"a key is repeated.*line 302"):
+        records_of(tmp_path, '{"a":1}\n' * 300 + "\n" + repeated + "\n{}\n")

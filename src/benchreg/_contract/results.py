@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from binascii import unhexlify
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -206,7 +207,7 @@ class ResultSet(Sequence[CaseResult]):
             number = None if outcomes else self._shared.get(_address(tally))
             if number is None:
                 number = self._number(tally, outcomes)
-            hashes = bytes.fromhex(case_digest[_PREFIX_LENGTH:] + prediction_digest[_PREFIX_LENGTH:])
+            hashes = unhexlify(case_digest[_PREFIX_LENGTH:] + prediction_digest[_PREFIX_LENGTH:])
         except (AttributeError, TypeError, ValueError):
             hashes = b""
         if len(hashes) != 64 or number is None:

@@ -5,10 +5,12 @@ IDs and the values that make clusters stay in this process. What is stored is a 
 
 from __future__ import annotations
 
+import struct
 from array import array
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from attrs import evolve
@@ -322,11 +324,11 @@ def _members(cases: Sequence[Any], name: str) -> list[Any]:
     return found
 
 
-def _first_digits(case_digests: Sequence[str]) -> list[int]:
+def _first_digits(case_digests: Sequence[str]) -> Sequence[int]:
     """Enough of each digest to put cases in their order."""
-    digits = slice(len(PREFIX), len(PREFIX) + 16)
+    digits = itemgetter(slice(len(PREFIX), len(PREFIX) + 16))
     try:
-        return [abs(int(case_digest[digits], 16)) for case_digest in case_digests]
-    except (TypeError, ValueError):
+        return struct.unpack(f">{len(case_digests)}Q", bytes.fromhex("".join(map(digits, case_digests))))
+    except (TypeError, ValueError, LookupError, struct.error):
         # Scoring reports a digest that is none.
         return [0] * len(case_digests)

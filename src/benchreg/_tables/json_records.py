@@ -17,10 +17,12 @@ from benchreg._errors import ShapeError
 from benchreg._io.strict import parse_json
 from benchreg._io.text import detect_encoding
 from benchreg._tables import problems
+from benchreg._tables.json_lines import parse_lines
 from benchreg._tables.problems import MAX_RECORD, Reporter, Unreadable
 from benchreg._tables.row_choice import choice_for
 
 BLOCK_SIZE = 2**20
+_BATCH = 256
 
 _BLANKS = re.compile(r"[ \t\n]*")
 _END_OF_VALUE = json.JSONDecoder().raw_decode
@@ -140,14 +142,17 @@ class _Window:
         self.advance(end)
         return value
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """The remaining lines, with their numbers."""
+    def lines(self) -> Iterator[tuple[int, list[str]]]:
+        """The remaining lines in batches, each with the number of its first."""
         while True:
             end = self.text.rfind("\n", self.at) + 1 or self.at
-            yield from enumerate(self.text[self.at : end].split("\n"), self.line)
-            self.advance(end)
+            lines = self.text[self.at : end].split("\n")[:-1]
+            for start in range(0, len(lines), _BATCH):
+                yield self.line + start, lines[start : start + _BATCH]
+            self.at = end
+            self.line += len(lines)
             if not self.extend():
-                yield self.line, self.text
+                yield self.line, [self.text]
                 return
 
 
@@ -181,9 +186,19 @@ def _line_by_line(text: _Window, report: Reporter) -> Iterator[tuple[int, Any]]:
         else:
             text.at += len(first)
             yield text.line, value
-    for line, content in text.lines():
-        if not content or content.isspace():
-            continue
+    for first_line, contents in text.lines():
+        lines = [line for line, content in enumerate(contents, first_line) if content and not content.isspace()]
+        if len(lines) < len(contents):
+            contents = [contents[line - first_line] for line in lines]
+        values = parse_lines(contents) if sum(map(len, contents)) <= MAX_RECORD else None
+        if values is None:
+            yield from _one_at_a_time(zip(lines, contents, strict=True), report)
+        else:
+            yield from zip(lines, values, strict=True)
+
+
+def _one_at_a_time(lines: Iterable[tuple[int, str]], report: Reporter) -> Iterator[tuple[int, Any]]:
+    for line, content in lines:
         if len(content) > MAX_RECORD:
             raise Unreadable(problems.RECORD_TOO_LARGE, line)
         try:

@@ -178,7 +178,8 @@ class Draft:
 def case_keys(grid: Grid, roles: dict[str, str]) -> Sequence[Any]:
     """For each row, its ID or else its text, together with its value under `per`."""
     ids = grid.columns[roles["id"]] if "id" in roles else [None] * len(grid)
-    if "per" not in roles and all(ids) and set(map(type, ids)) in ({str}, {int}):
+    kinds = set(map(type, ids))
+    if "per" not in roles and (kinds == {int} or (kinds == {str} and all(ids))):
         return ids
     blank = [None] * len(grid)
     names = ("per", "text", "text_digest")

@@ -107,7 +107,7 @@ def _values(
 
 
 def _differ(first: Any, second: Any) -> bool:
-    if type(first) is str and first == second:
+    if type(first) in (str, int, float) and type(second) is type(first) and first == second:
         return False
     return bool(_meaning(first) != _meaning(second)) and not _are_one_date(first, second)
 
