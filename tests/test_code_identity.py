@@ -215,6 +215,65 @@ def test_an_edit_to_a_file_that_the_extractor_reads_stops_the_reuse_of_results(c
     assert "run_folder_taken" in cli(*command).stderr
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import os\nA = os.environ['WORD']\ndef extract(text): return A",
+        "import os\ndef extract(text): return os.getenv('word'.upper())",
+        "import subprocess\nextract = lambda text: subprocess.getoutput('printenv WORD')",
+    ],
+)
+def test_a_changed_environment_variable_stops_the_reuse_of_results(cli, write, monkeypatch, source):
+    write("mine.py", source)
+    command = ["run", "toy", "--extractor", "mine:extract", "--out", "run"]
+    monkeypatch.setenv("WORD", "even")
+    assert cli(*command).exit_code == 0
+    monkeypatch.setenv("SSH_TTY", "another")
+    assert "not run again" in cli(*command).stderr
+    monkeypatch.setenv("unread".upper(), "1")
+    repeated = cli(*command)
+    assert repeated.exit_code == 0 and "environment variables" in repeated.stderr
+    monkeypatch.setenv("WORD", "odd")
+    assert "run_folder_taken" in cli(*command).stderr
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "resumes"),
+    [
+        ({"word": "odd"}, {"word": "even"}, False),
+        ({}, {"word": "even"}, False),
+        ({"word": "even", "job": "1", "my_api_key": "a"}, {"job": "2", "my_api_key": "b"}, True),
+    ],
+)
+def test_a_run_resumes_unless_a_variable_that_it_names_has_changed(cli, write, monkeypatch, before, after, resumes):
+    write("late.py", "import os\nKEY = os.getenv('MY_API_KEY')\nA = os.getenv('WORD', 'odd')")
+    source = """
+        import os
+        calls = []
+        def extract(text):
+            import late
+            calls.append(text)
+            assert len(calls) < 3 or os.getenv("mended".upper())
+            return late.A
+    """
+    write("mine.py", source)
+    command = ["run", "toy", "--extractor", "mine:extract", "--out", "run", "--json"]
+    for variables, exit_code in ((before, 3), (after | {"mended": "1"}, 0)):
+        for name, value in variables.items():
+            # This file is loaded code too, so it must not spell the names.
+            monkeypatch.setenv(name.upper(), value)
+        result = cli(*command)
+        assert result.exit_code == exit_code
+    assert ("Resumed" in result.stderr) == resumes
+    assert json.loads(result.stdout)["metrics"]["overall"]["right"] == 1
+
+
+def test_an_extractor_that_may_ask_any_server_is_run_again(cli, write):
+    write("mine.py", "def extract(text):\n    print('asked')\n    return 'odd'")
+    command = ["run", "toy", "--extractor", "mine:extract", "--out", "run", "--allow-network"]
+    assert [cli(*command).stderr.count("asked") for _ in range(2)] == [3, 3]
+
+
 def test_a_word_list_that_is_added_to_a_folder_stops_the_reuse_of_results(cli, write):
     write("mine.py", "import os\nextract = lambda text: max(os.listdir('li' + 'sts'))")
     write("lists/even", "")

@@ -183,16 +183,17 @@ def test_times_survive_workers_and_resuming(write, cli, tmp_path):
         import os, time
 
         def extract(text):
-            if text == "note 50" and not os.environ.get("MENDED"):
+            if text == "note 50" and not os.environ.get("mended".upper()):
                 raise RuntimeError
-            time.sleep(0 if os.environ.get("MENDED") else 0.002)
+            time.sleep(0 if os.environ.get("mended".upper()) else 0.002)
             return ["x"]
         """,
     )
     command = ["run", "labels", "--data", "gold.jsonl", "--extractor", "slow:extract", "--workers", "2", "--out", "run"]
     assert cli(*command).exit_code == 3
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MENDED", "1")
+        # A variable that is spelt out in the code would be taken for a setting, whose change starts the run again.
+        patch.setenv("mended".upper(), "1")
         assert "Resumed" in cli(*command).stderr
         timing = benchreg.open_run(tmp_path / "run").timing
         assert cli(*command, "--details").exit_code == 0

@@ -48,6 +48,11 @@ class Plugin:
         return Path(sys.modules[self.module].__file__ or "").parent
 
     @property
+    def package(self) -> str:
+        """The name of the distribution that carries it."""
+        return self.entry_point.dist.name if self.entry_point.dist else ""
+
+    @property
     def version(self) -> str:
         """The version of the distribution that carries it."""
         return self.entry_point.dist.version if self.entry_point.dist else ""

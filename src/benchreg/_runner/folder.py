@@ -54,12 +54,15 @@ class OutputFolder:
         known: Sources = {}
         code = None
         if config.system and sources:
-            known = sources.known
+            known = sources.to_store()
             code = code_digest(config.system, known, sources.data_behind_digest())
         self._folder.finish(finished, config.source.counts, known, code)
 
-    def _changed_sources(self, earlier: Sources) -> Sequence[str]:
-        return self._state.sources.changes(earlier) if self._state.sources else []
+    def _changed_sources(self, earlier: Sources, is_finished: bool) -> Sequence[str]:
+        sources = self._state.sources
+        if sources is None:
+            return []
+        return sources.changes_since_finished(earlier) if is_finished else sources.changes(earlier)
 
     def _reuse(self, earlier: Run) -> Run:
         """The stored run, with the IDs, clusters and groups of the cases as they were read this time."""

@@ -17,12 +17,20 @@ from benchreg._discovery.code import (
     was_written_lately,
 )
 from benchreg._discovery.data_files import WRITTEN, data_files, file_version
-from benchreg._discovery.importing import module_spec, refuse_edited
+from benchreg._discovery.environment import (
+    ENVIRONMENT,
+    VARIABLE,
+    environment_version,
+    named_variables,
+    present_variables,
+)
+from benchreg._discovery.importing import module_spec, plugin_packages, refuse_edited
 from benchreg._discovery.module_source import named_files
 from benchreg._discovery.system import System
 from benchreg._errors import Refusal, log
 from benchreg._runner.config import RunConfig
 
+_SERVER = "a server that it may ask"
 #: For each module, its `__spec__` and the files of data that it may hold in memory, with their versions.
 _held: dict[str, tuple[object, dict[str, str]]] = {}
 #: The files that an extractor has been seen to read in this process.
@@ -40,6 +48,10 @@ class RunSources:
         self._modules = system.own_modules()
         self._unwatched = {name for name, file in self._modules.items() if was_loaded_earlier(file)}
         self._in_dispute: set[str] = set()
+        # The bundled extractors take every setting as an option.
+        self._variables: dict[str, str] | None = None
+        if config.out and not (system.plugin and system.plugin.package == "benchreg"):
+            self._variables = present_variables()
         self.known = system.sources(with_earlier_scripts=False) | system.data_sources()
         self._namers = self._find_named()
         self._named = {path: file_version(path) for path in self._namers}
@@ -52,7 +64,33 @@ class RunSources:
 
     def changes(self, earlier: Sources) -> list[str]:
         """The names in which the extractor differs from that of an earlier run."""
-        return list(changed_sources(earlier, self.known, self._home))
+        files = {name: entry for name, entry in earlier.items() if not name.startswith((VARIABLE, ENVIRONMENT))}
+        changes = list(changed_sources(files, self.known, self._home))
+        if changes or self._variables is None:
+            return changes
+        variables = self._variables_named_in(files)
+        for name in sorted({*variables, *earlier}):
+            if name.startswith(VARIABLE) and variables.get(name) != tuple(earlier.get(name, ())):
+                changes.append(name)
+        return changes
+
+    def changes_since_finished(self, earlier: Sources) -> list[str]:
+        """`changes`, and whatever else may have changed. A finished run is reused only where that is nothing."""
+        changes = self.changes(earlier)
+        if changes or self._variables is None:
+            return changes
+        if earlier.get(ENVIRONMENT) != self.to_store()[ENVIRONMENT]:
+            return [ENVIRONMENT]
+        # With a version, its author has taken it on to say when the extractor changes.
+        if self._config.loop.lifts_guard and not self._system.setting("version"):
+            return [_SERVER]
+        return []
+
+    def to_store(self) -> Sources:
+        """What a finished run records."""
+        if self._variables is None:
+            return self.known
+        return self.known | {ENVIRONMENT: ("", environment_version(self._variables))}
 
     def add(self, sources: Sources) -> Sources:
         """Take in what a process has loaded or read, and return the entries that are new or changed."""
@@ -78,12 +116,13 @@ class RunSources:
         """`add` for what came with a case's result. With the first result, every entry is returned."""
         news = self.add(sources)
         if self._has_first_result:
-            return news
+            return news | self.add(self._variables_named_in(news))
         self._has_first_result = True
         # A log that the first case has changed is the extractor's own, whichever program writes it.
         for path in self._find_named():
             if self._named.get(path) != file_version(path):
                 self._set(NAMED, path, WRITTEN)
+        self.add(self._variables_named_in(self.known))
         return dict(self.known)
 
     def finish(self) -> None:
@@ -127,6 +166,17 @@ class RunSources:
             if is_read and WRITTEN not in versions:
                 files.append(path)
         return files
+
+    def _variables_named_in(self, sources: Sources) -> Sources:
+        if not self._variables or not sources:
+            return {}
+        others = plugin_packages() - self._system.packages
+        files = set()
+        for name, (path, version) in sources.items():
+            is_written = WRITTEN in (version, sources.get(path, ("", ""))[1])
+            if not is_written and name.partition(".")[0] not in others:
+                files.add(os.path.join(self._home, path))
+        return named_variables(files, self._variables)
 
     def _changed(self, which: str) -> Refusal:
         code = "extractor_changed" if self._config.request.scheduler is None else "worker_version_mismatch"

@@ -41,8 +41,13 @@ class RunFolder:
         if self._found and self._found.state == "finished" and self._found.question == wanted.state.question:
             self.earlier = try_run(path)[0]
 
-    def decide(self, changes: Callable[[Sources], Sequence[str]], digests: Iterable[str], *, streams: bool) -> str:
-        """Ask `resume.decide` what to do, and get ready for it. `changes` holds earlier code to the present."""
+    def decide(
+        self, changes: Callable[[Sources, bool], Sequence[str]], digests: Iterable[str], *, streams: bool
+    ) -> str:
+        """Ask `resume.decide` what to do, and get ready for it.
+
+        `changes` holds earlier sources to the present, and is told whether they are those of a finished run.
+        """
         path, sources = self._path, read_sources(self._path)
         found = Found(
             path=path,
@@ -51,8 +56,8 @@ class RunFolder:
             has_files=any((path / name).exists() for name in files.OWN_FILES),
             has_journals=any(journal.stat().st_size for journal in path.glob(_JOURNALS)),
             journalled=self.journal.cases.keys(),
-            run_changes=None if sources is None else changes(sources),
-            journal_changes=changes(self.journal.sources),
+            run_changes=None if sources is None else changes(sources, True),
+            journal_changes=changes(self.journal.sources, False),
         )
         decision = decide(self._wanted, found, digests, streams=streams)
         if decision == "reuse":
@@ -61,7 +66,7 @@ class RunFolder:
             return decision
         if decision != "resume":
             if changed := found.journal_changes if found.journalled else found.run_changes:
-                log.info(f"The code has changed ({', '.join(changed[:3])}), so no earlier result is reused.")
+                log.info(f"The extractor may have changed ({', '.join(changed[:3])}), so no earlier result is reused.")
             self.journal.close()
             remove_file(self._journal_path)
             self.journal = self._open_journal()
