@@ -26,13 +26,14 @@ def with_safe_names(counts: dict[str, int], case: EventCase, options: Options) -
     if not any(map(_is_outside_schema, counts)):
         return counts
     known = _SCHEMA | _gold_names(case, options)
-    renamed: Counter[str] = Counter()
+    renamed: dict[str, int] = {}
     for name, count in counts.items():
         if _is_outside_schema(name):
             column, *row = name.split(" ")
-            name = " ".join([column, *(safe_name(part, case.text, known) for part in row)])
-        renamed[name] += count
-    return dict(renamed)
+            if not known.issuperset(row):
+                name = " ".join([column, *(safe_name(part, case.text, known) for part in row)])
+        renamed[name] = renamed.get(name, 0) + count
+    return renamed
 
 
 @lru_cache(maxsize=4096)

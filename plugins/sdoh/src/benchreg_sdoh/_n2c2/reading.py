@@ -245,6 +245,7 @@ def _is_comment(name: str, value: str, text: str) -> bool:
 
 
 def _other_words(entity: Entity, text: str) -> str | None:
-    if entity.quote is None or quote_fits(text, (entity.start, entity.end), entity.quote):
+    quote = entity.quote
+    if quote is None or quote == text[entity.start : entity.end] or quote_fits(text, (entity.start, entity.end), quote):
         return None
-    return " ".join(entity.quote.split())
+    return " ".join(quote.split())

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from operator import itemgetter
+from typing import Any, TypeAlias
 
 from benchreg import Options, Tally, Verdict
 from benchreg_sdoh._case import Row, SDOHBenchmarkCase
@@ -14,10 +15,22 @@ from benchreg_text import match_spans, offset_hints, outline_of, rows_of
 #: A matched prediction counts as "wide" when it is at least this many times as long as its gold.
 WIDE_FACTOR = 3
 
+_offsets = itemgetter(2, 3)
+
+#: All that decides how a pair counts: the gold's slice and the prediction's, of which one may be None, and whether the
+#: prediction is exact, has the status, has both, and is wide.
+_Outcome: TypeAlias = tuple[tuple[str, ...] | None, tuple[str, ...] | None, bool, bool, bool, bool]
+
 
 def judge(case: SDOHBenchmarkCase, prediction: Sequence[Any], options: Options) -> list[Verdict]:
     """A verdict on each gold trigger and each finding without one. `gold` and `predicted` are their statuses."""
-    return _judge_rows(case.text, _scored_gold(case, options), prediction)
+    gold = _scored_gold(case, options)
+    matches = match_spans(gold, prediction)
+    verdicts = []
+    for match, outcome in zip(matches, _outcomes(matches), strict=True):
+        first, *others = _verdicts_of(outcome)
+        verdicts += [first._replace(start=match.row[2], end=match.row[3]), *others]
+    return [*verdicts, Verdict("", (), _hints(case.text, gold, prediction))]
 
 
 def score(case: SDOHBenchmarkCase, prediction: Sequence[Any], options: Options) -> Tally:
@@ -25,13 +38,21 @@ def score(case: SDOHBenchmarkCase, prediction: Sequence[Any], options: Options) 
     gold = _scored_gold(case, options)
     outline = outline_of(gold, prediction)
     if outline is None:
-        return SCORECARD.tally(_judge_rows(case.text, gold, prediction))
+        return _tally(case.text, gold, prediction)
     return _tally_of(outline)
 
 
 @lru_cache(maxsize=16_384)
 def _tally_of(outline: Any) -> Tally:
-    return SCORECARD.tally(_judge_rows("", *rows_of(outline)))
+    return _tally("", *rows_of(outline))
+
+
+def _tally(text: str, gold: Sequence[Row], prediction: Sequence[Any]) -> Tally:
+    counts: dict[str, int] = {}
+    for outcome in _outcomes(match_spans(gold, prediction)):
+        for name in _count_names(outcome):
+            counts[name] = counts.get(name, 0) + 1
+    return Tally(counts | _hints(text, gold, prediction))
 
 
 def _scored_gold(case: SDOHBenchmarkCase, options: Options) -> Sequence[Row]:
@@ -40,31 +61,38 @@ def _scored_gold(case: SDOHBenchmarkCase, options: Options) -> Sequence[Row]:
     return [row for row in case.rows if row[0] in categories] if categories else case.rows
 
 
-def _judge_rows(text: str, gold_rows: Sequence[Row], prediction: Sequence[Any]) -> list[Verdict]:
-    verdicts = []
-    has_exact = False
-    for gold, found, is_exact, has_status, is_equal in match_spans(gold_rows, prediction):
-        if found is None:
-            assert gold is not None
-            verdicts.append(Verdict("miss", (gold[0], gold[1]), {"gold": 1}, None, gold[2], gold[3], gold[1]))
-            continue
-        has_exact = has_exact or is_exact
-        own_slice = (found[0], found[1])
-        counts = {"predicted": 1, "exact": is_exact, "status": has_status, "exact_status": is_equal}
-        if gold is None:
-            verdicts.append(Verdict("extra", own_slice, counts, None, found[2], found[3], None, found[1]))
-            continue
-        is_wide = found[3] - found[2] >= WIDE_FACTOR * (gold[3] - gold[2])
-        of_gold = {"gold": 1, "overlap": 1, "wide": is_wide}
-        if gold[1] == found[1]:
-            verdicts.append(Verdict("match", own_slice, counts | of_gold, None, gold[2], gold[3], gold[1], found[1]))
-        else:
-            gold_slice = (gold[0], gold[1])
-            verdicts.append(Verdict("wrong status", gold_slice, of_gold, None, gold[2], gold[3], gold[1], found[1]))
-            verdicts.append(Verdict("", own_slice, counts))
-    if gold_rows and prediction and not has_exact:
-        wanted = [(row[2], row[3]) for row in gold_rows]
-        given = [(row[2], row[3]) for row in prediction]
-        if set(wanted).isdisjoint(given):
-            verdicts.append(Verdict("", (), offset_hints(text, wanted, given)))
-    return verdicts
+def _outcomes(matches: Iterable[Sequence[Any]]) -> Iterator[_Outcome]:
+    for gold, found, is_exact, has_status, is_equal in matches:
+        gold_slice = None if gold is None else (gold[0], gold[1])
+        own_slice = None if found is None else (found[0], found[1])
+        is_wide = gold is not None and found is not None and found[3] - found[2] >= WIDE_FACTOR * (gold[3] - gold[2])
+        yield gold_slice, own_slice, is_exact, has_status, is_equal, is_wide
+
+
+def _verdicts_of(outcome: _Outcome) -> list[Verdict]:
+    """The verdicts on one pair, without its offsets."""
+    gold, found, is_exact, has_status, is_equal, is_wide = outcome
+    if found is None:
+        assert gold is not None
+        return [Verdict("miss", gold, {"gold": 1}, gold=gold[1])]
+    counts = {"predicted": 1, "exact": is_exact, "status": has_status, "exact_status": is_equal}
+    if gold is None:
+        return [Verdict("extra", found, counts, predicted=found[1])]
+    of_gold = {"gold": 1, "overlap": 1, "wide": is_wide}
+    if gold == found:
+        return [Verdict("match", gold, counts | of_gold, gold=gold[1], predicted=found[1])]
+    return [Verdict("wrong status", gold, of_gold, gold=gold[1], predicted=found[1]), Verdict("", found, counts)]
+
+
+@lru_cache(maxsize=16_384)
+def _count_names(outcome: _Outcome) -> tuple[str, ...]:
+    """The counts to which a pair adds 1."""
+    return tuple(SCORECARD.tally(_verdicts_of(outcome)).counts)
+
+
+def _hints(text: str, gold: Sequence[Row], prediction: Sequence[Any]) -> dict[str, int]:
+    """Where both sides have spans and none are equal, how the offsets may have been miscounted."""
+    if not gold or not prediction:
+        return {}
+    wanted, given = list(map(_offsets, gold)), list(map(_offsets, prediction))
+    return offset_hints(text, wanted, given) if set(wanted).isdisjoint(given) else {}
