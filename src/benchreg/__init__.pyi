@@ -1,8 +1,7 @@
 from ._contract.accounts import looks_like_heading as looks_like_heading
 from ._contract.curve import Curve as Curve, Point as Point
 from ._contract.declarations import Card as Card, Command as Command, Extractor as Extractor, Suite as Suite
-from ._contract.display import (
-    Cell as Cell,
+from ._contract.details import (
     Details as Details,
     History as History,
     HistoryList as HistoryList,
@@ -10,8 +9,8 @@ from ._contract.display import (
     Moment as Moment,
     Passage as Passage,
     Picture as Picture,
-    Table as Table,
 )
+from ._contract.display import Cell as Cell, Table as Table
 from ._contract.hooks import hookimpl as hookimpl, hookspec as hookspec
 from ._contract.options import Option as Option, Options as Options
 from ._contract.report import BenchmarkReport as BenchmarkReport

@@ -60,6 +60,7 @@ NAME = st.text(min_size=1, max_size=5)
 def test_the_digests_of_labels_are_the_documented_ones(text, gold, rows):
     case_digest = LabelsTask().case_digest(Case("a", text, tuple(gold)))
     assert case_digest == benchreg.digest([text, gold])
+    assert LabelsTask().case_digest(Case(text, None, tuple(gold))) == benchreg.digest([{"id": text}, gold])
     documented = benchreg.digest({"fixture_digest": case_digest, "prediction": rows})
     assert LabelsTask().prediction_digest(case_digest, rows) == documented
 

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import Factory, field, frozen
 
 from benchreg._contract.curve import CURVE, Curve, curves_of, slice_at
 from benchreg._contract.curve_display import curve_alarms, curve_tables
 from benchreg._contract.declarations import Card
-from benchreg._contract.display import Details, Table
+from benchreg._contract.display import Table
 from benchreg._contract.report import WEIGHTS, BenchmarkReport
 from benchreg._contract.summary import summarised
 from benchreg._contract.tally import Metric, Tally
@@ -23,6 +23,9 @@ from benchreg._contract.task import Task
 from benchreg._contract.timing import Timing
 from benchreg._errors import PluginMistake, builtin_kind, log
 from benchreg._io.digest import PREFIX, canonical_json, digest, digest_of_digests
+
+if TYPE_CHECKING:
+    from benchreg._contract.details import Details
 
 #: The group of the cases whose own value may identify somebody.
 HIDDEN_GROUP = "(hidden)"

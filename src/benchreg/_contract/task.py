@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from attrs import frozen
 
-from benchreg._contract.display import Details, HistoryList, Picture, Table
+from benchreg._contract.display import Table
 from benchreg._errors import ContractBreach, PluginMistake, Refusal, UsageError, builtin_kind
 from benchreg._io.digest import digest
 
 if TYPE_CHECKING:
     from benchreg import BenchmarkReport, Metric, Option, Options, Run, Source, Tally
+    from benchreg._contract.details import Details, HistoryList, Picture
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -135,6 +136,8 @@ class _Display:
     @from_part("display")
     def explain(self, pairs: Sequence[tuple[Any, Any]], options: Options) -> Details:
         """The error analysis for `--details`, from every case and its prediction, in the order of loading."""
+        from benchreg._contract.details import Details
+
         return Details()
 
     @from_part("display")

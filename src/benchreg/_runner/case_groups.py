@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Any
 from attrs import evolve
 
 from benchreg._contract.attributes import NO_CLUSTER
-from benchreg._contract.display import Details
 from benchreg._contract.results import HIDDEN_GROUP, Labels, ResultSet, Run
 from benchreg._contract.source import shown_id
 from benchreg._contract.task import defines, part_member
@@ -29,6 +28,7 @@ from benchreg._runner.row_clusters import RowValues
 from benchreg._runner.sampling import Sampling
 
 if TYPE_CHECKING:
+    from benchreg._contract.details import Details
     from benchreg._runner.attribute_table import AttributeTable
     from benchreg._runner.config import RunConfig
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from attrs import evolve
 
-from benchreg._contract.display import Details
+from benchreg._contract.details import Details
 
 _Groups: TypeAlias = Mapping[str, str]
 

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve
 
-from benchreg._contract.display import Details
 from benchreg._contract.report import GROUP_DIGESTS, WEIGHTS, build_report
 from benchreg._contract.results import Run
 from benchreg._contract.summary import report_metrics
 from benchreg._io.files import not_writable, write_file
 from benchreg._runner.cases import masking_failures
 from benchreg._runner.state import RunState
+
+if TYPE_CHECKING:
+    from benchreg._contract.details import Details
 
 
 def finish_run(state: RunState) -> Run:

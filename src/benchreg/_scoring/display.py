@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from benchreg._contract.display import Cell, Picture, Table
+from benchreg._contract.display import Cell, Table
 from benchreg._contract.results import Run
 from benchreg._scoring.chart import draw_scores
 from benchreg._scoring.figures import Slices, is_share
 from benchreg._scoring.metrics import in_declared_order
 from benchreg._scoring.names import HIDDEN_NAME
 from benchreg._scoring.scorecard import Path, Scorecard
+
+if TYPE_CHECKING:
+    from benchreg._contract.details import Picture
 
 _MOST_ROWS = 60
 _MOST_DRAWN = 30
@@ -94,6 +97,8 @@ def _size(figures: Mapping[str, Any]) -> int:
 
 def pictures(scorecard: Scorecard, runs: Sequence[Run]) -> list[Picture]:
     """Each system's scores in the first family of slices, with a panel for each of its first three proportions."""
+    from benchreg._contract.details import Picture
+
     family = next(iter(scorecard.slices.values()), None)
     if family is None:
         return []

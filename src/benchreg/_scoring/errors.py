@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from benchreg._contract.display import Details, Mark, Passage, Table
+from benchreg._contract.details import Details, Mark, Passage
+from benchreg._contract.display import Table
 from benchreg._contract.options import Options
 from benchreg._io.wording import plural
 from benchreg._scoring.context import excerpt, in_context, span_text

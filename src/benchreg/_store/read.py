@@ -10,7 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from benchreg._contract.display import Details, Mark, Passage, Table
+from benchreg._contract.details import Details, Mark, Passage
+from benchreg._contract.display import Table
 from benchreg._contract.report import GROUP_DIGESTS, SCHEMA_VERSION, WEIGHTS, BenchmarkReport
 from benchreg._contract.results import Labels, ResultSet, Run
 from benchreg._contract.summary import report_metrics

@@ -10,7 +10,7 @@ from pathlib import Path
 import benchreg
 from benchreg import Refusal, Source, Unavailable, UsageError
 from benchreg_sdoh._case import SDOHBenchmarkCase
-from benchreg_sdoh._triggers.cases import read_windows
+from benchreg_sdoh._triggers.documents import read_windows
 from benchreg_text import Codes, Place
 
 _VARIABLES = ("BENCHREG_SHAC_PATH", "OPENMED_SHAC_PATH")
