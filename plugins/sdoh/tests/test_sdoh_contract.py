@@ -219,6 +219,6 @@ def test_a_generator_that_raises_the_suites_own_error_does_not_get_its_words_sho
 
 
 def test_a_case_that_was_read_has_every_field_of_one_that_was_made():
-    for case in load_sdoh_extraction_fixtures():
-        made = SDOHBenchmarkCase(case.text, [SDOHGoldFinding(*row) for row in case.rows])
+    read = load_sdoh_extraction_fixtures(SDOH_GOLD_PATH)
+    for case, made in zip(read, load_sdoh_extraction_fixtures(), strict=True):
         assert attrs.asdict(case) == attrs.asdict(made)

@@ -36,6 +36,11 @@ RIGHT = {
     "ones and blanks": ("id,label / 1,1 / 2,", "id,label / 1,1 / 2,0"),
     "confidences under another heading": ("id,labels / 1,a / 2,b", "id,label,proba / 1,a,0.9 / 1,b,0.1 / 2,b,0.7"),
     "shares of one": ("id,label / 1,a / 2,b / 3,c", "id,a,b,c / 1,0.4,0.3,0.3 / 2,0.1,0.8,0.1 / 3,0.33,0.33,0.34"),
+    "the best two of three": (
+        "id,label / 1,a / 2,b / 3,c",
+        "id,label,score / 1,a,0.4 / 1,b,0.35 / 2,c,0.1 / 2,b,0.8 / 3,c,0.45 / 3,a,0.3",
+    ),
+    "minus one as a class": ("id,label / 1,-1 / 2,0 / 3,1", "id,label / 1,-1 / 2,0 / 3,1"),
     "a best class that never changes": ("id,label / 1,a / 2,a", "id,label,score / 1,a,0.4 / 2,a,0.3"),
     "probabilities under a prefix": ("id,label / 1,a / 2,b", "id,prob_a,prob_b / 1,0.9,0.1 / 2,0.3,0.7"),
     "the probability of no": ("id,label / 1,1 / 2,0", "id,p_0 / 1,0.1 / 2,0.7"),
@@ -113,6 +118,30 @@ REFUSED = {
     "a second row": (WIDE, f"{WIDE} / 2,1,1", "same id", None),
     "a second class": ("id,label / 1,a / 2,b", "id,label / 1,a / 2,a / 2,b", "one row", None),
     "a second confidence": (WIDE, "id,label,score / 1,a,0.1 / 1,a,0.9 / 2,b,0.9", "two different", None),
+    "a second attempt": (
+        "id,label / 1,a / 2,b / 3,c",
+        "id,label,score / 1,b,0.6 / 2,b,0.9 / 3,c,0.9 / 1,a,0.8",
+        "second attempt",
+        None,
+    ),
+    "a numbered attempt": (
+        "id,label / 1,a / 2,b",
+        "id,label,score,attempt / 1,b,0.4,1 / 1,a,0.8,2 / 2,b,0.9,1",
+        "second attempt",
+        {"skip_labels": "attempt"},
+    ),
+    "minus one that nobody predicts": (
+        "id,label / 1,-1 / 2,0 / 3,1",
+        "id,label / 1,1 / 2,0 / 3,1",
+        "map=-1:-1",
+        {"map": "-1:-1"},
+    ),
+    "rejected rows": (
+        "id,label,status / 1,a,accepted / 1,b,Rejected / 2,b,accepted",
+        "id,label / 1,a / 2,b",
+        "turned down",
+        {"skip_labels": "status"},
+    ),
     "a second list": ("id,labels / 1,a;b / 1,a", "id,labels / 1,a", "one row", None),
     "a comma that is both": ('id,labels / 1,"x, y;z"', 'id,labels / 1,"x, y, z"', "comma", None),
 }
@@ -205,3 +234,19 @@ def test_a_later_row_fills_in_a_cases_patient():
     finished = benchreg.evaluate("labels", data=rows, predictions=rows)
     assert len({case.cluster for case in finished.cases}) == 1
     assert finished.cluster == "patient_id"
+
+
+@pytest.mark.parametrize(("as_ranking", "accuracy"), [(True, 1), (False, 0)])
+def test_an_extractors_best_two_choose_a_class_and_a_mapping_of_low_confidences_does_not(as_ranking, accuracy):
+    def extractor(text):
+        scores = {text: 0.4, "a" if text != "a" else "b": 0.3}
+        return [{"label": label, "score": score} for label, score in scores.items()] if as_ranking else scores
+
+    report = benchreg.run("labels", data=[{"text": name, "label": name} for name in "abc"], extractor=extractor)
+    assert report.metrics["overall"]["accuracy"] == accuracy
+
+
+def test_too_many_cases_are_refused_before_the_predictions_are_checked():
+    gold = [{"id": number, "label": "a"} for number in range(3)]
+    with pytest.raises(benchreg.Refusal, match="labels_case_limit_exceeded"):
+        benchreg.run("labels", data=gold, predictions=[{"id": 9, "label": "a"}], max_cases=2)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import Any
 
 from attrs import evolve
@@ -29,7 +30,8 @@ def load_windows(source: Source) -> Iterable[SDOHBenchmarkCase]:
 
 def _bundled_windows() -> Iterator[SDOHBenchmarkCase]:
     for window in json.loads(SDOH_GOLD_PATH.read_text("utf-8"))["cases"]:
-        yield SDOHBenchmarkCase(window["text"], [SDOHGoldFinding(**finding) for finding in window["gold"]])
+        rows = sorted(map(itemgetter("category", "status", "start", "end"), window["gold"]))
+        yield SDOHBenchmarkCase(window["text"], [SDOHGoldFinding(*row) for row in rows])
 
 
 def noting_missing_gold(cases: Iterable[SDOHBenchmarkCase], source: Source) -> Iterator[SDOHBenchmarkCase]:

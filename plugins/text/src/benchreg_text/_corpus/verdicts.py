@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import TYPE_CHECKING, Any
 
 from benchreg_text._corpus.decision import Columns, Decision, Role, spelt
@@ -24,7 +24,7 @@ _DROPPED = _with_prefix("rejected", "reject", "deleted", "discarded", "false_pos
 _MAYBE_KEPT = _with_prefix("approved", "valid", "include", "included")
 _MAYBE_DROPPED = _with_prefix("exclude", "excluded", "removed", "ignore", "ignored", "invalid")
 #: These hold a verdict only if all their values are words for one.
-_DECISIONS = ("status", "decision", "verdict", "answer", "review", "review_status", "adjudication", "action")
+DECISIONS = ("status", "decision", "verdict", "answer", "review", "review_status", "adjudication", "action")
 _ACCEPTANCES = frozenset({"accept", "accepted", "approved", "correct", "keep", "kept", "confirmed", "tp", "added"})
 _REJECTIONS = frozenset({"reject", "rejected", "incorrect", "delete", "deleted", "discard", "discarded", "fp"})
 _YES = frozenset({"1", "true", "yes", "y", "t", "x"})
@@ -50,18 +50,23 @@ def _says_no(key: str, value: Any) -> bool:
     return word in _REJECTIONS or word in (_YES if spelt((*_DROPPED, *_MAYBE_DROPPED), [key]) else _NO)
 
 
+def are_decisions(words: Set[str]) -> bool:
+    """Whether the different values of a column, in lower case, mostly accept or reject, and some reject."""
+    return bool(words & _REJECTIONS) and 2 * len(words & (_REJECTIONS | _ACCEPTANCES)) > len(words)
+
+
 def check_unread_verdicts(columns: Columns, decision: Decision, side: Side, file: Place) -> None:
     """Refuse gold in which a key that is left out may say that some spans were turned down."""
     if not side.is_gold or "verdict" in decision.roles:
         return
     # A task with a schema of its own reads no verdict.
     flags = (*_MAYBE_KEPT, *_MAYBE_DROPPED, *(() if side.task else (*_KEPT, *_DROPPED)))
-    for heading in spelt((*flags, *_DECISIONS), decision.left_out):
+    for heading in spelt((*flags, *DECISIONS), decision.left_out):
         words = {spelling(value).lower() for value in columns[heading]} - {""}
         if spelt(flags, [heading]):
             is_verdict = any(_says_no(heading, word) for word in words) and fold_key(heading) not in side.other_keys
         else:
-            is_verdict = bool(words & _REJECTIONS) and 2 * len(words & (_REJECTIONS | _ACCEPTANCES)) > len(words)
+            is_verdict = are_decisions(words)
         if is_verdict:
             mend = f"add --set columns=verdict:{heading}" if file.codes.columns_option else "remove those spans"
             file.invalid(f"{heading} may say that some spans were turned down", f"if so, {mend}; if not, rename it")

@@ -23,6 +23,8 @@ from benchreg_text._labels.inputs import Others
 from benchreg_text._labels.layout import Draft, Layout, Shape, choose_case_columns
 from benchreg_text._schema import CONFIDENCE, number, spelling
 
+_ONE_ROW_EACH = "keep one row for each case; if several labels are meant, head the column labels"
+
 
 def decide_predictions(grid: Grid, side: Side, gold: GoldReading) -> Layout:
     """The layout of a file of predictions. Raises `Undecided`."""
@@ -116,8 +118,10 @@ def _take_names(draft: Draft, classes: Classes) -> None:
     if layout.joins and not is_rated and classes.is_single and not is_one_of(heading, headings.LISTS):
         if "id" in draft.roles and draft.differs_within_a_case(heading):
             cause = "a case has several rows, where each case of the gold has one label"
-            raise draft.refuse(cause, "keep one row for each case; if several labels are meant, head the column labels")
+            raise draft.refuse(cause, _ONE_ROW_EACH)
         layout.joins = "id" in draft.roles
+    if layout.joins and is_rated and classes.is_single and not is_one_of(heading, headings.LISTS):
+        _check_retries(draft)
     # One row for each case is a choice among classes, unless every row rates the same one of several labels.
     is_long = layout.joins or (draft.has_repeats and draft.names_only_patients and not classes.is_single)
     layout.is_choice = not is_long and (len(cells.filled) > 1 or (classes.is_single and not classes.yes))
@@ -128,6 +132,31 @@ def _take_names(draft: Draft, classes: Classes) -> None:
         layout.strict.add(heading)
     if is_rated and not layout.joins and set(answers) <= {classes.yes, classes.no}:
         _decide_confidence_in_what(draft, dict(zip(cells.filled, answers, strict=True)), classes)
+
+
+def _check_retries(draft: Draft) -> None:
+    """A case's second rated row may be a second attempt, and not a second label."""
+    attempts = [one for one in draft.free() if headings.may_count_attempts(one) and not draft.is_skipped(one)]
+    is_marked = any(map(draft.differs_within_a_case, attempts))
+    if is_marked or _has_appended_rival(draft):
+        cause = "some cases have a second row, which may be a second attempt, and each case of the gold has one label"
+        raise draft.refuse(cause, _ONE_ROW_EACH)
+
+
+def _has_appended_rival(draft: Draft) -> bool:
+    """Whether most cases have one row, and one comes back further down with another label that would also count."""
+    keys = draft.case_keys
+    if 2 * len(set(keys)) <= len(keys):
+        return False
+    labels, confidences = (draft.grid.columns[draft.roles[role]] for role in ("label", "confidence"))
+    first_rows: dict[object, int] = {}
+    for row, key in enumerate(keys):
+        if (number(confidences[row]) or 0) < THRESHOLD:
+            continue
+        first = first_rows.setdefault(key, row)
+        if labels[first] != labels[row] and keys[row - 1] != key:
+            return True
+    return False
 
 
 def _take_confidence(draft: Draft) -> None:

@@ -62,6 +62,7 @@ _BOOKKEEPING = f"""
 _BOOKKEEPING_WORDS = frozenset(_BOOKKEEPING.split())
 _FILLER = "is was has needs need to for not ok pass passed fail failed done manual manually"
 _FILLERS = frozenset(_FILLER.split())
+_ATTEMPT_WORDS = frozenset({"attempt", "attempts", "try", "retry", "retries", "retried", "rerun"})
 _SYSTEM_WORD = re.compile(r"(?:^|_)(?:pred|predicted|prediction|model|system|output|llm|gpt\w*)(?:_|$)")
 _AUTHOR = re.compile(
     r"who|\w+_by|(?:annotator|rater|coder|reviewer|abstractor|reader|labell?er|author|user|model|system|run)(?:_?name|_id)?"
@@ -115,6 +116,11 @@ def may_be_a_systems(heading: object) -> bool:
 def may_name_an_author(heading: object) -> bool:
     """Whether a heading is like reviewer, annotated_by or model."""
     return _AUTHOR.fullmatch(fold_name(str(heading))) is not None
+
+
+def may_count_attempts(heading: object) -> bool:
+    """Whether a heading is like attempt or is_retry."""
+    return not _ATTEMPT_WORDS.isdisjoint(fold_name(str(heading)).split("_"))
 
 
 def may_be_a_confidence(heading: object) -> bool:

@@ -14,6 +14,7 @@ from benchreg_text._corpus.decision import Decision, Role, decide, named_columns
 from benchreg_text._corpus.fields import fold_key
 from benchreg_text._corpus.grid import Grid
 from benchreg_text._corpus.records import ID
+from benchreg_text._corpus.verdicts import DECISIONS, are_decisions
 from benchreg_text._formats.side import Side
 from benchreg_text._labels import headings
 from benchreg_text._labels.cells import Cells
@@ -162,6 +163,7 @@ class Draft:
         spare = [heading for heading in self.cells if heading not in used and heading != "schema_version"]
         layout.attributes = [heading for heading in spare if self.side.is_gold and self.is_attribute(heading)]
         layout.left_out = [heading for heading in spare if heading not in layout.attributes]
+        self._check_rejected_rows()
         form = layout.shape.value
         if layout.shape is Shape.NAMES and layout.joins:
             form = "a row for each label"
@@ -173,6 +175,15 @@ class Draft:
         lists = {"labels": map(str, layout.label_columns), "attributes": map(str, layout.attributes)}
         self.source.account(self.side.name, roles=lists)
         return layout
+
+    def _check_rejected_rows(self) -> None:
+        """A row that its annotator turned down is no gold, but may be a no or a case that nobody answered."""
+        for heading in spelt(DECISIONS, self.layout.left_out) if self.side.is_gold else ():
+            words = {spelling(value).lower() for value in self.cells[heading].filled}
+            if are_decisions(words) and not self.is_skipped(heading):
+                name = headings.shown(heading)
+                mend = f"if so, remove those rows or correct their labels; if not, add --set skip_labels={name}"
+                raise self.refuse(f"{name} may say that some rows were turned down", mend)
 
 
 def case_keys(grid: Grid, roles: dict[str, str]) -> Sequence[Any]:

@@ -13,6 +13,7 @@ from benchreg_text._formats.side import Side, predicted_side
 from benchreg_text._gold import warn_if_all_gold
 from benchreg_text._labels.answers import Answers
 from benchreg_text._labels.cells import identities, interpret
+from benchreg_text._labels.classes import Classes
 from benchreg_text._labels.deciding_predictions import decide_predictions
 from benchreg_text._labels.documents import document_entries
 from benchreg_text._labels.entries import Entries, is_saved, read_entries
@@ -21,7 +22,15 @@ from benchreg_text._labels.inputs import open_inputs
 from benchreg_text._labels.layout import Undecided
 from benchreg_text._labels.left_out import Files, check_rival_columns, check_shared_columns
 from benchreg_text._labels.pairing import pair_entries
-from benchreg_text._labels.rows import NO_CONFIDENCE, Prediction, Predictor, adds_up, lacks_confidence, most_likely
+from benchreg_text._labels.rows import (
+    NO_CONFIDENCE,
+    Prediction,
+    Predictor,
+    adds_up,
+    are_best_few,
+    lacks_confidence,
+    most_likely,
+)
 from benchreg_text._labels.scoring import chosen
 from benchreg_text._schema import Schema, schema_of, spelling
 from benchreg_text._task import Case
@@ -86,6 +95,7 @@ def _predicted_rows(
 
     predictor = Predictor(schema, side.threshold, gold.classes, source.options["per"])
     predictions = interpret(by_case, predictor, place_of, identities(by_case))
+    _check_code_for_unknown(predictions, side, gold.classes, schema)
     skipped = 0
     for number, prediction in enumerate(predictions):
         skipped += prediction.skipped
@@ -107,9 +117,26 @@ def _with_choices(answers: Sequence[Answers], side: Side, gold: GoldReading) -> 
     if side.threshold is not None:
         if lacks_confidence(chain.from_iterable(answers)):
             side.root.invalid(NO_CONFIDENCE, side.root.naming("confidence", otherwise="leave out threshold"))
-    elif gold.classes.is_single and any(answers) and all(map(adds_up, filter(None, answers))):
+    elif gold.classes.is_single and _share_one(list(filter(None, answers)), gold.classes):
         return [tuple(most_likely(own)) for own in answers]
     return answers
+
+
+def _share_one(answers: Sequence[Answers], classes: Classes) -> bool:
+    """Whether every case has shares of 1: all of them, or the same number of the highest."""
+    if answers and all(map(adds_up, answers)):
+        return True
+    return len(set(map(len, answers))) == 1 and all(are_best_few(own, classes) for own in answers)
+
+
+def _check_code_for_unknown(predictions: Sequence[Prediction], side: Side, classes: Classes, schema: Schema) -> None:
+    """In a gold of -1, 0 and 1, the -1 is a class only if the system answers that question too."""
+    if classes.names != {"-1", "0", "1"} or schema.only or "-1" in {*schema.named, *schema.skipped}:
+        return
+    if {label for prediction in predictions for label, _, _ in prediction.rows} == {"0", "1"}:
+        cause = "the gold has -1 beside 0 and 1, and no prediction has, so it may mean that nobody knows"
+        mend = "leave those cells blank, and their cases are not scored; if it is a class, add --set map=-1:-1"
+        side.root.invalid(cause, mend)
 
 
 def _lacks_an_answer(case: Case, prediction: Prediction, schema: Schema) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -114,12 +115,26 @@ def _highest(first: float | None, second: float | None) -> float | None:
 
 def adds_up(answers: Sequence[Answer]) -> bool:
     """Whether the answers are bare confidences that share 1 among three classes or more."""
+    return len(answers) > 2 and abs(_total(answers) - 1) <= _tolerance(answers)
+
+
+def are_best_few(answers: Sequence[Answer], classes: Classes) -> bool:
+    """Whether the answers could be the highest few of confidences that share 1 among the `classes`."""
+    return 1 < len(answers) < len(classes.names) and 0 < _total(answers) <= 1 + _tolerance(answers)
+
+
+def _total(answers: Sequence[Answer]) -> float:
+    """The sum of bare confidences from 0 to 1. With any other answer it is infinite."""
     total = 0.0
     for _, holds, confidence in answers:
-        if holds is not None or confidence is None:
-            return False
+        if holds is not None or confidence is None or confidence < 0:
+            return math.inf
         total += confidence
-    return len(answers) > 2 and abs(total - 1) <= min(_ROUNDING * len(answers), 0.03)
+    return total
+
+
+def _tolerance(answers: Sequence[Answer]) -> float:
+    return min(_ROUNDING * len(answers), 0.03)
 
 
 def most_likely(answers: Sequence[Answer]) -> Sequence[Answer]:
@@ -137,7 +152,9 @@ def extracted_rows(case: Case, outputs: Iterable[Any], options: Options) -> Any:
     answers: list[Answer] = []
     for output in outputs:
         own: Sequence[Answer] = output_answers(output, place)
-        if threshold is None and classes.is_single and adds_up(own):
+        # A mapping may name only the labels that were found, but a pipeline lists its best few.
+        is_ranking = type(output) is list and are_best_few(own, classes)
+        if threshold is None and classes.is_single and (is_ranking or adds_up(own)):
             own = most_likely(own)
         answers += own
     if threshold is not None and lacks_confidence(answers):
