@@ -3,33 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from operator import attrgetter, itemgetter
-from typing import Any, NamedTuple, TypeAlias
+import sys
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 from benchreg_text._alignment.align import align, warn_of_repeats
 from benchreg_text._alignment.mention import Mention, read_mentions, usual_keys
+from benchreg_text._alignment.shapes import Shape, shape_of
 from benchreg_text._corpus.document import Document
-from benchreg_text._corpus.fields import Fields
 from benchreg_text._corpus.span_keys import SpanKeys
 from benchreg_text._limits import MAX_SPANS
 from benchreg_text._options import UNRATED
 from benchreg_text._schema import confidence
 
 Rows: TypeAlias = list[tuple[Any, ...]]
-Getter: TypeAlias = Callable[[Any], Any]
 
 _MOST_CACHED = 1000
-
-
-class _Shape(NamedTuple):
-    """How to take apart the spans that have certain keys, or a certain class."""
-
-    names: Getter
-    offsets: Getter
-    quote: Getter | None
-    words: Getter | None
-    confidence: Getter | None
 
 
 class SpanReader:
@@ -68,7 +57,9 @@ class SpanReader:
         self._values = tuple(values)
         self._usual_keys = usual_keys(self._labels)
         self._known: dict[Any, tuple[str, str]] = {}
-        self._shapes: dict[Any, _Shape | None] = {}
+        self._shapes: dict[Any, Shape | None] = {}
+        self._file_keys: SpanKeys | None = None
+        self._shape_in_file: Shape | None = None
 
     def names(self, mention: Mention) -> tuple[str, str] | None:
         """A span's label and value as they are scored, or None to pass it over, as after a fault.
@@ -89,9 +80,7 @@ class SpanReader:
         elif gold_habits or given.place.source.validating:
             rows = None
         else:
-            rows = self._plain_rows(given.items, text, given.span_keys or self._usual_keys)
-            if rows and len(rows) > 1 and len({row[:4] for row in rows}) < len(rows):
-                rows = None
+            rows = self._plain_rows(given.items, text, given.span_keys or self._usual_keys, is_file=True)
         return self._checked_rows(given, text, gold_habits) if rows is None else (rows, 0, ())
 
     def _checked_rows(
@@ -144,77 +133,70 @@ class SpanReader:
         if type(mention.label) is type(value) is str and len(self._known) < _MOST_CACHED:
             self._known[(mention.label, value) if self._values else mention.label] = names
 
-    def _plain_rows(self, items: Any, text: str | None, keys: SpanKeys) -> Rows | None:
+    def _plain_rows(self, items: Any, text: str | None, keys: SpanKeys, is_file: bool = False) -> Rows | None:
         """The rows of spans that need nothing done to them, as most do. Else None. Tests hold it to `_checked_rows`."""
         if (type(items) is not list and type(items) is not tuple) or len(items) > self.limit:
             return None
-        length = math.inf if text is None else len(text)
-        is_rated = self.keeps_confidence or self.threshold is not None
+        length = sys.maxsize if text is None else len(text)
+        known, threshold, keeps_confidence = self._known, self.threshold, self.keeps_confidence
+        is_rated = keeps_confidence or threshold is not None
+        file_shape = self._shape_in_file if keys is self._file_keys else self._file_shape(keys)
         rows: Rows = []
+        last_start = -1
+        is_ascending = True
         try:
             for item in items:
-                layout = (keys, *item) if type(item) is dict else type(item)
-                shape = self._shapes.get(layout) or self._shape(layout, item, keys)
-                if shape is None:
-                    return None
-                get_names, get_offsets, get_quote, get_words, get_confidence = shape
-                start, end = get_offsets(item)
+                shape = file_shape
+                if shape is None or type(item) is not dict:
+                    layout = (keys, *item) if type(item) is dict else type(item)
+                    shape = self._shapes.get(layout) or self._shape(layout, item, keys)
+                    if shape is None:
+                        return None
+                get_parts, get_quote, get_words, get_confidence = shape
+                names, start, end = get_parts(item)
                 if type(start) is not int or type(end) is not int or not 0 <= start < end <= length:
                     return None
                 if get_quote and not _is_own(get_quote(item), text, start, end):
                     return None
-                if get_words and get_words(item) != text and not _is_own(get_words(item), text, start, end):
-                    return None
-                row: tuple[Any, ...] = (*self._known[get_names(item)], start, end)
-                if is_rated:
-                    share = get_confidence and get_confidence(item)
-                    if type(share) is float and math.isfinite(share):
-                        self.has_ratings = True
-                        if self.threshold is not None and share < self.threshold:
-                            continue
-                    elif share is not None or self.threshold is not None:
+                if get_words:
+                    words = get_words(item)
+                    if words != text and not _is_own(words, text, start, end):
                         return None
-                    row = (*row, share) if self.keeps_confidence else row
-                rows.append(row)
+                label, value = known[names]
+                rating = get_confidence(item) if get_confidence and is_rated else None
+                if rating is not None:
+                    if type(rating) is not float or not math.isfinite(rating):
+                        return None
+                    self.has_ratings = True
+                    if threshold is not None and rating < threshold:
+                        continue
+                elif threshold is not None:
+                    return None
+                rows.append((label, value, start, end, rating) if keeps_confidence else (label, value, start, end))
+                if start <= last_start:
+                    is_ascending = False
+                last_start = start
         except (AttributeError, LookupError, TypeError, ValueError):
+            return None
+        if is_file and not is_ascending and len({row[:4] for row in rows}) < len(rows):
+            # A repeated span gets a warning.
             return None
         return sort_rows(rows)
 
-    def _shape(self, layout: Any, item: Any, keys: SpanKeys) -> _Shape | None:
-        """None where a span has two keys for one part, or gives its place in a rarer way."""
+    def _file_shape(self, keys: SpanKeys) -> Shape | None:
+        """The shape that all the objects of a file share, if they do. It spares a look at each one's keys."""
+        if not keys.in_file:
+            return None
+        if keys is not self._file_keys:
+            self._file_keys = keys
+            self._shape_in_file = shape_of(dict.fromkeys(keys.in_file), keys, self._values)
+        return self._shape_in_file
+
+    def _shape(self, layout: Any, item: Any, keys: SpanKeys) -> Shape | None:
         if layout in self._shapes or len(self._shapes) >= _MOST_CACHED:
             return None
-        self._shapes[layout] = None
-        if type(item) is list or type(item) is tuple:
-            shape = None if self._values else _Shape(_last_of_three, itemgetter(0, 1), None, None, None)
-        elif type(item) is dict:
-            shape = self._shape_of(Fields(item).key, itemgetter, keys)
-        elif hasattr(type(item), "__match_args__"):
-            shape = self._shape_of(lambda name: name if hasattr(item, name) else None, attrgetter, self._usual_keys)
-        else:
-            shape = None
-        self._shapes[layout] = shape
-        return shape
-
-    def _shape_of(self, find: Callable[[str], Any], getter: Callable[..., Getter], keys: SpanKeys) -> _Shape | None:
-        parts = (keys.label, self._values, keys.start, keys.end, keys.quote, keys.words, keys.confidence)
-        found = [{*map(find, names)} - {None} for names in parts]
-        if max(map(len, found)) > 1 or find("unfound") or not found[0] or (self._values and not found[1]):
-            return None
-        label, value, start, end, *others = found
-        if start and end:
-            offsets = getter(*start, *end)
-        elif find("span") and not (start or end):
-            offsets = getter(find("span"))
-        else:
-            return None
-        quote, words, rating = (getter(*own) if own else None for own in others)
-        return _Shape(getter(*label, *value), offsets, quote, words, rating)
-
-
-def _last_of_three(item: Sequence[Any]) -> Any:
-    _, _, label = item
-    return label
+        self._shapes[layout] = shape_of(item, keys if type(item) is dict else self._usual_keys, self._values)
+        return self._shapes[layout]
 
 
 def _is_own(words: Any, text: str | None, start: int, end: int) -> bool:

@@ -86,6 +86,11 @@ class DataFile:
         """Whether it holds JSON records, by its name or else by how it begins."""
         return self.is_stream or self.suffix in JSON_SUFFIXES or re.match(r'\[?\s*\{\s*"', self.head) is not None
 
+    @property
+    def has_json_objects(self) -> bool:
+        """Whether it is a stored file of JSON objects, as spaCy's pairs are not."""
+        return self.is_json and not self.is_stream and not _PAIRS.match(self.head)
+
     @cached_property
     def first(self) -> Record:
         """Its first JSON record or, if its name is a table's, its first row. It is empty if there is none."""

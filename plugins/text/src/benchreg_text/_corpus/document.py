@@ -46,7 +46,7 @@ class Document:
     text: str | None
     items: Any
     record: Record | None = None
-    places: list[Place] | None = None
+    places: Sequence[Place] | None = None
     text_digest: str | None = None
     key: str = ""
     labels: Sequence[Label] = field(default=(), kw_only=True)

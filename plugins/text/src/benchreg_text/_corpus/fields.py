@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from enum import Enum
 from functools import lru_cache
 from itertools import islice
@@ -11,6 +11,7 @@ from typing import Any
 from benchreg import fold_name, is_missing, whole_number
 
 _PLAIN = frozenset({str, int, float, bool, list, dict, tuple, type(None)})
+_ALWAYS_PLAIN = _PLAIN - {float}
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -79,6 +80,13 @@ def plain(value: Any) -> Any:
         if hasattr(value, "tolist"):
             value = value.tolist()
     return None if type(value) is float and value != value else value
+
+
+def plain_values(values: Sequence[Any]) -> list[Any]:
+    """`plain` for a column, most of which need nothing done to them."""
+    if _ALWAYS_PLAIN.issuperset(map(type, values)):
+        return list(values)
+    return list(map(plain, values))
 
 
 def as_offset(value: Any) -> Any:

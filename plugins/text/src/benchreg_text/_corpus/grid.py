@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, MutableMapping, Sequence
+from itertools import chain
 from typing import Any
 
 from attrs import define, evolve
 
 from benchreg_text._corpus.data_file import DataFile
 from benchreg_text._corpus.place import Place
-from benchreg_text._corpus.records import Record, Records, TableColumns, read_sheet
+from benchreg_text._corpus.records import (
+    LazyColumns,
+    Record,
+    Records,
+    is_json_list,
+    read_sheet,
+    records_by_line,
+    table_columns,
+)
 
 
 @define(eq=False, repr=False)
@@ -38,7 +47,8 @@ class Grid:
 
     def place(self, row: int) -> Place:
         """Where a row is, counted from 0."""
-        return self.file.at(self.lines[row], self.names[row] if self.names else "")
+        file = self.file
+        return Place(file.source, file.codes, file.file, self.lines[row], self.names[row] if self.names else "")
 
     def record(self, row: int) -> Record:
         """One row, by heading."""
@@ -75,18 +85,34 @@ def read_grid(file: DataFile, headings: Iterable[str], texts: Iterable[str] = ()
         return _given_grid(file.given, dict(file.given.by_column), file.place)
     if isinstance(file.given, Sequence) and set(map(type, file.given)) == {dict}:
         return _given_grid(file.given, columns_of(file.given), file.place)
+    if file.has_json_objects:
+        return _json_grid(file.place)
     if file.is_json:
         return grid_of(file.records(), file.place)
     sheet = read_sheet(file.place, headings, texts)
     if sheet is None:
         return Grid(file.place, {}, [], is_table=True)
-    return Grid(file.place, TableColumns(sheet), sheet.lines, is_table=True, format=sheet.format)
+    return Grid(file.place, table_columns(sheet), sheet.lines, is_table=True, format=sheet.format)
 
 
-def _given_grid(records: Sequence[Record], columns: dict[str, list[Any]], file: Place) -> Grid:
+def _given_grid(records: Sequence[Record], columns: MutableMapping[str, list[Any]], file: Place) -> Grid:
     """The grid of a caller's data frame or list, with no place made for each row."""
-    names = [f"record {number}" for number in range(1, len(records) + 1)]
-    return Grid(file, columns, [None] * len(records), False, names, records, "records")
+    return Grid(file, columns, [None] * len(records), False, _numbered(records), records, "records")
+
+
+def _json_grid(file: Place) -> Grid:
+    """The grid of a JSON file, with no place made for each record."""
+    lines = []
+    records = []
+    for line, record in records_by_line(file):
+        lines.append(line)
+        records.append(record)
+    names = _numbered(records) if is_json_list(file) else ()
+    return Grid(file, columns_of(records), lines, False, names, records)
+
+
+def _numbered(records: Sequence[Record]) -> list[str]:
+    return [f"record {number}" for number in range(1, len(records) + 1)]
 
 
 def grid_of(records: Records, file: Place) -> Grid:
@@ -101,9 +127,22 @@ def grid_of(records: Records, file: Place) -> Grid:
     return Grid(file, columns_of(rows), lines, False, names, rows, "JSON" if file.file else "records")
 
 
-def columns_of(records: Sequence[Record]) -> dict[str, list[Any]]:
+def columns_of(records: Sequence[Record]) -> MutableMapping[str, list[Any]]:
     """The values under each key that any of the records has."""
-    keys: Record = {}
-    for record in records:
-        keys.update(record)
-    return {key: [record.get(key) for record in records] for key in keys}
+    return LazyColumns(chain.from_iterable(records), lambda key: [record.get(key) for record in records])
+
+
+class RowPlaces(Sequence[Place]):
+    """The places of some `rows` of a `grid`. Each is made only when it is asked for, as most never are."""
+
+    __slots__ = ("_grid", "_rows")
+
+    def __init__(self, grid: Grid, rows: Sequence[int]) -> None:
+        self._grid = grid
+        self._rows = rows
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._grid.place(self._rows[index])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from benchreg import ShapeError, parse_json
 from benchreg_text._corpus.decision import Decision, Role, decide, flat, named_columns, spelt
 from benchreg_text._corpus.document import SAVED_VERSION, Document, Layout, identified
-from benchreg_text._corpus.fields import fold_key, plain
+from benchreg_text._corpus.fields import fold_key, plain, plain_values
 from benchreg_text._corpus.grid import Grid, columns_of
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import QUOTE, START, TEXT, Record, record_id
@@ -83,7 +83,7 @@ def _record_documents(grid: Grid, decision: Decision, layout: Layout, side: Side
     list_name = layout.list_role
     key = decision.roles.get(list_name, "")
     lists, texts, names, digests = (
-        [plain(value) for value in decision.values(role, grid.columns, len(grid))]
+        plain_values(decision.values(role, grid.columns, len(grid)))
         for role in (list_name, "text", "id", "text_digest")
     )
     keys = None
@@ -100,6 +100,8 @@ def _record_documents(grid: Grid, decision: Decision, layout: Layout, side: Side
         if any(_hold_spans(values, layout) and values != lists for values in others):
             side.root.source.shared["other_answers"] = "spans:KEY"
     may_export = "entities" in grid.columns or "events" in grid.columns
+    # Such lists come from tools that run in a browser.
+    counts_utf16 = key in ("label", "labels", "entities")
     for row, items in enumerate(lists):
         record, place, text = grid.record(row), grid.place(row), texts[row]
         if may_export and _is_export(record, key if items is not None else ""):
@@ -114,26 +116,25 @@ def _record_documents(grid: Grid, decision: Decision, layout: Layout, side: Side
         if "text_digest" in record and record.get("schema_version", SAVED_VERSION) != SAVED_VERSION:
             place.invalid(f"saved predictions are not of version {SAVED_VERSION}", "read them with a newer benchreg")
         document = Document(place, record_id(names[row], place), text, items, record, key=key, span_keys=keys)
-        # Such lists come from tools that run in a browser.
-        document.counts_utf16 = key in ("label", "labels", "entities")
+        document.counts_utf16 = counts_utf16
         if identified(document, None if layout.needs_text else digests[row]):
             yield document
 
 
 def _item_keys(lists: list[Any], texts: Sequence[Any], layout: Layout, side: Side, grid: Grid) -> SpanKeys | None:
     """Decide on the keys of the objects in the `lists`, and take out those that are not to be read."""
-    items, their_texts, their_rows = [], [], []
-    for row, (own, text) in enumerate(zip(lists, texts, strict=True)):
+    items, their_rows = [], []
+    for row, own in enumerate(lists):
         for item in own if type(own) is list or type(own) is tuple else ():
             if type(item) is dict:
                 items.append(item)
-                their_texts.append(text)
                 their_rows.append(row)
     if not items:
         # A system that found nothing has no keys that an option could match.
         side.keys_met.update(fold_key(key) for name, key in side.columns.items() if name not in ("id", "text"))
         return SpanKeys(flat(layout.rows or layout.labels), is_quoted=False)
     columns = columns_of(items)
+    their_texts = [texts[row] for row in their_rows]
     roles = span_roles(columns, layout.rows or layout.labels, layout.columns, their_texts, side)
     roles += [Role("words", (), fallbacks=TEXT), Role("annotator", ("annotator", "annotator_id") if side.task else ())]
     decision = decide(grid.format, columns, roles, side, grid.file)
@@ -146,7 +147,7 @@ def _item_keys(lists: list[Any], texts: Sequence[Any], layout: Layout, side: Sid
             if type(own) is list:
                 lists[row] = [item for item in own if _is_read(item, decision, side, grid.place(row))]
     words = decision.keys("words")
-    return decided_keys(decision, words, side, is_quoted=bool(words) or "quote" in decision.roles)
+    return decided_keys(decision, columns, words, side, is_quoted=bool(words) or "quote" in decision.roles)
 
 
 def _is_read(item: Any, decision: Decision, side: Side, place: Place) -> bool:

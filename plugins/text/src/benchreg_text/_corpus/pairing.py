@@ -52,10 +52,34 @@ def pair_with_cases(
     documents: Iterable[Document], cases: Iterable[C], root: Place, *, missing: str
 ) -> Iterator[tuple[C, Document | None]]:
     """Every case with its prediction. A prediction that no case takes is a fault, as its ID may be misspelt."""
+    if missing == "empty":
+        root.source.count("missing_predictions", 0)
+    if isinstance(documents, list) and isinstance(cases, list):
+        in_order = _by_id_alone(documents, cases)
+        if in_order:
+            return zip(cases, in_order, strict=True)
+    return _paired_in_turn(documents, cases, root, missing)
+
+
+def _by_id_alone(documents: Sequence[Document], cases: Sequence[Case]) -> list[Document] | None:
+    """The predictions in the order of the cases, where their IDs pair them one to one and no text says otherwise."""
+    waiting = {document.id: document for document in documents}
+    if None in waiting or not len(waiting) == len(documents) == len(cases):
+        return None
+    in_order = []
+    for case in cases:
+        document = waiting.pop(case.id, None)
+        if document is None or document.text_digest or (document.text is not None and document.text != case.text):
+            return None
+        in_order.append(document)
+    return in_order
+
+
+def _paired_in_turn(
+    documents: Iterable[Document], cases: Iterable[C], root: Place, missing: str
+) -> Iterator[tuple[C, Document | None]]:
     index = _Index(documents)
     source = root.source
-    if missing == "empty":
-        source.count("missing_predictions", 0)
     if not index.unused and not source.has_faults:
         # A system may find nothing, but a folder that has files of no format is a slip.
         has_files = os.path.isdir(root.file) and any(name[0] != "." for name in os.listdir(root.file))
@@ -180,11 +204,12 @@ class _Index:
                 self._by_text[digest, document.id is not None].append(document)
             self.unused[document] = None
         self._count = len(self.unused)
+        self._has_digests = bool(self._by_text)
 
     def take(self, case: Case) -> Document | None:
-        digest = None if case.text is None else text_digest(case.text)
+        digest = text_digest(case.text) if self._has_digests and case.text is not None else None
         self.has_ids = self.has_ids or case.id is not None
-        if digest and self._by_text:
+        if digest:
             self.texts.add(digest)
         document: Document | None
         if namesakes := self._by_id.get(case.id):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from typing import Any, TypeAlias
 
 import benchreg
@@ -25,15 +25,25 @@ END = ("end_char", "end", "end_offset")
 
 def json_records(file: Place, *, is_pipe: bool = False) -> Records:
     """Each object of the file. One that shares its line with others, as in a list on one line, is also numbered."""
+    is_list = not is_pipe and is_json_list(file)
+    for number, (line, record) in enumerate(records_by_line(file, is_pipe=is_pipe), 1):
+        yield record, file.at(line, f"record {number}" if is_list else "")
+
+
+def records_by_line(file: Place, *, is_pipe: bool = False) -> Iterable[tuple[int, Record]]:
+    """Each object of a JSON file, after the line on which it starts."""
     if not is_pipe and not os.path.isfile(file.file):
         file.unreadable("a file cannot be read, or is not a regular file")
-        return
-    if file.file.lower().endswith(".gz"):
+    elif file.file.lower().endswith(".gz"):
         file.invalid("a JSON file is compressed", "unpack it first")
-        return
-    is_list = not is_pipe and opening(file).startswith("[")
-    for number, (line, record) in enumerate(benchreg.read_records(file.source, file.file, code=_codes(file)), 1):
-        yield record, file.at(line, f"record {number}" if is_list else "")
+    else:
+        return benchreg.read_records(file.source, file.file, code=_codes(file))
+    return ()
+
+
+def is_json_list(file: Place) -> bool:
+    """Whether a JSON file is one list, and not a record a line."""
+    return os.path.isfile(file.file) and opening(file).startswith("[")
 
 
 def given_records(given: Iterable[Any], root: Place) -> Records:
@@ -64,28 +74,18 @@ def pair_records(text: str, file: Place) -> Records:
     yield from given_records(pairs, file)
 
 
-class TableColumns(MutableMapping[str, list[Any]]):
-    """A table's columns under their own headings, with None for a blank.
+class LazyColumns(MutableMapping[str, list[Any]]):
+    """The columns under some `headings`. `take` gives a column's values, when they are first asked for."""
 
-    One that no role is known for is taken only when it is asked for, so that a fault in a bystander refuses nothing.
-    """
-
-    def __init__(self, sheet: benchreg.Sheet) -> None:
-        self._sheet = sheet
-        self._names = {heading: name for name, heading in sheet.roles.items()}
-        known = {*self._names, *sheet.others}
-        headings = [heading for heading in map(str.strip, sheet.headings) if heading in known]
-        self._columns: dict[str, list[Any] | None] = dict.fromkeys([*headings, *self._names, *sheet.others])
+    def __init__(self, headings: Iterable[str], take: Callable[[str], list[Any]]) -> None:
+        self._columns: dict[str, list[Any] | None] = dict.fromkeys(headings)
+        self._take = take
 
     def __getitem__(self, heading: str) -> list[Any]:
         column = self._columns[heading]
         if column is None:
-            cells = self._sheet[self._names[heading]] if heading in self._names else self._others(heading)
-            column = self._columns[heading] = cells if all(cells) else [cell or None for cell in cells]
+            column = self._columns[heading] = self._take(heading)
         return column
-
-    def _others(self, heading: str) -> list[str]:
-        return list(map(str.strip, self._sheet.others[heading]))
 
     def __setitem__(self, heading: str, column: list[Any]) -> None:
         self._columns[heading] = column
@@ -101,6 +101,22 @@ class TableColumns(MutableMapping[str, list[Any]]):
 
     def __len__(self) -> int:
         return len(self._columns)
+
+
+def table_columns(sheet: benchreg.Sheet) -> LazyColumns:
+    """A table's columns under their own headings, with None for a blank.
+
+    One that no role is known for is taken only when it is asked for, so that a fault in a bystander refuses nothing.
+    """
+    names = {heading: name for name, heading in sheet.roles.items()}
+
+    def take(heading: str) -> list[Any]:
+        cells = sheet[names[heading]] if heading in names else list(map(str.strip, sheet.others[heading]))
+        return cells if all(cells) else [cell or None for cell in cells]
+
+    known = {*names, *sheet.others}
+    headings = [heading for heading in map(str.strip, sheet.headings) if heading in known]
+    return LazyColumns([*headings, *names, *sheet.others], take)
 
 
 def read_sheet(file: Place, names: Iterable[str], texts: Iterable[str] = ()) -> benchreg.Sheet | None:
@@ -137,7 +153,7 @@ def table_records(file: Place, names: Iterable[str]) -> Records:
     """Each whole row of a table, as `read_sheet` finds it."""
     sheet = read_sheet(file, names)
     if sheet is not None:
-        columns = TableColumns(sheet)
+        columns = table_columns(sheet)
         for line, *cells in zip(sheet.lines, *columns.values(), strict=True):
             yield dict(zip(columns, cells, strict=True)), file.at(line)
 

@@ -39,7 +39,8 @@ class SpanKeys:
     """For each part of a span, the keys to look under in turn. A file's are decided, and an extractor may use any.
 
     `words` may hold the span's words, its whole text or a passage around it. `renamed` has the file's own key for an
-    attribute. `is_quoted` says that the file gives words by which its offsets are checked.
+    attribute. `is_quoted` says that the file gives words by which its offsets are checked. `in_file` has every key that
+    any of the file's spans has.
     """
 
     label: Sequence[str]
@@ -51,10 +52,13 @@ class SpanKeys:
     confidence: Sequence[str] = CONFIDENCE
     renamed: Mapping[str, str] = field(factory=dict)
     is_quoted: bool = True
+    in_file: tuple[str, ...] = ()
 
 
-def decided_keys(decision: Decision, words: Sequence[str], side: Side, *, is_quoted: bool) -> SpanKeys:
-    """The keys that a `decision` gives the parts of a span."""
+def decided_keys(
+    decision: Decision, columns: Columns, words: Sequence[str], side: Side, *, is_quoted: bool
+) -> SpanKeys:
+    """The keys that a `decision` on these `columns` gives the parts of a span."""
     start, end, quote = decision.keys("start"), decision.keys("end"), decision.keys("quote")
     return SpanKeys(
         decision.keys("label"),
@@ -66,6 +70,7 @@ def decided_keys(decision: Decision, words: Sequence[str], side: Side, *, is_quo
         decision.keys("confidence"),
         side.columns,
         is_quoted,
+        tuple(columns),
     )
 
 

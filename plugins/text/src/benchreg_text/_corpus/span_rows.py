@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from benchreg import is_missing
 from benchreg_text._corpus.decision import Decision, Role, decide, named_columns, spelt
 from benchreg_text._corpus.document import OTHER_SUITES, Document, Layout, identified
-from benchreg_text._corpus.fields import as_offset, plain
-from benchreg_text._corpus.grid import Grid
+from benchreg_text._corpus.fields import as_offset, plain, plain_values
+from benchreg_text._corpus.grid import Grid, RowPlaces
 from benchreg_text._corpus.records import END, START, TEXT, Record, record_id
 from benchreg_text._corpus.span_keys import POSITION, decided_keys, span_roles
 from benchreg_text._corpus.unread_keys import check_numbering, check_unread_keys
@@ -35,18 +35,20 @@ def row_documents(grid: Grid, layout: Layout, side: Side) -> Iterator[Document]:
     rivals = () if side.is_gold or "label" in side.columns else spelt(ANSWERS, decision.left_out)
     if any(grid.columns[heading] != grid.columns[decision.roles["label"]] for heading in rivals):
         side.root.source.shared["other_answers"] = "label:HEADING"
-    texts = [plain(text) for text in decision.values("text", grid.columns, len(grid))]
+    texts = plain_values(decision.values("text", grid.columns, len(grid)))
     if decision.left_out:
         notes = decision.values("id", grid.columns, len(grid)) if "id" in decision.roles else texts
         check_unread_keys(grid.columns, list(map(spelling, notes)), decision, side, grid.file)
         check_numbering(grid.columns, decision, side, grid.file)
     items = _items(grid, decision, side)
-    are_words = _are_words(texts, *(_offsets(decision.values(role, grid.columns, len(grid))) for role in _ENDS))
+    has_texts = any(type(text) is str and text for text in texts)
+    starts, ends = (map(_offset, decision.values(role, grid.columns, len(grid))) for role in _ENDS)
+    are_words = has_texts and _are_words(texts, starts, ends)
     # Under a heading such as sentence, a text is no span's words, and alignment has nothing to hold it to.
     is_held = "text" in side.columns or bool(spelt(TEXT, decision.keys("text")))
     words = decision.keys("text") if is_held else ()
-    keys = decided_keys(decision, words, side, is_quoted=are_words or "quote" in decision.roles)
-    gives_texts = side.is_gold and not are_words and any(type(text) is str and text for text in texts)
+    keys = decided_keys(decision, grid.columns, words, side, is_quoted=are_words or "quote" in decision.roles)
+    gives_texts = side.is_gold and has_texts and not are_words
     pick = side.root.source.pick_attributes
     has_attributes = side.is_gold and bool(pick.names or pick(dict.fromkeys(grid.columns)))
     verdict = decision.roles.get("verdict")
@@ -61,7 +63,7 @@ def row_documents(grid: Grid, layout: Layout, side: Side) -> Iterator[Document]:
         if layout.joins_repeats and len(rows) > 1 and "start" in decision.roles:
             rows = _without_repeats(rows, grid, decision.roles["start"], side)
         document.items = [items[row] for row in rows]
-        document.places = [grid.place(row) for row in rows]
+        document.places = RowPlaces(grid, rows)
         yield document
 
 
@@ -160,7 +162,12 @@ def _items(grid: Grid, decision: Decision, side: Side) -> Sequence[Record]:
     for role in _ENDS:
         for heading in decision.keys(role):
             columns[heading] = _offsets(columns[heading])
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    # Filling them a column at a time takes half as long as making each from its row.
+    records: list[Record] = [{} for _ in range(len(grid))]
+    for heading, column in columns.items():
+        for record, cell in zip(records, column, strict=True):
+            record[heading] = cell
+    return records
 
 
 def _offsets(cells: Sequence[Any]) -> list[Any]:
@@ -174,7 +181,7 @@ def _offset(cell: Any) -> Any:
     return as_offset(plain(cell))
 
 
-def _are_words(texts: Sequence[Any], starts: Sequence[Any], ends: Sequence[Any]) -> bool:
+def _are_words(texts: Sequence[Any], starts: Iterable[Any], ends: Iterable[Any]) -> bool:
     """Whether a column has each span's own words, and not its whole text."""
     is_inside = False
     for text, start, end in zip(texts, starts, ends, strict=True):
@@ -186,7 +193,7 @@ def _are_words(texts: Sequence[Any], starts: Sequence[Any], ends: Sequence[Any])
 
 
 def grouped_rows(grid: Grid, decision: Decision, texts: Sequence[Any]) -> Iterator[tuple[Document, list[int]]]:
-    groups: dict[tuple[str | None, str], tuple[Document | None, list[int]]] = {}
+    groups: dict[object, tuple[Document | None, list[int]]] = {}
     names, digests = (decision.values(role, grid.columns, len(grid)) for role in ("id", "text_digest"))
     for row, name in enumerate(names):
         if type(name) is not str or not name.isascii() or not name:
@@ -194,15 +201,21 @@ def grouped_rows(grid: Grid, decision: Decision, texts: Sequence[Any]) -> Iterat
         digest = None if digests[row] is None or is_missing(digests[row]) else digests[row]
         # Beside an ID, a row's text may be the words of its span, so it cannot name the case.
         text = None if name or digest else texts[row]
-        identity = name, str(digest or text)
-        if identity not in groups:
-            groups[identity] = identified(Document(grid.place(row), name, text, []), digest), []
-        groups[identity][1].append(row)
+        identity = name if name and digest is None else (name, str(digest or text))
+        group = groups.get(identity)
+        if group is None:
+            groups[identity] = identified(Document(grid.place(row), name, text, []), digest), [row]
+        else:
+            group[1].append(row)
     return ((document, rows) for document, rows in groups.values() if document)
 
 
 def take_text(document: Document, texts: Sequence[Any], is_held: bool) -> bool:
     """Give a case the text that its rows have, unless that is a fault."""
+    first = texts[0]
+    if type(first) is str and texts.count(first) == len(texts):
+        document.text = first
+        return document.place.takes_text(first)
     given = {text for text in texts if type(text) is str}
     if len(given) > 1 and not is_held:
         mend = "give each text an id of its own: offsets count from the start of the text that an id names"

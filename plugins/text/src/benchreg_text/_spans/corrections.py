@@ -28,6 +28,7 @@ _SHIFTS = {
 _FEW = 0.1
 # One word that is always marked without its ending is no evidence.
 _LEAST_WORDS = 3
+_FIRST_ROWS = 8
 _IF_MEANT = "if they are right as they are, add --set offsets=as-written"
 
 
@@ -38,17 +39,18 @@ def shift_of(sides: Sequence[tuple[str | None, Rows]], side: Side) -> Shift | No
     """
     if _is_as_written(side):
         return None
-    texts = [(text, rows) for text, rows in sides if text and rows]
-    allowed = _FEW * sum(len(rows) for _, rows in texts)
+    allowed = _FEW * sum([len(rows) for text, rows in sides if text])
     spans = []
     whole = 0
-    for text, rows in texts:
-        for _, _, start, end, *_ in rows:
+    for text, rows in sides:
+        if not text:
+            continue
+        for row in rows:
+            start, end = row[2], row[3]
             spans.append((text, start, end))
-            # A unit after its number, as in 5mg, is a word of its own.
-            whole += is_whole_word(text, *_trimmed(text, start, end)) or _follows_number(text, start)
-            if whole > allowed:
-                return None
+            whole += is_whole_word(text, start, end) or _is_nearly_whole(text, start, end)
+        if whole > allowed:
+            return None
     for (start_by, end_by), habit in _SHIFTS.items():
         moved = [(text, start + start_by, end + end_by) for text, start, end in spans]
         words = [text[start:end] for text, start, end in moved if is_whole_word(text, start, end)]
@@ -59,8 +61,10 @@ def shift_of(sides: Sequence[tuple[str | None, Rows]], side: Side) -> Shift | No
     return None
 
 
-def _follows_number(text: str, start: int) -> bool:
-    return start > 0 and text[start - 1].isdigit() and text[start].isalpha()
+def _is_nearly_whole(text: str, start: int, end: int) -> bool:
+    """A blank at the edge of a selection is ordinary. A unit after its number, as in 5mg, is a word of its own."""
+    follows_number = start > 0 and text[start - 1].isdigit() and text[start].isalpha()
+    return follows_number or is_whole_word(text, *_trimmed(text, start, end))
 
 
 def _is_as_written(side: Side) -> bool:
@@ -78,7 +82,8 @@ def settled(rows: Rows, text: str | None, shift: Shift | None = None) -> Rows:
     """The rows after a `shift`, and without the blanks that a selection took in at its edges."""
     if not text:
         return rows
-    rows = shifted(rows, shift)
+    if shift:
+        rows = shifted(rows, shift)
     for row in rows:
         if row[2] >= 0 and (text[row[2]].isspace() or text[row[3] - 1].isspace()):
             return sort_rows([(*row[:2], *_trimmed(text, row[2], row[3]), *row[4:]) for row in rows])
@@ -125,13 +130,11 @@ def refuse_misread_offsets(pairs: Sequence[tuple[Case, Rows]], side: Side) -> No
 
 def misread_offsets(pairs: Sequence[tuple[Case, Sequence[Any]]]) -> Problem | None:
     """The problem, if the rows of these cases would mostly equal their gold when counted otherwise."""
+    if _are_mostly_right(pairs):
+        return None
     hints: Counter[str] = Counter()
     exact = possible = 0
-    all_predicted = sum([len(rows) for _, rows in pairs])
     for case, rows in pairs:
-        if 2 * exact > all_predicted:
-            # The rest are too few for another way of counting to explain more.
-            return None
         if not (case.gold and rows):
             continue
         gold, predicted = ([row[2:4] for row in own] for own in (case.gold, rows))
@@ -141,6 +144,19 @@ def misread_offsets(pairs: Sequence[tuple[Case, Sequence[Any]]]) -> Problem | No
         if not equal:
             hints.update(offset_hints(case.text or "", gold, predicted))
     return offsets_problem(hints, exact, possible)
+
+
+def _are_mostly_right(pairs: Sequence[tuple[Case, Sequence[Any]]]) -> bool:
+    """Whether the cases with a right span outnumber the spans of all others, which alone could be miscounted."""
+    margin = 0
+    for case, rows in pairs:
+        for row in rows[:_FIRST_ROWS]:
+            if row[:4] in case.gold:
+                margin += 1
+                break
+        else:
+            margin -= len(rows)
+    return margin >= 0
 
 
 def offsets_problem(hints: Mapping[str, int], exact: int, possible: int) -> Problem | None:

@@ -103,7 +103,8 @@ def _with_whole_tokens(grid: Grid) -> Grid:
 
 def _open_docs(grid: Grid, side: Side) -> None:
     """Give each spaCy Doc, as its JSON has it, one list of spans."""
-    if not any(map(is_doc, grid.records)):
+    may_have_docs = "ents" in grid.columns or dict in map(type, grid.columns.get("spans", ()))
+    if not may_have_docs or not any(map(is_doc, grid.records)):
         return
     source = side.root.source
     option = "gold_spans_key" if side.is_gold else "spans_key"

@@ -27,6 +27,7 @@ from benchreg_text._spans.corrections import (
     refuse_misread_offsets,
     settled,
     shift_of,
+    shifted,
     with_one_spelling,
 )
 from benchreg_text._spans.files import file_documents
@@ -62,7 +63,9 @@ def _read_cases(values: dict[str, set[str]], side: Side, labels: Counter[str]) -
         if tool is not None and tool.name == "conll":
             cases += _sentences(file, side, maker, names)
         else:
-            cases += _documents(file_documents(file, tool, side, maker.schema), side, maker, names)
+            documents = list(file_documents(file, tool, side, maker.schema))
+            source.expect_cases(len(cases) + len(documents))
+            cases += _documents(documents, side, maker, names)
     labels.update([row[0] for case, _ in cases for row in case.gold])
     with_one_spelling(cases, labels, maker.schema.named)
     yield from cases
@@ -96,18 +99,21 @@ def _sentences(file: DataFile, side: Side, maker: RowMaker, names: Any) -> Itera
         yield Case(None, text, tuple(maker.from_chunks(found[0], place)) if found[0] else (), names), place
 
 
-def _documents(documents: Iterable[Document], side: Side, maker: RowMaker, names: Any) -> Iterator[tuple[Case, Place]]:
+def _documents(documents: list[Document], side: Side, maker: RowMaker, names: Any) -> Iterator[tuple[Case, Place]]:
     """The cases of one file."""
     read = []
+    unquoted = []
     open_quotes = {}
     for document in documents:
-        read.append((document, *maker.from_document(document, document.text)))
+        rows, habits = maker.from_document(document, document.text)
+        read.append((rows, habits))
+        if may_be_shifted(document):
+            unquoted.append((document.text, rows))
         if maker.open_quotes:
             open_quotes[document] = tuple(maker.open_quotes)
             maker.open_quotes.clear()
-    unquoted = [(document.text, rows) for document, rows, _ in read if may_be_shifted(document)]
     shift = shift_of(unquoted, side) if unquoted else None
-    for document, rows, habits in read:
+    for document, (rows, habits) in zip(documents, read, strict=True):
         gold = tuple(settled(rows, document.text, shift))
         case = Case(document.id, document.text, gold, names, habits, (), document.attributes)
         if document in open_quotes:
@@ -159,21 +165,32 @@ def _paired(side: Side, cases: list[Case], maker: RowMaker, resaved: RowMaker, m
         documents += file_documents(file, tool, side, maker.schema)
     adopt_gold_texts(documents, cases)
     side.root.source.shared["has_saved"] = any(document.is_saved for document in documents[:1])
-    read = []
+    pairs: list[tuple[Case, Rows]] = []
+    unquoted = []
     for case, document in pair_predictions(documents, cases, side, missing):
-        own = resaved if document and document.is_saved else maker
-        rows = own.from_document(document, case.text, case.habits)[0] if document else []
-        if document and case.open_quotes:
+        if document is None:
+            pairs.append((case, []))
+            continue
+        own = resaved if document.is_saved else maker
+        rows, _ = own.from_document(document, case.text, case.habits)
+        if case.open_quotes:
             check_open_quotes(case, rows, document.place)
-        read.append((case, rows, document is not None and may_be_shifted(document)))
-    shift = shift_of([(case.text, rows) for case, rows, is_open in read if is_open], side)
-    pairs = [(case, settled(rows, case.text, shift if is_open else None)) for case, rows, is_open in read]
+        if may_be_shifted(document):
+            unquoted.append((case.text, rows))
+        pairs.append((case, rows))
+    shift = shift_of(unquoted, side)
+    for _, rows in unquoted if shift else ():
+        rows[:] = shifted(rows, shift)
+    for case, rows in pairs:
+        rows[:] = settled(rows, case.text)
     refuse_misread_offsets(pairs, side)
     return pairs
 
 
 def adopt_gold_texts(documents: Sequence[Document], cases: Sequence[Case]) -> None:
     """Some formats do not keep which white space stands between sentences, or after the last. No offset changes."""
+    if not any(document.text for document in documents):
+        return
     texts = {case.text for case in cases if case.text}
     unlike = [document for document in documents if document.text and document.text not in texts]
     evened = {_BLANK.sub(" ", text).rstrip(): text for text in sorted(texts)} if unlike else {}

@@ -70,10 +70,10 @@ class RowMaker(SpanReader):
             return label, ""
         return label, self._attributes(_attribute_sources(mention.fields), mention.keys.renamed, mention.place)
 
-    def read(
-        self, given: Any, text: str | None, gold_habits: tuple[str, ...] = ()
+    def _checked_rows(
+        self, given: Any, text: str | None, gold_habits: tuple[str, ...]
     ) -> tuple[Rows, int, tuple[str, ...]]:
-        return super().read(_with_joined_tokens(given, text), text, gold_habits)
+        return super()._checked_rows(_with_joined_tokens(given, text), text, gold_habits)
 
     def from_document(
         self, document: Document, text: str | None, gold_habits: tuple[str, ...] = ()

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from hashlib import sha256
+from itertools import chain
 from json.encoder import encode_basestring_ascii as quoted
 from typing import Any
 
@@ -22,7 +24,7 @@ from benchreg_text._options import (
     THRESHOLD_OPTION,
     check_threshold,
 )
-from benchreg_text._outline import Outline, outline_of, rows_of
+from benchreg_text._outline import Outline, OutlinePart, outline_of, rows_of
 from benchreg_text._spans.concepts import CONCEPT_BOUNDS, CONCEPT_METRICS, concept_table, summarise_concepts
 from benchreg_text._spans.scorecard import scorecard
 from benchreg_text._spans.scoring import judge
@@ -75,14 +77,15 @@ class SpansTask(TextTask):
 
     def score(self, case: Case, prediction: Sequence[Any], options: Options) -> Tally:
         # An outline has no offsets and no options, so a count that depends on either must pass it by.
-        outline = None if options.get("attributes") or options.get("concepts") else outline_of(case.gold, prediction)
-        if outline is None:
+        if options.get("attributes") or options.get("concepts"):
             return super().score(case, prediction, options)
+        labels = case.gold_names[0]
         for row in prediction:
             # A label that no gold has may have to be hidden for this text.
-            if row[0] not in case.gold_names[0]:
+            if row[0] not in labels:
                 return super().score(case, prediction, options)
-        return _tally_of(outline)
+        outline = outline_of(case.gold, prediction, with_overlaps=True)
+        return super().score(case, prediction, options) if outline is None else _tally_of(outline)
 
     def summarise(self, total: Tally, options: Options) -> dict[str, Any]:
         metrics = super().summarise(total, options)
@@ -118,6 +121,12 @@ SpansTask.figure_bounds = {**SpansTask.figure_bounds, **CONCEPT_BOUNDS}
 
 @lru_cache(maxsize=16_384)
 def _tally_of(outline: Outline) -> Tally:
-    gold, predicted = rows_of(outline)
+    return Tally(dict(Counter(chain.from_iterable(map(_counts_of, outline)))))
+
+
+@lru_cache(maxsize=16_384)
+def _counts_of(part: OutlinePart) -> tuple[str, ...]:
+    """The names of the counts to which one part of an outline adds 1."""
+    gold, predicted = rows_of((part,))
     case = Case(None, None, tuple(gold), ([row[0] for row in predicted],))
-    return SpansTask.scorecard.tally(judge(case, predicted, {}))
+    return tuple(SpansTask.scorecard.tally(judge(case, predicted, {})).counts)
