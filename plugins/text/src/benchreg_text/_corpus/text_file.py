@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from hashlib import sha256
 
 from benchreg import ShapeError, decode_text
 from benchreg_text._corpus.place import Place
@@ -19,7 +20,7 @@ def read_text(place: Place, limit: int, kind: str) -> str | None:
         # Other encodings take up to four times the bytes of UTF-8, in which the limits are stated.
         is_too_large = os.path.getsize(place.file) > 4 * limit
         with open(place.file, "rb", buffering=0) as file:
-            text = "" if is_too_large else decode_text(file.readall(), keep_mark=True, warn=place.warn)
+            text = "" if is_too_large else _decoded(file.readall(), place)
     except OSError:
         place.unreadable("a file cannot be read, or is not a regular file")
         return None
@@ -32,3 +33,15 @@ def read_text(place: Place, limit: int, kind: str) -> str | None:
     else:
         return text
     return None
+
+
+def _decoded(content: bytes, place: Place) -> str:
+    """A folder of predictions usually has a copy of each note, so a run looks at the same bytes only once."""
+    found_in_utf8: set[bytes] = place.source.shared.setdefault("utf8_files", set())
+    fingerprint = sha256(content).digest()
+    if fingerprint in found_in_utf8:
+        return content.decode()
+    text = decode_text(content, keep_mark=True, warn=place.warn)
+    if text.encode() == content:
+        found_in_utf8.add(fingerprint)
+    return text
