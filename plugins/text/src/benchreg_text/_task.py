@@ -16,18 +16,18 @@ if TYPE_CHECKING:
 class Case(NamedTuple):
     """A text with its sorted gold: rows for `spans`, and names for `labels`. Gold may come without its text.
 
-    `gold_names` has the labels and the attributes' values of the whole gold, which a report may name. `habits` says how
-    the gold's file counted offsets. `notes` are the cases that `per` has made into this one, and `id_names` the
-    headings under which `--attributes` may then hold its ID. For `labels`, `classes` describes the whole gold, and
-    `unanswered` has the labels that nobody filled in for this case, which leave its score. For `relations`,
-    `entities` has the spans that they may link.
+    `gold_names` has the labels and the attributes' values of the whole gold, which a report may name.
+    `offset_conventions` says how the gold's file counted offsets. `notes` are the cases that `per` has made into this
+    one, and `id_names` the headings under which `--attributes` may then hold its ID. For `labels`, `classes` describes
+    the whole gold, and `unanswered` has the labels that nobody filled in for this case, which leave its score. For
+    `relations`, `entities` has the spans that they may link.
     """
 
     id: str | None
     text: str | None
     gold: tuple[Any, ...]
     gold_names: tuple[Collection[str], ...] = ((),)
-    habits: tuple[str, ...] = ()
+    offset_conventions: tuple[str, ...] = ()
     notes: tuple[Case, ...] = ()
     attributes: Mapping[str, Any] = {}
     id_names: tuple[str, ...] = ()

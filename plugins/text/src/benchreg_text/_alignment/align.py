@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from benchreg_text._alignment.mention import OF_A_WHOLE_TEXT, Mention
-from benchreg_text._alignment.offsets import fit_offsets, is_whole_word, stale_fix, to_stored, warn_of_habits
+from benchreg_text._alignment.offsets import fit_offsets, is_whole_word, stale_fix, to_stored, warn_of_conventions
 from benchreg_text._alignment.quotes import align_quotes
 from benchreg_text._checks import UNFOUND, span_problem
 from benchreg_text._corpus.annotations import Span
@@ -33,14 +33,14 @@ def align(
     forgives: bool = False,
     any_case: bool = False,
 ) -> tuple[list[Mention], tuple[str, ...]]:
-    """The sound and scored mentions, with offsets into the text, and the habits of counting that were undone.
+    """The sound and scored mentions, with offsets into the text, and the conventions of counting that were undone.
 
     A quote alone is looked for. Beside offsets it must stand at them, and may show that they count CRLF as one, or the
-    like. `gold_habits` are those of the gold's own file, which a file of predictions with no quotes may share.
+    like. `gold_habits` are the conventions of the gold's own file, which predictions with no quotes may share.
     With `forgives`, a stale quote among sound ones is settled, and not refused, as standoff formats have a few.
     With `any_case`, a quote that is not found as it is written is looked for in other capitals.
     """
-    placed, quoted = [], []
+    with_offsets, quoted = [], []
     for mention in mentions:
         if mention.start is not None or mention.end is not None:
             if problem := span_problem(mention.start, mention.end):
@@ -49,14 +49,14 @@ def align(
                     mend = mention.place.naming(*lacking, otherwise=mend)
                 mention.place.invalid(cause, mend)
             else:
-                placed.append(mention)
+                with_offsets.append(mention)
         elif _has_quote(mention, text):
             quoted.append(mention)
-    habits: tuple[str, ...] = ()
+    conventions: tuple[str, ...] = ()
     if text is not None:
-        placed, habits = _hold_to_words(placed, text, gold_habits, forgives)
+        with_offsets, conventions = _hold_to_words(with_offsets, text, gold_habits, forgives)
         quoted = _find_quotes(quoted, text, is_gold, any_case) if quoted else []
-    return [mention for mention in (*placed, *quoted) if mention.is_scored], habits
+    return [mention for mention in (*with_offsets, *quoted) if mention.is_scored], conventions
 
 
 def _has_quote(mention: Mention, text: str | None) -> bool:
@@ -76,17 +76,17 @@ def _has_quote(mention: Mention, text: str | None) -> bool:
 
 
 def _hold_to_words(
-    mentions: list[Mention], text: str, gold_habits: tuple[str, ...], forgives: bool
+    mentions: list[Mention], text: str, gold_conventions: tuple[str, ...], forgives: bool
 ) -> tuple[list[Mention], tuple[str, ...]]:
     if not mentions:
         return [], ()
     place = mentions[0].place
     quotes = [_own_words(mention, text) for mention in mentions]
     spans = [(_fragments(mention), quote) for mention, quote in zip(mentions, quotes, strict=True)]
-    move, habits, stale = fit_offsets(text, spans)
-    if gold_habits and not any(quotes) and _counts_as_gold_does(mentions, text, gold_habits, place):
-        move, habits = to_stored(text, gold_habits), gold_habits
-    warn_of_habits(habits, place)
+    move, conventions, stale = fit_offsets(text, spans)
+    if gold_conventions and not any(quotes) and _counts_as_gold_does(mentions, text, gold_conventions, place):
+        move, conventions = to_stored(text, gold_conventions), gold_conventions
+    warn_of_conventions(conventions, place)
     sound = []
     for index, (mention, quote) in enumerate(zip(mentions, quotes, strict=True)):
         span = mention.start, mention.end = move(mention.start), move(mention.end)
@@ -104,7 +104,7 @@ def _hold_to_words(
             sound.append(mention)
             if quote is None and place.source.validating:
                 warn_of_cut_word(text, mention.end, mention.place)
-    return sound, habits
+    return sound, conventions
 
 
 def _fragments(mention: Mention) -> Sequence[Offsets]:
@@ -132,17 +132,17 @@ def _own_words(mention: Mention, text: str) -> str | None:
     return words
 
 
-def _counts_as_gold_does(mentions: list[Mention], text: str, habits: tuple[str, ...], place: Place) -> bool:
+def _counts_as_gold_does(mentions: list[Mention], text: str, conventions: tuple[str, ...], place: Place) -> bool:
     """With no quote to tell, the evidence is whether spans start and end with words. The gold's spans have no say."""
 
     def whole(move: Callable[[int], int]) -> int:
         return sum(is_whole_word(text, move(mention.start), move(mention.end)) for mention in mentions)
 
-    move = to_stored(text, habits)
+    move = to_stored(text, conventions)
     if all(move(mention.end) == mention.end and move(mention.start) == mention.start for mention in mentions):
         return False
     if whole(move) == whole(int):
-        cause = f"offsets with no quotes may {' and '.join(habits)}, and were read as they are written"
+        cause = f"offsets with no quotes may {' and '.join(conventions)}, and were read as they are written"
         place.warn(cause, "give each span its quote, which settles it")
     return whole(move) > whole(int)
 

@@ -48,9 +48,9 @@ def offset_hints(text: str, gold: Sequence[Offsets], predicted: Sequence[Offsets
     if found and not counts and 2 * max(found)[0] <= max(gold)[0] and len(found) < len(text):
         counts["tokens"] = max(_as_tokens(text, pattern, wanted, found) for pattern in _TOKENISERS)
     if "\r\n" in text or not text.isascii():
-        from benchreg_text._alignment.offsets import possible_habits, to_stored
+        from benchreg_text._alignment.offsets import possible_conventions, to_stored
 
-        moves = [to_stored(text, habits) for habits in possible_habits(text)[1:]]
+        moves = [to_stored(text, conventions) for conventions in possible_conventions(text)[1:]]
         counts["habits"] = max(
             (
                 len({(move(start), move(end)) for start, end in moved}.intersection(other))

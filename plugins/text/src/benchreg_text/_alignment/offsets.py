@@ -16,8 +16,8 @@ MARK = "do not count the byte order mark"
 UTF16 = "count UTF-16 units"
 RUNS_OVER = "a span runs past the end of the note, and counts as written"
 
-# For each habit of counting: the stored characters that it counts differently, and how many units it gives them.
-_HABITS = {CRLF: ("\r\n", 1), MARK: (r"\A\ufeff", 0), UTF16: ("[\U00010000-\U0010ffff]", 2)}
+# For each convention of counting: the stored characters that it counts differently, and how many units it gives them.
+_CONVENTIONS = {CRLF: ("\r\n", 1), MARK: (r"\A\ufeff", 0), UTF16: ("[\U00010000-\U0010ffff]", 2)}
 
 #: Marks that word processors and language models exchange for their plain forms. Each stays one character.
 TYPOGRAPHY = str.maketrans(
@@ -38,7 +38,7 @@ _NEAR_MISSES = {
 def fit_offsets(
     text: str, spans: Sequence[tuple[Sequence[Offsets], str | None]]
 ) -> tuple[Callable[[int], int], tuple[str, ...], set[int]]:
-    """How offsets map to the stored text, the habits of counting that this undoes, and which spans are stale.
+    """How offsets map to the stored text, the conventions of counting that this undoes, and which spans are stale.
 
     Each span is its fragments and its quote. The reading under which most quotes fit wins. On a tie, the one that
     assumes least does.
@@ -46,35 +46,35 @@ def fit_offsets(
     if all(quote is None or (len(parts) == 1 and _is_at(text, *parts[0], quote)) for parts, quote in spans):
         return int, (), set()
     readings = []
-    for habits in possible_habits(text):
-        move = to_stored(text, habits)
+    for conventions in possible_conventions(text):
+        move = to_stored(text, conventions)
         fits = {
             index: _fit(text, [(move(start), move(end)) for start, end in parts], quote)
             for index, (parts, quote) in enumerate(spans)
             if quote is not None
         }
         stale = {index for index, fit in fits.items() if not fit}
-        readings.append(((-len(stale), sum(fits.values())), (move, habits, stale)))
+        readings.append(((-len(stale), sum(fits.values())), (move, conventions, stale)))
     return max(readings, key=lambda reading: reading[0])[1]
 
 
-def possible_habits(text: str) -> list[tuple[str, ...]]:
-    """Each mix of habits that would change offsets into this text. The first is the empty one."""
-    possible = [habit for habit, (pattern, _) in _HABITS.items() if re.search(pattern, text)]
-    return [habits for size in range(len(possible) + 1) for habits in combinations(possible, size)]
+def possible_conventions(text: str) -> list[tuple[str, ...]]:
+    """Each mix of conventions that would change offsets into this text. The first is the empty one."""
+    possible = [convention for convention, (pattern, _) in _CONVENTIONS.items() if re.search(pattern, text)]
+    return [conventions for size in range(len(possible) + 1) for conventions in combinations(possible, size)]
 
 
-def warn_of_habits(habits: Sequence[str], place: Place, *, as_written: bool = False) -> None:
+def warn_of_conventions(conventions: Sequence[str], place: Place, *, as_written: bool = False) -> None:
     """Say how a note's offsets were counted, unless they count the stored text."""
-    if habits:
+    if conventions:
         outcome = "they count as written" if as_written else "they were mapped to the stored text"
-        place.warn(f"a note's offsets fit only if they {' and '.join(habits)}, and {outcome}")
+        place.warn(f"a note's offsets fit only if they {' and '.join(conventions)}, and {outcome}")
 
 
-def as_counted(text: str, habits: Collection[str]) -> str:
-    """The text into which offsets with these habits point. No string has UTF-16 offsets, so that habit is left."""
-    text = text.removeprefix("\ufeff") if MARK in habits else text
-    return text.replace("\r\n", "\n") if CRLF in habits else text
+def as_counted(text: str, conventions: Collection[str]) -> str:
+    """The text into which offsets with these conventions point. No string has UTF-16 offsets, so those stay."""
+    text = text.removeprefix("\ufeff") if MARK in conventions else text
+    return text.replace("\r\n", "\n") if CRLF in conventions else text
 
 
 def quote_fits(text: str, span: Offsets, quote: str) -> bool:
@@ -138,13 +138,13 @@ def _words(text: str) -> list[str]:
     )
 
 
-def to_stored(text: str, habits: Sequence[str]) -> Callable[[int], int]:
-    """The function from an offset that was counted with these habits to an offset in the stored text."""
-    if not habits:
+def to_stored(text: str, conventions: Sequence[str]) -> Callable[[int], int]:
+    """The function from an offset that was counted with these conventions to an offset in the stored text."""
+    if not conventions:
         return int
-    units = [_HABITS[habit][1] for habit in habits]
+    units = [_CONVENTIONS[convention][1] for convention in conventions]
     thresholds, shifts = [], [0]
-    for match in re.finditer("|".join(f"({_HABITS[habit][0]})" for habit in habits), text):
+    for match in re.finditer("|".join(f"({_CONVENTIONS[convention][0]})" for convention in conventions), text):
         shifts.append(shifts[-1] + len(match[0]) - units[(match.lastindex or 1) - 1])
         thresholds.append(match.end() - shifts[-1])
     return lambda offset: offset + shifts[bisect_right(thresholds, offset)]

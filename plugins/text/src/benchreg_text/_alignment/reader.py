@@ -69,22 +69,22 @@ class SpanReader:
         raise NotImplementedError
 
     def read(
-        self, given: Any, text: str | None, gold_habits: tuple[str, ...] = ()
+        self, given: Any, text: str | None, gold_conventions: tuple[str, ...] = ()
     ) -> tuple[Rows, int, tuple[str, ...]]:
-        """The rows of a `Document` or of an extractor's output, how many spans were skipped, and its offsets' habits.
+        """The rows of a `Document` or of an extractor's output, how many spans were skipped, and how it counts offsets.
 
-        `text` is the case's, and `gold_habits` are those with which the gold's file counted its offsets.
+        `text` is the case's, and `gold_conventions` are those with which the gold's file counted its offsets.
         """
         if type(given) is not Document:
             rows = self._plain_rows(given, text, self._usual_keys)
-        elif gold_habits or given.place.source.validating:
+        elif gold_conventions or given.place.source.validating:
             rows = None
         else:
             rows = self._plain_rows(given.items, text, given.span_keys or self._usual_keys, is_file=True)
-        return self._checked_rows(given, text, gold_habits) if rows is None else (rows, 0, ())
+        return self._checked_rows(given, text, gold_conventions) if rows is None else (rows, 0, ())
 
     def _checked_rows(
-        self, given: Any, text: str | None, gold_habits: tuple[str, ...]
+        self, given: Any, text: str | None, gold_conventions: tuple[str, ...]
     ) -> tuple[Rows, int, tuple[str, ...]]:
         is_file = isinstance(given, Document)
         mentions = []
@@ -99,8 +99,13 @@ class SpanReader:
                 mention.label = names
                 mentions.append(mention)
         forgives = is_file and given.is_standoff
-        aligned, habits = align(
-            mentions, text, is_gold=self.is_gold, gold_habits=gold_habits, forgives=forgives, any_case=self.is_lenient
+        aligned, conventions = align(
+            mentions,
+            text,
+            is_gold=self.is_gold,
+            gold_habits=gold_conventions,
+            forgives=forgives,
+            any_case=self.is_lenient,
         )
         rows: Rows = []
         places = []
@@ -109,24 +114,24 @@ class SpanReader:
                 mention.place.source.count("stale_quotes")
             if mention.other_places and self.is_lenient:
                 self.open_quotes.append(((mention.start, mention.end), *mention.other_places))
-            share = self._confidence(mention)
-            if mention.label and (share is None or self.threshold is None or share >= self.threshold):
+            rating = self._confidence(mention)
+            if mention.label and (rating is None or self.threshold is None or rating >= self.threshold):
                 row = (*mention.label, mention.start, mention.end)
-                rows.append((*row, share) if self.keeps_confidence else row)
+                rows.append((*row, rating) if self.keeps_confidence else row)
                 places.append(mention.place)
         if is_file and self.counts_repeats:
             warn_of_repeats(rows, places, is_gold=self.is_gold)
-        return sort_rows(rows), skipped, habits
+        return sort_rows(rows), skipped, conventions
 
     def _confidence(self, mention: Mention) -> float | None:
         if not self.keeps_confidence and self.threshold is None:
             return None
-        share = confidence(mention.fields.get(*mention.keys.confidence), mention.place)
-        if share is not None:
+        rating = confidence(mention.fields.get(*mention.keys.confidence), mention.place)
+        if rating is not None:
             self.has_ratings = True
         elif self.threshold is not None:
             mention.place.source.count(UNRATED)
-        return share
+        return rating
 
     def _remember(self, mention: Mention, names: tuple[str, str]) -> None:
         value = mention.fields.get(*self._values) if self._values else ""

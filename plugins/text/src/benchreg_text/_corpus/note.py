@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from attrs import Factory, evolve, frozen
 
-from benchreg_text._alignment.offsets import RUNS_OVER, as_counted, fit_offsets, stale_fix, warn_of_habits
+from benchreg_text._alignment.offsets import RUNS_OVER, as_counted, fit_offsets, stale_fix, warn_of_conventions
 from benchreg_text._corpus.annotations import Relation
 from benchreg_text._corpus.place import Place
 from benchreg_text._matching import Offsets
@@ -89,8 +89,8 @@ def assemble(
 ) -> Note:
     """A note from what a file holds. `defined` has every ID in it, and `faulty` those that have been reported."""
     faults_before = len(place.source.faults)
-    move, habits, unfit = fit_offsets(text, [(entity.fragments, entity.quote) for entity in written.values()])
-    warn_of_habits(habits, place, as_written=as_written)
+    move, conventions, unfit = fit_offsets(text, [(entity.fragments, entity.quote) for entity in written.values()])
+    warn_of_conventions(conventions, place, as_written=as_written)
     stale = {name for index, name in enumerate(written) if index in unfit}
     entities = {}
     for name, entity in written.items():
@@ -104,14 +104,14 @@ def assemble(
             place.invalid("a span ends past the end of the note", mend, entity.line, name, detail=detail)
             faulty.add(name)
             continue
-        elif habits and not as_written:
+        elif conventions and not as_written:
             fragments = [(move(first), move(last)) for first, last in entity.fragments]
             entity = evolve(entity, start=start, end=end, fragments=fragments)
         entities[name] = entity
     linked = _link_events(entities, events, attributes, defined, faulty, place)
     is_whole = is_whole and len(place.source.faults) == faults_before
-    counted_text = as_counted(text, habits) if as_written else text
-    return Note(text, counted_text, entities, linked, stale & entities.keys(), place, is_whole, habits)
+    counted_text = as_counted(text, conventions) if as_written else text
+    return Note(text, counted_text, entities, linked, stale & entities.keys(), place, is_whole, conventions)
 
 
 def _link_events(

@@ -118,10 +118,10 @@ def _follows(values: Sequence[Any], keys: Sequence[str]) -> bool:
 def _is_complete(grid: Grid, decision: Decision, layout: Layout) -> bool:
     """Whether it has the columns that every row would need. The fix names all that is missing."""
     roles, file = decision.roles, grid.file
-    is_placed = "quote" in roles or "span" in roles or ("start" in roles and ("end" in roles or "length" in roles))
+    has_location = "quote" in roles or "span" in roles or ("start" in roles and ("end" in roles or "length" in roles))
     label = layout.label_role
-    lacking = [] if is_placed else [name for name in _ENDS if name not in roles]
-    lacks_label = "label" not in roles and (layout.needs_label or not is_placed)
+    lacking = [] if has_location else [name for name in _ENDS if name not in roles]
+    lacks_label = "label" not in roles and (layout.needs_label or not has_location)
     lacking = [label, *lacking] if lacks_label else lacking
     if not grid.is_table and lacks_label:
         layout.report_no_list(grid.place(0))
@@ -131,7 +131,7 @@ def _is_complete(grid: Grid, decision: Decision, layout: Layout) -> bool:
     elif lacks_label:
         mend = file.naming(*lacking, otherwise="add it, or rename its heading")
         file.invalid(f"the table has no column {label}", f"{mend}; {OTHER_SUITES}")
-    elif grid.is_table and not (is_placed or ("id" in roles and "text" in roles)):
+    elif grid.is_table and not (has_location or ("id" in roles and "text" in roles)):
         mend = file.naming(*lacking, otherwise="add those columns: a span's own words go under quote")
         file.invalid("the table has neither start and end nor quote", mend)
     else:

@@ -67,8 +67,10 @@ def _notes(side: Side, schema: Schema, identifiers: Identifiers) -> Iterator[tup
                 identifiers.add_unread(document.text)
         unquoted = [(document.text, rows) for document, rows, _ in read if may_be_shifted(document)]
         shift = shift_of(unquoted, side) if unquoted else None
-        for document, rows, habits in read:
+        for document, rows, conventions in read:
             gold = tuple(shifted(rows, shift))
-            case = Case(document.id, document.text, gold, habits=habits, attributes=document.attributes)
+            case = Case(
+                document.id, document.text, gold, offset_conventions=conventions, attributes=document.attributes
+            )
             identifiers.add(case)
             yield case, document.place

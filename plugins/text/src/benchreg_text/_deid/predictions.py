@@ -164,7 +164,7 @@ def _paired(side: Side, cases: list[Case], options: Options) -> list[tuple[Case,
         if document and document.key == REDACTED:
             rows = _redacted_rows(document.items, case, document.place)
         elif document:
-            rows = maker.from_document(document, case.text, case.habits)[0]
+            rows = maker.from_document(document, case.text, case.offset_conventions)[0]
             if may_be_shifted(document):
                 unquoted.append((case, rows))
         pairs.append((case, rows))

@@ -39,31 +39,31 @@ class IdentifierRows(RowMaker):
         self._fragments: dict[Offsets, Sequence[Offsets]] = {}
 
     def read(
-        self, given: Any, text: str | None, gold_habits: tuple[str, ...] = ()
+        self, given: Any, text: str | None, gold_conventions: tuple[str, ...] = ()
     ) -> tuple[Rows, int, tuple[str, ...]]:
         if not isinstance(given, Document):
             given = _typed(given)
         elif given.places is None:
             given = evolve(given, items=_typed(given.items))
-        return super().read(given, text, gold_habits)
+        return super().read(given, text, gold_conventions)
 
     def from_document(
-        self, document: Document, text: str | None, gold_habits: tuple[str, ...] = ()
+        self, document: Document, text: str | None, gold_conventions: tuple[str, ...] = ()
     ) -> tuple[Rows, tuple[str, ...]]:
         self._fragments = {}
-        rows, habits = super().from_document(document, text, gold_habits)
+        rows, conventions = super().from_document(document, text, gold_conventions)
         for item in document.items or ():
             if type(item) is Span and item.fragments and text:
-                move = to_stored(text, habits)
+                move = to_stored(text, conventions)
                 self._keep_gaps([(move(start), move(end)) for start, end in item.fragments], text)
         if not self._fragments:
-            return rows, habits
+            return rows, conventions
         found: Rows = []
         for row in rows:
             offsets = [str(offset) for part in self._fragments.get(row[2:4], ()) for offset in part]
             whole = (row[0], " ".join(offsets), *row[2:])
             found += [whole] if self.is_gold else [(row[0], "", *part, row[4]) for part in parts_of(whole)]
-        return sort_rows(found), habits
+        return sort_rows(found), conventions
 
     def _from_note(self, note: Note) -> Rows:
         for entity in note.entities.values():

@@ -35,9 +35,9 @@ def load_dictionary(options: Options) -> Callable[[str], list[dict[str, Any]]]:
     )
     known = {}
     for phrase, counts in readings.items():
-        if (share := min(1.0, counts.total() / max(1, occurrences[phrase]))) >= 0.5:
+        if (confidence := min(1.0, counts.total() / max(1, occurrences[phrase]))) >= 0.5:
             label, *attributes = min(counts, key=lambda reading: (-counts[reading], reading))
-            known[phrase] = {"label": label, "attributes": dict(attributes), "confidence": share}
+            known[phrase] = {"label": label, "attributes": dict(attributes), "confidence": confidence}
     longest = _longest(known)
     return lambda text: [
         {**known[phrase], "start": start, "end": end} for phrase, start, end in _find(text, known, longest)

@@ -73,7 +73,7 @@ def _best_rules(pairs: Counter[Kind], labels: dict[Kind, Counter[str]], gold_cou
         f1 = 2 * matches / (gold_count + predicted)
         if f1 > best_f1:
             best_f1, best_size = f1, size
-    return {kind: {"label": label, "confidence": share} for share, kind, label in ranked[:best_size]}
+    return {kind: {"label": label, "confidence": confidence} for confidence, kind, label in ranked[:best_size]}
 
 
 def _span_finder(training: Sequence[dict[str, Any]]) -> Callable[[str], list[Span]]:

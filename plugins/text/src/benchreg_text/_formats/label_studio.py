@@ -169,8 +169,8 @@ def _text_key(tasks: Sequence[_Task], keys: Sequence[str], side: Side, file: Pla
     strings = [key for key in keys if any(type(task.data.get(key)) is str for task in tasks)]
     named = named_key(keys, side, "text")
     usual = Fields(dict.fromkeys(strings)).key(*TEXT, "sentence")
-    placed = _keys_under_regions(tasks, strings, [named, usual]) if side.task != "labels" else {}
-    candidates = set(placed.values())
+    region_keys = _keys_under_regions(tasks, strings, [named, usual]) if side.task != "labels" else {}
+    candidates = set(region_keys.values())
     if not candidates:
         targets = {result.target for task in tasks for result in task.results}
         candidates = {key for key in strings if key == usual or key in targets or len(strings) == 1}
@@ -181,8 +181,8 @@ def _text_key(tasks: Sequence[_Task], keys: Sequence[str], side: Side, file: Pla
         file.invalid("it is not clear which of a Label Studio task's data is its text", mend)
         return None
     chosen = named or candidates.pop()
-    elsewhere = {target for target, key in placed.items() if key != chosen}
-    if elsewhere and len(elsewhere) < len(placed):
+    elsewhere = {target for target, key in region_keys.items() if key != chosen}
+    if elsewhere and len(elsewhere) < len(region_keys):
         for task in tasks:
             kept = [result for result in task.results if result.target not in elsewhere]
             side.leave_out("other text's region", len(task.results) - len(kept))
@@ -201,15 +201,15 @@ def _keys_under_regions(tasks: Sequence[_Task], strings: Sequence[str], liked: S
             if result.quote and result.offsets:
                 for key in strings:
                     fits[result.target][key] += result.fit(task.data.get(key))
-    placed = {}
+    region_keys = {}
     for target, counts in fits.items():
         most = max(counts.values(), default=0)
         best = [key for key in strings if counts[key] == most]
         if most and len(best) > 1:
             best = [key for key in (liked[0], target, *liked[1:]) if key in best][:1]
         if most and best:
-            placed[target] = best[0]
-    return placed
+            region_keys[target] = best[0]
+    return region_keys
 
 
 def _controls(tasks: Sequence[_Task], keys: Sequence[str], side: Side, file: Place) -> list[str]:

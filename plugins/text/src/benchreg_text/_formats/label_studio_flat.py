@@ -139,12 +139,12 @@ def _imported_keys(sheet: _Sheet) -> set[str]:
 
 def _region_keys(sheet: _Sheet, imported: set[str], side: Side, file: Place) -> list[str] | None:
     """The keys that hold regions, and what other controls say of them."""
-    placed = []
+    region_keys = []
     for key in sheet.keys:
         items = [item for cell in sheet.cells(key) for item in listed_values(cell)]
         if any(_kind(item) and "start" in item for item in items):
-            placed.append(key)
-    drawn = [key for key in placed if not sheet.kinds(key) <= {"choices", "rating", "number"}]
+            region_keys.append(key)
+    drawn = [key for key in region_keys if not sheet.kinds(key) <= {"choices", "rating", "number"}]
     named = named_key([key for key in drawn if "labels" in sheet.kinds(key)], side, "label", "spans")
     if named is not None:
         drawn = [named]
@@ -162,7 +162,7 @@ def _region_keys(sheet: _Sheet, imported: set[str], side: Side, file: Place) -> 
     if not drawn:
         return []
     # A region's lone choice is written without its offsets, so such a control cannot be read at all.
-    whole = [key for key in placed if key not in imported and sheet.kinds(key).isdisjoint(("labels", "choices"))]
+    whole = [key for key in region_keys if key not in imported and sheet.kinds(key).isdisjoint(("labels", "choices"))]
     return list(dict.fromkeys([*drawn, *whole]))
 
 

@@ -184,8 +184,8 @@ def _corrects(record: Record, earlier: Sequence[Span], own: Sequence[Span], adde
     if record.get("_view_id") != "ner_manual":
         return False
     # Named entities cannot overlap, so one that lies on an earlier one replaces it.
-    placed = [(span.start, span.end) for span in (*earlier, *added) if type(span.start) is type(span.end) is int]
-    return any(second[0] < first[1] for first, second in pairwise(sorted(placed)))
+    with_offsets = [(span.start, span.end) for span in (*earlier, *added) if type(span.start) is type(span.end) is int]
+    return any(second[0] < first[1] for first, second in pairwise(sorted(with_offsets)))
 
 
 def _relations(answers: _Answers, spans: Sequence[Span]) -> list[Relation]:

@@ -173,16 +173,16 @@ def _add_feature(annotation: _Annotation, name: str, value: Any) -> None:
 
 
 def _add_spans(document: Document, annotations: list[_Annotation], side: Side, *, has_one_layer: bool) -> None:
-    placed = [one for one in annotations if one.offsets]
-    if has_one_layer and all(is_own_layer(one.layer) for one in placed):
+    with_offsets = [one for one in annotations if one.offsets]
+    if has_one_layer and all(is_own_layer(one.layer) for one in with_offsets):
         named = {}
-        for annotation in placed:
+        for annotation in with_offsets:
             for name, value in annotation.features.items():
                 if name in ("label", "value") or any(type(one) is str for one in listed_values(value)):
                     named[name] = value
         check_lone_layer(named, side, document.place)
     by_id: dict[int, Span] = {}
-    for annotation in placed:
+    for annotation in with_offsets:
         start, end = annotation.offsets or (0, 0)
         spans = layer_spans(annotation.layer, start, end, annotation.features, side)
         by_id[annotation.id] = spans[0]

@@ -56,7 +56,7 @@ class Linked:
     links: list[Link] = field(factory=list)
     names: dict[str, int] = field(factory=dict)
     listed: int = 0
-    habits: tuple[str, ...] = ()
+    offset_conventions: tuple[str, ...] = ()
     may_be_shifted: bool = False
     may_count_tokens: bool = False
     #: For each span that a relation gives by its place in a list, its own or that of the given spans, that place.
@@ -76,14 +76,19 @@ class Linked:
 
 
 def read_links(
-    document: Document, text: str | None, *, is_gold: bool, gold_habits: tuple[str, ...] = (), given: Entities | None
+    document: Document,
+    text: str | None,
+    *,
+    is_gold: bool,
+    gold_conventions: tuple[str, ...] = (),
+    given: Entities | None,
 ) -> Linked:
     """A `document` against its case's `text`. One that has no spans of its own may refer to those that are `given`."""
-    habits: tuple[str, ...] = ()
+    conventions: tuple[str, ...] = ()
     is_general = document.key == "spans" or (not document.items and document.record is not None)
     if document.items is None:
-        document, habits = _from_brat(document, text)
-        gold_habits, is_general = (), False
+        document, conventions = _from_brat(document, text)
+        gold_conventions, is_general = (), False
     items = listed(document.items, MAX_SPANS)
     if items is None:
         document.place.invalid("the spans are not a list", "give a list, or leave them out")
@@ -100,19 +105,19 @@ def read_links(
         if head is not None and tail is not None:
             linked.links.append(Link(relation, head, tail, place))
     if document.counts_utf16 and text and not text.isascii() and max(text) > "\uffff":
-        gold_habits = gold_habits or (UTF16,)
+        gold_conventions = gold_conventions or (UTF16,)
     if document.is_saved or table.has_given:
-        gold_habits = ()
+        gold_conventions = ()
     numbers = {id(item): number for number, item in enumerate(table.items)}
     own = evolve(document, items=table.items, places=None)
     mentions = read_mentions(own, text, LABEL, len(table.items))
     for mention in mentions:
         mention.place = table.places.get(numbers[id(mention.fields.item)], mention.place)
     forgives = document.is_standoff
-    sound, linked.habits = align(
-        mentions, text, is_gold=is_gold, gold_habits=gold_habits, forgives=forgives, any_case=True
+    sound, linked.offset_conventions = align(
+        mentions, text, is_gold=is_gold, gold_habits=gold_conventions, forgives=forgives, any_case=True
     )
-    linked.habits = linked.habits or habits
+    linked.offset_conventions = linked.offset_conventions or conventions
     linked.spans = {numbers[id(mention.fields.item)]: _entity(mention) for mention in sound}
     is_quoted = any(mention.quote or mention.words for mention in sound)
     linked.may_be_shifted = is_general and not (is_quoted or document.is_saved or table.has_given)

@@ -70,7 +70,7 @@ def _read_cases(side: Side, labels: Counter[str]) -> Iterator[tuple[Case, Place]
         entities = _entities(linked, rows, bool(source.options["given_spans"]), links_concepts)
         if is_in_doubt and not source.has_faults:
             entities = entities._replace(readings=both_readings(linked, entities, maker))
-        case = Case(document.id, text, tuple(rows), (labels,), linked.habits, (), document.attributes)
+        case = Case(document.id, text, tuple(rows), (labels,), linked.offset_conventions, (), document.attributes)
         cases.append((case._replace(entities=entities), document.place))
         labels.update(row[0] for row in rows)
     with_one_spelling(cases, labels, maker.schema.named)
@@ -192,7 +192,9 @@ def _predictions(side: Side, cases: list[Case], options: Options) -> list[tuple[
     for case, document in paired:
         linked = Linked()
         if document is not None:
-            linked = read_links(document, case.text, is_gold=False, gold_habits=case.habits, given=case.entities)
+            linked = read_links(
+                document, case.text, is_gold=False, gold_conventions=case.offset_conventions, given=case.entities
+            )
         read.append((case.text, linked))
     _settle(read, side)
     pairs = []

@@ -51,12 +51,12 @@ def shift_of(sides: Sequence[tuple[str | None, Rows]], side: Side) -> Shift | No
             whole += is_whole_word(text, start, end) or _is_nearly_whole(text, start, end)
         if whole > allowed:
             return None
-    for (start_by, end_by), habit in _SHIFTS.items():
+    for (start_by, end_by), convention in _SHIFTS.items():
         moved = [(text, start + start_by, end + end_by) for text, start, end in spans]
         words = [text[start:end] for text, start, end in moved if is_whole_word(text, start, end)]
         is_inside = all(start >= 0 and end <= len(text) for text, start, end in moved)
         if is_inside and len(spans) - len(words) <= allowed and len(set(words)) >= _LEAST_WORDS:
-            side.root.warn(f"the offsets of the {side.name} {habit}, and were corrected", _IF_MEANT)
+            side.root.warn(f"the offsets of the {side.name} {convention}, and were corrected", _IF_MEANT)
             return start_by, end_by
     return None
 

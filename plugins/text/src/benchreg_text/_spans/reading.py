@@ -105,17 +105,17 @@ def _documents(documents: list[Document], side: Side, maker: RowMaker, names: An
     unquoted = []
     open_quotes = {}
     for document in documents:
-        rows, habits = maker.from_document(document, document.text)
-        read.append((rows, habits))
+        rows, conventions = maker.from_document(document, document.text)
+        read.append((rows, conventions))
         if may_be_shifted(document):
             unquoted.append((document.text, rows))
         if maker.open_quotes:
             open_quotes[document] = tuple(maker.open_quotes)
             maker.open_quotes.clear()
     shift = shift_of(unquoted, side) if unquoted else None
-    for document, (rows, habits) in zip(documents, read, strict=True):
+    for document, (rows, conventions) in zip(documents, read, strict=True):
         gold = tuple(settled(rows, document.text, shift))
-        case = Case(document.id, document.text, gold, names, habits, (), document.attributes)
+        case = Case(document.id, document.text, gold, names, conventions, (), document.attributes)
         if document in open_quotes:
             case = case._replace(open_quotes=open_quotes[document])
         yield case, document.place
@@ -172,7 +172,7 @@ def _paired(side: Side, cases: list[Case], maker: RowMaker, resaved: RowMaker, m
             pairs.append((case, []))
             continue
         own = resaved if document.is_saved else maker
-        rows, _ = own.from_document(document, case.text, case.habits)
+        rows, _ = own.from_document(document, case.text, case.offset_conventions)
         if case.open_quotes:
             check_open_quotes(case, rows, document.place)
         if may_be_shifted(document):

@@ -71,21 +71,23 @@ class RowMaker(SpanReader):
         return label, self._attributes(_attribute_sources(mention.fields), mention.keys.renamed, mention.place)
 
     def _checked_rows(
-        self, given: Any, text: str | None, gold_habits: tuple[str, ...]
+        self, given: Any, text: str | None, gold_conventions: tuple[str, ...]
     ) -> tuple[Rows, int, tuple[str, ...]]:
-        return super()._checked_rows(_with_joined_tokens(given, text), text, gold_habits)
+        return super()._checked_rows(_with_joined_tokens(given, text), text, gold_conventions)
 
     def from_document(
-        self, document: Document, text: str | None, gold_habits: tuple[str, ...] = ()
+        self, document: Document, text: str | None, gold_conventions: tuple[str, ...] = ()
     ) -> tuple[Rows, tuple[str, ...]]:
-        """A document's rows, and the habits of counting that were undone."""
+        """A document's rows, and the conventions of counting that were undone."""
         if document.key == "conll":
             return self.from_chunks(document.items, document.place), ()
         if document.items is not None:
             if document.counts_utf16 and text and not text.isascii() and max(text) > "\uffff":
-                gold_habits = gold_habits or (UTF16,)
-            rows, _, habits = self.read(document, text, () if gold_habits and document.is_saved else gold_habits)
-            return rows, habits
+                gold_conventions = gold_conventions or (UTF16,)
+            rows, _, conventions = self.read(
+                document, text, () if gold_conventions and document.is_saved else gold_conventions
+            )
+            return rows, conventions
         if text is None:
             document.place.invalid("BRAT is read against a text, and the gold has none", "give the gold its text")
             return [], ()

@@ -63,8 +63,8 @@ class SpansTask(TextTask):
 
     def prediction_digest(self, case_digest: str, prediction: Sequence[Any]) -> str:
         rows = ""
-        for label, rest, start, end, share in prediction:
-            rows += f",[{quoted(label)},{quoted(rest)},{start},{end},{'null' if share is None else share}]"
+        for label, rest, start, end, confidence in prediction:
+            rows += f",[{quoted(label)},{quoted(rest)},{start},{end},{'null' if confidence is None else confidence}]"
         return (
             "sha256:" + sha256(f'{{"fixture_digest":"{case_digest}","prediction":[{rows[1:]}]}}'.encode()).hexdigest()
         )
