@@ -16,7 +16,7 @@ def test_calls_for_one_input_add_up_and_a_name_with_a_role_is_not_left_out():
     source.account("gold", "CSV", roles={"id": "Note ID"}, left_out={"column": ["smoker", "ward"], "relation": 2})
     source.account("gold", roles={"text": "text", "labels": ["smoker"]}, left_out={"relation": 1, "key": []})
     assert told(source)[0] == [
-        "Read gold as CSV (id from Note ID; text; labels from smoker), leaving out column ward; 3 relations."
+        'Read gold as CSV (id from "Note ID"; text; labels from "smoker"), leaving out column "ward"; 3 relations.'
     ]
 
 
@@ -25,7 +25,7 @@ def test_only_validate_names_files_and_neither_names_what_is_no_heading():
     left_out = {"file": ["quenby.pdf"], "column": ["MRN889900", "ward", "She smokes, at times."]}
     source.account("gold", "BRAT", file="orla.ann", left_out=left_out)
     lines, rows = told(source)
-    assert lines == ["Read gold as BRAT, leaving out 1 file; columns ward and 2 more."]
+    assert lines == ['Read gold as BRAT, leaving out 1 file; columns "ward" and 2 more.']
     assert [row[2] for row in rows] == ["BRAT", "orla.ann", "file quenby.pdf", "columns ward and 2 more"]
 
 

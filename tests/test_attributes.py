@@ -355,7 +355,7 @@ def test_a_named_column_of_ones_and_zeros_is_no_label_and_rows_of_a_case_must_ag
     write("wide.csv", "id,text,female,smokes\n" + "".join(f"{n},note {n},{n % 2},{n % 3 % 2}\n" for n in range(12)))
     caplog.set_level("INFO", "benchreg")
     report = benchreg.run("labels", data="wide.csv", predictions="wide.csv", by="female")
-    assert (list(report.metrics["by_label"]), "attributes from female" in caplog.text) == (["smokes"], True)
+    assert (list(report.metrics["by_label"]), 'attributes from "female"' in caplog.text) == (["smokes"], True)
     write("long.csv", "id,text,site,label\n1,note,A,x\n1,note,B,y\n")
     with pytest.raises(Refusal) as refused:
         benchreg.run("labels", data="long.csv", predictions="long.csv", by="site")
@@ -373,6 +373,6 @@ def test_validate_finds_what_would_refuse_the_run(cli):
 
 def test_a_paper_and_a_spreadsheet_get_the_gaps(cli):
     command = ("run", SUITE, "--data", save("notes.jsonl", notes()), "--by", "sex", "--intervals", "--format")
-    assert "Rests on & Gap & Gap interval & p" in cli(*command, "latex").stdout
+    assert "Based on & Gap & Gap interval & p" in cli(*command, "latex").stdout
     frame = pandas.read_csv(io.StringIO(cli(*command, "csv").stdout))
     assert set(frame.dropna(subset="p_value").slice) == {"groups.sex.F", "groups.sex.M"}

@@ -81,7 +81,7 @@ def test_saved_predictions_give_the_same_figures(routing):
     [
         ("r7,medical,0.9\n", "", "a case has no prediction"),
         ("r7,medical,0.9\n", "r7,medical,0.9\nr7,surgical,0.9\n", "a case has a second prediction"),
-        ("r7,medical,0.9\n", "r7,medical,0.9\nr700,medical,0.9\n", "a prediction is for no case"),
+        ("r7,medical,0.9\n", "r7,medical,0.9\nr700,medical,0.9\n", "a prediction matches no case"),
         ("r7,medical", "r7,Ann Lee", "the answer is not a ward"),
     ],
 )

@@ -35,7 +35,9 @@ def test_the_help_groups_the_commands_by_job(cli):
 def test_a_terminal_gets_the_answer_and_the_names_of_the_tables_that_do_not_fit(cli, terminal):
     shown = cli("run", "sdoh-extraction").stdout
     assert len(shown.splitlines()) < 30 and "overall" in shown.splitlines()[5]
-    assert "Add --full to see: By status." in shown and "lives_alone" not in shown and "no clinical validation" in shown
+    assert (
+        "Add --full to see: By status." in shown and "lives_alone" not in shown and "not clinical validation" in shown
+    )
 
 
 def test_a_long_table_is_cut_and_its_other_rows_are_counted(cli, terminal, many_labels):

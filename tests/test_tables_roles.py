@@ -36,13 +36,13 @@ def test_a_heading_whose_cells_are_the_same_or_blank_is_no_rival(read, content):
 def test_a_fallback_yields_to_a_better_name_and_is_listed_as_left_out(read):
     assert read("title,name\na,b\n")[0]["item"] == ["b"]
     sheet, said = read("name,thing\na,b\n")
-    assert (sheet["item"], said) == (["b"], ["Read data as CSV (item from thing), leaving out column name."])
+    assert (sheet["item"], said) == (["b"], ['Read data as CSV (item from "thing"), leaving out column "name".'])
 
 
 def test_every_column_and_title_is_accounted_for(read):
     _, said = read("Stock list\n,Item,count,ward,2031-03-02,\n0,a,1,b,c,\n", account="stock")
-    left_out = "columns ward and 1 more; 1 unnamed column; 1 title row"
-    assert said == [f"Read stock as CSV (item from Item; count), leaving out {left_out}."]
+    left_out = 'columns "ward" and 1 more; 1 unnamed column; 1 title row'
+    assert said == [f'Read stock as CSV (item from "Item"; count), leaving out {left_out}.']
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,9 @@ def test_an_error_cell_of_another_column_is_a_fault_only_when_that_is_looked_at(
     book.active.append(["a", "#DIV/0!", "x"])
     book.create_sheet("Notes")
     book.save(tmp_path / "book.xlsx")
-    assert read(tmp_path / "book.xlsx")[1] == ["Read data as xlsx (item), leaving out columns ratio, ward; 1 sheet."]
+    assert read(tmp_path / "book.xlsx")[1] == [
+        'Read data as xlsx (item), leaving out columns "ratio", "ward"; 1 sheet.'
+    ]
     sheet, _ = read(tmp_path / "book.xlsx#Sheet", keep_others=True)
     assert split_sheet(sheet.path) == (tmp_path / "book.xlsx", "Sheet")
     assert sheet.others["ward"] == ["x"]

@@ -74,9 +74,9 @@ def test_there_is_no_interval_below_ten_units_that_bear_on_the_figure():
     (nine,) = benchreg.intervals(made_run(counts([1, 0, 1] * 3 + [0] * 500, [1] * 9 + [0] * 500)))
     (ten,) = benchreg.intervals(made_run(counts([1, 0] * 5)))
     assert (nine.low, nine.high) == (None, None)
-    assert nine.note == "too few notes for an interval: this figure rests on 9 of the 509, and it takes 10"
+    assert nine.note == "too few notes for an interval: this figure uses 9 of the 509, and needs 10"
     (four,) = benchreg.intervals(made_run(counts([1, 0] * 2)))
-    assert four.note == "too few notes for an interval: 4, and it takes 10"
+    assert four.note == "too few notes for an interval: it has 4, and needs 10"
     assert nine.note in next(interval_tables([nine])).rows[0]
     assert ten.low < 0.5 < ten.high
 

@@ -111,7 +111,7 @@ def test_timelines_have_ids_and_attributes_in_python_in_a_manifest_and_in_a_tabl
     run = replay(*timelines, by="region", cluster="team")
     assert run.report.metrics["groups"]["region"]["N"] == replay(*timelines[::2]).report.metrics["overall"]
     assert {case.id for case in run.cases} == {timeline.name for timeline in timelines}
-    assert by_key(run)["event_recall"].note == "too few teams for an interval: 6, and it takes 10"
+    assert by_key(run)["event_recall"].note == "too few teams for an interval: it has 6, and needs 10"
 
     folder = save(tmp_path / "six", manifest='name = "six"\n[attributes]\nregion = "north"\n')
     table = write("timelines.csv", "timeline,team\nsix,blue\n")

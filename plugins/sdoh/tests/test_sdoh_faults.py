@@ -218,7 +218,7 @@ def test_a_file_that_is_not_utf8_is_read_with_a_warning(corpus, caplog):
 def test_the_columns_of_a_table_that_are_not_read_are_named(corpus, cli):
     table = corpus({"p.csv": "id,category,status,quote,keep\nn,tobacco,current,Smokes,FALSE\n"}) / "p.csv"
     done = cli("run", "sdoh-extraction", "--data", corpus({"n.txt": TEXT, "n.ann": ANN}), "--predictions", table)
-    assert "leaving out column keep" in " ".join(done.stderr.split())
+    assert 'leaving out column "keep"' in " ".join(done.stderr.split())
 
 
 PLANTED = ["Zebulon", "Quixley", "Orrowvale"]
@@ -270,3 +270,13 @@ def test_damaged_brat_gives_a_result_or_a_refusal_and_shows_no_text(suite, corpu
         exits.add(results[0].exit_code)
         shutil.rmtree(folder)
     assert exits == {0, 3}
+
+
+def test_a_key_that_clusters_the_notes_is_not_said_to_be_left_out(corpus, cli):
+    line = '{"id": "n", "patient_id": "p", "ward": "w", "text": "Smokes.", "gold": []}'
+    said = " ".join(cli("run", "sdoh-extraction", "--data", corpus({"g.jsonl": line}) / "g.jsonl").stderr.split())
+    assert 'attributes from "patient_id"), leaving out key "ward".' in said
+
+
+def test_a_run_on_the_bundled_notes_does_not_say_how_it_read_them(cli):
+    assert cli("run", "sdoh-extraction").stderr == ""

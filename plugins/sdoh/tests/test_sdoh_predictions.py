@@ -72,7 +72,7 @@ def test_a_workbook_is_a_table_too(score, tmp_path):
     ("files", "cause"),
     [
         (GOLD | {"ward/a.txt": TEXT + "\n"}, "text differs"),
-        (GOLD | {"ward/b.ann": ""}, "for no case"),
+        (GOLD | {"ward/b.ann": ""}, "matches no case"),
         (GOLD | {"ward/a.ann": ANN.replace("Tobacco 0 6", "Tobacco 1 7")}, "not at its offsets"),
         ({"ward/a.ann": ANN}, "has no prediction"),
         ({"p.jsonl": [NONE, NONE]}, "same id"),
@@ -207,10 +207,10 @@ def test_any_values_in_a_prediction_give_a_result_or_a_fault(corpus, record, fin
     [
         (["ward/a", 7], "leading zeros"),
         (["ward/a", "7.0"], "leading zeros"),
-        (["ward/a.txt", "007"], "but for the suffix"),
-        (["a", "007"], "but for the folder"),
-        (["ward\\a", "007"], "but for the folder"),
-        (["Ward/A", "007"], "but for capitals"),
+        (["ward/a.txt", "007"], "only in the suffix"),
+        (["a", "007"], "only in the folder"),
+        (["ward\\a", "007"], "only in the folder"),
+        (["Ward/A", "007"], "only in capitals"),
         (["ward/a", "007", "7"], "remove it"),
     ],
 )

@@ -168,7 +168,7 @@ def test_the_same_folders_give_the_same_release_and_other_ones_fail_the_audit(cl
     assert site("a") == benchreg.release("a/first", "a/later", site="a")
     site("b")
     assert "Reproduced" in cli("verify", "a.json", "--run", "a/first", "--run", "a/later").stdout
-    assert "does not commit" in benchreg.verify("a.json", runs=["b/first", "b/later"])[0]
+    assert "not made from these" in benchreg.verify("a.json", runs=["b/first", "b/later"])[0]
     forge("a.json", lambda content: content.update(cases=99))
     assert benchreg.verify("a.json") == []
     assert "its cases" in benchreg.verify("a.json", runs=["a/first", "a/later"])[0]

@@ -52,7 +52,7 @@ def test_the_official_rows_of_n2c2_have_no_upper_bound():
 def test_a_plausible_forgery_is_intact_says_so_and_is_not_reproduced(cli, write):
     write("report.json", json.dumps(forged(benchreg.run("toy"), "overall", "accuracy", 0.99)))
     result = cli("verify", "report.json")
-    assert result.exit_code == 0 and "Anyone can edit" in result.stdout and "held to no bounds" in result.stdout
+    assert result.exit_code == 0 and "Anyone can edit" in result.stdout and "ranges were not checked" in result.stdout
     result = cli("verify", "report.json", "--extractor", "counter")
     assert result.exit_code == 1 and "these differ: overall.accuracy" in result.stdout
 

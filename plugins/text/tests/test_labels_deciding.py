@@ -225,7 +225,7 @@ def test_a_saved_zero_shot_answer_scores_as_a_live_one(scores):
 def test_a_run_says_how_each_side_was_read(run, caplog):
     caplog.set_level(logging.INFO, "benchreg")
     run("note_id,a,b,ward / 1,1,0,east / 2,0,1,west", "note_id,pred / 1,a;b / 2,b")
-    for words in ("id from note_id; labels from a, b", "leaving out column ward", "label from pred", "semicolons"):
+    for words in ('id from "note_id"; labels from "a", "b"', 'leaving out column "ward"', 'from "pred"', "semicolons"):
         assert words in caplog.text
 
 

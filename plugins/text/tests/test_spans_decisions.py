@@ -260,7 +260,9 @@ def test_a_run_says_what_it_read_and_what_it_left_out(cli, corpus, csv):
     gold = corpus({"n0.txt": GOLD[0]["text"], "n0.ann": brat, "list.csv": "id\nn0\n"})
     found = csv([{"note_id": "n0", "type": "drug", "start": 6, "end": 14, "ward": "3a"}])
     said = " ".join(cli("run", "spans", "--data", gold, "--predictions", found).stderr.split())
-    assert all(words in said for words in ("1 relation", "1 file", "id from note_id", "label from type", "column ward"))
+    assert all(
+        words in said for words in ("1 relation", "1 file", 'id from "note_id"', 'label from "type"', 'column "ward"')
+    )
 
 
 def test_another_plugin_may_add_a_tool_as_the_readme_shows(cli, tmp_path):

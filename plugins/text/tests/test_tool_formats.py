@@ -442,7 +442,7 @@ def test_a_run_says_which_tool_it_read_and_what_it_left_out(path, caplog):
     results = [region(DRUG), {"from_name": "remark", "type": "textarea", "value": {"text": ["Hm."]}}]
     export = studio(task(results, data={"text": TEXT, "ward": "3a"}))
     benchreg.run("spans", data=path(export), extractor=lambda _: [])
-    assert all(words in caplog.text for words in ("Label Studio", "key ward", "control remark"))
+    assert all(words in caplog.text for words in ("Label Studio", 'key "ward"', 'control "remark"'))
 
 
 def test_conll_is_known_by_its_tags_though_its_first_token_has_a_blank(gold):

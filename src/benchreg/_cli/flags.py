@@ -77,7 +77,7 @@ def _format_flags(command: F) -> F:
 
     formats = click.Choice(["table", "json", "csv", "markdown", "latex"], case_sensitive=False)
     as_json = click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
-    chosen = click.option("--format", "output_format", type=formats, help="The output's form. By default, table.")
+    chosen = click.option("--format", "output_format", type=formats, help="The output format. By default, table.")
     decorated: Any = chosen(as_json(with_format))
     return decorated  # type: ignore[no-any-return]
 
@@ -86,22 +86,26 @@ _FLAGS: dict[str, Callable[[Any], Any]] = {
     "--registry": click.option(
         "--registry", metavar="FILE", help="A team's registry.toml. By default, the working directory's."
     ),
-    "--data": click.option("--data", metavar="PATH", help="Your own cases. `benchreg show SUITE` lists the formats."),
-    "--predictions": click.option("--predictions", metavar="PATH", help="Predictions that were made elsewhere."),
+    "--data": click.option("--data", metavar="PATH", help="Your gold. `benchreg show SUITE` lists the formats."),
+    "--predictions": click.option("--predictions", metavar="PATH", help="A file or folder with the system's output."),
     "--set": _set_flags,
     "--format": _format_flags,
     "--full": click.option("--full", is_flag=True, help="Print everything, even if that is more than a screen."),
-    "--cluster": click.option("--cluster", metavar="NAME", help="The attribute to resample by, or none."),
-    "--by": click.option(
-        "--by", multiple=True, metavar="NAME", help="Add results by this attribute. Repeat it for more."
+    "--cluster": click.option(
+        "--cluster", metavar="NAME", help="The column that identifies a patient or other cluster, or none."
     ),
-    "--weights": click.option("--weights", metavar="COLUMN", help="The cases' sampling weights, or none."),
-    "--strata": click.option("--strata", metavar="COLUMN", help="The strata that the cases were drawn from, or none."),
+    "--by": click.option(
+        "--by", multiple=True, metavar="NAME", help="Add results for each value of this column. Repeat it for more."
+    ),
+    "--weights": click.option("--weights", metavar="COLUMN", help="The column of sampling weights, or none."),
+    "--strata": click.option("--strata", metavar="COLUMN", help="The column of sampling strata, or none."),
     "--attributes": click.option(
-        "--attributes", metavar="TABLE", help="The cases' attributes, with a row for each id."
+        "--attributes", metavar="TABLE", help="Further columns for the cases, such as sex, with a row for each id."
     ),
     "--max-cases": click.option("--max-cases", type=int, metavar="N", help="Raise the limit on the number of cases."),
-    "--debug": click.option("--debug", is_flag=True, help="Show the traceback behind a refusal. It may hold text."),
+    "--debug": click.option(
+        "--debug", is_flag=True, help="Show the traceback behind a refusal. It may hold source text."
+    ),
 }
 
 

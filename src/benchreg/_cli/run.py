@@ -37,7 +37,12 @@ _SPARE_LINES = 4
 @click.command("run")
 @click.argument("suite")
 @shared_flags("--data")
-@click.option("--extractor", "--policy", metavar="NAME|MODULE:CALLABLE", help="The system under test.")
+@click.option(
+    "--extractor",
+    "--policy",
+    metavar="NAME|MODULE:CALLABLE",
+    help="The system to run: a name from `benchreg list`, or your own function.",
+)
 @shared_flags("--predictions", "--set", "--format", "--full")
 @click.option("--label", metavar="NAME", help="The system's name in the report.")
 @click.option(
@@ -49,10 +54,12 @@ _SPARE_LINES = 4
 @click.option("--save-predictions", metavar="FILE", help="Write the predictions in a form that --predictions reads.")
 @click.option("--workers", type=int, default=1, metavar="N", help="Extract in this many processes.")
 @click.option("--scheduler", metavar="ADDRESS", help="Extract on this Dask cluster. The cases travel to its workers.")
-@click.option("--timeout", type=float, metavar="SECONDS", help="End an extractor that takes longer over one case.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="Stop the run if one case takes longer than this.")
 @shared_flags("--max-cases")
 @click.option(
-    "--allow-network", is_flag=True, help="Allow the remote endpoint or scheduler or, with neither, the whole network."
+    "--allow-network",
+    is_flag=True,
+    help="Allow a server or scheduler on another machine. If the run names neither, allow the whole network.",
 )
 @shared_flags("--debug", "--registry")
 @progress_bar("Preparing the report")
@@ -122,7 +129,7 @@ def _for_people(
     report = run.report
     heading = f"{report.suite}: {report.model_name} on {format_count(report.fixture_count, run.task.case_noun)}"
     if run.weights:
-        heading += f", with rates weighted by {run.weights} and the sample's own counts"
+        heading += f", with rates weighted by {run.weights} (counts are not weighted)"
     counts = sorted((name, number) for name, number in report.metadata.get("counts", {}).items())
     own = [*run.tables()]
     tables: list[Block] = [*group_tables(run)]

@@ -70,10 +70,10 @@ class Account:
             if list(names) == [role]:
                 roles.append(role)
             elif names:
-                roles.append(f"{role} from {_listed(list(names), 'name', _NAMES_IN_A_LINE)}")
+                roles.append(f"{role} from {_listed(list(names), 'name', _NAMES_IN_A_LINE, quote=True)}")
         if roles:
             text += f" ({'; '.join(roles)})"
-        left_out = self._left_out(_NAMES_IN_A_LINE, with_files=False)
+        left_out = self._left_out(_NAMES_IN_A_LINE, in_sentence=True)
         if left_out:
             text += f", leaving out {'; '.join(left_out)}"
         return text
@@ -84,10 +84,10 @@ class Account:
         if self.files:
             rows.append(["read from", _listed(list(self.files), "file", _FILES_IN_A_TABLE, are_safe=True)])
         rows += [[role, _listed(list(names), "name", _MOST_NAMES)] for role, names in self.roles.items() if names]
-        rows += [["left out", text] for text in self._left_out(_MOST_NAMES, with_files=True)]
+        rows += [["left out", text] for text in self._left_out(_MOST_NAMES, in_sentence=False)]
         return [[self.name, *row] for row in rows]
 
-    def _left_out(self, most: int, *, with_files: bool) -> list[str]:
+    def _left_out(self, most: int, *, in_sentence: bool) -> list[str]:
         used = {name for names in self.roles.values() for name in names}.union(self.files)
         texts = []
         for kind, found in self.left_out.items():
@@ -96,12 +96,12 @@ class Account:
             if kind != "file":
                 shown = list(filter(looks_like_heading, names))[:most]
             else:
-                shown = names[:most] if with_files else []
+                shown = [] if in_sentence else names[:most]
             if not shown:
                 if total:
                     texts.append(format_count(total, kind))
                 continue
-            text = f"{kind if total == 1 else kind + 's'} {', '.join(shown)}"
+            text = f"{kind if total == 1 else kind + 's'} {_joined(shown, quote=in_sentence)}"
             if total > len(shown):
                 text += f" and {total - len(shown):,} more"
             texts.append(text)
@@ -123,9 +123,16 @@ def account_tables(accounts: Sequence[Account]) -> list[Table]:
     return [Table("How the data was read", ["Input", "Role", "Taken from"], rows)] if rows else []
 
 
-def _listed(names: Sequence[str], noun: str, most: int, *, are_safe: bool = False) -> str:
+def _listed(names: Sequence[str], noun: str, most: int, *, are_safe: bool = False, quote: bool = False) -> str:
     shown = [name for name in names if are_safe or looks_like_heading(name)][:most]
     if not shown:
         return format_count(len(names), f"unlisted {noun}")
     rest = len(names) - len(shown)
-    return ", ".join(shown) + (f" and {rest:,} more" if rest else "")
+    return _joined(shown, quote=quote) + (f" and {rest:,} more" if rest else "")
+
+
+def _joined(names: Sequence[str], *, quote: bool) -> str:
+    """In a sentence, quotation marks tell the user's own headings from the words around them."""
+    if quote:
+        names = [f'"{name}"' for name in names]
+    return ", ".join(names)

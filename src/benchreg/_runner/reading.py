@@ -74,8 +74,16 @@ def _batches(state: RunState) -> Iterator[Iterable[Item]]:
         raise
 
     require_pinned_files_read(source, state.opened)
-    for line in account_lines(list(source.accounts.values())):
-        log.info(line)
+    if _reads_users_data(config):
+        for line in account_lines(list(source.accounts.values())):
+            log.info(line)
     for cause, count in source.warning_counts.items():
         log.warning(cause if count == 1 else f"{cause} ({count:,} times; `benchreg validate` shows where)")
     state.case_groups.finish()
+
+
+def _reads_users_data(config: RunConfig) -> bool:
+    """How a suite reads its own bundled cases is of no use to anyone who runs it."""
+    source = config.source
+    given = (source.path, source.cases, source.predictions, source.predicted_records, source.attributes)
+    return config.suite.suite.needs_data or any(each is not None for each in given)

@@ -118,7 +118,7 @@ def _pair(
         for name in unsampled:
             del waiting[name]
     for name, answers in waiting.items():
-        cause = f"a {task.case_noun} has a second prediction" if name in seen else "a prediction is for no case"
+        cause = f"a {task.case_noun} has a second prediction" if name in seen else "a prediction matches no case"
         for line, _ in answers:
             fault(cause, "remove it, or correct its id", line, name)
 

@@ -52,7 +52,7 @@ TASK_OPTIONS = (
     _incidental("curve", "Give false alerts, recall and delay at every threshold of the items' confidence.", "flag"),
     _incidental(
         "max_wait",
-        "Find the least capacity at which no item waits more than this many days.",
+        "Find the fewest reviews a day at which no item waits more than this many days.",
         "integer",
         minimum=0,
         maximum=MAX_DAYS,
@@ -66,7 +66,7 @@ TASK_OPTIONS = (
     ),
     Option(
         "withdrawn_support",
-        "What citing a withdrawn report as support does.",
+        "Whether citing a withdrawn report refuses the run, or is counted.",
         default="refuse",
         choices=("refuse", "count"),
     ),
@@ -102,6 +102,12 @@ SYSTEM_OPTIONS = (
 
 #: What the language-model policy shows in one request.
 LLM_OPTIONS = (
-    Option("reports_per_request", "The most changed reports to decide in one request.", "integer", 10, minimum=1),
-    Option("earlier_reports", "The most queued or watched reports to show beside them.", "integer", 20, minimum=0),
+    Option("reports_per_request", "The maximum number of changed reports in one request.", "integer", 10, minimum=1),
+    Option(
+        "earlier_reports",
+        "The maximum number of queued or watched reports to show beside them.",
+        "integer",
+        20,
+        minimum=0,
+    ),
 )

@@ -19,7 +19,7 @@ _PRINTED = "-"
 
 @click.command("agree")
 @click.argument("suite")
-@click.option("--data", multiple=True, required=True, metavar="PATH", help="An annotator's reference. Repeat it.")
+@click.option("--data", multiple=True, required=True, metavar="PATH", help="One annotator's file. Repeat it for each.")
 @shared_flags("--set", "--format")
 @click.option(
     "--details",

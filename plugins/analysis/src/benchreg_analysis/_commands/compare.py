@@ -20,7 +20,7 @@ from benchreg_analysis._compare.export import to_latex
 @click.option("--slice", "slices", multiple=True, metavar="NAME", help="Show this slice or figure. Repeat it for more.")
 @click.option("--pairs", is_flag=True, help="Give a table for each later system, with every difference.")
 @price_flag
-@click.option("--detect", type=float, metavar="SIZE", help="Say how many units would show a difference of this size.")
+@click.option("--detect", type=float, metavar="SIZE", help="Estimate the sample size needed to detect this difference.")
 @shared_flags("--format")
 @progress_bar("Comparing")
 def command(folders: tuple[str, ...], prices: tuple[str, ...], output_format: str, **arguments: Any) -> None:

@@ -9,5 +9,5 @@ price_flag = click.option(
     "prices",
     multiple=True,
     metavar="[SYSTEM=]IN,OUT",
-    help="The price of a million tokens in, and out, such as gpt-4o=2.50,10. Repeat it for more systems.",
+    help="The prices of a million input and output tokens, such as gpt-4o=2.50,10. Repeat it for more systems.",
 )

@@ -38,9 +38,7 @@ def _pairs(comparison: Comparison) -> list[Table | str]:
         blocks += _sizes(comparison, later)
     if first.run is None:
         return [*blocks, "Differences are taken from the first run, which is missing. Name a finished run first."]
-    reading = (
-        f'"Better" and "worse" mean p < {SIGNIFICANCE}, for each metric on its own; "unclear" does not mean equal.'
-    )
+    reading = f"Better and worse mean p < {SIGNIFICANCE}, for each metric on its own. Unclear does not mean equal."
     return [*blocks, f"A difference is the later run's value minus the first's. {method_note(comparison)} {reading}"]
 
 

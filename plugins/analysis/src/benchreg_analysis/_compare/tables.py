@@ -32,9 +32,10 @@ def method_note(comparison: Comparison) -> str:
     clustered = clustered_run(runs)
     if clustered and clustered.row_clusters:
         rows_of = clustered.row_clusters
-        sentences.append(f"For their own figures, {plural(rows_of.unit)} with one {rows_of.name} are one unit.")
+        sentences.append(f"{plural(rows_of.unit).capitalize()} with the same {rows_of.name} are resampled together.")
     elif clustered:
-        sentences.append(f"{plural(clustered.task.case_noun).capitalize()} with one {clustered.cluster} are one unit.")
+        cases = plural(clustered.task.case_noun).capitalize()
+        sentences.append(f"{cases} with the same {clustered.cluster} are resampled together.")
     if runs and (runs[0].weights or runs[0].strata):
         sentences.append("Rates are weighted, and p also allows for unseen cases of the greatest weight.")
     return " ".join(sentences)
@@ -49,8 +50,8 @@ def sizes_table(detect: float, differences: Sequence[Difference], case_noun: str
             needed = f"{needed} ({format_count(found.cases_needed, case_noun)})"
         rows.append([found.label, found.differing_units, needed])
     note = (
-        "In all, if further units are like these. It rests on the units that differ, and is rough with fewer than 30. "
-        "A total has no estimate, and nor has a metric with too few units or with under two that differ."
+        "Needed is the size of the whole study, if new cases are like these. It is rough if under 30 units differ. "
+        "There is no estimate for a count, for a metric with too few units, or if fewer than two units differ."
     )
     return Table(
         f"To detect a difference of {detect:g} with 80% power", ["Metric", "Units that differ", "Needed"], rows, note

@@ -124,9 +124,7 @@ def estimate_difference(sample: Sample) -> Estimate:
         return Estimate(note=_TOO_OFTEN_NULL)
     (low, high), note = ends, sample.caveat
     if sample.differing < MIN_DIFFERING:
-        note = (
-            f"fewer than {MIN_DIFFERING} {plural(sample.noun)} differ, too few to settle it whatever the interval says"
-        )
+        note = f"fewer than {MIN_DIFFERING} {plural(sample.noun)} differ, so p cannot fall below 0.05"
     if sample.is_share and (sample.differing < MIN_DIFFERING or low == high):
         # Bonett and Price's interval, which adds a unit that each run alone gets right.
         size = (min(sample.effective(0), sample.effective(1)) or units) + 2
@@ -207,5 +205,5 @@ def _bootstrap(sample: Sample, contrast: Sequence[int], units: int) -> tuple[flo
 
 def _too_few(sample: Sample, units: int) -> Estimate:
     total = int(sample.times.sum())
-    count = f"this figure rests on {units} of the {total:,}" if units < total else units
-    return Estimate(note=f"too few {plural(sample.noun)} for an interval: {count}, and it takes {MIN_UNITS}")
+    count = f"this figure uses {units} of the {total:,}" if units < total else f"it has {units}"
+    return Estimate(note=f"too few {plural(sample.noun)} for an interval: {count}, and needs {MIN_UNITS}")

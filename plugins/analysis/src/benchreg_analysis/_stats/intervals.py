@@ -160,7 +160,7 @@ def interval_tables(found: Sequence[Interval], *, is_weighted: bool = False) -> 
 def _table(
     title: str, found: Sequence[Interval], note: str, more: Sequence[str] = (), cells: Sequence[Sequence[Cell]] = ()
 ) -> Table:
-    columns = ["Metric", "Value", "Low", "High", "Rests on", *more, "Note"]
+    columns = ["Metric", "Value", "Low", "High", "Based on", *more, "Note"]
     rows = [
         [i.label, i.value, i.low, i.high, format_count(i.units, i.unit), *(cells[row] if cells else ()), i.note]
         for row, i in enumerate(found)

@@ -64,7 +64,7 @@ def estimate_mean_difference(
     """
     units = min(map(sample.informative, [*first, *later]))
     if units < MIN_UNITS:
-        return Estimate(note=f"too few {plural(sample.noun)} for a test: {units}, and it takes {MIN_UNITS}"), None
+        return Estimate(note=f"too few {plural(sample.noun)} for a test: it has {units}, and needs {MIN_UNITS}"), None
     contrast = _mean_of(sample, later) - _mean_of(sample, first)
     values = sample.values.tolist()
     difference = statistics.mean(values[side] for side in later) - statistics.mean(values[side] for side in first)
@@ -76,7 +76,7 @@ def estimate_mean_difference(
     else:
         of_cases *= units / (units - 1)
     if 0 < differing < MIN_DIFFERING:
-        note = f"fewer than {MIN_DIFFERING} {plural(sample.noun)} differ, too few to settle it"
+        note = f"fewer than {MIN_DIFFERING} {plural(sample.noun)} differ, so p cannot fall below 0.05"
         # As in Bonett and Price's interval, a unit is added that each system alone gets right.
         of_cases += 2 / (units + 2) ** 2 if sample.is_share else 0
     spreads = _spreads_of_means(sample, first, later)

@@ -117,7 +117,7 @@ def _whole_weights(weights: Floats, tallies: Sequence[Sequence[Tally]], times: W
     whole = [int(fraction * scale) for fraction in fractions]
     repeated = sum(count * weight * own for count, weight, own in zip(rows, whole, times.tolist(), strict=True))
     if repeated > _MOST_ROWS or not all(whole):
-        raise CannotResample("a figure without terms cannot be resampled with so many weighted rows")
+        raise CannotResample("a figure that is not a ratio of counts cannot be resampled with so many weighted rows")
     return whole
 
 

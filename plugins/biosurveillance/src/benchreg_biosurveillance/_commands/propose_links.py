@@ -17,7 +17,7 @@ from benchreg_biosurveillance._suggestions.propose import COLUMNS, propose_links
 @click.option("--out", metavar="FILE", help="The table to write, such as links.csv. Without it, CSV is printed.")
 @click.option("--before", default=30, metavar="DAYS", help="How long before an event is ready its reports may come.")
 @click.option("--after", default=30, metavar="DAYS", help="How long afterwards they may come.")
-@click.option("--most", default=20, metavar="N", help="The most events to suggest for one report.")
+@click.option("--most", default=20, metavar="N", help="The maximum number of events to suggest for one report.")
 @click.option("--place", multiple=True, metavar="COLUMN", help="A column of places, in either table. Repeat it.")
 @click.option("--disease", multiple=True, metavar="COLUMN", help="A column of diseases, in either table. Repeat it.")
 @click.option("--timeline", metavar="NAME", help="The timeline, where the manifest has several.")

@@ -19,7 +19,9 @@ _USUAL = Scenario()
 
 @click.command("simulate", context_settings={"show_default": True})
 @click.argument("folder")
-@click.option("--seed", default=_USUAL.seed, metavar="N", help="The same settings give the same bytes everywhere.")
+@click.option(
+    "--seed", default=_USUAL.seed, metavar="N", help="The random seed. The same settings give the same files."
+)
 @click.option("--timelines", default=_USUAL.timelines, metavar="N", help="Timelines in each split.")
 @click.option("--days", default=_USUAL.days, metavar="N", help="The length of a timeline.")
 @click.option("--scale", default=_USUAL.scale, metavar="N", help="Multiplies a timeline's places, events and rumours.")

@@ -36,8 +36,8 @@ def detectors() -> list[Extractor]:
         version="1",
         options=[
             Option("method", "Which of the three EARS methods.", default="C1", choices=("C1", "C2", "C3")),
-            Option("min_sigma", "The least standard deviation of the baseline.", "number", 0, minimum=0),
-            _alpha("The one-sided level of the bound: by default 0.001, or 0.025 for C3."),
+            Option("min_sigma", "The minimum standard deviation of the baseline.", "number", 0, minimum=0),
+            _alpha("The one-sided significance level: by default 0.001, or 0.025 for C3."),
         ],
     )
     cusum = Extractor(
@@ -62,7 +62,7 @@ def detectors() -> list[Extractor]:
         options=[
             Option("variant", "The method of 1996, or of 2013.", default="noufaily", choices=("original", "noufaily")),
             Option("years", "How many earlier years the model uses.", "integer", 5, minimum=1, maximum=50),
-            _alpha("The one-sided level of the bound.", 0.05),
+            _alpha("The one-sided significance level.", 0.05),
         ],
     )
     return [ears, cusum, farrington]

@@ -32,7 +32,9 @@ SYSTEM_OPTIONS = (
 DATA_OPTIONS = (
     _incidental("outbreaks", "A table of the reference outbreaks, if the counts have no column outbreak.", "path"),
     _incidental("columns", "The table's own headings, as in series=Pathogen,series=Region,count=Cases.", "list"),
-    _incidental("format", "What a row is. Unset: as the columns say.", choices=("counts", "line_list")),
+    _incidental(
+        "format", "Whether a row is a count or a case. By default, the columns decide.", choices=("counts", "line_list")
+    ),
     _incidental("missing", "zero counts a period with no row, or no count, as 0.", choices=("refuse", "zero")),
     _incidental("unit", "The period of a line list, or to add daily counts up to.", choices=(DAY, WEEK, MONTH)),
     _incidental("weeks", "ISO weeks begin on Monday, and MMWR weeks on Sunday.", choices=(ISO, MMWR)),

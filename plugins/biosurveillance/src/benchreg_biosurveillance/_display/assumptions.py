@@ -46,7 +46,7 @@ def staffing_tables(overall: Mapping[str, Any], options: Options) -> list[Table]
         tables.append(Table("Workload", ["Figure", "Value"], rows, assumed))
     if "least_capacity" not in overall:
         return tables
-    columns = ["Longest wait in days", "Least capacity"]
+    columns = ["Longest wait in days", "Reviews a day"]
     row = [options["max_wait"], overall["least_capacity"]]
     if "least_hours_per_working_day" in overall:
         columns.append("Hours per working day")

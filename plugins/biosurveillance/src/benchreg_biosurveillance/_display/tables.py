@@ -15,7 +15,7 @@ _MOST_LISTED = 12
 _ONE_ROW_TABLES = (
     (
         "Finite queue",
-        "Waits are of reviewed items. {week}",
+        "Waits count only the items that were reviewed. {week}",
         {
             "reviewed_events": "Events reviewed",
             "mean_review_delay_days": "Mean delay",
@@ -132,7 +132,9 @@ def tables(report: BenchmarkReport) -> list[Table]:
         if field != "milestone" and (slices := metrics.get(f"by_{field}")):
             is_of_reports = any("reports" in figures for figures in slices.values())
             column = columns_by_key.get(f"by_{field}")
-            note = f"A row has only the events it reports. For sensitivity: --set overlap={column}"
+            note = (
+                f"Recall here counts only the events that a row's reports cover. For all events: --set overlap={column}"
+            )
             tables.append(
                 _slice("By", field, slices, *((_REPORT_COLUMNS, note) if is_of_reports else (_EVENT_COLUMNS, "")))
             )
@@ -210,8 +212,8 @@ def _dimensions(overall: Mapping[str, Any], options: Options) -> Iterator[Table]
 
 def _charged_label(options: Options) -> str:
     if options.get("max_delay") is None:
-        return f"Mean days, a miss as {options['miss_penalty']:,} or more"
-    return f"Mean days, a miss as {options['max_delay']:,}"
+        return f"Mean days, with misses as {options['miss_penalty']:,}+"
+    return f"Mean days, with misses as {options['max_delay']:,}"
 
 
 def _late_and_missed(metrics: Mapping[str, Any]) -> Iterator[Table]:

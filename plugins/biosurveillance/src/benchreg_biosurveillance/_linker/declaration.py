@@ -12,14 +12,20 @@ WATCH_SOURCES = 2
 OPTIONS = (
     Option(
         "similarity",
-        "The least text similarity at which a report joins a group. 0 links by place and time alone.",
+        "The minimum text similarity at which a report joins a group. 0 links by place and time alone.",
         "number",
         SIMILARITY,
         minimum=0,
         maximum=1,
     ),
     Option("gap_days", "A group that gains no report for longer than this is closed.", "integer", GAP_DAYS, minimum=0),
-    Option("items_per_group", "The most items queued for a group, one a day.", "integer", ITEMS_PER_GROUP, minimum=1),
+    Option(
+        "items_per_group",
+        "The maximum number of items queued for a group, one a day.",
+        "integer",
+        ITEMS_PER_GROUP,
+        minimum=1,
+    ),
     Option(
         "min_sources",
         "Sources that must corroborate a group, or under first_report report it, to queue it. 0 waits for none.",

@@ -67,7 +67,7 @@ def propose_links(
         out: A file to write the rows to. Once each has a decision, accept or reject, it serves as the links table.
         before: The most days by which a report may come before its event is ready.
         after: The most days by which it may come afterwards.
-        most: The most events to suggest for one report.
+        most: The maximum number of events to suggest for one report.
         place: The headings, in either table, that hold places. By default, the usual ones such as country.
         disease: The same for diseases.
         timeline: The name of the timeline, where a manifest has several.

@@ -23,7 +23,9 @@ from benchreg_sites._release.tables import pool_blocks
 @shared_flags("--format", "--full")
 @click.option("--html", metavar="FILE", help="Also write a page of forest plots.")
 @click.option("--figure", metavar="FILE", help="Also draw forest plots for a paper, as .svg, .pdf or .png.")
-@click.option("--metric", "metrics", metavar="NAME", multiple=True, help="What --figure draws. Default: the first.")
+@click.option(
+    "--metric", "metrics", metavar="NAME", multiple=True, help="A metric for --figure to draw. By default, the first."
+)
 @click.pass_context
 @progress_bar("Pooling")
 def command(

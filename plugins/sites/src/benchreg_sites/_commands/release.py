@@ -16,7 +16,10 @@ from benchreg_sites._release.tables import release_blocks
 @click.option("--out", required=True, metavar="FILE", help="Where to write the release.")
 @click.option("--site", metavar="NAME", help="Your site's name in a pool. Without it, the file's name is used.")
 @click.option(
-    "--min-cell", default=MIN_CELL, metavar="N", help="Protect counts below this (11). 0 gives exact figures."
+    "--min-cell",
+    default=MIN_CELL,
+    metavar="N",
+    help="Protect counts below this. By default, 11. 0 gives exact figures.",
 )
 @click.option("--sign", metavar="KEY", help="Sign with this OpenSSH key, into FILE.sig.")
 @progress_bar("Making the release")

@@ -16,13 +16,28 @@ _NOT_SHOWN = {"signed": "who vouches for it", "reproduced": "that its figures ar
 @click.command("verify")
 @click.argument("path", metavar="REPORT.json|RUN_DIR|RELEASE.json")
 @signers_option
-@click.option("--run", "runs", multiple=True, metavar="RUN_DIR", help="Make a release again from each of its folders.")
-@click.option("--data", metavar="PATH", help="Make the run again on this data, and compare the reports.")
-@click.option("--extractor", "--policy", metavar="NAME|MODULE:CALLABLE", help="The system, unless it is registered.")
+@click.option(
+    "--run",
+    "runs",
+    multiple=True,
+    metavar="RUN_DIR",
+    help="A run folder behind the release, to reproduce it. Repeat it for each.",
+)
+@click.option("--data", metavar="PATH", help="Repeat the run on this data, and compare the reports.")
+@click.option(
+    "--extractor",
+    "--policy",
+    metavar="NAME|MODULE:CALLABLE",
+    help="The system to run, unless the report names an installed one.",
+)
 @shared_flags("--predictions", "--set")
 @click.option("--attributes", metavar="FILE", help="The table of attributes that the run was given.")
 @shared_flags("--max-cases")
-@click.option("--allow-network", is_flag=True, help="Allow the remote endpoint or, with none, the whole network.")
+@click.option(
+    "--allow-network",
+    is_flag=True,
+    help="Allow a server on another machine. If the run names none, allow the whole network.",
+)
 @shared_flags("--registry")
 @click.pass_context
 @progress_bar("Verifying")

@@ -20,7 +20,7 @@ def pool_warnings(releases: Mapping[str, Release], pooled: Sequence[Pooled]) -> 
         if split := disagreement(dict(zip(ran, options, strict=True))):
             yield f"The output of {name} was read with other options at some sites: {split}."
         if unknown := ", ".join(site for site, system in ran.items() if not system.code):
-            yield f"Nothing shows which code {name} was at {unknown}."
+            yield f"The release of {unknown} does not identify the code of {name}, so it may differ between sites."
         if alarmed := ", ".join(site for site, system in ran.items() if system.has_warnings):
             yield f"The run of {name} printed a warning at {alarmed}. Ask what it said."
     if split := disagreement({site: release.cluster for site, release in releases.items()}):
@@ -33,9 +33,9 @@ def pool_warnings(releases: Mapping[str, Release], pooled: Sequence[Pooled]) -> 
             if twin != site:
                 yield f"{twin} and {site} give the same counts. If they are of the same data, it counts twice."
         if withheld := _withheld(site, pooled):
-            yield f"{site} withheld some figures, and is left out of those alone: {_listed(withheld)}."
+            yield f"{site} withheld these figures, so they are pooled without it: {_listed(withheld)}."
     if not pooled:
-        yield "Nothing can be pooled: every figure was withheld, or its metric has no terms."
+        yield "Nothing can be pooled: every figure was withheld, or is not a ratio of counts."
 
 
 def pool_notes(by_site: Mapping[str, Release], pooled: Sequence[Pooled]) -> Iterator[str]:
@@ -55,10 +55,10 @@ def pool_notes(by_site: Mapping[str, Release], pooled: Sequence[Pooled]) -> Iter
         yield f"Pooled without the sites whose data lacks them: {_listed(lacking)}."
     settings = [release.options for release in releases] + [s.options for r in releases for s in r.systems]
     if unknown := dict.fromkeys(name for options in settings for name, value in options.items() if value is None):
-        yield f"Releases withhold these digests, so nothing shows that each site had the same: {', '.join(unknown)}."
+        yield f"Releases leave out these options, so check that every site used the same: {', '.join(unknown)}."
     figures = (figure for release in releases for figure in release.figures if figure.is_headline)
     if labels := dict.fromkeys(f.label for f in figures if f.range and not f.counts):
-        yield f"Not pooled, as no counts add up to it: {', '.join(labels)}."
+        yield f"Not pooled, because they are not ratios of counts: {', '.join(labels)}."
 
 
 def _withheld(site: str, pooled: Sequence[Pooled]) -> list[str]:

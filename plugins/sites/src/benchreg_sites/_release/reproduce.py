@@ -70,11 +70,11 @@ def release_problem(release: Release, runs: Sequence[PathChoice]) -> str | None:
     min_cell = 0 if is_format_1 else release.min_cell
     again = build_release(folders, release.site, min_cell, lambda folder: read_salt(folder) or "")
     if [system.commitment for system in again.systems] != [system.commitment for system in release.systems]:
-        return "The release does not commit to these run folders. Give each of its own, in the order of its systems."
+        return "The release was not made from these run folders. Give its own, in the order of its systems."
     if is_format_1:
         names = parts_that_differ(release, again)
     else:
         names = [name for name in differing([release.to_dict(), again.to_dict()]) if name != "release_digest"]
     if names:
-        return f"The run folders are those of the release, and give another: it differs in its {', '.join(names)}."
+        return f"These run folders made the release, but now give one that differs in its {', '.join(names)}."
     return None

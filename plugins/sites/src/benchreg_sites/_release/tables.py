@@ -25,7 +25,7 @@ def release_blocks(release: Release) -> list[Table | str]:
         return [Table("", columns, rows, note + "The figures are exact.")]
     note += (
         f"Counts are given in classes: 0 to {release.rounded_to - 1}, and so on. Each range holds the exact figure, "
-        "and is not a confidence interval. A value is given where it is within 0.05 of all its range."
+        "and is not a confidence interval. Value is the middle of a range that is at most 0.1 wide."
     )
     columns = ["System", "Metric", "Range", "Value", "Numerator", "Denominator"]
     return [Table("", columns, [_protected_row(figure) for figure in headlines], note)]

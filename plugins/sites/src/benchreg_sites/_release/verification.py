@@ -109,7 +109,7 @@ def _check_release(file: Path, signers: PathChoice | None, runs: Sequence[PathCh
             found.problems.append(problem)
         else:
             same = "counts" if release.format_version == 1 else "release"
-            found.shown["reproduced"] = f"the run folders are those that it commits to, and give the same {same}"
+            found.shown["reproduced"] = f"it was made from these run folders, which give the same {same}"
 
 
 def _check_run(
@@ -155,9 +155,9 @@ def _check_run(
 
 def _bounds_words(name: Any, version: Any, found: Verification) -> str:
     if (task := scoring_task(name, version)) and task.figure_bounds:
-        return " and keeps to its task's bounds"
+        return ", and its figures are in range"
     reason = "its task declares none" if task else "its task is not installed at that version"
-    found.notes.append(f"The figures were held to no bounds, as {reason}.")
+    found.notes.append(f"The figures' ranges were not checked, as {reason}.")
     return ""
 
 
@@ -165,11 +165,11 @@ def _folder_words(folder: Path, found: Verification) -> str:
     state = read_state(folder)
     if not state.seal:
         found.notes.append("The folder is of format 1, in which the card and the details are not covered.")
-        return ". Its tallies add up to it"
+        return ". The cases' counts add up to it"
     has_details = os.access(folder / "details.json", os.R_OK)
     if state.details_sha256 and not has_details:
         found.notes.append("Its details were deleted, or you may not read them.")
-    return f". Its tallies add up to it, and its card {'and details are' if has_details else 'is'} unchanged"
+    return f". The cases' counts add up to it, and its card {'and details are' if has_details else 'is'} unchanged"
 
 
 def _note_reformatting(file: Path, written: str, found: Verification) -> None:

@@ -17,16 +17,14 @@ from benchreg_text._corpus.place import Place
 
 #: The usual ways in which an ID gets changed, each as a function that undoes the difference, with its mend.
 _SLIPS: dict[str, Callable[[str], str]] = {
-    "its id is the gold's but for leading zeros or a decimal point: keep the ids as text in spreadsheets and pandas": (
+    "the ids differ only in leading zeros or a decimal point: keep them as text in spreadsheets and pandas": (
         lambda name: name.removesuffix(".0").lstrip("0")
     ),
-    "its id is the gold's but for the suffix: a BRAT note's id has none": (
-        lambda name: re.sub(r"\.(?:txt|ann)$", "", name)
-    ),
-    "its id is the gold's but for the folder: use the same sub-folders, or point --data at the one that you predict": (
+    "the ids differ only in the suffix: a BRAT note's id has none": (lambda name: re.sub(r"\.(?:txt|ann)$", "", name)),
+    "the ids differ only in the folder: use the same sub-folders, or point --data at the one that you predict": (
         lambda name: re.split(r"[/\\]", name)[-1]
     ),
-    "its id is the gold's but for capitals or blanks: spell it as the gold does": lambda name: name.strip().casefold(),
+    "the ids differ only in capitals or blanks: spell them as the gold does": lambda name: name.strip().casefold(),
 }
 
 TEXT_DIFFERS = (
@@ -163,10 +161,10 @@ def _stray_problem(entry: Document, index: _Index) -> Problem:
         return "a predicted sentence is not in the gold", "give it the gold's exact tokens and breaks"
     if entry.id is not None and index.has_ids:
         brat = ": a BRAT note's id is its path without the suffix" * place.file.lower().endswith(".ann")
-        return "a prediction is for no case: its id is not in the gold", f"correct the id, or remove it{brat}"
+        return "a prediction matches no case: its id is not in the gold", f"correct the id, or remove it{brat}"
     if entry.text_digest and index.texts:
         mend = "give the gold's exact text, line ends included, or remove the prediction"
-        return "a prediction is for no case: its text is not in the gold", mend
+        return "a prediction matches no case: its text is not in the gold", mend
     key, other = ("text", "id") if entry.id is None else ("id", "text")
     mend = f"name each prediction's case by its {other}"
     if place.source.shared.get("is_conll"):

@@ -85,7 +85,7 @@ class Place:
         if not (option := self.codes.columns_option):
             return otherwise
         pairs = ",".join(f"{name}:HEADING" for name in names)
-        return f"name the file's own with --set {option}={pairs}" + (f", or {otherwise}" if otherwise else "")
+        return f"name your file's heading with --set {option}={pairs}" + (f", or {otherwise}" if otherwise else "")
 
     def invalid(self, cause: str, mend: str, line: int | None = None, name: str = "", *, detail: str = "") -> None:
         """The file is malformed, or contradicts itself."""

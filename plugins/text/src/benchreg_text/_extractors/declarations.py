@@ -28,7 +28,9 @@ _AGGREGATION = Option(
     choices=("first", "simple", "average", "max"),
 )
 _ZERO_SHOT = (
-    Option("zero_shot", "Ask an entailment model about each label. Unset, any entailment model is asked so.", "flag"),
+    Option(
+        "zero_shot", "Classify zero-shot, by asking about each label. By default, on for an entailment model.", "flag"
+    ),
     Option(
         "template", "The statement that a label is put into, at {}. Unset, a label that is a sentence stands alone."
     ),

@@ -54,6 +54,11 @@ class Side:
         """Tell the user how a `file` is read. `noun` is what its format calls the things that `decision` leaves out."""
         source = self.root.source
         roles = {role: [str(key) for key in decision.keys(role)] for role in decision.roles}
+        if self.is_gold:
+            # Keys such as patient_id fill no role here, but are read for the run's clusters and groups.
+            attributes = [key for key in decision.left_out if source.pick_attributes({key: ""})]
+            if attributes:
+                roles["attributes"] = [*roles.get("attributes", []), *attributes]
         source.account(self.name, decision.format, file=file.file, roles=roles, left_out={noun: decision.left_out})
         source.shared.setdefault(f"{self.name}_roles", {}).update(decision.roles)
         if self.is_gold and "id" in decision.roles and spelt(ID, decision.left_out):

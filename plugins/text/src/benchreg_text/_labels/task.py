@@ -34,10 +34,13 @@ class LabelsTask(TextTask):
     name = "labels"
     case_noun = "case"
     scorecard = SCORECARD
-    options = (*GOLD_OPTIONS, Option("per", "Make one case of the notes that share this column, such as patient_id."))
+    options = (
+        *GOLD_OPTIONS,
+        Option("per", "Score all the notes with one value in this column, such as patient_id, as one case."),
+    )
     system_options = (
         PREDICTION_MAP,
-        Option("threshold", "The confidence from which a label is predicted. Unset, it is 0.5.", "number"),
+        Option("threshold", "The lowest confidence at which a label counts. By default, 0.5.", "number"),
         CURVE_OPTION,
     )
     prediction_options = PREDICTION_OPTIONS
@@ -87,6 +90,8 @@ class LabelsTask(TextTask):
         scored = report.metadata.get("options", {}).get("labels", ())
         if len(scored) == 1:
             notes.append(f"The figures are those of the label {scored[0]}.")
+            if report.metadata.get("counts", {}).get("skipped_gold"):
+                notes.append("Cases with another label are its negatives, and skipped_gold counts those labels.")
         else:
             notes.append(skipped_note(report, "labels"))
         averages = evolve(averages, note=" ".join(notes).strip())
