@@ -12,6 +12,7 @@ import pytest
 
 import benchreg
 from benchreg_sdoh import (
+    SDOH_GOLD_PATH,
     SDOHBenchmarkCase,
     SDOHBenchmarkError,
     SDOHFinding,
