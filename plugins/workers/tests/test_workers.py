@@ -182,6 +182,16 @@ def test_a_case_that_cannot_be_pickled_is_refused_without_its_text():
     assert "confidential" not in str(raised.value) and raised.value.__context__ is None
 
 
+def test_a_time_out_is_for_each_case_of_many_that_are_sent_together_and_keeps_the_others(cli):
+    command = [*write_cases(300), "--out", "run", "--timeout", "1.5"]
+    for number in (200, 201):
+        Path(f"on case {number}").write_text("time.sleep(0.8)")
+    Path("on case 290").write_text("order.unlink(); time.sleep(60)")
+    assert "over case 291," in cli(*command).stderr
+    assert cli(*command).exit_code == 0
+    assert len(calls()) == 301
+
+
 def test_a_time_out_blames_no_single_case_of_a_batch():
     extractor = Extractor("stuck", "parity", lambda texts: time.sleep(60), batch_size=2)
     with pytest.raises(Refusal, match="extractor_timed_out") as raised:

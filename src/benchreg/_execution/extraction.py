@@ -81,6 +81,11 @@ class Extraction:
         concurrency: int = self._system.setting("concurrency")
         return batch_size * concurrency
 
+    @property
+    def is_one_by_one(self) -> bool:
+        """Whether a process gives each item's result before it starts the next, however many it is sent."""
+        return self.step == 1 and (self._system.setting("batch_size") or 1) == 1
+
     def start(self, warn: Callable[[str], None]) -> Processor:
         """`Job.start`, for a forked copy of the calling process, to which nothing need be sent."""
         return Loop(self._config, warn).load(self._system).process

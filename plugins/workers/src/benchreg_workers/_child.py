@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, NoReturn, TypeAlias
 
-from attrs import Factory, define, field
+from attrs import Factory, define, field, frozen
 
 from benchreg import Refusal, Unavailable, UsageError
 from benchreg.tools import Item, Scored, end_with
@@ -32,6 +32,14 @@ class Reply:
     seconds: float = 0.0
 
 
+@frozen
+class TimeLimit:
+    """The seconds that a whole batch may take or, if it is `per_case`, each of its cases."""
+
+    seconds: float
+    per_case: bool
+
+
 def send(pipe: IO[bytes], message: bytes) -> None:
     """Write one pickled message."""
     pipe.write(message)
@@ -47,17 +55,22 @@ def flush_streams() -> None:
 
 def serve(inbox: IO[bytes], outbox: IO[bytes], parent: int | str, start: Starter) -> NoReturn:
     """Load the extractor and say so, then answer each batch until the parent closes the pipe."""
+
+    def send_at_once(scored: Scored) -> None:
+        flush_streams()
+        send(outbox, pickle.dumps(scored, pickle.HIGHEST_PROTOCOL))
+
     try:
         end_with(parent, group=True)
         notes: list[str] = []
         process = None
         while True:
-            items: list[Item] = pickle.load(inbox) if process else []
+            items, is_timed_per_case = pickle.load(inbox) if process else ([], False)
             reply = Reply(notes=notes)
             started = time.monotonic()
             try:
                 process = process or start(notes.append)
-                process(items, reply.done.append, BATCH_SECONDS)
+                process(items, send_at_once if is_timed_per_case else reply.done.append, BATCH_SECONDS)
             except (Refusal, Unavailable, UsageError) as failure:
                 reply.failure = failure
             reply.seconds = time.monotonic() - started

@@ -20,7 +20,7 @@ from attrs import field, frozen
 
 from benchreg import Refusal, import_extra
 from benchreg.tools import Item, Job
-from benchreg_workers._child import Reply
+from benchreg_workers._child import Reply, TimeLimit
 from benchreg_workers._worker import DIED, Worker
 
 _CONNECT_SECONDS = 10
@@ -36,13 +36,13 @@ class _Batch:
     run: str
     job: Job = field(repr=False)
     items: Sequence[Item] = field(repr=False)
-    timeout: float | None
+    timeout: TimeLimit | None
 
 
 class ClusterPool:
     """The workers of the scheduler at `address`. Dask gives the batches of a worker that dies to another."""
 
-    def __init__(self, address: str, job: Job, timeout: float | None) -> None:
+    def __init__(self, address: str, job: Job, timeout: TimeLimit | None) -> None:
         self._distributed = import_extra("distributed", "dask")
         self._job = job
         self._timeout = timeout

@@ -13,7 +13,7 @@ from queue import Empty, SimpleQueue
 from typing import Protocol
 
 from benchreg.tools import Extraction, Item, Scored
-from benchreg_workers._child import BATCH_SECONDS, Reply
+from benchreg_workers._child import BATCH_SECONDS, Reply, TimeLimit
 from benchreg_workers._pool import LocalPool
 
 log = logging.getLogger("benchreg")
@@ -31,20 +31,22 @@ class _Pool(Protocol):
 def dispatch(extraction: Extraction) -> None:
     """Have other processes finish every item, or raise the first failure. None of them outlives the call."""
     items = extraction.items
+    limit = TimeLimit(extraction.timeout, extraction.is_one_by_one) if extraction.timeout else None
     pool: _Pool
     if extraction.scheduler is None:
         # A worker with no case to do would load a model for nothing.
         first = list(islice(items, extraction.workers))
         items = chain(first, items)
-        pool = LocalPool(len(first), extraction.start, extraction.job, extraction.timeout)
+        pool = LocalPool(len(first), extraction.start, extraction.job, limit)
     else:
         from benchreg_workers._cluster import ClusterPool
 
-        pool = ClusterPool(extraction.scheduler, extraction.job(), extraction.timeout)
+        pool = ClusterPool(extraction.scheduler, extraction.job(), limit)
     with closing(pool):
         extraction.started()
-        # A time-out is for one case or batch, so each is then sent alone.
-        _keep_busy(pool, items, extraction.emit, extraction.step, 1 if extraction.timeout else _MAX_STEPS)
+        # Where cases are worked on together, each such step is sent alone, so that it can be timed.
+        max_steps = 1 if limit and not limit.per_case else _MAX_STEPS
+        _keep_busy(pool, items, extraction.emit, extraction.step, max_steps)
 
 
 def _keep_busy(pool: _Pool, items: Iterator[Item], emit: Callable[[Scored], None], step: int, max_steps: int) -> None:

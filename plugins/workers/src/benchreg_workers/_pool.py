@@ -8,14 +8,14 @@ from queue import SimpleQueue
 
 from benchreg import Refusal
 from benchreg.tools import Item, Job, can_fork
-from benchreg_workers._child import Reply, Starter
+from benchreg_workers._child import Reply, Starter, TimeLimit
 from benchreg_workers._worker import DIED, Worker
 
 
 class LocalPool:
     """`count` workers, each served by a thread of this process."""
 
-    def __init__(self, count: int, start: Starter, job: Callable[[], Job], timeout: float | None) -> None:
+    def __init__(self, count: int, start: Starter, job: Callable[[], Job], timeout: TimeLimit | None) -> None:
         self._timeout = timeout
         self._workers: list[Worker] = []
         self._idle: SimpleQueue[Worker] = SimpleQueue()

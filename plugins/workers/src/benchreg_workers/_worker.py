@@ -8,14 +8,15 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from subprocess import PIPE, Popen
 from typing import IO, Protocol
 
 from benchreg import Refusal, UsageError, builtin_kind
-from benchreg.tools import Item, Job, windows_job
-from benchreg_workers._child import Reply, Starter, flush_streams, send, serve
+from benchreg.tools import Item, Job, Scored, windows_job
+from benchreg_workers._child import Reply, Starter, TimeLimit, flush_streams, send, serve
 
 DIED = "worker_died"
 TIMED_OUT = "extractor_timed_out"
@@ -96,15 +97,16 @@ class Worker:
         self._reaper.start()
         return self
 
-    def process(self, items: Sequence[Item], timeout: float | None) -> Reply:
+    def process(self, items: Sequence[Item], timeout: TimeLimit | None) -> Reply:
         """Have the worker do what it can of a batch. Loading the extractor is not timed."""
+        is_timed_per_case = timeout is not None and timeout.per_case
         try:
-            batch = pickle.dumps(items, pickle.HIGHEST_PROTOCOL)
+            batch = pickle.dumps((items, is_timed_per_case), pickle.HIGHEST_PROTOCOL)
         except Exception as error:
             problem = f"The cases cannot be sent to a worker: pickling raised {builtin_kind(error)}."
             return Reply(failure=UsageError(f"{problem} Make them plain records."))
-        timer = threading.Timer(min(timeout or 0, threading.TIMEOUT_MAX), self._time_out)
-        try:
+        done: list[Scored] = []
+        with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError):
             notes = []
             if not self._is_loaded:
                 loaded: Reply = pickle.load(self._outbox)
@@ -112,22 +114,44 @@ class Worker:
                     return loaded
                 self._is_loaded, notes = True, loaded.notes
             send(self._inbox, batch)
-            if timeout:
-                timer.start()
-            reply: Reply = pickle.load(self._outbox)
+            reply = self._await_reply(done, timeout)
+            reply.done[:0] = done
             reply.notes[:0] = notes
             if not self._has_timed_out:
                 return reply
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-            pass
-        finally:
-            timer.cancel()
-        if self._has_timed_out:
-            which = f"{'the batch from ' * (len(items) > 1)}case {items[0][0] + 1}"
-            cause = f"the extractor took more than {timeout:g} s over {which}, and was ended"
-            return Reply(failure=Refusal(TIMED_OUT, cause, "fix the extractor, or raise --timeout"))
+        if self._has_timed_out and timeout:
+            place = items[min(len(done), len(items) - 1)][0]
+            which = f"case {place + 1}"
+            if len(items) > 1 and not is_timed_per_case:
+                which = f"the batch from {which}"
+            cause = f"the extractor took more than {timeout.seconds:g} s over {which}, and was ended"
+            return Reply(done, Refusal(TIMED_OUT, cause, "fix the extractor, or raise --timeout"))
         cause = "a worker process ended without an answer: it crashed, was killed or ran out of memory"
-        return Reply(failure=Refusal(DIED, cause, "run the same command again; with --out, finished work is kept"))
+        return Reply(done, Refusal(DIED, cause, "run the same command again; with --out, finished work is kept"))
+
+    def _await_reply(self, done: list[Scored], timeout: TimeLimit | None) -> Reply:
+        """Results that come one by one before the reply go to `done`, and each starts the clock again."""
+        has_replied = threading.Event()
+        heard_at = time.monotonic()
+
+        def keep_time(seconds: float) -> None:
+            while time.monotonic() < heard_at + seconds:
+                if has_replied.wait(min(heard_at + seconds - time.monotonic(), threading.TIMEOUT_MAX)):
+                    return
+            if not has_replied.is_set():
+                self._time_out()
+
+        if timeout:
+            threading.Thread(target=keep_time, args=[timeout.seconds], daemon=True).start()
+        try:
+            while True:
+                message = pickle.load(self._outbox)
+                if isinstance(message, Reply):
+                    return message
+                done.append(message)
+                heard_at = time.monotonic()
+        finally:
+            has_replied.set()
 
     def end(self) -> None:
         """End the process, whatever it is doing, and wait until it is gone."""
