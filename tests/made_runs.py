@@ -3,7 +3,7 @@
 import statistics
 
 from benchreg import BenchmarkReport, Card, Metric, Run, Tally, Task, digest
-from benchreg._contract.results import ResultSet
+from benchreg._contract.result_set import ResultSet
 from benchreg._contract.summary import summarised
 
 RECALL = Metric("overall.recall", "Recall", terms=lambda counts: (counts["found"], counts["gold"]))

@@ -19,7 +19,7 @@ def test_digest_is_the_hash_of_compact_sorted_ascii_json():
 @pytest.mark.parametrize("count", [0, 1, 2, 4096, 4097, 9000])
 def test_the_streamed_digest_of_digests_equals_the_plain_one(count):
     digests = [benchreg.digest(number % 5000) for number in range(count)]
-    assert digest_of_digests(bytes.fromhex(each[7:]) for each in digests) == benchreg.digest(sorted(digests))
+    assert digest_of_digests(b"".join(bytes.fromhex(each[7:]) for each in digests)) == benchreg.digest(sorted(digests))
 
 
 def test_a_report_has_the_contracts_keys_and_digests():

@@ -15,7 +15,7 @@ from made_runs import Made
 
 import benchreg
 from benchreg import Refusal, Tally, digest
-from benchreg._contract.results import Labels, ResultSet
+from benchreg._contract.result_set import Labels, ResultSet
 from benchreg._contract.summary import report_metrics
 from benchreg.tools import Request, run_request
 

@@ -14,7 +14,8 @@ from ._contract.display import Cell as Cell, Table as Table
 from ._contract.hooks import hookimpl as hookimpl, hookspec as hookspec
 from ._contract.options import Option as Option, Options as Options
 from ._contract.report import BenchmarkReport as BenchmarkReport
-from ._contract.results import CaseResult as CaseResult, Run as Run
+from ._contract.result_set import CaseResult as CaseResult
+from ._contract.results import Run as Run
 from ._contract.source import Fault as Fault, Source as Source, shown_id as shown_id
 from ._contract.tally import (
     Metric as Metric,

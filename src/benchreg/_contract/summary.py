@@ -13,7 +13,7 @@ from benchreg._contract.task import Task
 from benchreg._errors import PluginMistake, UsageError
 
 if TYPE_CHECKING:
-    from benchreg._contract.results import ResultSet
+    from benchreg._contract.result_set import ResultSet
 
 
 def summarised(task: Task, total: Tally, recorded_options: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,12 +6,12 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
-from itertools import islice
+from collections.abc import Mapping
 from typing import Any
 
 PREFIX = "sha256:"
-_HASH_BYTES = 32
+HASH_BYTES = 32
+_CHUNK = 1024
 
 is_digest = re.compile(PREFIX + "[0-9a-f]{64}").fullmatch
 canonical_json = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
@@ -22,15 +22,16 @@ def digest(value: Any) -> str:
     return PREFIX + hashlib.sha256(canonical_json(value).encode("ascii")).hexdigest()
 
 
-def digest_of_digests(hashes: Iterable[bytes]) -> str:
-    """`digest` of the sorted list of these digests, given as raw hashes, without building that list's JSON."""
-    remaining = iter(sorted(hashes))
+def digest_of_digests(hashes: bytes | bytearray) -> str:
+    """`digest` of the sorted list of these digests, which are given as raw hashes end to end."""
+    # Text sorts twice as fast as bytes.
+    spelt = hashes.hex(" ", HASH_BYTES).split()
+    spelt.sort()
     hasher = hashlib.sha256(b"[")
-    separator = ""
-    while chunk := b"".join(islice(remaining, 4096)):
-        listed = chunk.hex(" ", _HASH_BYTES).replace(" ", f'","{PREFIX}')
+    for start in range(0, len(spelt), _CHUNK):
+        listed = f'","{PREFIX}'.join(spelt[start : start + _CHUNK])
+        separator = "," if start else ""
         hasher.update(f'{separator}"{PREFIX}{listed}"'.encode("ascii"))
-        separator = ","
     hasher.update(b"]")
     return PREFIX + hasher.hexdigest()
 

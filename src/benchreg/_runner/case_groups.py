@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any
 from attrs import evolve
 
 from benchreg._contract.attributes import NO_CLUSTER
-from benchreg._contract.results import HIDDEN_GROUP, Labels, ResultSet, Run
+from benchreg._contract.result_set import Labels, ResultSet
+from benchreg._contract.results import HIDDEN_GROUP, Run
 from benchreg._contract.source import shown_id
 from benchreg._contract.task import defines, part_member
 from benchreg._errors import BadData, UsageError, log, suggest

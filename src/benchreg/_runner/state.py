@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from benchreg._contract.results import ResultSet, Scored
+from benchreg._contract.result_set import ResultSet
+from benchreg._contract.results import Scored
 from benchreg._contract.timing import Stopwatch
 from benchreg._errors import PluginMistake, log, plugin_failure
 from benchreg._io.audit import noting_opened_files
@@ -69,15 +70,14 @@ class RunState:
         if self._progress:
             self.tell_progress()
 
-    def collect_recorded(self, items: Iterable[Item], score: Callable[[Any, str, Any], tuple[Tally, str]]) -> None:
+    def collect_recorded(self, items: Sequence[Item], score: Callable[[Any, str, Any], tuple[Tally, str]]) -> None:
         """Add the results of some cases whose predictions were recorded. `score` gives a tally and a digest."""
         take_prediction = self.predictions.get if self._keeps_predictions else self.predictions.pop
-        add_result = self.results.add
-        no_outcomes: dict[str, int] = {}
+        results = [score(case, case_digest, take_prediction(place)) for place, case, case_digest in items]
+        places, _, case_digests = zip(*items, strict=True)
+        tallies, prediction_digests = zip(*results, strict=True)
         try:
-            for place, case, case_digest in items:
-                tally, prediction_digest = score(case, case_digest, take_prediction(place))
-                add_result(case_digest, prediction_digest, tally, no_outcomes, place)
+            self.results.extend(case_digests, prediction_digests, tallies, places)
         except PluginMistake as mistake:
             raise self._unsound(mistake) from None
         self.tell_progress()

@@ -11,7 +11,8 @@ from typing import Any, Literal
 from attrs import Factory, frozen
 
 from benchreg._contract.declarations import Card
-from benchreg._contract.results import CaseResult, RowClusters, Scored
+from benchreg._contract.result_set import CaseResult
+from benchreg._contract.results import RowClusters, Scored
 from benchreg._contract.tally import Tally
 from benchreg._contract.timing import Timing
 from benchreg._io.digest import digest

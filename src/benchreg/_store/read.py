@@ -13,7 +13,8 @@ from typing import Any
 from benchreg._contract.details import Details, Mark, Passage
 from benchreg._contract.display import Table
 from benchreg._contract.report import GROUP_DIGESTS, SCHEMA_VERSION, WEIGHTS, BenchmarkReport
-from benchreg._contract.results import Labels, ResultSet, Run
+from benchreg._contract.result_set import Labels, ResultSet
+from benchreg._contract.results import Run
 from benchreg._contract.summary import report_metrics
 from benchreg._contract.tally import Tally
 from benchreg._discovery.code import Sources

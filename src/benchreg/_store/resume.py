@@ -74,7 +74,9 @@ def decide(
         lacks_predictions = wanted.saves_predictions or (wanted.details and found.run.details is None)
         is_enough = is_same_code and not lacks_predictions
         hashes = (bytes.fromhex(each.removeprefix(PREFIX)) for each in case_digests)
-        if (is_enough or not streams) and digest_of_digests(hashes) != found.run.report.metadata["fixture_digest"]:
+        if (is_enough or not streams) and digest_of_digests(b"".join(hashes)) != found.run.report.metadata[
+            "fixture_digest"
+        ]:
             raise taken(found.path, "a finished run on other data")
         if is_enough:
             return "reuse"

@@ -167,6 +167,8 @@ def literal(cell: str) -> Any:
     """The list or mapping in a cell, as JSON, Python, NumPy or R writes it, or None if it holds none."""
     if cell in _EMPTY:
         return []
+    if not cell.endswith((")", "]", "}")):
+        return None
     wrapped = _WRAPPED.fullmatch(cell)
     if wrapped:
         cell = wrapped[1]

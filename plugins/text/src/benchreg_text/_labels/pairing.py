@@ -23,7 +23,7 @@ def pair_entries(
         if indexes:
             if missing == "empty":
                 source.count("missing_predictions", 0)
-            return [(index,) for index in indexes]
+            return list(zip(indexes, strict=True))
     documents = [_document(entries, index) for index in range(len(entries))]
     if source.options["per"] and _are_for_notes(documents, cases, is_saved):
         notes = [note for case in cases for note in case.notes]
