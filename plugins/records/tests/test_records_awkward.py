@@ -153,3 +153,29 @@ def test_the_gold_or_its_schema_says_whether_a_column_is_a_checkbox(tmp_path):
     assert counts(scored(tmp_path, "id,a\n0,x\n", "id,a,a___note\n0,x,sure\n")) == (1, 0, 0, 0)
     both = "id,a___1\n0,1\n1,0\n"
     assert counts(scored(tmp_path, both, both, schema(a___1={"type": "boolean"}))) == (2, 0, 0, 0)
+
+
+def test_a_heading_s_unit_is_no_part_of_the_field_s_name(tmp_path):
+    gold, answers = "id,Weight (kg)\n0,70.5\n1,81\n2,65\n", ["70.5 kg", 81.0, "65 lb"]
+    for predictions in (numbered("weight", answers), as_csv([("id", "weight"), *enumerate(answers)])):
+        assert counts(scored(tmp_path, gold, predictions)) == (2, 1, 0, 0)
+    both = [{"id": 0, "Weight (kg)": 70.5, "weight": 155}]
+    assert counts(scored(tmp_path, "id,Weight (kg)\n0,70.5\n", both)) == (1, 0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("gold", "key"),
+    [("id,n,weight\n0,2,70\n", "weight_kg"), ("id,n,BP (high),BP (low)\n0,2,120,80\n", "bp")],
+)
+def test_a_key_that_may_be_a_lacking_field_is_refused(tmp_path, gold, key):
+    with pytest.raises(Refusal, match=f"most have the key {key}"):
+        scored(tmp_path, gold, [{"id": 0, "n": 2, key: 70}])
+    assert counts(scored(tmp_path, gold, [{"id": 0, "n": 2, "confidence": 0.9}]))[0] == 1
+
+
+def test_too_many_records_are_refused_before_their_values_are_read(tmp_path):
+    gold = "id,d\n0,03/04/2026\n1,04/05/2026\n"
+    with pytest.raises(Refusal, match="more than 1 records"):
+        scored(tmp_path, gold, gold, flags={"max_cases": 1})
+    gold = "id,a\n0,x\n1,\n"
+    assert counts(scored(tmp_path, gold, gold, flags={"max_cases": 1}, blank="skip")) == (1, 0, 0, 0)

@@ -4,14 +4,19 @@ import itertools
 import json
 import logging
 import random
+import re
 import warnings
+from unittest import mock
 
 import pytest
 from hypothesis import given, strategies as st
 from records_making import as_csv, counts, numbered, scored
 
 import benchreg
+from benchreg_records._scoring import judging
 from benchreg_records._scoring.assignment import best_pairs
+from benchreg_records._values import numbers
+from benchreg_records._values.text import fold, folded_values
 
 FIELDS = ("dose", "name", "route")
 OBJECTS = st.lists(st.dictionaries(st.sampled_from(FIELDS), st.integers(2, 4), min_size=1), max_size=4)
@@ -42,6 +47,45 @@ def test_the_assignment_has_the_greatest_weight(rows, columns, chance):
     assert len({row for row, _ in found}) == len({column for _, column in found}) == len(found)
     best = max(sum(weights[row][column] for row, column in pairs) for pairs in pairings(rows, columns))
     assert sum(weights[row][column] for row, column in found) == best
+
+
+@given(
+    st.text("0123456789.,-e ", max_size=18) | st.decimals(allow_nan=False).map(str), st.sampled_from([".", ",", ".,"])
+)
+def test_a_number_in_its_plain_spelling_is_read_as_any_other(text, marks):
+    quickly = numbers.read_number(text, marks)
+    with mock.patch.object(numbers, "_PLAIN", re.compile("(?!)")):
+        assert quickly == numbers.read_number(text, marks)
+    assert numbers.may_be_grouped(text) or not numbers.is_ambiguous(text)
+
+
+@given(st.dictionaries(st.sampled_from(FIELDS), st.text("aAß12 \0\u2212", max_size=5)))
+def test_a_record_is_folded_as_each_of_its_values_is(record):
+    assert folded_values(record) == {key: fold(value) for key, value in record.items()}
+
+
+@pytest.mark.parametrize("layout", ["records", "rows"])
+def test_remembered_pairs_give_the_tally_of_the_verdicts(tmp_path, monkeypatch, layout):
+    tallies = []
+
+    def score(case, prediction):
+        tallies.append(judging.score(case, prediction))
+        assert tallies[-1] == judging.SCORECARD.tally(judging.judge(case, prediction))
+        return tallies[-1]
+
+    monkeypatch.setattr("benchreg_records._task.score", score)
+    chance = random.Random(layout)
+    gold, answers, rows = [], [], [("id", "field", "value")]
+    for number in range(400):
+        gold.append({"id": number} | {key: chance.choice([*own, *own, None, ""]) for key, own in CHOICES.items()})
+        gold[-1]["sites"] = chance.sample(SITES, chance.randrange(3))
+        answers.append({"id": number, "sites": chance.sample(SITES, chance.randrange(3))})
+        rows.append((number, "", ""))
+        for key in chance.choices([*CHOICES, "made up"], k=5):
+            answers[-1][key] = chance.choice([*CHOICES.get(key, []), "junk", 70.9])
+            rows.append((number, key, answers[-1][key]))
+    scored(tmp_path, gold, answers if layout == "records" else as_csv(rows), blank="skip", tolerance="weight:0.5")
+    assert len(tallies) == len(gold)
 
 
 @given(OBJECTS, OBJECTS, st.booleans(), st.sampled_from([0, 1]))

@@ -39,9 +39,12 @@ def tables(report: BenchmarkReport) -> list[Table]:
     if not shown:
         return scorecard_tables(SCORECARD, report.metrics)
     rows = [[name, *(by_field[name].get(figure.key, "") for figure in figures)] for name in shown]
-    note = ""
+    notes = []
+    if any("sensitivity" in by_field[name] and by_field[name]["missed"] for name in shown):
+        notes.append("An unknown answer is neither yes nor no, so it lowers sensitivity or specificity.")
     if len(shown) < len(names):
-        note = f"The {len(shown)} commonest of {len(names):,} are shown, and --json has all."
+        notes.append(f"The {len(shown)} commonest of {len(names):,} are shown, and --json has all.")
+    note = " ".join(notes)
     own = Table("Yes-or-no and category fields", ["Field", *(figure.label for figure in figures)], rows, note)
     return [*scorecard_tables(SCORECARD, report.metrics), own]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -22,6 +23,7 @@ OTHER = "(other)"
 #: How a predicted value starts if it is not of its field's type. It then equals nothing.
 INVALID = "(invalid) "
 _MOST_REMEMBERED = 10_000
+_BRACKETED_END = re.compile(r"(.{0,200}\w) ?[(\[]([^()\[\]]{1,24})[)\]]")
 
 
 class Tolerance(NamedTuple):
@@ -85,6 +87,8 @@ class Fields:
 
     def __init__(self, fields: Iterable[Field] = ()) -> None:
         self.by_key = {each.key: each for each in fields}
+        #: The keys of fields such as "Weight (kg)" by their names without the brackets, where those are unique.
+        self.short_names: dict[str, str] = {}
         self._found: dict[str, Field | None] = {}
 
     def __iter__(self) -> Iterator[Field]:
@@ -100,6 +104,8 @@ class Fields:
         if spelling in self._found:
             return self._found[spelling]
         key = match_name(spelling, self.by_key)
+        if key is None and self.short_names:
+            key = self.short_names.get(match_name(spelling, self.short_names) or "")
         found = None if key is None else self.by_key[key]
         if len(self._found) < _MOST_REMEMBERED:
             self._found[spelling] = found
@@ -137,6 +143,12 @@ class Case:
     text: str | None = None
     attributes: Mapping[str, Any] = field(factory=dict)
     id_names: tuple[str, ...] = ()
+
+
+def split_brackets(key: str) -> tuple[str, str]:
+    """The name and the unit of a heading such as "Weight (kg)". Any other comes back whole, with no unit."""
+    parts = _BRACKETED_END.fullmatch(key)
+    return (parts[1], parts[2]) if parts else (key, "")
 
 
 def named(names: Iterable[str], noun: str = "field") -> str:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from benchreg import ContractBreach, Options, Parts, ScorecardTask, Verdict, digest
+from benchreg import ContractBreach, Options, Parts, ScorecardTask, Tally, Verdict, digest
 from benchreg_records._form import Case, Values
 from benchreg_records._options import OPTIONS, PREDICTION_OPTIONS
 from benchreg_records._reading.answers import read_output
-from benchreg_records._scoring.judging import judge
+from benchreg_records._scoring.judging import judge, score
 from benchreg_records._scoring.scorecard import SCORECARD
 from benchreg_records._values.text import folded_values
 from benchreg_text import PATIENT_ID_NAMES, PERSONAL_NAMES
@@ -49,6 +49,9 @@ class RecordsTask(ScorecardTask):
 
     def judge(self, case: Case, prediction: Values, options: Options) -> Iterable[Verdict]:
         return judge(case, prediction)
+
+    def score(self, case: Case, prediction: Values, options: Options) -> Tally:
+        return score(case, prediction)
 
     def prediction_digest(self, case_digest: str, prediction: Values) -> str:
         return digest([case_digest, folded_values(prediction)])

@@ -11,6 +11,7 @@ from attrs import frozen
 from benchreg_records._form import Field, Fields, Values
 from benchreg_records._reading.raw import Raw
 from benchreg_records._values.equality import are_equal
+from benchreg_records._values.numbers import may_be_grouped
 from benchreg_records._values.spelling import Speller, Style
 
 #: Each record of the gold with its prediction, which is still as it is written.
@@ -53,7 +54,7 @@ class Ballot:
         """The values that depend on the style, with their spelling in each."""
         spellers = {name: Speller(self.field, style) for name, style in styles.items()}
         readings = {}
-        for answer in self.written:
+        for answer in filter(may_be_grouped, self.written) if _differ_in_marks(styles) else self.written:
             spelled = {name: speller.spell(answer) for name, speller in spellers.items()}
             if len(set(spelled.values())) > 1:
                 readings[answer] = spelled
@@ -74,6 +75,10 @@ class Ballot:
 
     def _is_among(self, value: Any, expected: Collection[str]) -> bool:
         return isinstance(value, str) and any(are_equal(self.field, own, value) for own in expected)
+
+
+def _differ_in_marks(styles: Mapping[str, Style]) -> bool:
+    return len({style.decimal_marks for style in styles.values()}) > 1
 
 
 def _values_of(wanted: Field, fields: Fields, record: Raw) -> list[str]:

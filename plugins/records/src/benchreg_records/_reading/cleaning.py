@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from benchreg import is_missing
+from benchreg import is_missing, match_name
 from benchreg_records._form import Field, Fields, Values
 from benchreg_records._limits import MAX_CHARACTERS, MAX_DEPTH, MAX_LIST
 from benchreg_records._reading.raw import TOO_DEEP, Raw, Several
@@ -39,6 +39,7 @@ class Cleaner:
         self._default = default
         self._is_table = is_table
         self._spellers: dict[Field, Speller] = {}
+        self._known: dict[Fields, dict[str, Mapping[str, str]]] = {}
         self._items: Counter[Field] = Counter()
         self.unread: Counter[str] = Counter()
         #: The lists whose cells are not split at commas, as a value may have one.
@@ -61,7 +62,11 @@ class Cleaner:
         values: Values = {}
         if not record.keys() <= fields.by_key.keys():
             record = self._under_own_keys(fields, record, prefix, values)
+        known = self._known.get(fields) or self._known_in(fields)
         for key, written in record.items():
+            if type(written) is str and written in known[key]:
+                values[key] = known[key][written]
+                continue
             if written is None:
                 continue
             field = fields.by_key[key]
@@ -69,6 +74,18 @@ class Cleaner:
             if value is not None:
                 values[key] = None if value is SKIPPED else value
         return values
+
+    def _known_in(self, fields: Fields) -> dict[str, Mapping[str, str]]:
+        """For each field that takes one value, the spellings of those that it has had. Most values come many times."""
+        known = self._known[fields] = {}
+        for field in fields:
+            known[field.key] = {} if field.is_list else self._speller(field).known
+        return known
+
+    def _speller(self, field: Field) -> Speller:
+        if field not in self._spellers:
+            self._spellers[field] = Speller(field, self._styles.get(field.name, self._default))
+        return self._spellers[field]
 
     def _under_own_keys(self, fields: Fields, record: Raw, prefix: str, values: Values) -> Raw:
         """The record with its fields' own keys. A value in the place of a nested object goes into `values`."""
@@ -78,7 +95,7 @@ class Cleaner:
             field = fields.find(key)
             if field is None:
                 strays.append(key)
-            elif field.key in record and key != field.key and self._is_table:
+            elif field.key in record and key != field.key and (self._is_table or not match_name(key, [field.key])):
                 self.unread[prefix + key] += 1
             elif own.get(field.key) is None:
                 own[field.key] = written
@@ -109,10 +126,7 @@ class Cleaner:
             if written is None:
                 return None
             return self.misfit(field, _TOO_DEEP if written is TOO_DEEP else _NOT_ONE_VALUE, written)
-        speller = self._spellers.get(field)
-        if speller is None:
-            speller = self._spellers[field] = Speller(field, self._styles.get(field.name, self._default))
-        spelled = speller.spell(written)
+        spelled = self._speller(field).spell(written)
         if not isinstance(spelled, Problem):
             return spelled
         return self.blank(field) if spelled is BLANK else self.misfit(field, spelled, written)

@@ -19,6 +19,7 @@ SAVED_KEY = "records_version"
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\[?\s*\{\s*"')
+_OPENS_NEST = re.compile(r"\s*[\[{`]")
 _PATIENT_HEADINGS = ("patient_id", "subject_id", "participant_id", "mrn")
 
 #: From all headings of a table to those whose cells are needed. A spreadsheet's errors in the others do no harm.
@@ -79,11 +80,11 @@ def _add_records(side: Side, records: Iterable[tuple[int, Mapping[Any, Any]]], u
     for line, record in records:
         flat = flatten(unwrap(record))
         for nest in NESTS:
-            if isinstance(record.get(nest), Mapping):
+            if nest in record and isinstance(record[nest], Mapping):
                 flat = {key: value for key, value in flat.items() if not key.startswith(f"{nest}.")}
                 flat[nest] = record[nest]
         # Each line of JSON brings its own copy of every key.
-        side.records.append({keys.setdefault(key, key): value for key, value in flat.items()})
+        side.records.append(dict(zip(map(keys.setdefault, flat, flat), flat.values(), strict=True)))
         lines.append(line)
         if len(keys) > MAX_FIELDS and side.name == "gold":
             side.refuse(f"there are more than {MAX_FIELDS:,} keys", "give each record as one object, with an id")
@@ -113,7 +114,7 @@ def _add_table(side: Side, path: Path, choose: ColumnChoice, id_names: Sequence[
         # In rows of field and value, each ID would otherwise be held many times.
         columns[id_heading][:] = map(sys.intern, columns[id_heading])
     side.records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    nested = [key for key, cells in columns.items() if any(cell.lstrip()[:1] in tuple("[{`") for cell in set(cells))]
+    nested = [key for key, cells in columns.items() if any(map(_OPENS_NEST.match, set(cells)))]
     if nested:
         _read_nested_cells(side, nested, unwrap)
     if id_heading is not None and id_heading in map(str.strip, columns[id_heading]):

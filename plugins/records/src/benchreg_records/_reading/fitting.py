@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from benchreg import fold_name, match_name
 from benchreg_records._form import Fields, named
-from benchreg_records._limits import MAX_CHARACTERS
+from benchreg_records._limits import MAX_CHARACTERS, MAX_FIELDS
 from benchreg_records._reading.gold import Gold
 from benchreg_records._reading.notes import find_ids
 from benchreg_records._reading.settings import is_selected
@@ -124,6 +125,8 @@ def _require_fields(side: Side, fields: Fields, found: Mapping[str, Seen]) -> No
     has_fields = side.is_long or has_failed or any(is_of_form(fields, key) for key in side.keys)
     if (side.keys or side.left_out) and not has_fields:
         side.refuse(f"no {side.noun} is a field of the gold", f"use the gold's names, such as for {named(names[:1])}")
+    if not side.is_long:
+        _require_same_names(side, fields, names)
     for key, seen in found.items():
         field = fields.find(key)
         if field is not None and seen.children:
@@ -136,6 +139,22 @@ def _require_fields(side: Side, fields: Fields, found: Mapping[str, Seen]) -> No
             f"no prediction has a key for {named(names)}, so the gold's values there are missed; "
             "if the system was not asked for it, list it in --set skip_fields=NAME",
         )
+
+
+def _require_same_names(side: Side, fields: Fields, lacking: Sequence[str]) -> None:
+    """Where no prediction has a field, a key such as weight_kg beside the gold's weight would hold its answers."""
+    left_out = side.source.shared["gold"].form.left_out
+    others = [key for key in side.keys if lacking and not is_of_form(fields, key) and not is_of_form(left_out, key)]
+    if not others:
+        return
+    uses = Counter(key for record in side.records for key in record)
+    for key in [key for key in others if 2 * uses[key] > len(side.records)][:MAX_FIELDS]:
+        words = set(fold_name(key).split("_"))
+        for name in lacking:
+            own = set(fold_name(name).split("_"))
+            if own <= words or words <= own:
+                cause = f"no record has {named([name])}, and most have {named([key], side.noun)}, which may be it"
+                side.refuse(cause, "give both sides the same name, or list the field in --set skip_fields=NAME")
 
 
 def _require_whole_objects(side: Side, fields: Fields) -> None:

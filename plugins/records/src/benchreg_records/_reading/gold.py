@@ -67,6 +67,9 @@ def load_cases(source: Source) -> Iterator[Case]:
     side = _read(source, schema)
     if not side.records:
         return
+    # A record in which everything is skipped is no case.
+    if source.options["blank"] != "skip":
+        source.expect_cases(len(side.records))
     others = [_read_or_nothing(other, schema) for other in source.shared.get("references", ()) if other is not source]
     found = survey(side.records, {})
     form = form_of([side, *filter(None, others)], found, schema, source.options)
@@ -83,6 +86,7 @@ def load_cases(source: Source) -> Iterator[Case]:
     source.shared["form"] = partial(describe, form.fields)
 
     _clean(side, form, cleaner)
+    source.expect_cases(len(side.records))
     seal(form, side.records)
     _account(side, form, cleaner, is_inferred=schema is None)
     texts = _texts(side)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 
-from benchreg import Options, UsageError, looks_like_heading, match_name, suggest
-from benchreg_records._form import NO, OTHER, YES, Field, Fields, Form, Tolerance, named
+from benchreg import Options, UsageError, fold_name, looks_like_heading, match_name, suggest
+from benchreg_records._form import NO, OTHER, YES, Field, Fields, Form, Tolerance, named, split_brackets
 from benchreg_records._values.text import YES_OR_NO, fold, tidy
 
 _AMOUNT = re.compile(r"(\d{1,15}(?:\.\d{0,15})?|\.\d{1,15}) ?(%|d|days?)?")
@@ -52,8 +53,18 @@ def make_form(fields: Fields, unread: Collection[str], options: Options, unknown
     if not selected:
         raise UsageError("No field is left to score. Check the gold's headings, schema, fields and skip_fields.")
     left_out = Fields(field for field in fields if field.key not in selected.by_key)
+    _add_short_names(selected, [*fields.by_key, *unread])
     counts_others = not options["fields"] and OTHER not in (options["skip_fields"] or ())
     return Form(selected, left_out, counts_others)
+
+
+def _add_short_names(fields: Fields, every_key: Collection[str]) -> None:
+    """A system's key weight answers the heading "Weight (kg)", unless the gold has another that it could answer."""
+    uses = Counter(fold_name(split_brackets(key)[0]) for key in set(every_key))
+    for key in fields.by_key:
+        name, unit = split_brackets(key)
+        if unit and uses[fold_name(name)] == 1:
+            fields.short_names[name] = key
 
 
 def _check_names(fields: Fields, unread: Collection[str], options: Options) -> None:

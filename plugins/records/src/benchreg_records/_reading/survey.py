@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import filterfalse, islice
+from typing import Any
 
 from attrs import Factory, define
 
 from benchreg import is_missing
-from benchreg_records._form import NO, YES, Field, Fields
+from benchreg_records._form import NO, YES, Field, Fields, split_brackets
 from benchreg_records._limits import MAX_CHARACTERS
 from benchreg_records._reading.raw import Raw
 from benchreg_records._values.dates import day_of_serial, looks_like_date, orders_in
@@ -26,6 +28,7 @@ _UNIT = re.compile(r"°?[^\W\d]+(?:/[^\W\d]+\d?)*")
 _CODES = re.compile(r"\d\d?(?:, ?\d\d?)*", re.ASCII)
 _LARGEST_CODE = 20
 _HALF = 5
+_BATCH = 500
 
 
 @define(eq=False, repr=False)
@@ -35,28 +38,45 @@ class Seen:
     values: set[str] = Factory(set)
     is_list: bool = False
     children: dict[str, Seen] = Factory(dict)
+    _answers: dict[frozenset[str], set[str]] = Factory(dict)
 
     def answers(self, unknown: frozenset[str]) -> set[str]:
-        """Its tidy values that say something."""
-        tidied = {tidy(value) for value in self.values if len(value) <= MAX_CHARACTERS}
-        return {value for value in tidied if not is_missing(value) and not is_unknown(value, unknown)}
+        """Its tidy values that say something. Ask only when the survey is over."""
+        if unknown not in self._answers:
+            tidied = {tidy(value) for value in self.values if len(value) <= MAX_CHARACTERS}
+            filled = filterfalse(is_missing, tidied)
+            self._answers[unknown] = {value for value in filled if not is_unknown(value, unknown)}
+        return self._answers[unknown]
 
 
 def survey(records: Iterable[Raw], found: dict[str, Seen]) -> dict[str, Seen]:
     """Add what some records hold to `found`, and return it."""
-    for record in records:
-        for key, value in record.items():
-            seen = found.get(key)
-            if seen is None:
-                seen = found[key] = Seen()
-            if type(value) is str:
-                seen.values.add(value)
-            elif isinstance(value, list | dict):
-                items = value if isinstance(value, list) else [value]
-                seen.is_list = True
-                seen.values.update(item for item in items if isinstance(item, str))
-                survey([item for item in items if isinstance(item, dict)], seen.children)
+    remaining = iter(records)
+    while batch := list(islice(remaining, _BATCH)):
+        rows_by_keys = defaultdict(list)
+        for record in batch:
+            rows_by_keys[tuple(record)].append(record.values())
+        for keys, rows in rows_by_keys.items():
+            for key, column in zip(keys, zip(*rows, strict=True), strict=True):
+                if key not in found:
+                    found[key] = Seen()
+                _survey_column(column, found[key])
     return found
+
+
+def _survey_column(column: Sequence[Any], seen: Seen) -> None:
+    if set(map(type, column)) == {str}:
+        seen.values.update(column)
+        return
+    objects = []
+    for value in column:
+        seen.is_list = seen.is_list or isinstance(value, list | dict)
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, str):
+                seen.values.add(item)
+            elif isinstance(item, dict):
+                objects.append(item)
+    survey(objects, seen.children)
 
 
 def split_lists(seen: Seen, unknown: frozenset[str]) -> Seen:
@@ -134,6 +154,10 @@ def _infer_type(field: Field, answers: Collection[str]) -> None:
         field.kind = "number"
         field.allows_words = bool(words)
         field.may_be_days = all(map(day_of_serial, numbers))
+        unit = split_brackets(field.key)[1]
+        if unit == "%" or _UNIT.fullmatch(unit):
+            field.unit = unit
+            field.converts_units = False
     elif len(folded) <= MOST_CLASSES and max(map(len, answers)) <= _LONGEST_CLASS:
         field.kind = "category"
     if field.kind == "category" or field.allows_words:
@@ -191,8 +215,13 @@ def proofs(field: Field, answers: Collection[str], *, is_gold: bool) -> Counter[
     if field.kind != "number" or field.is_list:
         return Counter()
     # Among "1,2" and "1,2,3" a comma is no decimal mark. In an answer, the second is merely wrong.
-    for answer in answers if is_gold else ():
-        digits = split_unit(answer)[0]
-        if answer[0].isdecimal() and re.fullmatch(r"[\d, ]+", digits) and read_number(digits) is None:
-            return Counter()
+    if is_gold and any(map(_is_run_of_numbers, answers)):
+        return Counter()
     return decimal_marks_in(answers)
+
+
+def _is_run_of_numbers(answer: str) -> bool:
+    if not answer[0].isdecimal() or read_number(answer) is not None:
+        return False
+    digits = split_unit(answer)[0]
+    return re.fullmatch(r"[\d, ]+", digits) is not None and read_number(digits) is None

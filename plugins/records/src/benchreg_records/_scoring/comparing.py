@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from benchreg_records._form import Field, Fields, Values
@@ -24,7 +24,7 @@ _Weights: TypeAlias = list[list[int]]
 _BASE = 2**20
 
 
-def compare(fields: Fields, gold: Values, answer: Values) -> Iterator[Outcome]:
+def compare(fields: Iterable[Field], gold: Values, answer: Values) -> Iterator[Outcome]:
     """An outcome for each value of either side, and at least one for each field. What a side skipped is left out."""
     for field in fields:
         expected = gold.get(field.key, ())
@@ -159,13 +159,12 @@ def _add_matches(
 def _add_list_matches(
     weights: _Weights, field: Field, expected: Sequence[Values], given: Sequence[Values], worth: dict[str, int]
 ) -> None:
-    alone = Fields([field])
     filled = [(column, other) for column, other in enumerate(given) if other.get(field.key)]
     for row, one in enumerate(expected):
         if not one.get(field.key):
             continue
         for column, other in filled:
-            for leaf, kind, _, _ in compare(alone, one, other):
+            for leaf, kind, _, _ in compare([field], one, other):
                 if kind == MATCH:
                     weights[row][column] += worth[leaf.name]
 

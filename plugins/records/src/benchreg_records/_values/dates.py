@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date, timedelta
+from functools import lru_cache
 
 from benchreg import AMBIGUOUS_DATE, INVALID_DATE, DateProblem, parse_date
 
@@ -13,6 +14,9 @@ _SHORT_YEAR = re.compile(r"\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d|\d\d?[- ][A-Za-z]{3
 # A spreadsheet's cell that has lost its format shows a count of days. These are of the years 1927 to 2091.
 _SERIAL = re.compile(r"([1-6][0-9]{4})(?:[.,][0-9]+)?")
 _DAY_ZERO = date(1899, 12, 30)
+
+# A date is read for its field's type, for its file's order of day and month, and for its value, on both sides.
+_parse_date = lru_cache(maxsize=1 << 16)(parse_date)
 
 
 def day_of_serial(text: str) -> str | None:
@@ -39,9 +43,9 @@ def read_day(text: str, order: str | None) -> str | DateProblem:
     """The day that some tidy text names, as YYYY-MM-DD. `order` is used only where the text leaves it open."""
     if text.isdecimal() and len(text) != 8:
         return INVALID_DATE
-    moment = parse_date(text, None)
+    moment = _parse_date(text, None)
     if moment is AMBIGUOUS_DATE and order:
-        moment = parse_date(text, order)
+        moment = _parse_date(text, order)
     return moment if isinstance(moment, DateProblem) else moment.date().isoformat()
 
 
@@ -56,7 +60,7 @@ def orders_in(texts: Iterable[str]) -> Counter[str]:
     for text in texts:
         if text[:4].isdecimal():
             continue
-        fitting = [order for order in ("dmy", "mdy") if not isinstance(parse_date(text, order), DateProblem)]
+        fitting = [order for order in ("dmy", "mdy") if not isinstance(_parse_date(text, order), DateProblem)]
         if len(fitting) == 1:
             orders[fitting[0]] += 1
     return orders

@@ -15,8 +15,11 @@ _EXACT = Context(prec=_LONGEST)
 _EXPONENT = r"(?:[eE][+-]?\d{1,2})?"
 _WITH_POINT = re.compile(rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[, ']\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}", re.ASCII)
 _WITH_COMMA = re.compile(rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}", re.ASCII)
+#: A number that is already in its plain spelling, if it has no more digits than a double.
+_PLAIN = re.compile(r"(?=.{1,15}\Z)-?(?:[1-9]\d*|(?:0|[1-9]\d*)\.\d*[1-9])", re.ASCII)
 _TYPESET = str.maketrans("\u2212\u2013\u2019", "--'")
 _QUANTITY = re.compile(r"([+\u2212-]?[\d.,][\d., ]*?) ?([^\d\s.,+-].{0,24})")
+_GROUP = re.compile(r"[.,\uff0c\uff0e]\d{3}")
 _LEADING_ZERO = re.compile(r"0\d")
 
 
@@ -25,6 +28,8 @@ def read_number(text: str, decimal_marks: str = ".") -> str | None:
 
     `decimal_marks` settles 1,525 and 1.525: a mark that it has is a decimal mark, and the other groups thousands.
     """
+    if "." in decimal_marks and _PLAIN.fullmatch(text):
+        return text
     if len(text) > _LONGEST:
         return None
     if not text.isascii():
@@ -62,12 +67,17 @@ def decimal_marks_in(texts: Iterable[str]) -> Counter[str]:
     for text in texts:
         if "," not in text and "." not in text:
             continue
-        number = split_unit(text)[0].translate(_TYPESET)
+        number = text if _PLAIN.fullmatch(text) else split_unit(text)[0].translate(_TYPESET)
         fits_point = _WITH_POINT.fullmatch(number) is not None
         fits_comma = _WITH_COMMA.fullmatch(number) is not None
         if fits_point != fits_comma:
             marks["." if fits_point else ","] += 1
     return marks
+
+
+def may_be_grouped(text: str) -> bool:
+    """Whether a text has a point or a comma that could stand between thousands."""
+    return _GROUP.search(text) is not None
 
 
 def is_ambiguous(text: str) -> bool:

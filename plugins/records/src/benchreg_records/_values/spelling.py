@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from attrs import frozen
 
@@ -15,7 +16,8 @@ from benchreg_records._values.numbers import is_ambiguous, read_number, split_un
 from benchreg_records._values.text import YES_OR_NO, fold, tidy
 from benchreg_records._values.units import convert
 
-_MOST_REMEMBERED = 5_000
+_MOST_REMEMBERED = 100_000
+_LONGEST_REMEMBERED = 200
 _POINT_ZERO = re.compile(r"(?<=\d)[.,]0{1,2}$")
 _LABELLED_CODE = re.compile(r".+\(([\w.-]+)\)")
 _OR_UNKNOWN = "correct it or, if it means that the note does not say, list it in --set unknown=VALUE"
@@ -54,23 +56,33 @@ class Style:
     prefers_codes: bool = False
 
 
+# The gold, the predictions and each answer of an extractor share what has been spelled. It lasts as long as the form.
+_spellings: WeakKeyDictionary[Field, dict[Style, dict[str, str]]] = WeakKeyDictionary()
+
+
 class Speller:
-    """Spells the values of one field of one file, each distinct one once."""
+    """Spells the values of one field in one style, each distinct one once. `known` has those that it has spelled."""
 
     def __init__(self, field: Field, style: Style) -> None:
         self._field = field
         self._style = style
-        self.known: dict[str, str | Problem | None] = {}
+        self.known = _spellings.setdefault(field, {}).setdefault(style, {})
+        self._others: dict[str, Problem | None] = {}
 
     def spell(self, written: str) -> str | Problem | None:
         """The value's one spelling, None if it is unknown, or its problem."""
         if written in self.known:
             return self.known[written]
+        if written in self._others:
+            return self._others[written]
         if len(written) > MAX_CHARACTERS:
             return TOO_LONG
         spelled = self._spell(tidy(written))
-        if len(self.known) < _MOST_REMEMBERED:
-            self.known[written] = spelled
+        if len(written) <= _LONGEST_REMEMBERED and len(self.known) + len(self._others) < _MOST_REMEMBERED:
+            if isinstance(spelled, str):
+                self.known[written] = spelled
+            else:
+                self._others[written] = spelled
         return spelled
 
     def _spell(self, text: str) -> str | Problem | None:

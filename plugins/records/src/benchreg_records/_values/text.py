@@ -19,7 +19,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\0"))
 _FULL_WIDTH = {0xFF01 + place: 0x21 + place for place in range(94)}
 _TYPESET = str.maketrans("\u2212\u2010\u2011\u2013\u2018\u2019\u201c\u201d", "----''\"\"")
 # A blank between two digits parts two numbers, as in "1 2".
-_IDLE_BLANK = re.compile(r"(?<!\d) | (?!\d)")
+_IDLE_BLANK = re.compile(r" (?:(?<!\d )|(?!\d))")
 
 
 def tidy(text: str) -> str:
@@ -33,6 +33,10 @@ def tidy(text: str) -> str:
 @lru_cache(maxsize=50_000)
 def fold(text: str) -> str:
     """Tidy text without its capitals and spacing. Signs and other punctuation stay."""
+    return _fold(text)
+
+
+def _fold(text: str) -> str:
     text = text.casefold()
     if not text.isascii():
         text = text.translate(_TYPESET)
@@ -42,6 +46,11 @@ def fold(text: str) -> str:
 def folded_values(values: Any) -> Any:
     """A record's values, or one of them, in a form that is the same for every spelling and order."""
     if isinstance(values, dict):
+        if set(map(type, values.values())) == {str}:
+            # Folding them as one text is several times quicker. Tidy text has no null character.
+            parts = _fold("\0".join(values.values())).split("\0")
+            if len(parts) == len(values):
+                return dict(zip(values, parts, strict=True))
         return {key: fold(value) if type(value) is str else folded_values(value) for key, value in values.items()}
     if isinstance(values, list | tuple):
         return sorted(map(folded_values, values), key=sort_key)
