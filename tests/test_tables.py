@@ -460,3 +460,18 @@ def test_a_sheet_may_be_named_after_the_path(workbook):
     path = workbook([HEADER, *ROWS], lambda sheet: sheet.parent.copy_worksheet(sheet).delete_rows(2))
     assert (rows_of(f"{path}#sheet"), rows_of(f"{path}#Sheet Copy")) == (EXPECTED, EXPECTED[1:])
     assert "no sheet of the given name" in refusal_of(f"{path}#Other")
+
+
+def test_workbook_cells_are_placed_without_addresses_and_joined_from_their_runs(workbook):
+    runs = b"<is><r><t>Z</t></r><r><rPr><b/></rPr><t>oo</t></r><rPh><t>guide</t></rPh></is>"
+    cells = b'<c t="inlineStr">' + runs + b'</c><c><v>4</v></c></row><row r="9"><c r="A9" t="str"><v>b</v></c>'
+    added = {b"</sheetData>": b"<row>" + cells + b'<c r="B9"><v>5</v></c></row></sheetData>'}
+    path = rewrite(workbook([HEADER]), added)
+    assert rows_of(path) == [("Zoo", 4, ""), ("b", 5, "")]
+    assert list(read(path).lines) == [2, 9]
+
+
+def test_a_workbook_with_two_rows_of_one_number_or_with_entities_is_refused(workbook):
+    assert "damaged" in refusal_of(rewrite(workbook([HEADER, *ROWS]), {b'<row r="4"': b'<row r="3"'}))
+    declared = {b"<worksheet": b'<!DOCTYPE worksheet [<!ENTITY a "b">]><worksheet'}
+    assert "damaged" in refusal_of(rewrite(workbook([HEADER, *ROWS]), declared))

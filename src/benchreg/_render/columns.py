@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import Literal
 
 from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
 
 _GAP = 2
 _LONGEST_WHOLE_WORD = 28
@@ -30,6 +34,29 @@ def fit_columns(names: Sequence[str], rows: Sequence[Sequence[str]], width: int)
             parts.append(list(labels))
         parts[-1].append(column)
     return [_widened({column: least[column] for column in part}, natural, width) for part in parts]
+
+
+def wrap_cells(
+    cells: Sequence[str], width: int, justify: Literal["left", "right"], console: Console
+) -> list[list[str]]:
+    """The lines of each of a column's cells, all of this `width`."""
+    wrapped = {}
+    for cell in set(cells):
+        blanks = width - cell_len(cell)
+        if blanks >= 0:
+            wrapped[cell] = [cell + " " * blanks if justify == "left" else " " * blanks + cell]
+        else:
+            wrapped[cell] = [line.plain for line in Text(cell).wrap(console, width, justify=justify, overflow="fold")]
+    return [wrapped[cell] for cell in cells]
+
+
+def row_lines(columns: Sequence[Sequence[list[str]]], widths: Sequence[int]) -> Iterator[str]:
+    """The lines of the rows, from columns that `wrap_cells` gave."""
+    blanks = [" " * width for width in widths]
+    for cells in zip(*columns, strict=True):
+        for parts in zip_longest(*cells):
+            filled = [part or blank for part, blank in zip(parts, blanks, strict=True)]
+            yield (" " * _GAP).join(filled) + "\n"
 
 
 def _widened(widths: dict[int, int], natural: Sequence[int], width: int) -> dict[int, int]:

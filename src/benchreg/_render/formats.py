@@ -95,7 +95,7 @@ def _fitted(table: Table, rule: str) -> str:
     from rich.table import Table as Grid
     from rich.text import Text
 
-    from benchreg._render.columns import fit_columns
+    from benchreg._render.columns import fit_columns, row_lines, wrap_cells
 
     width = shutil.get_terminal_size().columns
     names, rows = _texts(table)
@@ -108,13 +108,15 @@ def _fitted(table: Table, rule: str) -> str:
         console.print(Text(_NO_ROWS))
     for number, widths in enumerate(fit_columns(names, rows, width) if rows else ()):
         grid = Grid(box=head_only, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        columns = []
         for column, cells in widths.items():
             justify: Literal["left", "right"] = "right" if table.is_numeric(column) else "left"
             grid.add_column(Text(names[column]), justify=justify, overflow="fold", width=cells)
-        for row in rows:
-            grid.add_row(*(Text(row[column]) for column in widths))
+            columns.append(wrap_cells([row[column] for row in rows], cells, justify, console))
         console.line(min(number, 1))
         console.print(grid)
+        # Rows have no style, and rich would take half a millisecond over each.
+        page.writelines(row_lines(columns, list(widths.values())))
     if table.note:
         console.print(Text(plain(table.note)), width=min(width, _NOTE_WIDTH))
     return page.getvalue().rstrip("\n")

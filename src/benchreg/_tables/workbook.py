@@ -6,28 +6,25 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.cell import range_boundaries
-from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
-from openpyxl.xml.functions import iterparse
+from openpyxl.xml.constants import SHARED_STRINGS
 
 from benchreg._errors import Refusal
 from benchreg._tables import problems
 from benchreg._tables.cells import format_typed, match_name
 from benchreg._tables.columns import Header, Wanted
-from benchreg._tables.problems import Reporter, Unreadable
+from benchreg._tables.problems import Problem, Reporter, Unreadable
 from benchreg._tables.sheet import Sheet
 from benchreg._tables.sheet_builder import SheetBuilder
+from benchreg._tables.workbook_cells import SheetCells, shared_strings, unescaped
 
 _BATCH_ROWS = 2000
 _SCAN_BYTES = 2**20
-_FORMULA = re.compile(rb"[<:]f[ >]")
-_ESCAPE = re.compile("_x(?![dD][89a-fA-F])([0-9A-Fa-f]{4})_")
 # Built-in formats of Chinese, Japanese, Korean and Thai dates and times, which openpyxl takes for plain numbers.
 _EAST_ASIAN_DATES = {*range(27, 37), *range(50, 59), *range(71, 82)}
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})["']""")
@@ -40,15 +37,13 @@ def read_workbook(content: bytes, wanted: Wanted, report: Reporter, name: str | 
             # zipfile never unpacks a member past the size that it declares.
             if sum(member.file_size for member in archive.infolist()) > problems.MAX_UNPACKED_BYTES:
                 raise Unreadable(problems.UNPACKS_TOO_LARGE)
-        book = _open(content, computed=True)
+        book = _open(content)
         worksheet, header = _choose_sheet(book, wanted, name)
-        has_formulas, merges = _scan(worksheet)
         builder = SheetBuilder(wanted, header, report)
         if name is None:
             builder.skipped["sheet"] = len(book.worksheets) - 1
-        _check_merges(merges, header, builder, report)
-        formulas = _open(content, computed=False)[worksheet.title] if has_formulas else None
-        return _read_rows(worksheet, formulas, header, builder, report)
+        _check_merges(_merges(worksheet), header, builder, report)
+        return _read_rows(worksheet, header, builder, report)
 
 
 @contextmanager
@@ -68,15 +63,11 @@ class _Reader(ExcelReader):
     def read_strings(self) -> None:
         """Keep escapes as they are. openpyxl undoes only that of the underscore, after which none can be trusted."""
         if part := self.package.find(SHARED_STRINGS):  # type: ignore[no-untyped-call]
-            with self.archive.open(part.PartName[1:]) as stream:
-                for _, node in iterparse(stream):
-                    if node.tag == f"{{{SHEET_MAIN_NS}}}si":
-                        self.shared_strings.append(Text.from_tree(node).content)  # type: ignore[union-attr]
-                        node.clear()
+            self.shared_strings.extend(shared_strings(lambda: self.archive.open(part.PartName[1:])))
 
 
-def _open(content: bytes, *, computed: bool) -> Any:
-    reader = _Reader(io.BytesIO(content), read_only=True, data_only=computed, keep_links=False)
+def _open(content: bytes) -> Any:
+    reader = _Reader(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
     reader.read()
     book: Any = reader.wb
     dates = {place for place, style in enumerate(book._cell_styles) if style.numFmtId in _EAST_ASIAN_DATES}
@@ -95,9 +86,7 @@ def _choose_sheet(book: Any, wanted: Wanted, name: str | None) -> tuple[Any, Hea
     for worksheet in book.worksheets:
         if worksheet.title == title or (title is None and worksheet.sheet_state == "visible"):
             rows = enumerate(worksheet.iter_rows(values_only=True), 1)
-            if header := wanted.search(
-                (line, [_unescaped(format_typed(value)) for value in row]) for line, row in rows
-            ):
+            if header := wanted.search((line, [unescaped(format_typed(value)) for value in row]) for line, row in rows):
                 found.append((worksheet, header))
     if not found:
         raise Unreadable(problems.EMPTY)
@@ -109,16 +98,15 @@ def _choose_sheet(book: Any, wanted: Wanted, name: str | None) -> tuple[Any, Hea
     return worksheet, header
 
 
-def _scan(worksheet: Any) -> tuple[bool, set[bytes]]:
-    """Whether a sheet has formulas, and its merged ranges. openpyxl's streaming mode tells neither."""
-    has_formulas, merges, tail = False, set(), b""
+def _merges(worksheet: Any) -> set[bytes]:
+    """A sheet's merged ranges, which come after its rows."""
+    merges, tail = set(), b""
     with worksheet._get_source() as stream:
         while block := stream.read(_SCAN_BYTES):
             markup = tail + block
-            has_formulas = has_formulas or bool(_FORMULA.search(markup))
             merges.update(_MERGE.findall(markup))
             tail = markup[-100:]
-    return has_formulas, merges
+    return merges
 
 
 def _check_merges(merges: set[bytes], header: Header, builder: SheetBuilder, report: Reporter) -> None:
@@ -134,25 +122,16 @@ def _check_merges(merges: set[bytes], header: Header, builder: SheetBuilder, rep
                 builder.defer(place, problems.MERGED_ROWS, top)
 
 
-def _read_rows(worksheet: Any, formulas: Any, header: Header, builder: SheetBuilder, report: Reporter) -> Sheet:
+def _read_rows(worksheet: Any, header: Header, builder: SheetBuilder, report: Reporter) -> Sheet:
     width = max([*header.named_positions(), *builder.positions]) + 1
-    area = {"min_row": header.line + 1, "max_col": width}
-    formula_rows = None if formulas is None else formulas.iter_rows(**area)
     cells: list[str] = []
     lines = []
-    for line, row in enumerate(worksheet.iter_rows(**area), header.line + 1):
+    for line, row, found in SheetCells(worksheet, width).rows_below(header.line):
         problems.check_size(line, width)
-        written = row if formula_rows is None else next(formula_rows)
-        spoilt = [(name, problem) for name, at in builder.candidates if (problem := _problem(row[at], written[at]))]
-        for name, problem in spoilt:
-            report(problem, line, name)
-        for place in builder.other_positions:
-            problem = _problem(row[place], written[place])
-            if problem:
-                builder.defer(place, problem, line)
-        if not spoilt:
-            cells += map(_text, row)
-            lines.append(line)
+        if found and _spoils_row(found, line, builder, report):
+            continue
+        cells += row
+        lines.append(line)
         if len(lines) == _BATCH_ROWS:
             builder.add(cells, width, lines)
             cells, lines = [], []
@@ -160,24 +139,14 @@ def _read_rows(worksheet: Any, formulas: Any, header: Header, builder: SheetBuil
     return builder.finish("xlsx")
 
 
-def _problem(computed: Any, written: Any) -> problems.Problem | None:
-    if computed.data_type == "e":
-        return problems.ERROR_CELL
-    # A formula whose saved result is empty text has the type "str".
-    if written.data_type == "f" and computed.value is None and computed.data_type != "str":
-        return problems.UNCOMPUTED_CELL
-    return None
-
-
-def _text(cell: Any) -> str:
-    value = cell.value
-    if type(value) is str:
-        return _unescaped(value)
-    # The number 7 in the format 000 shows as 007, and is saved so in a CSV.
-    if type(value) is int and not cell.number_format.strip("0"):
-        return str(value).zfill(len(cell.number_format))
-    return format_typed(value)
-
-
-def _unescaped(text: str) -> str:
-    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
+def _spoils_row(found: Mapping[int, Problem], line: int, builder: SheetBuilder, report: Reporter) -> bool:
+    """Report the problems of a row's cells, and return whether one is in a wanted column."""
+    is_spoilt = False
+    for name, place in builder.candidates:
+        if place in found:
+            report(found[place], line, name)
+            is_spoilt = True
+    for place in builder.other_positions:
+        if place in found:
+            builder.defer(place, found[place], line)
+    return is_spoilt

@@ -23,6 +23,7 @@ from benchreg_analysis._html.sites import EXTRA, MATCH, Site, category, same_pas
 _SHORT_TEXT = 600
 _PREVIEW = 160
 ANY, ERRORS, CHANGED, SHARED = "any", "errors", "changed", "shared"
+_Place = tuple[str, int, int, str, str | None]
 
 
 class View(NamedTuple):
@@ -74,7 +75,7 @@ class ErrorListing:
     groups: Filters = Factory(lambda: Filters("g"))
     errors: Counter[tuple[View, str]] = Factory(Counter)
     _words: set[str] = Factory(set)
-    _keys: Counter[str] = Factory(Counter)
+    _keys: dict[_Place, int] = Factory(dict)
 
     def add(self, versions: dict[int, Passage]) -> None:
         """Add one passage, as each run has it."""
@@ -84,10 +85,10 @@ class ErrorListing:
         rows, marks = [], []
         for site in sites(versions):
             first = site.first
-            key = self._key(identity, first)
+            place = self._place(identity, first)
             is_error = any(mark.kind != MATCH for mark in site.marks.values())
             if is_error:
-                rows.append(self._row(key, site, passage.text))
+                rows.append(self._row(self._key(place), site, passage.text))
             if is_placed(first, passage.text):
                 marks.append(Mark(first.start, first.end, "wrong" if is_error else RIGHT, category(first)))
         is_quoted = any(row.excerpt for row in rows)
@@ -141,13 +142,17 @@ class ErrorListing:
             rows.append([label or "(no label)", *(self.errors[view, label] for view in views)])
         return Table("", ["Label", *views.values()], rows)
 
-    def _key(self, passage: str, mark: Mark) -> str:
-        """A digest of where a site is. It starts with a letter, so that a spreadsheet leaves it as text."""
+    def _place(self, passage: str, mark: Mark) -> _Place:
+        """Where a site is, which is counted, as several may be in one place."""
         # Another run's extra in the same place may say something else, and is then another error.
         said = mark.label if mark.kind == EXTRA else None
-        place = ascii((passage, mark.start, mark.end, category(mark), said))
-        self._keys[place] += 1
-        return "k" + sha256(f"{place}{self._keys[place]}".encode()).hexdigest()[:14]
+        place = passage, mark.start, mark.end, category(mark), said
+        self._keys[place] = self._keys.get(place, 0) + 1
+        return place
+
+    def _key(self, place: _Place) -> str:
+        """A digest of the last site in a place. It starts with a letter, so that a spreadsheet leaves it as text."""
+        return "k" + sha256(f"{place!a}{self._keys[place]}".encode()).hexdigest()[:14]
 
     def _row(self, key: str, site: Site, text: str) -> Row:
         mark, label = site.first, category(site.first)

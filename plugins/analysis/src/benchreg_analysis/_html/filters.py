@@ -21,8 +21,11 @@ class Filters:
 
     def tokens(self, choices: Mapping[str, str]) -> list[str]:
         """The tokens of a row that has these choices, by the names of their filters."""
-        self._met.update(choices.items())
-        return [self._token(choice) for choice in choices.items()]
+        tokens = []
+        for choice in choices.items():
+            self._met[choice] += 1
+            tokens.append(self._token(choice))
+        return tokens
 
     def menus(self) -> dict[str, list[tuple[str, str]]]:
         """Each filter's choices in alphabetical order, with their tokens."""

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-
-from attrs import field, frozen
+from typing import NamedTuple
 
 from benchreg import Mark, Passage
 
@@ -13,13 +12,12 @@ _REACH = 60
 _LONGEST_SPAN = 160
 
 
-@frozen
-class Piece:
+class Piece(NamedTuple):
     """A stretch of text, the kinds of the marks that cover it, and the marks that end where it ends."""
 
-    text: str = field(repr=False)
+    text: str
     kinds: Sequence[str]
-    ending: Sequence[Mark] = field(repr=False)
+    ending: Sequence[Mark]
 
 
 def pieces(passage: Passage) -> Iterator[Piece]:
@@ -37,13 +35,18 @@ def pieces(passage: Passage) -> Iterator[Piece]:
         else:
             unplaced.append(mark)
 
-    covering: Counter[str] = Counter()
+    # How many marks of each kind cover the position.
+    covering: dict[str, int] = {}
     position = 0
     for edge in sorted({*starting, *ending, len(passage.text)}):
         if edge > position:
-            yield Piece(passage.text[position:edge], sorted(+covering), ending[edge])
-        covering.subtract(mark.kind for mark in ending[edge])
-        covering.update(mark.kind for mark in starting[edge])
+            yield Piece(passage.text[position:edge], sorted(covering), ending[edge])
+        for mark in ending[edge]:
+            covering[mark.kind] -= 1
+            if not covering[mark.kind]:
+                del covering[mark.kind]
+        for mark in starting[edge]:
+            covering[mark.kind] = covering.get(mark.kind, 0) + 1
         position = edge
     if unplaced:
         yield Piece("", [], unplaced)

@@ -58,9 +58,11 @@ def sites(versions: dict[int, Passage]) -> list[Site]:
     """The sites of one passage, in the order of its text."""
     found: list[Site] = []
     for run, marks in _with_swaps_joined(versions).items():
-        earlier = [site.first for site in found]
-        partners = _paired(earlier, marks, [lambda m: m, lambda m: (_place(m), m.label), _place])
-        partners |= _overlapping_extras(earlier, marks, partners)
+        partners: dict[int, int] = {}
+        if found:
+            earlier = [site.first for site in found]
+            partners = _paired(earlier, marks, [lambda m: m, lambda m: (_place(m), m.label), _place])
+            partners |= _overlapping_extras(earlier, marks, partners)
         for place, mark in enumerate(marks):
             if place in partners:
                 found[partners[place]].marks[run] = mark
