@@ -5,7 +5,7 @@ INSTALL := $(BIN)/pip install -qq $(PIP_FLAGS) --editable
 WINDOWS_TESTS := $(patsubst %,tests/test_%.py,portability guard public_suites) plugins/workers/tests/test_workers.py \
 	plugins/analysis/tests/test_check.py
 
-.PHONY: run test test-windows lint check benchmark clean
+.PHONY: run test test-windows lint check benchmark benchmark-commands clean
 
 run: $(VENV)/.base  ## Score the bundled rules on the bundled notes. ARGS="--data notes" adds flags.
 	@$(BIN)/benchreg run sdoh-extraction $(ARGS)
@@ -27,6 +27,9 @@ check: $(VENV)/.base  ## Check the bundled suites against their committed report
 
 benchmark: $(VENV)/.dev  ## Measure the table in docs/evidence.md.
 	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+benchmark-commands: $(VENV)/.dev  ## Time every command and suite, on a small and a large input.
+	$(BIN)/python benchmarks/commands.py $(ARGS)
 
 clean:
 	rm -rf $(VENV)

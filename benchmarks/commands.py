@@ -32,13 +32,17 @@ print(sum(os.times()[:4]) - before)
 
 
 class Row(NamedTuple):
-    """`needs` are commands that are run first, once. Whatever a row writes under new/ is removed after each side."""
+    """`needs` are commands that are run first, once. One that `fails_first` is measured on its second attempt.
+
+    Whatever a row writes under new/ is removed after each side.
+    """
 
     work: str
     command: str
     python: str = ""
     against: str = START
     needs: tuple[str, ...] = ()
+    fails_first: bool = False
 
 
 def run(work: str, suite: str, against: str = START, *, flags: str = "", then: str = "", **keywords: Any) -> Row:
@@ -90,6 +94,8 @@ def flag_rows(address: str) -> Iterator[Row]:
     yield run("Own extractor, --out", "labels", "Own extractor", **tagger, out="new/run")
     again = run("Again into a finished folder", "labels", "Own extractor", **tagger, out="kept")
     yield again._replace(needs=(again.command,))
+    resumed = run("Resuming", "labels", "Own extractor", data="gold.csv", extractor="tagger:stumble", out="new/run")
+    yield resumed._replace(fails_first=True)
     model = {"model": "mock", "base_url": f"{address}/v1", "single_label": "true"}
     asking = {"data": "tenth.csv", "extractor": "llm"}
     yield run("llm (a tenth)", "labels", **asking, options=model)
@@ -134,12 +140,15 @@ def command_rows(cases: int) -> Iterator[Row]:
     yield row("propose-links", "propose-links wide", "propose_links('wide')", START, simulate)
 
 
-def spent(folder: Path, *command: str) -> tuple[float, str]:
+def spent(folder: Path, *command: str, fails_first: bool = False) -> tuple[float, str]:
     """The CPU time of a command in this folder, and what it printed."""
     os.chdir(folder)
     Path("new").mkdir()
+    environment = os.environ | {"BENCHREG_CACHE": "new/cache"}
+    if fails_first:
+        subprocess.run(command, capture_output=True, env=environment)
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"BENCHREG_CACHE": "new/cache"})
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     shutil.rmtree("new")
     if done.returncode:
@@ -148,18 +157,24 @@ def spent(folder: Path, *command: str) -> tuple[float, str]:
 
 
 @cache
-def command_seconds(folder: Path, command: str) -> float:
-    return spent(folder, str(Path(sys.executable).with_name("benchreg")), *shlex.split(command))[0]
+def command_seconds(folder: Path, command: str, fails_first: bool = False) -> float:
+    program = str(Path(sys.executable).with_name("benchreg"))
+    return spent(folder, program, *shlex.split(command), fails_first=fails_first)[0]
+
+
+def row_seconds(folder: Path, row: Row) -> float:
+    return command_seconds(folder, row.command, row.fails_first)
 
 
 def cells(folder: Path, row: Row) -> list[str]:
     """The time of the row's command, and that of its Python."""
     for command in row.needs:
+        # The blank keeps it apart, in the cache, from a row that measures the same command a second time.
         command_seconds(folder, f"{command} ")
-    seconds = command_seconds(folder, row.command)
+    seconds = row_seconds(folder, row)
     if not row.python:
         return [f"{seconds:.2f}", ""]
-    printed = spent(folder, sys.executable, "-c", TIMED_CALL.format(row.python))[1]
+    printed = spent(folder, sys.executable, "-c", TIMED_CALL.format(row.python), fails_first=row.fails_first)[1]
     return [f"{seconds:.2f}", f"{float(printed):.2f}"]
 
 
@@ -184,8 +199,8 @@ def main() -> None:
             if arguments.words and not any(word in work for word in arguments.words):
                 continue
             times = [*cells(small, rows[small][work]), *cells(large, row)]
-            other = start if row.against == START else command_seconds(large, rows[large][row.against].command)
-            ratio = command_seconds(large, row.command) / other
+            other = start if row.against == START else row_seconds(large, rows[large][row.against])
+            ratio = row_seconds(large, row) / other
             print(f"| {work} | {' | '.join(times)} | {ratio:.1f} times {row.against} |", flush=True)
 
 

@@ -15,7 +15,16 @@ import relations_workload
 import replay_workload
 
 SENTENCES = ("She smokes a pack a day.", "He denies alcohol.", "Lives with a friend.", "Works as a cook.", "No pain.")
-TAGGER = 'def extract(text):\n    return "a" if "smokes" in text else "b"\n'
+TAGGER = """
+import os
+def extract(text):
+    return "a" if "smokes" in text else "b"
+def stumble(text):
+    if text.endswith("Visit {last}.") and not os.path.exists(os.environ["BENCHREG_CACHE"]):
+        os.mkdir(os.environ["BENCHREG_CACHE"])
+        raise RuntimeError("the last case fails once")
+    return extract(text)
+"""
 REGISTRY = """
 [suites.ours]
 extends = "labels"
@@ -79,7 +88,7 @@ def write_inputs(cases: int, address: str) -> None:
         path.rename(name)
     counts_workload.write_series(max(1, cases // 200)).rename("series.csv")
     replay_workload.write_tables(Path("feed"), cases * 5)
-    Path("tagger.py").write_text(TAGGER)
+    Path("tagger.py").write_text(TAGGER.format(last=cases - 1))
     sha256 = hashlib.sha256(Path("gold.csv").read_bytes()).hexdigest()
     Path("registry.toml").write_text(REGISTRY.format(address=address, sha256=sha256))
 

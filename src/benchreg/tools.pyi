@@ -8,6 +8,7 @@ from ._errors import failure_lines as failure_lines
 from ._execution.extraction import Extraction as Extraction, Job as Job
 from ._execution.lifetime import can_fork as can_fork, end_with as end_with, windows_job as windows_job
 from ._execution.loop import Item as Item
+from ._io.collector import collecting_rarely as collecting_rarely
 from ._io.progress import progress_bar as progress_bar
 from ._io.wording import format_value as format_value, plural as plural
 from ._render.comparison_key import differing as differing

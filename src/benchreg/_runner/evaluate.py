@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from benchreg._contract.options import Options
@@ -15,6 +14,7 @@ from benchreg._discovery.importing import tracking_imports
 from benchreg._discovery.system import ExtractorChoice
 from benchreg._errors import BadData, Refusal, Unavailable, log
 from benchreg._execution.printers import printers
+from benchreg._io.collector import collecting_rarely
 from benchreg._io.files import PathChoice
 from benchreg._io.progress import progress_bar
 from benchreg._runner.config import resolve_config
@@ -111,8 +111,9 @@ def evaluate(
 def run_request(suite: ResolvedSuite, request: Request) -> Run:
     """`evaluate`, for a `suite` that `show_suite` gave and a `request` that holds the other arguments."""
     failure: Exception
+    threshold = _GC_THRESHOLD if request.predictions is None else _GC_THRESHOLD_WITHOUT_EXTRACTOR
     try:
-        with _collecting_rarely(request), printers.during_run(), tracking_imports(), ExitStack() as stack:
+        with collecting_rarely(threshold), printers.during_run(), tracking_imports(), ExitStack() as stack:
             return _take_steps(suite, request, stack)
     except Refusal as error:
         failure = suite.task.refusal(error.code, error.cause, error.mend)
@@ -124,21 +125,6 @@ def run_request(suite: ResolvedSuite, request: Request) -> Run:
         failure = Unavailable(error.reason, error.cause, error.mend, suite.name)
     # Raised outside the handler, as the chain of the first exception may hold source text.
     raise failure
-
-
-@contextmanager
-def _collecting_rarely(request: Request) -> Iterator[None]:
-    """Cases are many objects that live to the end of the run, and the garbage collector would walk them often."""
-    thresholds = gc.get_threshold()
-    wanted = _GC_THRESHOLD if request.predictions is None else _GC_THRESHOLD_WITHOUT_EXTRACTOR
-    if not 0 < thresholds[0] < wanted:
-        yield
-        return
-    gc.set_threshold(wanted)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def _take_steps(suite: ResolvedSuite, request: Request, stack: ExitStack) -> Run:

@@ -20,6 +20,7 @@ from benchreg._contract.tally import Tally
 from benchreg._discovery.code import Sources
 from benchreg._discovery.plugins import installed
 from benchreg._errors import Refusal, Unavailable, UsageError, plugin_failure
+from benchreg._io.collector import collecting_rarely
 from benchreg._io.digest import is_digest, report_digest
 from benchreg._io.files import PathChoice, as_path
 from benchreg._io.progress import progress_bar
@@ -94,6 +95,7 @@ def read_sources(folder: Path) -> Sources | None:
 
 
 @progress_bar("Opening a run")
+@collecting_rarely()
 def open_run(folder: PathChoice) -> Run:
     """Read and verify a finished run's folder.
 

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
 from benchreg import Cell, Point, Run, Table, format_cell, format_count, open_run
 from benchreg.tools import CURVE, plain, progress_bar
 from benchreg_analysis._compare import latex
-from benchreg_analysis._compare.comparison import Comparison
-from benchreg_analysis._compare.evidence import evidence
-from benchreg_analysis._compare.loading import RunChoice
+
+if TYPE_CHECKING:
+    from benchreg_analysis._compare.comparison import Comparison
+    from benchreg_analysis._compare.loading import RunChoice
 
 
 def to_latex(result: RunChoice | Comparison) -> str:
     """What `--format latex` prints for a run, a run folder or a comparison: booktabs tables with 95% intervals."""
+    # These bring numpy, which a plain CSV does not need.
+    from benchreg_analysis._compare.comparison import Comparison
+    from benchreg_analysis._compare.evidence import evidence
+
     blocks: list[Table | str]
     if isinstance(result, Comparison):
         runs = [run for system in result.systems for run in system.finished]

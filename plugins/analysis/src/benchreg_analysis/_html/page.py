@@ -16,7 +16,7 @@ from attrs import evolve, frozen
 from markupsafe import Markup
 
 from benchreg import Run, Table, UsageError, as_path, begins_with, builtin_kind, check_output, format_cell, write_file
-from benchreg.tools import plural
+from benchreg.tools import collecting_rarely, plural
 from benchreg_analysis._compare.costs import Price, Prices, checked_prices, cost_table
 from benchreg_analysis._compare.loading import LoadedRun, load_runs
 from benchreg_analysis._html.curves import curve_pictures
@@ -56,6 +56,7 @@ class Section:
     history_lists: Sequence[ShownList]
 
 
+@collecting_rarely(2_000_000)
 def view(
     *runs: _Choice | Iterable[_Choice], html: str | os.PathLike[str] | None = None, prices: Prices | None = None
 ) -> str:
