@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from itertools import repeat
 from math import inf
+from operator import sub
+from typing import Any
 
 from attrs import define
 
@@ -34,9 +37,16 @@ class Calendar:
         """The moment that a cell spells. A date alone is its first moment."""
         return self.placed(parse_date(text, self.date_order))
 
-    def moments(self, texts: Sequence[str]) -> Iterator[float | DateProblem]:
+    def moments(self, texts: Sequence[str]) -> list[float | DateProblem]:
         """`moment` for each of many cells."""
-        return map(self.placed, parse_dates(texts, self.date_order))
+        parsed: list[Any] = list(parse_dates(texts, self.date_order))
+        # Subtracting fails unless all have a zone, or all have none, as the first does.
+        with suppress(TypeError):
+            first_zone = getattr(parsed[0], "tzinfo", None) if parsed else None
+            if first_zone or self.zone is UTC:
+                epoch = _EPOCH if first_zone else _NAIVE_EPOCH
+                return list(map(timedelta.total_seconds, map(sub, parsed, repeat(epoch))))
+        return list(map(self.placed, parsed))
 
     def placed(self, parsed: datetime | DateProblem) -> float | DateProblem:
         """The moment of a date that has been read."""
@@ -64,9 +74,10 @@ class Calendar:
         """The day of each moment, which is under 1 before the start. There must be a start."""
         assert self.start is not None
         day_zero = self.start.toordinal() - 1
-        if self.zone is UTC:
+        if isinstance(self.zone, timezone):
             first = _EPOCH.toordinal() - day_zero
-            return [first + int(moment // _SECONDS_A_DAY) for moment in moments]
+            offset = self.zone.utcoffset(None).total_seconds()
+            return [first + int((moment + offset) // _SECONDS_A_DAY) for moment in moments]
         local_time = datetime.fromtimestamp if min(moments, default=0) >= 0 else _local_time
         return [local.toordinal() - day_zero for local in map(local_time, moments, repeat(self.zone))]
 

@@ -14,6 +14,7 @@ from attrs import asdict, evolve, field, frozen
 from benchreg import digest
 from benchreg_biosurveillance._calendar import Calendar
 from benchreg_biosurveillance._columns import picked
+from benchreg_biosurveillance._last_rows import LastRowOf
 from benchreg_biosurveillance._records import Event, Revision
 from benchreg_biosurveillance._vocabulary import REPORT_SLICES
 
@@ -44,7 +45,7 @@ class Case:
 
     days: int
     columns: Mapping[str, Sequence[Any]] = field(repr=False)
-    last_row_of: Mapping[str, int] = field(repr=False)
+    last_row_of: LastRowOf = field(repr=False)
     last_rows: Sequence[int] = field(repr=False)
     row_events: Sequence[str] = field(repr=False)
     episode_of: Mapping[str, str] = field(repr=False)
@@ -82,8 +83,12 @@ class Case:
 
     def events_of(self, report_id: str) -> tuple[str, ...]:
         """A report's events, in the order of their IDs."""
-        event_id = self.row_events[self.last_row_of[report_id]]
-        return self.several_events.get(report_id) or ((event_id,) if event_id else ())
+        return self.events_at(self.last_row_of[report_id])
+
+    def events_at(self, row: int) -> tuple[str, ...]:
+        """The events of a row's report."""
+        event_id = self.row_events[row]
+        return self.several_events.get(self.columns["report_id"][row]) or ((event_id,) if event_id else ())
 
     def scored_events(self) -> Mapping[str, Event]:
         """The events that are ready within the scored period."""
@@ -222,11 +227,17 @@ class Cursor:
     def current(self) -> Mapping[str, int]:
         """The current row of every report that has one."""
         if self.available == len(self._case.last_rows):
-            return self._case.last_row_of
+            return self._case.last_row_of.by_id
         if self._indexed < self.available:
             self._index.update(self._rows_from(self._indexed))
             self._indexed = self.available
         return self._index
+
+    def current_rows(self) -> Sequence[int]:
+        """The values of `current`."""
+        if self.available == len(self._case.last_rows):
+            return self._case.last_row_of.rows
+        return tuple(self.current().values())
 
     def _rows_from(self, start: int) -> Iterator[tuple[str, int]]:
         report_ids = self._case.columns["report_id"][start : self.available]

@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 K = TypeVar("K")
 T = TypeVar("T")
 
+_LONG = 300_000
+
 
 def picker(keys: Sequence[Any]) -> Callable[[Any], tuple[Any, ...]]:
     """A function that picks these rows from any column, or these keys from any mapping."""
@@ -20,7 +22,7 @@ def picked(column: Sequence[T] | Mapping[Any, T], keys: Sequence[Any]) -> tuple[
     return picker(keys)(column)
 
 
-def blocks(cells: Sequence[K], size: int) -> Iterator[Sequence[K]]:
+def blocks(cells: Any, size: int) -> Iterator[Any]:
     """A column in stretches, so that what one pass over a stretch fetches is still in the cache for the next."""
     return (cells[start : start + size] for start in range(0, len(cells), size))
 
@@ -29,10 +31,11 @@ def converted(cells: Sequence[K], convert: Callable[[Sequence[K]], Iterable[T]])
     """Convert a column whose cells may repeat, as dates do, or may not, as timestamps: each block's distinct ones."""
     values: list[T] = []
     for block in blocks(cells, 8192):
-        distinct = list(set(block))
-        if len(distinct) > 0.9 * len(block):
+        sample = block[::8]
+        if len(set(sample)) > 0.9 * len(sample):
             values += convert(block)
         else:
+            distinct = list(set(block))
             values += picked(dict(zip(distinct, convert(distinct), strict=True)), block)
     return values
 
@@ -43,11 +46,9 @@ def first_places(cells: Sequence[K]) -> list[tuple[K, int]]:
     return sorted(places.items(), key=itemgetter(1))
 
 
-def find_last_rows(report_ids: Sequence[str]) -> tuple[dict[str, int], Sequence[int]]:
-    """The last row of each report: by its ID, and for each of its rows."""
-    last_row_of: dict[str, int] = large_dict()
-    backwards = tuple(map(last_row_of.setdefault, reversed(report_ids), reversed(range(len(report_ids)))))
-    return last_row_of, backwards[::-1]
+def is_long(rows: int) -> bool:
+    """Whether numpy saves more on so many rows than its import costs."""
+    return rows >= _LONG
 
 
 def large_dict() -> dict[str, Any]:

@@ -38,14 +38,17 @@ def replay(policy: Callable[..., Any], case: Case, options: Options) -> Predicti
     is_first_report = options.get("detection") == FIRST_REPORT
     reports: History[Revision] = History(None, (), ())
     queued: History[str] = History(None, (), ())
+    changed: tuple[Revision, ...] = ()
     for day in register.cursor.days():
         rows = register.cursor.today
-        changed: tuple[Revision, ...] = ()
         if rows:
             todays = _Revisions(case, tuple(rows.values()), hidden, own)
             reports = History(reports, tuple(rows), todays)
+            # Yesterday's records are freed as today's are made, so the collector sees no growth and stays idle.
             with collector_paused():
                 changed = tuple(todays)
+        else:
+            changed = ()
         output = policy(
             View(day, Reports(reports), changed, Queued(queued), case.calendar.date_of(day), is_first_report)
         )

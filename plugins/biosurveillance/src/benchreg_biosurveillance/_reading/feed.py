@@ -1,21 +1,17 @@
-"""A timeline's revisions in the order of the replay, whether they come from a log or from snapshots.
-
-On a large feed most of the time goes on waiting for memory. So each ID is looked up once, to find its report's last
-row, and rows are sorted a day at a time, while that day's cells are in the processor's cache.
-"""
+"""A timeline's revisions in the order of the replay, whether they come from a log or from snapshots."""
 
 from __future__ import annotations
 
-from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
-from functools import partial
+from collections.abc import Mapping, Sequence, Set
+from contextlib import suppress
 from typing import Any
 
 from attrs import frozen
 
 from benchreg import Sheet
-from benchreg_biosurveillance._columns import picker
+from benchreg_biosurveillance._columns import is_long, picker
+from benchreg_biosurveillance._last_rows import LastRowOf, find_last_rows
 
 
 @frozen(kw_only=True)
@@ -28,9 +24,9 @@ class Feed:
     """
 
     columns: dict[str, Sequence[Any]]
-    last_row_of: Mapping[str, int]
+    last_row_of: LastRowOf
     last_rows: Sequence[int]
-    spoilt: Set[str]
+    spoilt: Set[str] = frozenset()
     log: Sheet | None = None
     log_rows: Sequence[int] = ()
     last_copy_day: int = 0
@@ -42,34 +38,39 @@ class Feed:
         return report_id in self.last_row_of or report_id in self.spoilt
 
 
-def sort_rows(
-    columns: Mapping[str, Sequence[Any]], rows: Iterable[int]
-) -> tuple[dict[str, Sequence[Any]], Sequence[int]]:
-    """These rows by day, report and then revision or moment: their columns, and where each row came from."""
+def sort_rows(columns: Mapping[str, Sequence[Any]], rows: Sequence[int]) -> Feed:
+    """The feed of these rows, by day, report and then revision or moment. `log_rows` says where each came from."""
+    if is_long(len(rows)) and len(rows) == len(columns["report_id"]):
+        from benchreg_biosurveillance._long_columns import Unsuitable
+        from benchreg_biosurveillance._reading.long_feed import sort_long_feed
+
+        with suppress(Unsuitable):
+            return sort_long_feed(columns)
+
     days = columns["available_day"]
-    by_day: defaultdict[int, array[int]] = defaultdict(partial(array, "I"))
+    by_day = defaultdict(list)
     for row in rows:
         by_day[days[row]].append(row)
-
     rank = columns.get("revision") or columns.get("moment")
-    cells: dict[str, list[Any]] = {name: [] for name in columns}
-    order = array("I")
-    for day in sorted(by_day):
-        one_day = sorted(by_day[day], key=rank.__getitem__) if rank else list(by_day[day])
-        one_day.sort(key=columns["report_id"].__getitem__)
-        order.fromlist(one_day)
-        pick = picker(one_day)
-        for name, column in columns.items():
-            if name == "available_day":
-                cells[name] += [day] * len(one_day)
-            elif name == "report_id":
-                cells[name] += _side_by_side(pick(column))
-            else:
-                cells[name] += pick(column)
-    return {name: tuple(cells.pop(name)) for name in columns}, order
+    order = []
+    # Sorting a day at a time keeps its IDs in the processor's cache.
+    for _, one_day in sorted(by_day.items()):
+        if rank:
+            one_day.sort(key=rank.__getitem__)
+        order += sorted(one_day, key=columns["report_id"].__getitem__)
+    return feed_of(columns, order)
+
+
+def feed_of(columns: Mapping[str, Sequence[Any]], rows: Sequence[int]) -> Feed:
+    """The feed of these rows, which are in order."""
+    pick = picker(rows)
+    cells: dict[str, Sequence[Any]] = {name: pick(column) for name, column in columns.items()}
+    cells["report_id"] = _side_by_side(cells["report_id"])
+    last_row_of, last_rows = find_last_rows(cells["report_id"])
+    return Feed(columns=cells, last_row_of=last_row_of, last_rows=last_rows, log_rows=rows)
 
 
 def _side_by_side(texts: Sequence[str]) -> Sequence[str]:
     """Copies that are neighbours in memory, which makes every later pass over them several times quicker."""
-    copies = "\n".join(texts).split("\n")
+    copies = tuple("\n".join(texts).split("\n"))
     return copies if len(copies) == len(texts) else texts

@@ -118,6 +118,8 @@ def read_fields(
         ("ambiguous", None, "invalid_flag", "a report's ambiguity flag is not true or false", "use true or false"),
     )
     for name, bad, failure, cause, mend in checks:
+        if name == "evidence" and None not in meant.values():
+            continue
         for row in rows_with(fields.get(name, ()), bad):
             sheet.fault(row, code(failure), cause, mend, _detail(fields["report_id"][row], sheet[name][row]))
             faulty.add(row)

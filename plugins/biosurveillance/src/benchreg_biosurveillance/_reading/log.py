@@ -7,10 +7,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from attrs import evolve
+
 from benchreg import INVALID_DATE, Column, DateProblem, Sheet, is_missing, whole_number
 from benchreg_biosurveillance._calendar import Calendar
-from benchreg_biosurveillance._columns import converted, find_last_rows, picked
-from benchreg_biosurveillance._reading.feed import Feed, sort_rows
+from benchreg_biosurveillance._columns import converted, picked
+from benchreg_biosurveillance._reading.feed import Feed, feed_of, sort_rows
 from benchreg_biosurveillance._reading.fields import field_columns, has_columns, read_fields
 from benchreg_biosurveillance._reading.request import with_columns
 from benchreg_biosurveillance._reading.settings import Settings
@@ -55,21 +57,14 @@ def read_log(sheet: Sheet, states: Mapping[str, str], settings: Settings) -> Fee
         columns["available_day"] = _positive(sheet, "available_day", "invalid_day", faulty)
 
     sound = [row for row in range(len(sheet)) if row not in faulty] if faulty else range(len(sheet))
-    columns, order = sort_rows(columns, sound)
-    last_row_of, last_rows = find_last_rows(columns["report_id"])
+    feed = sort_rows(columns, sound)
     if "revision" not in columns:
-        columns["revision"] = _revisions(sheet, columns, last_rows, order)
-        if not all(columns["revision"]):
-            kept = [place for place, revision in enumerate(columns["revision"]) if revision]
-            columns, order = {name: picked(column, kept) for name, column in columns.items()}, picked(order, kept)
-            last_row_of, last_rows = find_last_rows(columns["report_id"])
-    elif not _rises(columns["revision"], last_rows, strictly=True) or (
-        "moment" in columns and not _rises(columns["moment"], last_rows)
-    ):
-        _report_disorder(sheet, columns, order)
-    columns.pop("moment", None)
-    spoilt = {report_id for row in faulty if (report_id := fields["report_id"][row]) not in last_row_of}
-    return Feed(columns=columns, last_row_of=last_row_of, last_rows=last_rows, spoilt=spoilt, log=sheet, log_rows=order)
+        feed = _numbered(sheet, feed)
+    elif not _is_in_order(feed):
+        _report_disorder(sheet, feed.columns, feed.log_rows)
+    feed.columns.pop("moment", None)
+    spoilt = {fields["report_id"][row] for row in faulty}
+    return evolve(feed, log=sheet, spoilt={report_id for report_id in spoilt if report_id not in feed})
 
 
 def _positive(sheet: Sheet, name: str, failure: str, faulty: set[int]) -> Sequence[Any]:
@@ -91,9 +86,9 @@ def _moments(sheet: Sheet, calendar: Calendar, faulty: set[int]) -> Sequence[Any
         name: converted(sheet[name], calendar.moments) for name in TIMES if name in sheet
     }
     if "available_at" in parsed and set(map(type, parsed["available_at"])) <= {float}:
-        return parsed["available_at"]
+        return array("d", parsed["available_at"])
     if "available_at" not in parsed and all(set(map(type, column)) <= {float} for column in parsed.values()):
-        return list(map(max, zip(*parsed.values(), strict=True)))
+        return array("d", map(max, zip(*parsed.values(), strict=True)))
     moments = []
     for name, column in parsed.items():
         parsed[name] = [None if is_missing(cell) else moment for cell, moment in zip(sheet[name], column, strict=True)]
@@ -124,6 +119,13 @@ def _days_of_moments(sheet: Sheet, moments: Sequence[Any], calendar: Calendar, f
     return days
 
 
+def _is_in_order(feed: Feed) -> bool:
+    """Whether each report's revisions rise from row to row, and its times never fall."""
+    if not _rises(feed.columns["revision"], feed.last_rows, strictly=True):
+        return False
+    return "moment" not in feed.columns or _rises(feed.columns["moment"], feed.last_rows)
+
+
 def _rises(column: Sequence[Any], last_rows: Sequence[int], *, strictly: bool = False) -> bool:
     """Whether, in sorted rows, a column never falls within a report."""
     latest: list[Any] = [None] * len(column)
@@ -152,6 +154,16 @@ def _report_disorder(sheet: Sheet, columns: Mapping[str, Sequence[Any]], order: 
             earlier, earlier_time = revision, time
     for row, report_id, fault in sorted(faults):
         sheet.fault(row, *fault, report_id)
+
+
+def _numbered(sheet: Sheet, feed: Feed) -> Feed:
+    """A feed that has no revision column, with one, and without the rows that repeat a time."""
+    revisions = _revisions(sheet, feed.columns, feed.last_rows, feed.log_rows)
+    feed.columns["revision"] = revisions
+    if all(revisions):
+        return feed
+    kept = [place for place, revision in enumerate(revisions) if revision]
+    return evolve(feed_of(feed.columns, kept), log_rows=picked(feed.log_rows, kept))
 
 
 def _revisions(

@@ -70,7 +70,7 @@ def _count_labels(cases: Iterable[Case], name: str) -> tuple[Counter[str], set[s
             distinct = set(labels)
             # A label that only an earlier revision has is still named under overlap.
             counts.update(dict.fromkeys(distinct, 0))
-            counts.update(picked(labels, tuple(case.last_row_of.values())))
+            counts.update(picked(labels, case.last_row_of.rows))
             own |= distinct.intersection(case.columns.get("text", ()))
             own |= {label for label in distinct if label in case.last_row_of and not label.isdecimal()}
     return counts, own

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from itertools import chain, repeat
 from math import inf
 from typing import Any
 
@@ -12,7 +11,8 @@ from attrs import frozen
 
 from benchreg import Column, DateProblem, Sheet, shown_id, whole_number
 from benchreg_biosurveillance._calendar import Calendar
-from benchreg_biosurveillance._columns import blocks, first_places, picked
+from benchreg_biosurveillance._columns import first_places
+from benchreg_biosurveillance._last_rows import LastRowOf, spread
 from benchreg_biosurveillance._reading.decisions import DECISION, REASON
 from benchreg_biosurveillance._reading.feed import Feed
 from benchreg_biosurveillance._reading.fields import read_ids, rows_with, without_point
@@ -42,6 +42,7 @@ LINK_COLUMNS = (
 
 # A larger number in a column of days or dates is a date without its dashes, or a spreadsheet's serial number.
 _LAST_DEADLINE = 40_000
+_SEVERAL = 2
 
 
 @frozen
@@ -177,38 +178,41 @@ def read_links(sheet: Sheet, feed: Feed | None, event_ids: Collection[str] | Non
         sheet.fault(row, code("blank_id"), "a link has a blank report_id", "give each row its report's ID")
 
     # Each link goes to its report's last row, or to one more row if there is no such report.
-    last_row_of, last_rows = ({}, ()) if feed is None else (feed.last_row_of, feed.last_rows)
-    is_linked, events = bytearray(len(last_rows) + 1), [""] * (len(last_rows) + 1)
-    rows = chain.from_iterable(list(map(last_row_of.get, block, repeat(-1))) for block in blocks(linked, 1024))
-    for row, event_id in zip(rows, targets, strict=True):
-        is_linked[row], events[row] = True, event_id
-    paired = is_linked[:-1].count(True)
-    several = _several_events(sheet, linked, targets) if paired < len(linked) else {}
-    for report_id, own in several.items():
-        events[last_row_of.get(report_id, -1)] = own[0]
+    last_row_of, last_rows = (LastRowOf((), ()), ()) if feed is None else (feed.last_row_of, feed.last_rows)
+    rows = last_row_of.look_up(linked)
+    links_at = bytearray(len(last_rows) + 1)
+    for row in rows:
+        links_at[row] = _SEVERAL if links_at[row] else 1
+    paired = len(last_rows) - links_at.count(0, 0, -1)
+    several: dict[str, tuple[str, ...]] = {}
+    if paired < len(linked):
+        repeats = [place for place, row in enumerate(rows) if links_at[row] == _SEVERAL]
+        several = _several_events(sheet, linked, targets, repeats)
+        targets = list(targets)
+        for place in repeats:
+            targets[place] = several.get(linked[place], [targets[place]])[0]
     if feed is not None and paired < len(feed) and not settings.links_are_partial:
         _report_unlinked(sheet, set(linked), feed)
-    if feed is not None and is_linked[-1]:
+    if feed is not None and links_at[-1]:
         _report_unknown(sheet, linked, feed)
     episodes, adjudications = (_filled(sheet, linked, name, na) for name in ("episode_id", "adjudication"))
-    return Links(linked_events, picked(events, last_rows), episodes, adjudications, several)
+    return Links(linked_events, spread(targets, rows, last_rows), episodes, adjudications, several)
 
 
-def _several_events(sheet: Sheet, linked: Sequence[str], targets: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """The events of each report that has more than one row."""
-    rows = Counter(linked)
-    found: dict[str, Any] = {}
-    for row, (report_id, event_id) in enumerate(zip(linked, targets, strict=True)):
-        if report_id and rows[report_id] > 1:
-            events = found.setdefault(report_id, [])
-            if events and (event_id in events or not event_id or not events[0]):
-                cause = "a report has one link twice, or has both an event and none"
-                sheet.fault(row, code("repeated_link"), cause, "keep one row for each of its events", report_id)
-            else:
-                events.append(event_id)
-    for report_id, events in found.items():
-        found[report_id] = tuple(sorted(events))
-    return found
+def _several_events(
+    sheet: Sheet, linked: Sequence[str], targets: Sequence[str], repeats: Sequence[int]
+) -> dict[str, tuple[str, ...]]:
+    """The events of each report that has more than one row among the rows `repeats`."""
+    found: defaultdict[str, list[str]] = defaultdict(list)
+    for row in repeats:
+        report_id, event_id = linked[row], targets[row]
+        events = found[report_id]
+        if events and (event_id in events or not event_id or not events[0]):
+            cause = "a report has one link twice, or has both an event and none"
+            sheet.fault(row, code("repeated_link"), cause, "keep one row for each of its events", report_id)
+        elif report_id:
+            events.append(event_id)
+    return {report_id: tuple(sorted(events)) for report_id, events in found.items() if len(events) > 1}
 
 
 def _report_unlinked(sheet: Sheet, linked: set[str], feed: Feed) -> None:

@@ -12,7 +12,8 @@ from attrs import evolve
 
 from benchreg import Source, UsageError, match_name, parse_date, shown_id, whole_number
 from benchreg_biosurveillance._case import Case
-from benchreg_biosurveillance._columns import find_last_rows, picked
+from benchreg_biosurveillance._columns import picked
+from benchreg_biosurveillance._last_rows import find_last_rows
 from benchreg_biosurveillance._reading.naming import FEWEST_SHARING
 from benchreg_biosurveillance._spelling import spelling_key
 from benchreg_biosurveillance._vocabulary import MAX_DAYS

@@ -9,12 +9,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from benchreg import TABLE_SUFFIXES, DateProblem, Sheet, Source, date_in_file_name, read_table, shown_id
 from benchreg_biosurveillance._calendar import Calendar
 from benchreg_biosurveillance._case import own_column
-from benchreg_biosurveillance._columns import find_last_rows
 from benchreg_biosurveillance._reading.feed import Feed, sort_rows
 from benchreg_biosurveillance._reading.fields import OTHER_STATE, field_columns, has_columns, read_fields
 from benchreg_biosurveillance._reading.log import BEFORE_START
@@ -78,10 +77,8 @@ def read_snapshots(snapshots: Snapshots, states: Mapping[str, str], settings: Se
     names = [*Revision._fields[:_CONTENT_START], *log.content]
     columns = {name: [row[place] for row in log.revisions] for place, name in enumerate(names)}
     columns |= {name: [of.get(report_id, "") for report_id in columns["report_id"]] for name, of in last_labels.items()}
-    in_order, _ = sort_rows(columns, range(len(log.revisions)))
-    last_row_of, last_rows = find_last_rows(in_order["report_id"])
-    spoilt = log.seen - last_row_of.keys()
-    return Feed(columns=in_order, last_row_of=last_row_of, last_rows=last_rows, spoilt=spoilt, last_copy_day=days[-1])
+    feed = sort_rows(columns, range(len(log.revisions)))
+    return evolve(feed, spoilt=log.seen.difference(feed.last_row_of), last_copy_day=days[-1])
 
 
 def _dated_files(snapshots: Snapshots, calendar: Calendar) -> list[tuple[float, Path]]:

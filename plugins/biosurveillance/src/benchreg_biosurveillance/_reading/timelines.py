@@ -66,9 +66,10 @@ def read_cases(source: Source, *, bundled: Callable[[], Iterable[Timeline]]) -> 
     cases = [case for case in cases if _is_in(split, case.split)]
     source.settle(timezone=",".join(sorted(zones)), days=windows.pop() if len(windows) == 1 else None)
     _check_asked(source, cases)
-    _warn_of_states(source, cases, request)
+    states = {state for case in cases for state in set(case.columns["evidence"])}
+    _warn_of_states(source, cases, states, request)
     selected = name_slices(source, select(source, cases))
-    _check_policy(source, cases)
+    _check_policy(source, states)
     return selected
 
 
@@ -93,20 +94,18 @@ def _check_asked(source: Source, cases: list[Case]) -> None:
             source.fault("table_column_missing", cause, "give every timeline the same columns")
 
 
-def _check_policy(source: Source, cases: list[Case]) -> None:
+def _check_policy(source: Source, states: set[str]) -> None:
     """Refuse the default policy on a news feed, where it would queue nothing and be scored as missing every event."""
     if source.extractor_name != "corroboration_baseline" or source.options.get("detection") != "first_report":
         return
-    states = {state for case in cases for state in set(case.columns["evidence"])}
     if states and CORROBORATED not in states and not source.faults:
         cause = "the policy corroboration_baseline waits for corroboration, and no report ever has it"
         mend = "add --policy linker, first_per_location or premature_candidate, or give --predictions"
         source.fault(code("nothing_to_score"), cause, mend)
 
 
-def _warn_of_states(source: Source, cases: list[Case], request: Request) -> None:
+def _warn_of_states(source: Source, cases: list[Case], states: set[str], request: Request) -> None:
     """Judge the feed as a whole, since any one timeline may be quiet."""
-    states = {state for case in cases for state in set(case.columns["evidence"])}
     place = source.path or ""
     if states and CORROBORATED not in states and request.needs_evidence and any(case.events for case in cases):
         source.warn(f"no report is ever corroborated, so no event can be detected: {NO_STATES}", file=place)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, timezone
+from typing import Any
 
 from benchreg import DateProblem, parse_dates
 from benchreg_biosurveillance._calendar import Calendar
@@ -30,7 +31,7 @@ def written_times(columns: Sequence[Sequence[str]], order: str | None) -> list[d
 
 def settle_zone(calendar: Calendar, times: Sequence[datetime]) -> DateProblem | None:
     """Choose the calendar's zone from all the times that have an offset, or say why that cannot be done."""
-    offsets = Counter(time.utcoffset() or timedelta() for time in times)
+    offsets = Counter[Any](map(datetime.utcoffset, times))
     if not offsets:
         return None
     is_one_place = max(offsets) - min(offsets) <= _SUMMER_TIME

@@ -12,7 +12,8 @@ from attrs import astuple, frozen
 
 from benchreg import Options
 from benchreg_biosurveillance._case import Case, Cursor
-from benchreg_biosurveillance._columns import find_last_rows, first_places, picked, picker
+from benchreg_biosurveillance._columns import first_places, picked, picker
+from benchreg_biosurveillance._last_rows import find_last_rows
 from benchreg_biosurveillance._prediction import Prediction
 from benchreg_biosurveillance._proposal import Decision
 from benchreg_biosurveillance._vocabulary import (

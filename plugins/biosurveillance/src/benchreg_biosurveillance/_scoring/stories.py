@@ -26,7 +26,7 @@ def story_rows(case: Case, judgement: Judgement, reviews: Reviews | None, option
     for row in rows:
         if days[row] <= case.last_day:
             happened.update(
-                (event_id, states[row], days[row]) for event_id in chosen.intersection(case.events_of(report_ids[row]))
+                (event_id, states[row], days[row]) for event_id in chosen.intersection(case.events_at(row))
             )
     items = judgement.all_items
     for place in compress(count(), map(rows.__contains__, items.rows)):
