@@ -12,7 +12,7 @@ from hypothesis import given, strategies as st
 from scipy import stats
 
 import benchreg
-from benchreg_biosurveillance._counts.detectors.distributions import count_quantile, student_p_value
+from benchreg_biosurveillance._counts.detectors.distributions import count_quantile
 from benchreg_biosurveillance._counts.detectors.poisson import Panel, fit
 
 COUNTS = [3, 5, 2, 6, 4, 7, 3, 4, 5, 9, 8, 7]
@@ -82,11 +82,6 @@ def test_the_fits_agree_with_a_general_glm(has_trend):
 def test_quantiles_are_scipys(probability, expected, dispersion):
     law = stats.poisson(expected) if dispersion == 1 else stats.nbinom(expected / (dispersion - 1), 1 / dispersion)
     assert count_quantile(probability, expected, dispersion) == law.ppf(probability)
-
-
-@given(st.floats(-9, 9), st.integers(1, 80))
-def test_p_values_are_scipys(t, degrees):
-    assert student_p_value(t, degrees) == pytest.approx(2 * stats.t.sf(abs(t), degrees), abs=1e-8)
 
 
 def test_farrington_gives_no_bound_with_fewer_than_five_recent_cases(answers):

@@ -7,7 +7,8 @@ from hypothesis import example, given, strategies as st
 
 from benchreg import parse_date, parse_dates
 from benchreg_biosurveillance._calendar import Calendar
-from benchreg_biosurveillance._columns import converted, find_last_rows, first_places
+from benchreg_biosurveillance._columns import converted, first_places
+from benchreg_biosurveillance._last_rows import find_last_rows
 
 columns = st.lists(st.text("ab", max_size=2), max_size=20)
 

@@ -181,7 +181,7 @@ def _cells_json(cells: Sequence[Any]) -> bytes:
             return b'"%b"' % plain
         if joined.count("|") == len(cells) - 1:
             return json.dumps(joined).encode()
-    return json.dumps(cells, separators=(",", ":")).encode()
+    return json.dumps(cells, separators=(",", ":"), check_circular=False).encode()
 
 
 class Cursor:

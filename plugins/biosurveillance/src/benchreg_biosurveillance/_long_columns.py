@@ -82,7 +82,8 @@ class TextArray:
         for block in blocks(rows, _BLOCK):
             lengths = self._lengths.take(block)
             width = lengths.max() + 1
-            cut = np.ndarray(len(self._bytes) - width + 1, f"V{width}", self._bytes, strides=1)[self._starts.take(block)]
+            windows = np.ndarray(len(self._bytes) - width + 1, f"V{width}", self._bytes, strides=1)
+            cut = windows[self._starts.take(block)]
             if lengths.min() < lengths.max():
                 is_inside = np.arange(width, dtype=np.int16) <= lengths.astype(np.int16)[:, None]
                 cut = cut.view(np.uint8)[is_inside.ravel()]

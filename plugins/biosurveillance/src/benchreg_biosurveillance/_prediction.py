@@ -11,7 +11,7 @@ from typing import Any, NotRequired, TypedDict
 from benchreg import ContractBreach, Options
 from benchreg_biosurveillance._case import Case, Cursor
 from benchreg_biosurveillance._columns import picked
-from benchreg_biosurveillance._proposal import Decision
+from benchreg_biosurveillance._proposal import Decision, ItemNumbers, stored_items
 from benchreg_biosurveillance._vocabulary import NO_ACTION, REVIEW, WITHDRAWN, code
 
 
@@ -44,21 +44,37 @@ class Register:
         # A policy that cannot see states cannot be refused for citing a withdrawn report.
         self._refuses_withdrawn = options.get("evidence") != "hidden" and options.get("withdrawn_support") != "count"
 
-    def admit_items(self, day: int, report_ids: list[Any]) -> bool:
-        """Admit a day of plain IDs at once, if all are in order. Otherwise change nothing, and return False."""
-        if self._needs_confidence or set(map(type, report_ids)) != {str}:
+    def admit_items(self, day: int, report_ids: Sequence[Any], numbers: ItemNumbers | None = None) -> bool:
+        """Admit a day of items at once, if all are in order. Otherwise change nothing, and return False.
+
+        They are plain IDs, unless `numbers` has their confidences and priorities.
+        """
+        if set(map(type, report_ids)) != {str}:
+            return False
+        if self._needs_confidence and not self._are_confident(numbers):
             return False
         try:
-            reports = picked(self._case.last_rows, self.cursor.rows(report_ids))
+            rows = self.cursor.rows(report_ids)
         except KeyError:
             return False
+        reports = picked(self._case.last_rows, rows)
         is_queued = self._is_queued
         if len(set(reports)) < len(reports) or any(picked(is_queued, reports)):
             return False
         for report in reports:
             is_queued[report] = True
-        self.prediction["days"].append((day, report_ids))
+        entries: list[Any] = list(report_ids)
+        if numbers is not None:
+            # The case's own copy of an ID lets that of a large table be freed.
+            entries = stored_items(picked(self._case.columns["report_id"], rows), numbers)
+        self.prediction["days"].append((day, entries))
         return True
+
+    def _are_confident(self, numbers: ItemNumbers | None) -> bool:
+        """Whether every item has a confidence, and none is held back."""
+        if numbers is None or None in numbers.confidences:
+            return False
+        return bool(min(numbers.confidences) >= (self._threshold or 0.0))
 
     def is_held_back(self, decision: Decision) -> bool:
         """Whether it is an item whose confidence is below the option `threshold`."""
@@ -171,4 +187,8 @@ def _sorted(entries: list[Any]) -> list[str | Sequence[Any]]:
     if set(map(type, entries)) == {str}:
         return sorted(entries)
     items = sorted([entry for entry in entries if isinstance(entry, str)])
-    return [*items, *sorted([entry for entry in entries if not isinstance(entry, str)], key=itemgetter(0, 1))]
+    others = [entry for entry in entries if not isinstance(entry, str)]
+    # Two sorts by text are quicker than one by pairs.
+    others.sort(key=itemgetter(1))
+    others.sort(key=itemgetter(0))
+    return [*items, *others]

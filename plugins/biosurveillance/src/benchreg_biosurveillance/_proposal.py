@@ -62,6 +62,36 @@ class Decision(NamedTuple):
         return self[:7] if self.owner is None and self.spans is None else tuple(self)
 
 
+class ItemNumbers(NamedTuple):
+    """The checked confidences and priorities of some items, by column. None stands for no number."""
+
+    confidences: Sequence[Any]
+    priorities: Sequence[Any]
+
+
+def stored_items(report_ids: Sequence[str], numbers: ItemNumbers) -> list[str | Sequence[Any]]:
+    """Items as a prediction holds them: as `Decision.stored` gives them, or as an ID if they have no number."""
+    return [
+        report_id
+        if confidence is None and priority is None
+        else (report_id, REVIEW, (), confidence, None, priority, None)
+        for report_id, confidence, priority in zip(report_ids, *numbers, strict=True)
+    ]
+
+
+def item_columns(entries: Sequence[Any]) -> tuple[Sequence[str], ItemNumbers] | None:
+    """The IDs and numbers of some stored decisions. None unless all are IDs, or all are items that have numbers."""
+    kinds = set(map(type, entries))
+    if kinds <= {str}:
+        return entries, ItemNumbers([None] * len(entries), [None] * len(entries))
+    if str in kinds or set(map(len, entries)) != {7}:
+        return None
+    report_ids, actions, supports, confidences, keys, priorities, states = zip(*entries, strict=True)
+    if set(actions) != {REVIEW} or any(supports) or {*keys, *states} != {None}:
+        return None
+    return report_ids, ItemNumbers(confidences, priorities)
+
+
 #: Other names for `supporting_ids`, in mappings, objects and tables.
 SUPPORT_ALIASES = ("supporting_report_ids", "supporting_reports", "supporting")
 # A proposal may carry these, and they are ignored: the replay stamps the day itself.
@@ -77,7 +107,7 @@ def decide(proposal: object, stages: Container[str] = ()) -> str | Decision:
     if isinstance(proposal, str):
         return _exact(proposal)
     get: Callable[[str, None], Any]
-    if isinstance(proposal, Mapping):
+    if type(proposal) is not Proposal and isinstance(proposal, Mapping):
         if not _KNOWN_KEYS.issuperset(proposal):
             raise _invalid("a proposal has an unknown key", f"use the keys {', '.join(Decision._fields)}")
         get = proposal.get
@@ -154,9 +184,11 @@ def _spans(value: object) -> tuple[tuple[int, ...], ...] | None:
     )
 
 
-def _number(value: object, name: str) -> float:
+def _number(value: Any, name: str) -> float:
+    # Asking whether something is `Real` takes longer than all the rest.
+    is_real = type(value) is float or (isinstance(value, Real) and not isinstance(value, bool))
     try:
-        if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(number := float(value)):
+        if is_real and math.isfinite(number := float(value)):
             return number or 0.0  # -0.0 has a spelling of its own in JSON
     except OverflowError:
         pass

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from benchreg import is_missing
+from benchreg import guard_formulas, is_missing, unguard_formulas
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._prediction import Prediction, stamped
 from benchreg_biosurveillance._proposal import Decision
-from benchreg_biosurveillance._table_files import first_rows, guarded, table_bytes, without_guards
+from benchreg_biosurveillance._table_files import first_rows, table_bytes
 from benchreg_biosurveillance._vocabulary import SAVED_BY
 
 
@@ -39,7 +39,12 @@ def unguarded(cell: str) -> str:
     """A cell without the apostrophes that kept it from being a formula, or a blank."""
     if "'" not in cell:
         return cell
-    return cell[1:] if cell.startswith("'") and _reads_as_blank(cell) else without_guards(cell)
+    return cell[1:] if cell.startswith("'") and _reads_as_blank(cell) else unguard_formulas(cell)
+
+
+def all_unguarded(cells: list[str]) -> list[str]:
+    """`unguarded` for a column."""
+    return list(map(unguarded, cells)) if "'" in "".join(cells) else cells
 
 
 def _reads_as_blank(text: str) -> bool:
@@ -50,13 +55,13 @@ def _reads_as_blank(text: str) -> bool:
 def _guarded(name: str, value: Any) -> Any:
     if name == "supporting_ids":
         # The list is one cell, which starts with its bracket.
-        return tuple(guarded(f"[{report_id}")[1:] for report_id in value)
+        return tuple(guard_formulas(f"[{report_id}")[1:] for report_id in value)
     if not isinstance(value, str):
         return value
     return (
         f"'{value}"
         if _reads_as_blank(value) and (name in ("event_key", "owner") or value[0] == "'")
-        else guarded(value)
+        else guard_formulas(value)
     )
 
 

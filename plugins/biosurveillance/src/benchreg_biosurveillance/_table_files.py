@@ -13,25 +13,9 @@ from typing import Any
 
 from benchreg import import_extra
 
-# A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe stands before it. One that expects
-# semicolons starts a new cell after each, and after each line end.
-_FORMULA = r"(?='*\s*[=+\-@\uff1d\uff0b\uff0d\uff20])"
-_CELL_START = r"(?:^|(?<=[;\r\n]))"
-_UNGUARDED = re.compile(_CELL_START + _FORMULA)
-_GUARDED = re.compile(f"{_CELL_START}'{_FORMULA}")
 # xlsx spells control characters as _x001F_, and so the underscore of text that looks like that.
 _NEEDS_ESCAPE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-
-
-def guarded(text: str) -> str:
-    """The text, with an apostrophe wherever a spreadsheet would take it for a formula."""
-    return _UNGUARDED.sub("'", text)
-
-
-def without_guards(cell: str) -> str:
-    """The text that `guarded` was given."""
-    return _GUARDED.sub("", cell)
 
 
 def table_bytes(

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from benchreg import Options, Source, UsageError
+from benchreg import Options, Source, UsageError, guard_formulas
 from benchreg_biosurveillance._counts.calendar import PERIOD
 from benchreg_biosurveillance._counts.reading.alarms import SHARED
 from benchreg_biosurveillance._counts.reading.table import Unreadable
 from benchreg_biosurveillance._counts.series import ANSWER_KEYS, Prediction, Series
-from benchreg_biosurveillance._table_files import first_rows, guarded, table_bytes
+from benchreg_biosurveillance._table_files import first_rows, table_bytes
 
 
 def read_predictions(
@@ -39,7 +39,7 @@ def write_predictions(path: Path, pairs: Sequence[tuple[Series, Prediction]]) ->
     has_injections = bool(pairs[0][0].injections)
     records = []
     for series, prediction in pairs:
-        name = guarded(series.id)
+        name = guard_formulas(series.id)
         for injection, answers in prediction.items():
             for period, as_of, *answer in zip(*(answers[key] for key in ANSWER_KEYS), strict=True):
                 cells = [name, series.label(period), series.label(as_of), *answer, injection]

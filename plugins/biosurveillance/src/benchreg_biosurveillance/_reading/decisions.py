@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from benchreg import Sheet, Source, fold_name
-from benchreg_biosurveillance._table_files import without_guards
+from benchreg import Sheet, Source, fold_name, unguard_formulas
 from benchreg_biosurveillance._vocabulary import code
 
 DECISION, REASON = "decision", "suggested_because"
@@ -26,7 +25,7 @@ def decided_links(source: Source, sheet: Sheet, *, may_be_partial: bool) -> Shee
         cause = f"the links are suggestions, and have no column {DECISION}"
         sheet.fault(None, "table_column_missing", cause, "add it, with accept or reject in each row")
     report_ids, event_ids = sheet["report_id"], sheet["event_id"]
-    report_ids[:], event_ids[:] = map(without_guards, report_ids), map(without_guards, event_ids)
+    report_ids[:], event_ids[:] = map(unguard_formulas, report_ids), map(unguard_formulas, event_ids)
     words = sheet.convert(DECISION, _word)
     accepted = [row for row, word in enumerate(words) if _VERDICTS.get(word)]
     accepted_links = {(report_ids[row], event_ids[row]) for row in accepted}

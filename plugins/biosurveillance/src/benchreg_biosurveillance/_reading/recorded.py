@@ -2,34 +2,25 @@
 
 from __future__ import annotations
 
-import re
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchreg import (
-    ContractBreach,
-    Options,
-    ShapeError,
-    Sheet,
-    Source,
-    fold_name,
-    is_missing,
-    parse_json,
-)
+from benchreg import Options, Sheet, Source, fold_name, is_missing
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
+from benchreg_biosurveillance._columns import picked
 from benchreg_biosurveillance._prediction import BREACHES, Prediction, Register
-from benchreg_biosurveillance._proposal import Decision, decide
+from benchreg_biosurveillance._proposal import Decision
+from benchreg_biosurveillance._reading.alert_cells import Alerts, as_in_the_data, read_field
 from benchreg_biosurveillance._reading.alerts import alert_day, check_rival_days, read_alerts, rival_days
-from benchreg_biosurveillance._reading.fields import read_spans, without_point
-from benchreg_biosurveillance._reading.missing import blanked, labels
+from benchreg_biosurveillance._reading.fields import without_point
 from benchreg_biosurveillance._saving import (
+    all_unguarded,
     is_saved_predictions as is_saved_predictions,
-    unguarded,
     write_predictions as write_predictions,
 )
 from benchreg_biosurveillance._scoring.follow_up import with_last_scored_day
@@ -51,11 +42,11 @@ def read_predictions(
         return []
     sheet, is_raised = table
     rivals = rival_days(sheet)
-    report_ids, days = list(map(unguarded, sheet["report_id"])), sheet.whole_numbers("day")
-    if any(without_point(report_id) != report_id for report_id in report_ids):
+    report_ids, days = all_unguarded(sheet["report_id"]), sheet.whole_numbers("day")
+    if any(without_point(report_id) != report_id for report_id in report_ids if report_id[-2:] in (".0", ",0")):
         known = {report_id for case in cases for report_id in (*case.last_row_of, *case.left_out_until)}
-        report_ids = [_as_in_the_data(report_id, known) for report_id in report_ids]
-    fields = {name: _field(sheet, name, cases, source) for name in _PROPOSAL_FIELDS if name in sheet}
+        report_ids = [as_in_the_data(report_id, known) for report_id in report_ids]
+    fields = {name: read_field(sheet, name, cases, source) for name in _PROPOSAL_FIELDS if name in sheet}
     if options.get("threshold") is not None:
         _apply_threshold(sheet, fields, is_raised, options["threshold"])
     rows: list[defaultdict[int, array[int]]] = [defaultdict(partial(array, "I")) for _ in cases]
@@ -90,12 +81,8 @@ def read_predictions(
         _check_without_timeline(sheet, homeless)
     elif homeless and is_cut:
         source.count("alerts_of_other_timelines", len(homeless))
-
-    def entry(row: int, case: Case, day: int) -> str | Decision | None:
-        cells = {name: column[row] for name, column in fields.items() if column[row] != ""}
-        return _decision(sheet, row, report_ids[row], cells, case, day, stages) if cells else report_ids[row]
-
-    return [(case, _admit(sheet, case, by_day, entry, source)) for case, by_day in zip(cases, rows, strict=True)]
+    alerts = Alerts(sheet, report_ids, fields, stages)
+    return [(case, _admit(alerts, case, by_day, source)) for case, by_day in zip(cases, rows, strict=True)]
 
 
 def _apply_threshold(sheet: Sheet, fields: dict[str, Sequence[Any]], is_raised: list[bool], threshold: float) -> None:
@@ -107,18 +94,6 @@ def _apply_threshold(sheet: Sheet, fields: dict[str, Sequence[Any]], is_raised: 
                 sheet.fault(row, code("missing_confidence"), cause, "give every alert a confidence from 0 to 1")
             elif isinstance(confidence, float) and 0 <= confidence < threshold:
                 is_raised[row] = False
-
-
-def _field(sheet: Sheet, name: str, cases: Sequence[Case], source: Source) -> Sequence[Any]:
-    if name in ("event_key", "supporting_ids", "owner"):
-        words = set(filter(is_missing, sheet[name])) if name == "supporting_ids" else set()
-        real = {word for word in words if any(word in case.last_row_of for case in cases)}
-        return labels(sheet, name, source.options.get("na"), real)
-    cells = blanked(sheet, name)
-    if name not in ("confidence", "priority"):
-        return cells
-    beside_commas = "," in "".join(cells)
-    return [cell and _number(cell, beside_commas) for cell in cells]
 
 
 def _check_without_timeline(sheet: Sheet, rows: Sequence[int]) -> None:
@@ -133,11 +108,6 @@ def _check_without_timeline(sheet: Sheet, rows: Sequence[int]) -> None:
     sheet.warn(None, "alerts were not checked against reports that have faults", "fix those, and validate again")
 
 
-def _as_in_the_data(report_id: str, known: Container[str]) -> str:
-    """An ID that was saved as 7.0 means the report 7, unless a report has that very ID."""
-    return report_id if report_id in known else without_point(report_id)
-
-
 def _homes(
     sheet: Sheet, is_raised: list[bool], report_ids: list[str], cases: Sequence[Case], is_complete: bool
 ) -> Iterator[tuple[int, int | None]]:
@@ -149,8 +119,11 @@ def _homes(
         for place, case in enumerate(cases):
             for report_id in {*case.last_row_of, *case.left_out_until}:
                 by_report[report_id].append(place)
-    for row, (name, report_id) in enumerate(zip(map(unguarded, sheet["timeline"]), report_ids, strict=True)):
+    for row, (name, report_id) in enumerate(zip(all_unguarded(sheet["timeline"]), report_ids, strict=True)):
         if not is_raised[row]:
+            continue
+        if is_single and not name:
+            yield row, 0
             continue
         if name not in by_name and is_missing(name):
             name = ""
@@ -170,77 +143,19 @@ def _homes(
         yield row, found[0] if len(found) == 1 else None
 
 
-def _decision(
-    sheet: Sheet, row: int, report_id: str, cells: dict[str, Any], case: Case, day: int, stages: Sequence[str]
-) -> str | Decision | None:
-    proposal: dict[str, Any] = {"report_id": report_id}
-    for name, cell in cells.items():
-        if name in ("action", "evidence"):
-            proposal[name] = fold_name(cell)
-        elif name == "supporting_ids":
-            proposal[name] = [
-                other
-                for other in _id_list(unguarded(cell), case)
-                if type(other) is not str or day >= case.left_out_until.get(other, 0)
-            ]
-        elif name == "spans":
-            spans = read_spans(cell, "")
-            proposal[name] = cell if spans is None else spans
-        elif name in ("event_key", "owner"):
-            proposal[name] = unguarded(cell.strip())
-        else:
-            proposal[name] = cell
-    try:
-        return decide(proposal, stages)
-    except ContractBreach as breach:
-        fault = str(breach.code), breach.cause, breach.mend
-    sheet.fault(row, *fault, report_id)
-    return None
-
-
-def _id_list(cell: str, case: Case) -> Any:
-    """One ID, a list as JSON or Python writes it, or IDs with semicolons, bars, commas or spaces between them."""
-    # A comma may stand between two IDs here, so 7,0 is not taken for 7.
-    one = cell if "," in cell else _as_in_the_data(cell, case.last_row_of)
-    if one in case.last_row_of or one in case.left_out_until:
-        return [one]
-    if cell.startswith("["):
-        try:
-            listed = parse_json(cell)
-            return [str(item) if type(item) is int else item for item in listed]
-        except ShapeError:
-            return [item.strip(" '\"") for item in cell.strip("[]").split(",")]
-    separator = next((mark for mark in ";|," if mark in cell), None)
-    return [item.strip() for item in cell.split(separator) if item.strip()]
-
-
-def _number(cell: str, beside_commas: bool) -> float | str:
-    """A number with a decimal point or comma, or a percentage. Anything else stays text.
-
-    That includes 1,500, and 1.500 in a column that has commas: either may be one and a half, or fifteen hundred.
-    """
-    if beside_commas and re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", cell):
-        return cell
-    try:
-        number = float(cell.replace(",", ".").replace("\u2212", "-").removesuffix("%"))
-    except ValueError:
-        return cell
-    return number / 100 if cell.endswith("%") else number
-
-
-def _admit(
-    sheet: Sheet,
-    case: Case,
-    by_day: Mapping[int, Sequence[int]],
-    entry: Callable[[int, Case, int], str | Decision | None],
-    source: Source,
-) -> Prediction:
-    register = Register(case, source.options)
+def _admit(alerts: Alerts, case: Case, by_day: Mapping[int, Sequence[int]], source: Source) -> Prediction:
+    register, sheet = Register(case, source.options), alerts.sheet
     for day in register.cursor.days():
-        made = {row: found for row in by_day.get(day, ()) if (found := entry(row, case, day)) is not None}
-        entries = list(made.values())
-        if not register.admit_items(day, entries):
-            rows = list(made)
-            for place, breach in register.admit(day, entries):
-                sheet.fault(rows[place], str(breach.code), breach.cause, breach.mend, sheet["report_id"][rows[place]])
+        rows = by_day.get(day, ())
+        numbers = alerts.item_numbers(rows)
+        if numbers is not None and register.admit_items(day, picked(alerts.report_ids, rows), numbers):
+            continue
+        made = {}
+        for row in rows:
+            decision = alerts.decision(row, case, day)
+            if decision is not None:
+                made[row] = decision
+        rows = list(made)
+        for place, breach in register.admit(day, made.values()):
+            sheet.fault(rows[place], str(breach.code), breach.cause, breach.mend, sheet["report_id"][rows[place]])
     return with_last_scored_day(case, register.prediction, source.options)

@@ -6,10 +6,12 @@ others, so a tally need only say what each confidence adds as the threshold fall
 
 from __future__ import annotations
 
-import re
+import json
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress, groupby, islice
+from operator import itemgetter, not_
 from typing import Any
 
 from benchreg import Options, Tally
@@ -24,20 +26,20 @@ def curve_rows(case: Case, judgement: Judgement, options: Options) -> dict[str, 
     """One timeline's share of the curve."""
     episodes: dict[str, float] = {}
     lone = []
-    for item in judgement.items:
-        if item.supports:
-            continue
-        if episode := case.episode_of.get(item.report_id):
-            episodes[episode] = max(episodes.get(episode, 0.0), item.confidence or 0.0)
+    items = judgement.items
+    confidences = [confidence or 0.0 for confidence in items.confidences]
+    for report_id, confidence in compress(zip(items.report_ids, confidences, strict=True), map(not_, items.supports)):
+        if episode := case.episode_of.get(report_id):
+            episodes[episode] = max(episodes.get(episode, 0.0), confidence)
         else:
-            lone.append(item.confidence or 0.0)
+            lone.append(confidence)
     # A row for each item would take several times the memory of the rest of the tally.
-    confidences = {
-        "items": _packed(item.confidence or 0.0 for item in judgement.items),
+    packed = {
+        "items": _packed(confidences),
         "episodes": _packed([*lone, *episodes.values()]),
         "all_missed": sum(miss_charge(case, event_id, options) for event_id in case.scored_events()),
     }
-    return {"confidences": [confidences], "threshold": list(_steps(case, judgement, options))}
+    return {"confidences": [packed], "threshold": list(_steps(case, judgement, options))}
 
 
 def _packed(confidences: Iterable[float]) -> str:
@@ -50,11 +52,12 @@ def _steps(case: Case, judgement: Judgement, options: Options) -> Iterator[dict[
     # An item matters only if it is more confident than all earlier ones of its event.
     records: defaultdict[str, dict[int, float]] = defaultdict(dict)
     highest = dict.fromkeys(judgement.detected, -1.0)
-    for item in judgement.all_items:
-        confidence = item.confidence or 0.0
-        for event_id in item.in_time:
+    items = judgement.all_items
+    for day, given, in_time in zip(items.days, items.confidences, items.in_time, strict=True):
+        confidence = given or 0.0
+        for event_id in in_time:
             if confidence > highest.get(event_id, 1.0):
-                highest[event_id] = records[event_id][item.day] = confidence
+                highest[event_id] = records[event_id][day] = confidence
     for event_id, by_day in sorted(records.items()):
         before = None
         for day, confidence in reversed(by_day.items()):
@@ -74,7 +77,8 @@ def curve(total: Tally) -> list[dict[str, float | None]]:
     items, episodes = _unpacked(timelines, "items"), _unpacked(timelines, "episodes")
     steps = sorted(total.rows.get("threshold", ()), key=lambda step: step["confidence"])
     changing = {step["confidence"] for step in steps}
-    thresholds = changing.union(items)
+    distinct_items = islice(map(itemgetter(0), groupby(items)), MOST_THRESHOLDS + 1)
+    thresholds = changing.union(distinct_items)
     if len(thresholds) > MOST_THRESHOLDS:
         thresholds = changing.union(items[:1], items[-1:])
     days, events = total.counts["days"], total.counts.get("reference_events", 0)
@@ -106,4 +110,7 @@ def curve(total: Tally) -> list[dict[str, float | None]]:
 
 
 def _unpacked(timelines: Sequence[Mapping[str, Any]], name: str) -> list[float]:
-    return sorted(float(found[0]) for timeline in timelines for found in re.finditer(r"\S+", timeline[name]))
+    confidences: list[float] = []
+    for timeline in timelines:
+        confidences += json.loads(f"[{timeline[name].replace(' ', ',')}]")
+    return sorted(confidences)

@@ -6,7 +6,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from attrs import astuple, frozen
 
@@ -15,7 +15,7 @@ from benchreg_biosurveillance._case import Case, Cursor
 from benchreg_biosurveillance._columns import first_places, picked, picker
 from benchreg_biosurveillance._last_rows import find_last_rows
 from benchreg_biosurveillance._prediction import Prediction
-from benchreg_biosurveillance._proposal import Decision
+from benchreg_biosurveillance._proposal import Decision, ItemNumbers, item_columns
 from benchreg_biosurveillance._vocabulary import (
     BEFORE_READY,
     CORROBORATED,
@@ -123,17 +123,17 @@ def judge(case: Case, prediction: Prediction, options: Options) -> Judgement:
     cursor = Cursor(case, case.last_day)
     for day in cursor.days():
         revisions_shown += len(cursor.today) if case.first_day <= day <= case.days else 0
-        queued: list[Any] = entries_by_day.get(day, [])
-        if set(map(type, queued)) <= {str}:
-            priorities += [0.0] * len(queued)
-            confidences += [None] * len(queued)
-        else:
-            decided = [Decision(entry) if isinstance(entry, str) else Decision(*entry) for entry in queued]
+        entries = entries_by_day.get(day, [])
+        columns = item_columns(entries)
+        if columns is None:
+            decided = [Decision(entry) if isinstance(entry, str) else Decision(*entry) for entry in entries]
             decisions += [Made(day, cursor.row(one.report_id) or 0, one) for one in decided if not one.is_item()]
             reviews = [one for one in decided if one.action == REVIEW]
-            queued = [one.report_id for one in reviews]
-            priorities += [one.priority or 0.0 for one in reviews]
-            confidences += [one.confidence for one in reviews]
+            numbers = ItemNumbers([one.confidence for one in reviews], [one.priority for one in reviews])
+            columns = [one.report_id for one in reviews], numbers
+        queued, numbers = columns
+        priorities += [priority or 0.0 for priority in numbers.priorities]
+        confidences += numbers.confidences
         days += [day] * len(queued)
         report_ids += queued
         rows.extend(cursor.rows(queued))

@@ -25,9 +25,7 @@ def story_rows(case: Case, judgement: Judgement, reviews: Reviews | None, option
         rows.update(compress(count(), map(among_several.__contains__, report_ids)))
     for row in rows:
         if days[row] <= case.last_day:
-            happened.update(
-                (event_id, states[row], days[row]) for event_id in chosen.intersection(case.events_at(row))
-            )
+            happened.update((event_id, states[row], days[row]) for event_id in chosen.intersection(case.events_at(row)))
     items = judgement.all_items
     for place in compress(count(), map(rows.__contains__, items.rows)):
         for event_id in chosen.intersection(items.events[place]):

@@ -20,6 +20,7 @@ from benchreg import (
     check_output,
     fold_name,
     format_count,
+    guard_formulas,
     read_table,
     write_file,
 )
@@ -31,7 +32,7 @@ from benchreg_biosurveillance._reading.request import Request
 from benchreg_biosurveillance._reading.settings import resolve_settings
 from benchreg_biosurveillance._reading.timelines import on_disk
 from benchreg_biosurveillance._suggestions.matching import EventIndex, Subject, subjects
-from benchreg_biosurveillance._table_files import guarded, table_bytes
+from benchreg_biosurveillance._table_files import table_bytes
 from benchreg_biosurveillance._vocabulary import MAX_DAYS, code
 
 COLUMNS = (
@@ -112,7 +113,7 @@ def propose_links(
 
 def proposal_bytes(path: Path, rows: Sequence[dict[str, str]]) -> bytes:
     """The rows in the format that a path names, with no cell that a spreadsheet would run."""
-    safe = [{name: guarded(cell) for name, cell in row.items()} for row in rows]
+    safe = [{name: guard_formulas(cell) for name, cell in row.items()} for row in rows]
     content = table_bytes(path, COLUMNS, safe, sheet="links")
     if path.suffix.lower() in (".csv", ".tsv") and not content.isascii():
         # With the mark, a spreadsheet reads the file as UTF-8.

@@ -1,4 +1,4 @@
-"""The two distributions that Farrington's method needs. To import them from scipy would take longer than the fits."""
+"""The distribution that Farrington's bound needs. To import it from scipy would take longer than the fits."""
 
 from __future__ import annotations
 
@@ -9,21 +9,6 @@ import numpy as np
 _LONGEST_STRETCH = 1 << 16
 #: No probability that matters lies this many standard deviations below the mean.
 _REACH = 10
-
-
-def student_p_value(t: float, degrees: int) -> float:
-    """The two-sided p-value of Student's t, by the finite series for whole degrees of freedom."""
-    angle = math.atan(abs(t) / math.sqrt(degrees))
-    cosine = math.cos(angle)
-    is_odd = degrees % 2
-    term = cosine if is_odd else 1.0
-    total = 0.0
-    for power in range(is_odd, degrees - 1, 2):
-        total += term
-        term *= cosine * cosine * (power + 1) / (power + 2)
-    if is_odd:
-        return 1 - (angle + math.sin(angle) * total) * 2 / math.pi
-    return 1 - math.sin(angle) * total
 
 
 def count_quantile(probability: float, mean: float, dispersion: float) -> int:

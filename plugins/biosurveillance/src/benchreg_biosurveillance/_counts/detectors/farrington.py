@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from benchreg import ContractBreach, Options
+from benchreg.tools import student_critical_value
 from benchreg_biosurveillance._counts.calendar import PERIOD, WEEK
 from benchreg_biosurveillance._counts.declaration import HALF_WINDOW, code
-from benchreg_biosurveillance._counts.detectors.distributions import count_quantile, student_p_value
+from benchreg_biosurveillance._counts.detectors.distributions import count_quantile
 from benchreg_biosurveillance._counts.detectors.history import require_history
 from benchreg_biosurveillance._counts.detectors.poisson import Fit, Flags, Panel, fit
 from benchreg_biosurveillance._counts.view import Assessment, Floats, Integers, Postponed, SeriesView
@@ -24,7 +25,6 @@ _FEWEST_CASES, _RECENT_WEEKS = 5, 4
 _SEASONAL_LEVELS = 9
 _WEEKS_LEFT_OUT = 26
 _FEWEST_YEARS_FOR_TREND = 3
-_TREND_LEVEL = 0.05
 
 
 class _Design(NamedTuple):
@@ -106,8 +106,8 @@ class Farrington:
             is_usable &= second.prediction <= np.maximum.reduceat(panel.counts, panel.starts)
         if has_trend and self._is_original:
             statistics = second.slope / np.sqrt(scale * second.slope_variance)
-            p_values = list(map(student_p_value, statistics.tolist(), degrees.tolist()))
-            is_usable &= np.array(p_values) < _TREND_LEVEL
+            # The trend is kept if its two-sided p-value is under 0.05.
+            is_usable &= np.abs(statistics) > np.array(list(map(student_critical_value, degrees.tolist())))
         variance = scale * second.prediction_variance * second.prediction**2
         return _Model(second.prediction, _dispersion(panel, second, degrees), variance, is_usable)
 

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from benchreg import Column, Sheet, Source, UsageError, fold_name, match_name, read_table, suggest
+from benchreg import Column, Sheet, Source, UsageError, fold_name, match_name, read_table, suggest, unguard_formulas
 from benchreg_biosurveillance._counts.declaration import code
-from benchreg_biosurveillance._table_files import without_guards
 
 #: The name of the series in a table that names none.
 ONLY_SERIES = "series"
@@ -113,7 +112,7 @@ class Table:
         matched: dict[str, list[int]] = {}
         known_names = dict.fromkeys(known)
         for name, own in rows.items():
-            match = name if name in known_names else match_name(without_guards(name), known_names)
+            match = name if name in known_names else match_name(unguard_formulas(name), known_names)
             if match is None:
                 self.stop(own[0], "unknown_series", "a row names a series that the counts lack", "correct its name")
             matched.setdefault(match, []).extend(own)

@@ -1,0 +1,96 @@
+"""Long feeds and recorded alerts are handled by column. Both are held to the plain way on short ones."""
+
+from array import array
+
+import numpy as np
+import pytest
+from hypothesis import given, strategies as st
+from replay_making import LINKS, REPORTS, run, save, script, timelines, validate
+
+from benchreg_biosurveillance import Proposal, _columns, _long_columns
+from benchreg_biosurveillance._last_rows import LastRowOf, spread
+from benchreg_biosurveillance._long_columns import TextArray, Unsuitable
+from benchreg_biosurveillance._reading.feed import sort_rows
+from benchreg_biosurveillance._reading.long_feed import sort_long_feed
+
+# The stems end before, at and after the end of a word of eight bytes.
+stems = st.sampled_from(["", "report-", "report-1", "report-12", "https://news.example/2031/"])
+ids = st.builds(str.__add__, stems, st.text("ab\n\x7fé\ud800\uffff😀", max_size=3))
+
+
+def as_long(function, *arguments, **options):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_columns, "_LONG", 1)
+        patch.setattr(_long_columns, "_BLOCK", 3)
+        return function(*arguments, **options)
+
+
+@given(st.lists(ids, min_size=1, max_size=30))
+def test_texts_rank_as_python_sorts_them(texts):
+    assert TextArray(texts).ranks().tolist() == [sorted(texts).index(text) for text in texts]
+    assert as_long(TextArray(texts).copies, np.arange(len(texts))[::-1]) == texts[::-1]
+
+
+@pytest.mark.parametrize("rank", ["revision", "moment", "other"])
+@given(st.lists(st.tuples(ids | stems, st.integers(1, 3), st.integers(1, 3)), min_size=1, max_size=30))
+def test_a_long_feed_is_sorted_as_a_short_one_is(rank, rows):
+    report_ids, days, ranks = zip(*rows, strict=True)
+    columns = {"report_id": report_ids, "available_day": days, "text": list(map(str, range(len(rows))))}
+    columns[rank] = array("d", ranks) if rank == "moment" else ranks
+    plain, long = sort_rows(columns, range(len(rows))), as_long(sort_long_feed, columns)
+    assert {name: tuple(cells) for name, cells in long.columns.items()} == plain.columns
+    assert long.last_row_of == plain.last_row_of
+    assert (tuple(long.last_rows), list(long.log_rows)) == (plain.last_rows, plain.log_rows)
+
+
+@pytest.mark.parametrize(("report_id", "day"), [("a\0", 1), ("a" * 2000, 1), ("b", 2**40), ("b", 2**70)])
+def test_cells_that_numpy_cannot_hold_are_sorted_all_the_same(report_id, day):
+    columns = {"report_id": [report_id, "a"], "available_day": [day, 1]}
+    with pytest.raises(Unsuitable):
+        sort_long_feed(columns)
+    assert as_long(sort_rows, columns, range(2)).columns == {"report_id": ("a", report_id), "available_day": (1, day)}
+
+
+@given(st.lists(ids, min_size=1, unique=True), st.data())
+def test_many_reports_are_found_as_each_is_alone(known, data):
+    wanted = data.draw(st.lists(st.sampled_from(known), min_size=1))
+    rows = [known.index(report_id) for report_id in wanted]
+    assert list(_long_columns.look_up(known, range(len(known)), wanted)) == rows
+    assert list(as_long(LastRowOf(known, range(len(known))).look_up, [*wanted, "other"])) == [*rows, -1]
+    arguments = [*wanted, "other"], [*rows, -1], range(len(known))
+    assert as_long(spread, *arguments) == tuple(report_id if report_id in wanted else "" for report_id in known)
+
+
+@given(timelines())
+def test_a_long_timeline_has_the_report_of_a_short_one(timeline):
+    assert as_long(run, timeline).to_json() == run(timeline).to_json()
+
+
+@pytest.mark.parametrize(
+    ("reports", "links"),
+    [
+        (REPORTS + "r-a,2,4,corroborated\nr-b,2,4,withdrawn\n", LINKS),
+        (REPORTS + "r-c,1,4,corroborated\n", LINKS + "r-z,event-a\nr-z,event-a\n"),
+        (REPORTS, LINKS + "r-a,event-a\nr-rumor,event-b\n"),
+    ],
+)
+def test_a_long_feed_has_the_faults_of_a_short_one(tmp_path, reports, links):
+    faults = validate(save(tmp_path, reports, links)).faults
+    assert len(faults) >= 2
+    assert as_long(validate, tmp_path).faults == faults
+
+
+numbers = st.sampled_from([None, 0.0, -0.0, 0.25, 1.0])
+
+
+@given(st.lists(st.tuples(numbers, numbers, st.sampled_from(["", "Review", "no_action"])), min_size=3, max_size=3))
+def test_alerts_read_by_column_are_those_of_a_policy(tmp_path_factory, cells):
+    lines, proposals = ["report_id,day,confidence,priority,action"], []
+    for report_id, (confidence, priority, action) in zip(("r-b", "r-a", "r-rumor"), cells, strict=True):
+        lines.append(f"{report_id},5,{confidence},{priority},{action}".replace("None", ""))
+        proposals.append(Proposal(report_id, action.lower() or "review", confidence=confidence, priority=priority))
+    path = tmp_path_factory.mktemp("alerts") / "alerts.csv"
+    path.write_text("\n".join(lines))
+    recorded, live = run(predictions=path, capacity=1), run(policy=script({5: proposals}), capacity=1)
+    assert recorded.metrics == live.metrics
+    assert recorded.metadata["prediction_digest"] == live.metadata["prediction_digest"]
