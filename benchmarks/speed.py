@@ -129,9 +129,9 @@ def rows(notes: Path) -> Iterator[Row]:
     def long_window(size: int) -> Measure:
         return run("sdoh-extraction", "--data", sdoh_workload.write_long_window(notes, size))
 
-    def replay(revisions: int) -> tuple[Measure, Measure]:
-        folder = Path(f"replay-{revisions}")
-        tables = sorted(folder.glob("*.csv")) or replay_workload.write_tables(folder, revisions)
+    def replay(revisions: int, shuffled: bool = False) -> tuple[Measure, Measure]:
+        folder = Path(f"replay-{revisions}-{shuffled}")
+        tables = sorted(folder.glob("*.csv")) or replay_workload.write_tables(folder, revisions, shuffled=shuffled)
         reader = process(sys.executable, "-c", CSV_READER, *tables)
         return run("event-review", "--data", folder, "--set", "days=365"), reader
 
@@ -224,6 +224,13 @@ def rows(notes: Path) -> Iterator[Row]:
         "Replay of 1,000,000 revisions over 365 days",
         "`csv.reader`, same files",
         lambda: replay(1_000_000),
+        at_most=6,
+        memory_mib=1024,
+    )
+    yield Row(
+        "Replay of 1,000,000 revisions in random order",
+        "`csv.reader`, same files",
+        lambda: replay(1_000_000, shuffled=True),
         at_most=6,
         memory_mib=1024,
     )
