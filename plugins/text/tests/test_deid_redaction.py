@@ -4,11 +4,13 @@ import random
 import re
 
 import pytest
+from hypothesis import given, strategies as st
 
 import benchreg
 from benchreg_text._deid import placing, rewriting
 from benchreg_text._deid.redaction import masked_spans
-from benchreg_text._deid.scoring import blanked
+from benchreg_text._deid.scoring import _Tokens, blanked, count_characters
+from benchreg_text._deid.words import TOKEN
 
 WORDS = ["Ann", "Anna", "May", "may", "Lee", "de", "12", "2031", "seen", "by", "Zoë", "Xu", "Name", "张伟", "a"]
 STYLES = {
@@ -188,3 +190,18 @@ def test_every_place_covers_what_a_plain_search_finds(passes, monkeypatch):
                 end = start + len(piece)
                 if text[start:end] == piece and re.search(before, text[:start]) and re.search(after, text[end:]):
                     assert set(found[start:end]) == {"*"}
+
+
+@given(
+    st.text("aB3é_ ²\u0301张,", max_size=14), st.lists(st.tuples(st.integers(0, 14), st.integers(1, 14)), max_size=5)
+)
+def test_tokens_and_characters_are_those_of_a_plain_search(text, pairs):
+    spans = [(start, min(start + size, len(text))) for start, size in pairs if start < len(text)]
+    assert _Tokens(text).inside(spans) == {token.span() for span in spans for token in TOKEN.finditer(text, *span)}
+    assert count_characters(text) == len("".join(TOKEN.findall(text)))
+
+
+def test_too_many_notes_are_refused_before_their_spans_are_read():
+    gold = [{"text": f"Note {number}", "spans": [{"label": "NAME", "start": 0, "end": 99}]} for number in (1, 2)]
+    with pytest.raises(benchreg.Refusal, match="more than 1 notes"):
+        benchreg.run("deid", data=gold, max_cases=1)

@@ -340,3 +340,14 @@ def test_the_figures_equal_those_of_the_biocreative_scorer(gold, outside_data):
 def test_a_real_prodigy_export_has_263_distinct_relations(outside_data):
     path = outside_data / "real-exports" / "prodigy" / "annotations.jsonl"
     assert counts(path, path) == (263, 263, 263, 263)
+
+
+def test_too_many_texts_are_refused_before_their_relations_are_read():
+    gold = [*note(link("T1", 99)), *note(link("T1", 99), id="b")]
+    with pytest.raises(benchreg.Refusal, match="more than 1 "):
+        benchreg.run("relations", data=gold, predictions=gold, max_cases=1)
+
+
+def test_a_few_relations_that_are_all_turned_round_raise_an_alarm():
+    turned = note(link("T1", "T2"), link("T3", "T4"))
+    assert "but for their direction" in benchreg.evaluate("relations", data=GOLD, predictions=turned).alarms()[0]

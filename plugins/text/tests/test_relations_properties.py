@@ -239,3 +239,27 @@ def test_overlap_is_a_maximum_matching_at_every_threshold(is_symmetric):
         assert overall["overlap_matches"] == sum(most_pairs(own, other[:kept], fits) for own, other in cases)
         scores.append(overall["overlap_f1"])
     assert outcome(gold, found, curve=True, **options)[0]["overall"]["best_f1"] == pytest.approx(max(scores))
+
+
+def test_plain_spans_are_read_as_the_full_checks_read_them(monkeypatch):
+    def outcome(gold, found):
+        try:
+            return benchreg.run("relations", data=gold, predictions=found, options={"given_spans": True}).to_dict()
+        except benchreg.Refusal as refusal:
+            return refusal.cause
+
+    def record(chance):
+        spans = []
+        for number in range(3):
+            start = chance.choice([*range(12)] * 4 + [-1, "2", 2.0, None])
+            span = {"id": f"T{number}", "start": start, "end": int(start or 0) + chance.choice([1, 2, 3] * 6 + [0, 30])}
+            spans.append(span | chance.choice([{}, {"label": " Drug"}, {"label": "TRUE"}, {"label": 1.0}]))
+        relations = [{"label": "r", "head": "T0", "tail": chance.choice(["T1", spans[2]])}]
+        return [{"id": 1, "text": "Zed 5 mg,\r\né daily", "spans": spans, "relations": relations}]
+
+    chance = random.Random(0)
+    inputs = [(record(chance), record(chance)) for _ in range(80)]
+    quickly = [outcome(*sides) for sides in inputs]
+    monkeypatch.setattr("benchreg_text._relations.span_table._is_plain", lambda item: False)
+    assert quickly == [outcome(*sides) for sides in inputs]
+    assert 10 < sum(isinstance(one, str) for one in quickly) < 70

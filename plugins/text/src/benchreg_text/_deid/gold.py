@@ -54,9 +54,13 @@ def _read_cases(side: Side, labels: Counter[str]) -> Iterator[tuple[Case, Place]
 def _notes(side: Side, schema: Schema, identifiers: Identifiers) -> Iterator[tuple[Case, Place]]:
     maker = IdentifierRows(schema, is_gold=True)
     faults = side.root.source.faults
+    count = 0
     for file, tool in side_formats(side):
         read = []
-        for document in file_documents(file, tool, side, schema, needs_label=False):
+        documents = list(file_documents(file, tool, side, schema, needs_label=False))
+        count += len(documents)
+        side.root.source.expect_cases(count)
+        for document in documents:
             if document.text is None:
                 mend = document.place.naming("text", otherwise="give each note its text")
                 document.place.invalid("a note has no text, so its leaks cannot be counted", mend)

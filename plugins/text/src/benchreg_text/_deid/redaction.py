@@ -9,6 +9,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import compress, count
+from operator import ne
 
 from benchreg_text._deid.placing import every_place, outermost_starts
 from benchreg_text._deid.remains import Remains
@@ -21,10 +23,12 @@ _SIGNS = "*#_\u2022\u2588\u25a0\u25cf\u2592\u2593"
 _MASKS = frozenset(_SIGNS + "X?-@~. ")
 _BRACKETS = "[]<>{}"
 _BRACKETED = re.compile(r"[\[<{]{1,3}[^\[\]<>{}\n]{1,80}[\]>}]{1,3}")
+# A run of ordinary words is passed over in one step. With no x and no second capital, they hold no mask.
+_PROSE = r"(?:[A-Z]?[a-wyz]++(?!\w)[ ,.\n]*+)++"
 _PLACEHOLDER = re.compile(
-    rf"(?P<tag>{_BRACKETED.pattern})|(?P<word>[^\W_]+(?:_[^\W_]+)*)|[{re.escape(_SIGNS)}]+",
+    rf"(?P<prose>{_PROSE})|(?P<tag>{_BRACKETED.pattern})|(?P<word>[^\W_]+(?:_[^\W_]+)*)|[{re.escape(_SIGNS)}]+",
 )
-_NAME = re.compile(r"[^\W_]+(?:_[^\W_]+)*")
+_NAME = re.compile(r"[^\W_]++(?:_[^\W_]++)*+")
 _INSIDE_A_WORD = re.compile(r"XX+|xx+|REDACTED")
 _HASH = re.compile(r"(?=[0-9a-f]{8,128}\Z)(?=.*\d)(?=.*[a-f].*[a-f]).*")
 # A tag may number the people in a note, but the number of an age is the age.
@@ -72,7 +76,7 @@ def _read_in_place(remains: Remains, redacted: str) -> bool:
     text = remains.text
     if len(text) != len(redacted):
         return False
-    changed = [place for place, (old, new) in enumerate(zip(text, redacted, strict=True)) if old != new]
+    changed = list(compress(count(), map(ne, text, redacted)))
     of_digits = {redacted[place].upper() for place in changed if text[place].isdigit()}
     of_others = {redacted[place].upper() for place in changed if not text[place].isdigit()}
     if len(of_digits) > 1 or len(of_others) > 1 or not of_others <= _MASKS:
@@ -93,14 +97,15 @@ def _read_in_place(remains: Remains, redacted: str) -> bool:
 
 def _placeholders(text: str, redacted: str) -> Iterator[tuple[int, int, list[str]]]:
     """The offsets of each tag and mask in the `redacted` text, with any words in it that could be the note's."""
-    own = {*_BRACKETED.findall(text), *_NAME.findall(text)}
+    note_words = set(_NAME.findall(text))
+    own = note_words.union(_BRACKETED.findall(text))
     capitals_stand_out = text.isupper() or not redacted.isupper()
     if not own.issuperset(_BRACKETED.findall(redacted)):
         # Where tags have brackets, a bare word of the note is no tag, even in capitals.
-        own.update(map(str.upper, _NAME.findall(text)))
+        own.update(map(str.upper, note_words))
     for match in _PLACEHOLDER.finditer(redacted):
         found = match[0]
-        if found in own:
+        if match["prose"] or found in own:
             continue
         if match["tag"] and _is_name_in_brackets(found, own):
             yield *match.span(), name_words(found)

@@ -112,9 +112,10 @@ class Remains:
         Where no tag says how far a span reached, `joins` makes one of the words that a single blank or sign parts.
         """
         self._show_joined_letters()
-        for word in WORD.finditer(self.text) if self._new_words else ():
-            if fold(word[0]) in self._new_words:
-                self.show(*word.span())
+        if self._new_words and not self._new_words.isdisjoint(map(fold, WORD.findall(self.text))):
+            for word in WORD.finditer(self.text):
+                if fold(word[0]) in self._new_words:
+                    self.show(*word.span())
         spans: list[Offsets] = []
         for stretch in _HIDDEN.finditer(self._shown):
             start, end = stretch.span()

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from benchreg import ShapeError
 from benchreg_text._deid.placing import every_place, outermost_starts
 from benchreg_text._deid.remains import Remains
-from benchreg_text._deid.words import TOKEN, WORD, fold, split_at_capitals
+from benchreg_text._deid.words import WORD, fold, split_at_capitals
 
 NOT_OF_ITS_NOTE = "a redacted text has too little in common with its note"
 
 _UNIT = re.compile(rf"{WORD.pattern}|\S")
+_SHOWN = re.compile(b"\1+")
 # The longest common subsequence costs the product of two lengths, so long notes are compared a window at a time.
 _WINDOW = 4000
 # A text of at least so many words is not its note's if it has less than this share of them from there.
@@ -22,60 +23,79 @@ _LEAST_KEPT = ((12, 0.25), (50, 0.5))
 def compare_words(remains: Remains, redacted: str, placeholders: Sequence[tuple[int, int, list[str]]]) -> None:
     """Show in `remains` what the `redacted` text keeps. `placeholders` are its tags and masks, with their words."""
     units = list(_UNIT.finditer(remains.text))
+    written = list(map(re.Match.group, units))
     # With one character for each distinct word or sign, the methods of strings do the searching.
     codes: dict[str, str] = {}
-    note = "".join([codes.setdefault(fold(unit[0]), chr(len(codes))) for unit in units])
-    words = list(_words(redacted, placeholders, codes))
+    code_of = {unit: codes.setdefault(fold(unit), chr(len(codes))) for unit in dict.fromkeys(written)}
+    note = "".join(map(code_of.__getitem__, written))
+    words = _words(redacted, placeholders, codes)
     known = [index for index, word in enumerate(words) if word in codes]
-    kept = [known[index] for index in _kept(note, "".join([codes[words[index]] for index in known]))]
+    given = "".join([codes[words[index]] for index in known])
+    starts = outermost_starts(note, given)
+    kept = known
+    if starts is None:
+        kept = [known[index] for index in _kept(note, given)]
+        given = "".join([codes[words[index]] for index in kept])
+        starts = outermost_starts(note, given) or ([], [])
     _check_is_of_note(words, kept)
-    pieces = [codes[words[index]] for index in kept]
-    earliest, latest = outermost_starts(note, pieces) or ([], [])
+    is_shown = bytearray(len(units))
     ranges = {}
-    for index, piece, first, last in zip(kept, pieces, earliest, latest, strict=True):
-        remains.show(*units[first].span())
-        if TOKEN.match(words[index]):
+    for index, piece, first, last in zip(kept, given, *starts, strict=True):
+        is_shown[first] = True
+        if words[index][:1].isalnum():
             ranges[index] = piece, first, last
-    for first, end in every_place(note, list(ranges.values())):
+    for run in _SHOWN.finditer(is_shown):
+        remains.show(units[run.start()].start(), units[run.end() - 1].end())
+    movable = [(piece, first, last) for piece, first, last in ranges.values() if first < last]
+    for first, end in every_place(note, movable):
         if first < end:
             remains.show(units[first].start(), units[end - 1].end())
+    _show_new_words(remains, words, units, ranges)
+
+
+def _show_new_words(
+    remains: Remains, words: Sequence[str], units: Sequence[re.Match[str]], ranges: Mapping[int, tuple[str, int, int]]
+) -> None:
+    """Hold each run of new `words` against the `units` that it may replace. `ranges` places the kept words."""
     new_words: list[str] = []
-    start = 0
+    before = None
     for index, word in enumerate(words):
         if index in ranges:
-            _, first, last = ranges[index]
             if new_words:
-                remains.show_traces(new_words, start, units[last].start())
-            new_words, start = [], units[first].end()
-        elif TOKEN.match(word):
+                start = 0 if before is None else units[ranges[before][1]].end()
+                remains.show_traces(new_words, start, units[ranges[index][2]].start())
+                new_words = []
+            before = index
+        elif word[:1].isalnum():
             new_words.append(word)
     if new_words:
-        remains.show_traces(new_words, start, len(remains.text))
+        remains.show_traces(new_words, 0 if before is None else units[ranges[before][1]].end(), len(remains.text))
 
 
-def _words(redacted: str, placeholders: Sequence[tuple[int, int, list[str]]], known: Container[str]) -> Iterator[str]:
+def _words(redacted: str, placeholders: Sequence[tuple[int, int, list[str]]], known: Container[str]) -> list[str]:
+    found: list[str] = []
     position = 0
     for start, end, words in placeholders:
-        yield from _parted(_UNIT.findall(redacted, position, start), known)
-        yield from words
+        found += _parted(_UNIT.findall(redacted, position, start), known)
+        found += words
         position = end
-    yield from _parted(_UNIT.findall(redacted, position), known)
+    return found + _parted(_UNIT.findall(redacted, position), known)
 
 
-def _parted(units: Sequence[str], known: Container[str]) -> Iterator[str]:
+def _parted(units: Sequence[str], known: Container[str]) -> list[str]:
     """Each word, folded. One that the note lacks may be a surrogate with letters of the identifier joined to it."""
+    words = []
     for unit in units:
         folded = fold(unit)
-        yield folded
-        parts = [] if folded in known else split_at_capitals(unit)
-        if len(parts) > 1:
-            yield from map(fold, parts)
+        words.append(folded)
+        if folded not in known:
+            parts = split_at_capitals(unit)
+            words += map(fold, parts) if len(parts) > 1 else ()
+    return words
 
 
 def _kept(note: str, given: str) -> Sequence[int]:
     """The places in `given` of a long subsequence that it shares with the `note`."""
-    if outermost_starts(note, given):
-        return range(len(given))
     from rapidfuzz.distance import LCSseq
 
     kept: list[int] = []

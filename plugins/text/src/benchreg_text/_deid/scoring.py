@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from benchreg import Figure, Scorecard, Slices, Verdict
 from benchreg_text._checks import UNFOUND
@@ -14,6 +16,9 @@ from benchreg_text._task import Case
 
 #: The label of a gold span that the options leave out. Masking it is neither right nor wrong.
 SKIPPED = ""
+
+_ASCII = bytes(range(128))
+_NO_ASCII_TOKEN = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 
 _LEAKS = [
     Figure("gold_count", "Gold", "gold"),
@@ -92,7 +97,6 @@ def judge(case: Case, predicted: Sequence[Row]) -> Iterator[Verdict]:
     skipped = by_label.pop(SKIPPED, set())
     gold: set[Offsets] = set().union(*by_label.values())
     others = blanked(text, gold | skipped)
-    outside_gold = blanked(text, gold)
     for start, end in sorted(masks):
         if others[start:end] == text[start:end] and TOKEN.search(text, start, end):
             yield Verdict("extra", (), {}, None, start, end)
@@ -100,6 +104,7 @@ def judge(case: Case, predicted: Sequence[Row]) -> Iterator[Verdict]:
     tokens = _Tokens(text)
     gold_tokens, predicted_tokens = tokens.inside(gold), tokens.inside(masks)
     if skipped:
+        outside_gold = blanked(text, gold)
         predicted_tokens = {span for span in predicted_tokens if not _is_skipped(span, outside_gold, others, text)}
         masks = {span for span in masks if not _is_skipped(span, outside_gold, others, text)}
     for label, spans in by_label.items():
@@ -129,27 +134,41 @@ def _is_skipped(span: Offsets, outside_gold: str, others: str, text: str) -> boo
 
 def count_characters(text: str) -> int:
     """How many letters and digits a text has."""
-    return sum(map(len, TOKEN.findall(text)))
+    encoded = text.encode(errors="ignore")
+    beyond_ascii = encoded.translate(None, _ASCII).decode()
+    return len(encoded.translate(None, _NO_ASCII_TOKEN)) + sum(map(str.isalnum, beyond_ascii))
 
 
 class _Tokens:
     """A note's tokens. However its spans overlap, each token is visited once."""
 
     def __init__(self, text: str) -> None:
-        self._spans = [match.span() for match in TOKEN.finditer(text)]
-        self._starts = [start for start, _ in self._spans]
-        self._ends = [end for _, end in self._spans]
+        self._text = text
 
     def inside(self, spans: Iterable[Offsets]) -> set[Offsets]:
         """The tokens of these spans. One that a span cuts ends where the span does."""
         found: set[Offsets] = set()
-        visited = 0
+        reach = 0
         for start, end in sorted(spans):
-            first, last = bisect_right(self._ends, start), bisect_left(self._starts, end) - 1
-            if first > last:
-                continue
-            for edge in (first, last):
-                found.add((max(start, self._starts[edge]), min(end, self._ends[edge])))
-            found.update(self._spans[max(first + 1, visited) : last])
-            visited = max(visited, last)
+            if start < reach:
+                found.update(self._at_edges(start, end, reach))
+            else:
+                found.update(map(re.Match.span, TOKEN.finditer(self._text, start, end)))
+            reach = max(reach, end)
         return found
+
+    def _at_edges(self, start: int, end: int, reach: int) -> list[Offsets]:
+        """A span's first and last token, and those between them that lie past the `reach` of the earlier spans."""
+        starts, ends = self._edges
+        first, last = bisect_right(ends, start), bisect_left(starts, end) - 1
+        if first > last:
+            return []
+        unvisited = max(first + 1, bisect_left(ends, reach))
+        tokens = [(max(start, starts[edge]), min(end, ends[edge])) for edge in (first, last)]
+        return [*tokens, *zip(starts[unvisited:last], ends[unvisited:last], strict=True)]
+
+    @cached_property
+    def _edges(self) -> tuple[list[int], list[int]]:
+        """The start and the end of every token, which only overlapping spans need."""
+        tokens = list(TOKEN.finditer(self._text))
+        return list(map(re.Match.start, tokens)), list(map(re.Match.end, tokens))

@@ -38,10 +38,11 @@ def alarms(report: BenchmarkReport, total: Tally) -> list[str]:
     overall = report.metrics["overall"]
     found = label_alarms(report.metrics["by_label"])
     turned = total.counts.get("reversed", 0)
-    if turned >= _TOO_MANY_FOR_CHANCE and turned > overall["exact_matches"] / 2:
+    is_all_turned = turned and not overall["exact_matches"] and 2 * turned >= overall["prediction_count"]
+    if is_all_turned or (turned >= _TOO_MANY_FOR_CHANCE and turned > overall["exact_matches"] / 2):
         found.append(
-            f"{turned:,} relations are right but for their direction. Check which end is the head. If a label has no "
-            "direction, add --set symmetric=LABEL."
+            f"{turned:,} of the relations would be right but for their direction. Check which end is the head. If a "
+            "label has no direction, add --set symmetric=LABEL."
         )
     for label in filter(UNRELATED.fullmatch, report.metrics["by_label"]):
         found.append(f"{label} is scored as a relation. If it marks unrelated pairs, add --set skip_labels={label}.")

@@ -34,6 +34,7 @@ PARTS = {
     "concept": ("concept", "concept_id", "cui", "mesh"),
     "id": ("id",),
 }
+_PART_ROLES = {end: [(part, f"{end}_{part}") for part in PARTS] for end in ENDS}
 #: Labels that may say that two spans are not related.
 UNRELATED = re.compile(r"none|(?:no|not|un)[ _-]?rel(?:ations?|ated)?|negative", re.IGNORECASE)
 
@@ -81,7 +82,7 @@ def relation_of(item: Any, keys: Keys, line: int | None = None) -> Relation:
     label = fields.get(*keys.get("label", ()))
     if type(label) is list and len(label) == 1:
         label = label[0]
-    head, tail = (_end(name, fields, keys) for name in ENDS)
+    head, tail = _end("head", fields, keys), _end("tail", fields, keys)
     return Relation(label, head, tail, confidence=fields.get(*keys.get("confidence", ())), line=line)
 
 
@@ -94,8 +95,8 @@ def _end(name: str, fields: Fields, keys: Keys) -> Any:
             if type(parsed) is dict or (type(parsed) in (list, tuple) and len(parsed) > 1):
                 whole = parsed
     parts = {}
-    for part in PARTS:
-        value = fields.get(*keys.get(f"{name}_{part}", ()))
+    for part, role in _PART_ROLES[name]:
+        value = fields.get(*keys[role]) if role in keys else None
         # Beside offsets, a missing value is written so. On its own, NA may well be the note's word.
         if value is not None and not (part != "quote" and is_missing(value)):
             parts[part] = value

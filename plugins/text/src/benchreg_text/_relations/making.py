@@ -11,9 +11,10 @@ from benchreg_text._checks import UNFOUND
 from benchreg_text._concept_ids import concept_ids
 from benchreg_text._corpus.place import Place
 from benchreg_text._limits import MAX_STACKED_SPANS
-from benchreg_text._relations.ends import Link, Linked, Words
+from benchreg_text._relations.ends import Link, Linked
 from benchreg_text._relations.quotes import QuoteFinder
 from benchreg_text._relations.rows import End, Entities, Entity, Row, distinct, ends_of, make_row, symmetric_labels
+from benchreg_text._relations.span_table import Words
 from benchreg_text._schema import Schema, Spellings, confidence
 
 UNRATED = "relations_without_confidence"

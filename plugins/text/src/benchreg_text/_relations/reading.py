@@ -15,12 +15,13 @@ from benchreg_text._corpus.place import Place
 from benchreg_text._formats.side import Side, predicted_side
 from benchreg_text._gold import pair_predictions, read_gold, warn_if_all_gold
 from benchreg_text._limits import MAX_RELATIONS
-from benchreg_text._relations.ends import Linked, Words, read_links
+from benchreg_text._relations.ends import Linked, read_links
 from benchreg_text._relations.files import SPAN_LISTS, side_documents
 from benchreg_text._relations.indexes import both_readings, may_count_from_one, refuse_counting_from_one
 from benchreg_text._relations.keys import USUAL_KEYS, relation_of
 from benchreg_text._relations.making import RowMaker
 from benchreg_text._relations.rows import Entities, Entity, Row, as_record, distinct, ends_of, span_records
+from benchreg_text._relations.span_table import Words
 from benchreg_text._schema import refuse_idle_threshold, schema_of, spelling_key
 from benchreg_text._spans.corrections import refuse_misread_offsets, shift_of, with_one_spelling
 from benchreg_text._spans.reading import adopt_gold_texts
@@ -60,6 +61,7 @@ def _read_cases(side: Side, labels: Counter[str]) -> Iterator[tuple[Case, Place]
     source = side.root.source
     maker = RowMaker(schema_of(source.options, is_gold=True), source.options)
     documents = list(side_documents(side))
+    source.expect_cases(len(documents))
     read = [(one.text, read_links(one, one.text, is_gold=True, given=None)) for one in documents]
     _settle(read, side)
     links_concepts = _links_concepts(read)
@@ -198,8 +200,9 @@ def _predictions(side: Side, cases: list[Case], options: Options) -> list[tuple[
         read.append((case.text, linked))
     _settle(read, side)
     pairs = []
+    as_given, as_saved = maker.schema, schema_of(settings, is_gold=False, is_saved=True)
     for (case, document), (text, linked) in zip(paired, read, strict=True):
-        maker.schema = schema_of(settings, is_gold=False, is_saved=document is not None and document.is_saved)
+        maker.schema = as_saved if document is not None and document.is_saved else as_given
         pairs.append((case, maker.predicted_rows(linked, text, entities_of(case), case.gold, side.root)))
     side.leave_out("repeated relation", maker.repeated)
     if maker.skipped:
