@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import compress, count
 from operator import ne
 
@@ -110,7 +111,7 @@ def _placeholders(text: str, redacted: str) -> Iterator[tuple[int, int, list[str
         if match["tag"] and _is_name_in_brackets(found, own):
             yield *match.span(), name_words(found)
         elif match["tag"]:
-            yield *match.span(), _telling_words(found)
+            yield *match.span(), list(_telling_words(found))
         elif not match["word"] or (capitals_stand_out and found.isupper() and not _telling_words(found)):
             yield *match.span(), []
         elif _HASH.fullmatch(found):
@@ -126,7 +127,8 @@ def _is_name_in_brackets(tag: str, own: set[str]) -> bool:
     return word in own and word.istitle() and fold(word) in NAME_LIKE
 
 
-def _telling_words(tag: str) -> list[str]:
+@lru_cache(maxsize=1024)
+def _telling_words(tag: str) -> Sequence[str]:
     words = name_words(tag)
     if _AGES.isdisjoint(words) and not TYPE_WORDS.isdisjoint(words):
         words = name_words(_COUNTER.sub("", tag))

@@ -11,7 +11,7 @@ from attrs import evolve
 
 from benchreg_text._concept_ids import concept_id
 from benchreg_text._corpus.annotations import Span
-from benchreg_text._corpus.fields import Fields, plain
+from benchreg_text._corpus.fields import Fields, as_offset, plain
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import END, QUOTE, START, TEXT
 from benchreg_text._relations.rows import Entities, Entity
@@ -64,7 +64,7 @@ class SpanTable:
             return self._named(given, place)
         if type(given) in (list, tuple) and len(given) in (2, 3):
             return self._inline(_as_mapping(given), place)
-        if _is_plain(given) and type(given.get("start")) is int:
+        if _is_plain(given) and type(given.get("start")) in (int, str):
             return self._inline(given, place)
         fields = Fields(given)
         if fields.get(*START, *END, "span", "unfound") is not None:
@@ -86,7 +86,7 @@ class SpanTable:
         for number, item in enumerate(self.items):
             if not _is_plain(item):
                 return None
-            start, end, label = item.get("start"), item.get("end"), item.get("label", "")
+            start, end, label = as_offset(item.get("start")), as_offset(item.get("end")), item.get("label", "")
             if type(start) is not int or type(end) is not int or type(label) is not str:
                 return None
             if not 0 <= start < end <= length:
