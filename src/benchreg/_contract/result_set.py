@@ -84,8 +84,8 @@ class ResultSet(Sequence[CaseResult]):
     ) -> None:
         """Add one case."""
         self._tally_numbers.append(self._number(tally, outcomes))
-        self._case_hashes += _raw_hashes([case_digest])
-        self._prediction_hashes += _raw_hashes([prediction_digest])
+        self._case_hashes += _raw_hashes(case_digest, 1)
+        self._prediction_hashes += _raw_hashes(prediction_digest, 1)
         self._places.append(place)
 
     def extend(
@@ -99,8 +99,8 @@ class ResultSet(Sequence[CaseResult]):
         numbers = map(self._shared.get, map(_address, tallies))
         for tally, number in zip(tallies, numbers, strict=True):
             self._tally_numbers.append(self._number(tally, {}) if number is None else number)
-        self._case_hashes += _raw_hashes(case_digests)
-        self._prediction_hashes += _raw_hashes(prediction_digests)
+        self._case_hashes += _raw_hashes(case_digests, len(tallies))
+        self._prediction_hashes += _raw_hashes(prediction_digests, len(tallies))
         self._places.extend(places)
 
     def _number(self, tally: Tally, outcomes: Mapping[str, int]) -> int:
@@ -242,12 +242,14 @@ class ResultSet(Sequence[CaseResult]):
         )
 
 
-def _raw_hashes(digests: Sequence[str]) -> bytes:
+def _raw_hashes(digests: str | Sequence[str], count: int) -> bytes:
+    """The hashes of one digest, or of `count` of them, end to end."""
     try:
-        hashes = unhexlify("".join(digests).replace(PREFIX, ""))
+        joined = digests if isinstance(digests, str) else "".join(digests)
+        hashes = unhexlify(joined.replace(PREFIX, ""))
     except (TypeError, ValueError):
-        raise PluginMistake(_UNSOUND) from None
-    if len(hashes) != HASH_BYTES * len(digests) or max(map(len, digests)) != _DIGEST_LENGTH:
+        hashes = b""
+    if len(hashes) != HASH_BYTES * count or len(joined) != _DIGEST_LENGTH * count:
         raise PluginMistake(_UNSOUND)
     return hashes
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from pathlib import Path
 from pkgutil import resolve_name
 from types import MappingProxyType
@@ -57,6 +57,15 @@ def defines(task: Task, name: str) -> bool:
     """Whether a task has a function of its own by this name, as a method or in a part."""
     default = getattr(Task, name)
     return getattr(type(task), name) is not default or bool(part_member(task, getattr(default, "part", ""), name))
+
+
+def direct_method(task: Task, name: str) -> Callable[..., Any]:
+    """A task's method, for calling many times. One that `from_part` made has its part looked up only now."""
+    method: Any = getattr(task, name)
+    part = getattr(method, "part", None)
+    if part is None:
+        return cast(Callable[..., Any], method)
+    return cast(Callable[..., Any], part_member(task, part, name) or partial(method.__wrapped__, task))
 
 
 def given_to(task: Task, case: Any) -> Any:

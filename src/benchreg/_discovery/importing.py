@@ -93,9 +93,12 @@ def _note_reloads() -> None:
     for name in reloaded:
         if not versions.pop(loaded[name], "").endswith(file_hash(loaded[name])):
             changed.add(name)
+    if not changed:
+        return
+    plugins = plugin_packages()
     for name, file in loaded.items():
-        is_older = name not in reloaded and file in _specs and name.partition(".")[0] not in plugin_packages()
-        if changed and is_older and changed & reachable_modules([name], loaded).keys():
+        is_older = name not in reloaded and file in _specs and name.partition(".")[0] not in plugins
+        if is_older and changed & reachable_modules([name], loaded).keys():
             mark_outdated(file)
 
 

@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
 import pluggy
-from attrs import frozen
+from attrs import Factory, field, frozen
 
 from benchreg._contract import hooks
 from benchreg._errors import Refusal, UsageError, suggest
@@ -36,11 +36,8 @@ class Plugin:
     name: str
     entry_point: EntryPoint
     hook: pluggy.HookRelay
-
-    @property
-    def module(self) -> str:
-        """The module that holds its hooks."""
-        return self.entry_point.module
+    #: The module that holds its hooks.
+    module: str = field(init=False, default=Factory(lambda plugin: plugin.entry_point.module, takes_self=True))
 
     @property
     def folder(self) -> Path:

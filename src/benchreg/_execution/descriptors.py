@@ -12,6 +12,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from typing import Any
 
 _DESCRIPTORS = (1, 2)
@@ -93,9 +94,14 @@ def _raw_streams(descriptor: int) -> Iterator[Any]:
 def _flush_c_streams() -> None:
     """C's `printf` keeps its text in a buffer, which would otherwise be written out later, in plain view."""
     with suppress(ImportError, OSError, AttributeError):
-        import ctypes
+        _c_library().fflush(None)
 
-        ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)
+
+@cache
+def _c_library() -> Any:
+    import ctypes
+
+    return ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
 
 
 descriptors = _Descriptors()

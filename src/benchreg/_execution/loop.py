@@ -18,7 +18,7 @@ from benchreg._contract.curve import CURVE, with_ranks
 from benchreg._contract.options import Options
 from benchreg._contract.results import Scored
 from benchreg._contract.tally import CaseCounters, Tally, current_counters
-from benchreg._contract.task import Task, defines, given_to
+from benchreg._contract.task import Task, defines, direct_method, given_to
 from benchreg._contract.timing import SAVED_RESPONSES
 from benchreg._discovery.code import CODE_LISTENERS, loaded_module_count
 from benchreg._discovery.data_files import data_files
@@ -80,6 +80,7 @@ class Loop:
         """Load the extractor, which `process` needs, and return this loop."""
         self._system = system
         self._extractor = self.guarded(system.load)
+        self._extract_one = direct_method(self._task, "extract")
         self._batch_size: int | None = system.setting("batch_size")
         if self._batch_size and not defines(self._task, "given"):
             raise UsageError(f"The task {self._task.name} takes no batches. Declare the extractor without batch_size.")
@@ -89,7 +90,7 @@ class Loop:
     def process(self, items: Sequence[Item], emit: Callable[[Scored], None], seconds: float = math.inf) -> None:
         """Finish the items, or stop starting them after `seconds`. Each result is emitted as soon as it exists."""
         deadline = time.monotonic() + seconds
-        steps = chunks(items, self._batch_size or 1)
+        steps = chunks(items, self._batch_size) if self._batch_size else ([item] for item in items)
         with self._contained(has_text=True):
             if self._concurrency > 1:
                 self._process_on_threads(steps, emit, deadline)
@@ -173,7 +174,7 @@ class Loop:
             if self._batch_size:
                 checked = self._extract_batch([case for _, case, _ in step], counters)
             else:
-                checked = [(self._task.extract(self._extractor, step[0][1], self._config.options), counters)]
+                checked = [(self._extract_one(self._extractor, step[0][1], self._config.options), counters)]
         except BaseException as error:
             where = f"{'in the batch from' if self._batch_size else 'at'} {self._task.case_noun} {step[0][0] + 1}"
             failure = self._masked(error, where)
