@@ -471,6 +471,11 @@ def test_workbook_cells_are_placed_without_addresses_and_joined_from_their_runs(
     assert list(read(path).lines) == [2, 9]
 
 
+def test_a_row_that_has_only_an_error_in_another_column_is_not_blank(workbook):
+    rows = [[*HEADER, "other"], ["a", 1], [None, None, None, "#REF!"]]
+    assert list(read(workbook(rows)).lines) == [2, 3]
+
+
 def test_a_workbook_with_two_rows_of_one_number_or_with_entities_is_refused(workbook):
     assert "damaged" in refusal_of(rewrite(workbook([HEADER, *ROWS]), {b'<row r="4"': b'<row r="3"'}))
     declared = {b"<worksheet": b'<!DOCTYPE worksheet [<!ENTITY a "b">]><worksheet'}

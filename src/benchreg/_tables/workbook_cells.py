@@ -46,8 +46,8 @@ class SheetCells:
         book = worksheet.parent
         self._strings: list[str] = worksheet._shared_strings
         formats = {"date_formats": book._date_formats, "timedelta_formats": book._timedelta_formats}
-        self._parser: Any = WorkSheetParser(None, self._strings, data_only=True, epoch=book.epoch, **formats)
-        self._known: dict[tuple[str | None, str | None, str | None], str | None] = {}
+        self._parser: Any = WorkSheetParser("", self._strings, data_only=True, epoch=book.epoch, **formats)
+        self._known: dict[tuple[str | None, ...], tuple[str, bool]] = {}
 
     def rows_below(self, header_line: int) -> Iterator[tuple[int, list[str], dict[int, Problem]]]:
         """Each stored row's line, its cells, and the problems of those that have no value to give, by their places."""
@@ -77,25 +77,22 @@ class SheetCells:
                 texts[place] = unescaped(_joined_runs(inline))
             elif kind == "s" and value:
                 texts[place] = unescaped(self._strings[int(value)])
-            elif kind == "e":
-                found[place] = problems.ERROR_CELL
-            elif value:
-                text = self._typed_text(cell, (kind, cell.get("s"), value))
-                if text is None:
+            elif value or kind == "e":
+                texts[place], is_error = self._typed(cell, (kind, cell.get("s"), value))
+                if is_error:
                     found[place] = problems.ERROR_CELL
-                texts[place] = text or ""
             # A formula whose saved result is empty text has the type "str".
             elif kind != "str" and cell.find(_FORMULA) is not None:
                 found[place] = problems.UNCOMPUTED_CELL
         return texts, found
 
-    def _typed_text(self, element: ElementTree.Element, key: tuple[str | None, str | None, str]) -> str | None:
-        """None for a date that cannot be one."""
+    def _typed(self, element: ElementTree.Element, key: tuple[str | None, ...]) -> tuple[str, bool]:
+        """A cell's text, and whether it is an error, as a date out of range is too. Equal keys have equal values."""
         if key not in self._known:
             if len(self._known) == _MOST_REMEMBERED:
                 self._known.clear()
             cell = ReadOnlyCell(self._worksheet, **self._parser.parse_cell(element))
-            self._known[key] = None if cell.data_type == "e" else _text(cell)
+            self._known[key] = _text(cell), cell.data_type == "e"
         return self._known[key]
 
 

@@ -65,7 +65,10 @@ def serve(inbox: IO[bytes], outbox: IO[bytes], parent: int | str, start: Starter
         notes: list[str] = []
         process = None
         while True:
-            items, is_timed_per_case = pickle.load(inbox) if process else ([], False)
+            items: list[Item] = []
+            is_timed_per_case = False
+            if process:
+                items, is_timed_per_case = pickle.load(inbox)
             reply = Reply(notes=notes)
             started = time.monotonic()
             try:
