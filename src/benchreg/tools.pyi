@@ -4,6 +4,7 @@ from ._contract.curve import CURVE as CURVE
 from ._contract.results import HIDDEN_GROUP as HIDDEN_GROUP, Scored as Scored
 from ._contract.summary import summarised as summarised
 from ._contract.task import part_member as part_member
+from ._contract.weighting import whole_weights as whole_weights
 from ._errors import failure_lines as failure_lines
 from ._execution.extraction import Extraction as Extraction, Job as Job
 from ._execution.lifetime import can_fork as can_fork, end_with as end_with, windows_job as windows_job

@@ -8,11 +8,14 @@ import pytest
 from attrs import evolve
 
 import benchreg
+from benchreg_analysis._stats.estimates import estimate_difference, estimate_gap, estimate_value
 from benchreg_analysis._stats.figures import groups, slice_metrics
-from benchreg_analysis._stats.formulas import Summariser, added
+from benchreg_analysis._stats.formulas import Summariser
 from benchreg_analysis._stats.gaps import Gaps
+from benchreg_analysis._stats.intervals import interval_tables, shown_intervals
 from benchreg_analysis._stats.resampling import distinct_rows
 from benchreg_analysis._stats.units import Units
+from benchreg_analysis._stats.weighted_terms import WeightedTermSample
 
 CODES = [f"code{number}" for number in range(12)]
 
@@ -28,6 +31,10 @@ def coded_run(seed=0, notes=60, codes=CODES, **arguments):
         found = {label if of_system.random() < 0.6 else of_system.choice([*codes, "fever"]) for label in labels}
         said.append({"id": number, "labels": sorted(found)})
     return benchreg.evaluate("labels", data=gold, predictions=said, **arguments)
+
+
+def summed(cases):
+    return sum((Counter(case.tally.counts) for case in cases), Counter())
 
 
 def macro_f1(run):
@@ -64,7 +71,45 @@ def test_a_macro_mean_has_the_resamples_that_summarise_gives(arguments):
     assert quick.swapped_at_random() == pytest.approx(plain.swapped_at_random(), abs=1e-12)
     assert (quick.effective(0), quick.informative(1)) == (plain.effective(0), plain.informative(1))
     if quick.is_weighted:
-        assert quick.unseen(1) == pytest.approx(plain.unseen(1))
+        assert quick.unseen(-1) == pytest.approx(plain.unseen(1))
+
+
+@pytest.mark.parametrize("arguments", [{}, {"cluster": "unit"}, {"strata": "ward"}])
+def test_weighted_slices_and_groups_have_the_intervals_that_all_their_units_give(arguments):
+    codes = [f"code{number}" for number in range(40)]
+    runs = [coded_run(seed, 150, codes, weights="w", by="ward", **arguments) for seed in (0, 1)]
+    metrics = slice_metrics(runs[0])
+    units = Units(*runs, slices=metrics)
+    layout = units._cases
+    wanted = [(metric, None) for metric in metrics] + [(runs[0].task.metrics[0], group) for group in groups(runs[0])]
+    for metric, group in wanted:
+        terms = [np.array([metric.terms(Counter(each.counts)) for each in layout.tallies(run)]) for run in (0, 1)]
+        kept = [not group or units._combinations[own]["ward"] == group.value for own in layout.combination]
+        plain = WeightedTermSample(metric, units._design, terms, [np.array(kept)] * 2)
+        quick = units.sample(metric, group)
+        for estimate in (estimate_value, estimate_difference):
+            assert estimate(quick)[:3] == pytest.approx(estimate(plain)[:3], abs=1e-9)
+        assert quick.counts_by_weight == plain.counts_by_weight
+
+
+@pytest.mark.parametrize("arguments", [{}, {"weights": "w"}])
+def test_groups_that_share_their_resamples_have_the_intervals_of_their_own(arguments, monkeypatch):
+    run = coded_run(notes=300, by="ward", **arguments)
+    monkeypatch.setattr("benchreg_analysis._stats.units._MANY_GROUPS", 0)
+    shared = benchreg.intervals(run)
+    monkeypatch.undo()
+    units = Units(run, draws=300)
+    for metric in (run.task.metrics[0], evolve(macro_f1(run), slice_terms=None)):
+        for group in groups(run):
+            sample = units.gap_sample(metric, group)
+            [found] = [each for each in shared if each.metric == group.metric(metric).path]
+            assert (found.low, found.high) == pytest.approx(estimate_value(sample)[:2], abs=0.02)
+            assert (found.gap_low, found.gap_high) == pytest.approx(estimate_gap(sample)[:2], abs=0.02)
+
+
+def test_the_tables_are_the_same_from_the_intervals_that_they_show():
+    run = coded_run(notes=150, by="ward")
+    assert [*interval_tables(shown_intervals(run))] == [*interval_tables(benchreg.intervals(run))]
 
 
 def test_a_mean_that_is_not_the_reported_figure_is_left_to_summarise():
@@ -78,14 +123,14 @@ def test_a_mean_that_is_not_the_reported_figure_is_left_to_summarise():
 def test_the_means_outside_and_inside_each_group_are_those_that_summarise_gives():
     run = coded_run(cluster="unit", by="ward")
     metric, units = macro_f1(run), Units(run)
-    gaps = Gaps(metric, units._cases, [own["ward"] for own in units._combinations])
+    gaps = Gaps(metric, units._cases, units._group_numbers(units._cases, "ward")[1])
     clusters = {}
     for case in run.cases:
         clusters.setdefault(case.cluster, []).append(case)
 
     def in_order(cases):
         wards = sorted({case.groups["ward"] for case in cases})
-        sums = [added([case.tally for case in cases if case.groups["ward"] == ward])[0] for ward in wards]
+        sums = [summed(case for case in cases if case.groups["ward"] == ward) for ward in wards]
         return [(ward, sorted(counts.items())) for ward, counts in zip(wards, sums, strict=True)]
 
     ordered = sorted(clusters.values(), key=in_order)
@@ -96,7 +141,7 @@ def test_the_means_outside_and_inside_each_group_are_those_that_summarise_gives(
         drawn = [case for cases, copies in zip(ordered, row, strict=True) for case in cases * copies]
         for ward, both in zip("ABC", found, strict=True):
             for is_inside, mean in enumerate(both):
-                counts, _ = added([case.tally for case in drawn if (case.groups["ward"] == ward) == is_inside])
+                counts = summed(case for case in drawn if (case.groups["ward"] == ward) == is_inside)
                 assert mean == pytest.approx(summariser.figures(counts, {})[0], abs=1e-12, nan_ok=True)
 
 

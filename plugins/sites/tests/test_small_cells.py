@@ -17,7 +17,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 import benchreg
 from benchreg._contract.task import part_member
-from benchreg_sites._release.measuring import measure
+from benchreg_sites._release.measuring import Measurer
 from benchreg_sites._release.ranges import Range, range_text
 from benchreg_sites._release.small_cells import SmallCells
 
@@ -31,7 +31,7 @@ _folders = numbers()
 
 
 def shown(run, min_cell=11):
-    measured = measure(run, "system", is_exact=not min_cell)
+    measured = Measurer(run, "system", is_exact=not min_cell).measure()
     return SmallCells(min_cell).figures(run, measured) if min_cell else [each.figure for each in measured]
 
 

@@ -38,13 +38,13 @@ def weighted_metrics(task: Task, summarise: _Summarise, total: Tally, parts: Par
     sums = [tally for _, tally in parts]
     sample = once_and_twice([Fraction(1)], [total])
     if any(total.rows[unit] for unit in units):
-        weighted = once_and_twice(_whole_weights(parts, units), sums)
+        weighted = once_and_twice(_repeats(parts, units), sums)
     else:
         try:
             weighted = once_and_twice(_exact_weights(parts), sums)
         except TypeError:
             # The task needs whole numbers.
-            weighted = once_and_twice(_whole_weights(parts, units), sums)
+            weighted = once_and_twice(_repeats(parts, units), sums)
     metrics: dict[str, Any] = _merged(*sample, *weighted)
     for curve in weighted_curves(task, summarise, total, parts) if has_curves else ():
         if slice_at(metrics, curve.path) is not None:
@@ -60,7 +60,7 @@ def weighted_curves(task: Task, summarise: _Summarise, total: Tally, parts: Part
         if found is not None:
             return found
     units = list(total.rows)
-    repeated = _weighted_sum(total, _whole_weights(parts, units), sums, units)
+    repeated = _weighted_sum(total, _repeats(parts, units), sums, units)
     return curves_of(task, repeated, summarise(repeated))
 
 
@@ -93,20 +93,28 @@ def _exact_weights(parts: Parts) -> list[Fraction]:
     return [Fraction(repr(weight)) for weight, _ in parts]
 
 
-def _whole_weights(parts: Parts, units: Sequence[str]) -> list[Fraction]:
-    """Whole numbers in the proportions of the weights. A row cannot be weighted, so it is repeated that often."""
-    weights = []
-    for weight in _exact_weights(parts):
-        ratio = weight.limit_denominator(10_000)
-        weights.append(ratio if abs(ratio - weight) <= weight / 10**9 else weight)
-    scale = math.lcm(*(weight.denominator for weight in weights))
-    repeats = Fraction(0)
+def whole_weights(weights: Sequence[float]) -> list[int]:
+    """Whole numbers in the proportions of some `weights`. One that is written as 0.333333333333 counts as a third."""
+    fractions = {}
+    for weight in set(weights):
+        exact = Fraction(repr(weight))
+        simple = exact.limit_denominator(10_000)
+        fractions[weight] = simple if abs(simple - exact) <= exact / 10**9 else exact
+    scale = math.lcm(*(fraction.denominator for fraction in fractions.values()))
+    whole = {weight: int(fraction * scale) for weight, fraction in fractions.items()}
+    return [whole[weight] for weight in weights]
+
+
+def _repeats(parts: Parts, units: Sequence[str]) -> list[Fraction]:
+    """A row cannot be weighted, so it is repeated in the proportions of the weights."""
+    weights = whole_weights([weight for weight, _ in parts])
+    repeats = 0
     for weight, (_, tally) in zip(weights, parts, strict=True):
-        repeats += weight * scale * max(1, sum(len(tally.rows.get(unit, ())) for unit in units))
+        repeats += weight * max(1, sum(len(tally.rows.get(unit, ())) for unit in units))
     if repeats > _MOST_REPEATS:
         cause = f"this task needs whole weights, and making them whole would take over {_MOST_REPEATS:,} repeats"
         raise Refusal("weights_too_fine", cause, "round the weights to fewer digits")
-    return [weight * scale for weight in weights]
+    return [Fraction(weight) for weight in weights]
 
 
 def _weighted_sum(total: Tally, weights: Sequence[Fraction], sums: Sequence[Tally], units: Sequence[str]) -> Tally:

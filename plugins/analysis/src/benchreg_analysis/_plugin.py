@@ -67,7 +67,7 @@ def interval_tables(run: Run) -> list[Table]:
     from benchreg_analysis._stats import intervals
 
     with progress_bar("Intervals") as progress:
-        found = intervals.intervals(run, progress=progress)
+        found = intervals.shown_intervals(run, progress)
     return list(intervals.interval_tables(found, is_weighted=bool(run.weights or run.strata)))
 
 

@@ -116,8 +116,9 @@ def _headlines(first: LoadedRun, later: LoadedRun, systems: Sequence[LoadedRun])
     runs = [*first.finished, *later.finished]
     metrics = headline_metrics(runs, in_all=True)
     figures = [Figure(metric) for metric in metrics]
+    of_runs = [set(groups(run)) for run in runs]
     for group in groups(first.run):
-        if all(group in groups(run) for run in runs):
+        if all(group in own for own in of_runs):
             figures += [Figure(metric, group) for metric in metrics if is_overall(metric)]
     return figures
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import statistics
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from attrs import evolve, frozen
@@ -70,7 +71,13 @@ def _spread(values: Sequence[float | None]) -> Spread:
     known = [value for value in values if value is not None]
     if len(known) < len(values):
         return Spread(None, None, values)
-    return Spread(statistics.mean(known), statistics.stdev(known) if len(known) > 1 else None, values)
+    return Spread(*_mean_and_deviation(*known), values)
+
+
+# Exact arithmetic is slow, and the figures of rare labels repeat.
+@lru_cache(maxsize=4096, typed=True)
+def _mean_and_deviation(*values: float) -> tuple[float, float | None]:
+    return statistics.mean(values), statistics.stdev(values) if len(values) > 1 else None
 
 
 def _changed_cases(runs: Sequence[Run]) -> int | None:

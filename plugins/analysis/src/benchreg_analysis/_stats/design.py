@@ -5,38 +5,42 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from attrs import frozen
 
 from benchreg_analysis._stats.layouts import Layout
 from benchreg_analysis._stats.resampling import MIN_UNITS, Flags, Floats, Weights
 
 
+@frozen(eq=False)
 class Design:
-    """`weights` and `drawn_from` have an entry for each member of a layout, and `strata` one for each of its units.
+    """`owner`, `weights` and `drawn_from` have an entry for each member, and `times` and `strata` one for each unit."""
 
-    The arguments give the weight and the stratum of each of the layout's combinations.
-    """
+    owner: Weights
+    weights: Floats
+    drawn_from: Weights
+    times: Weights
+    strata: Weights
 
-    def __init__(self, layout: Layout, weights: Sequence[float | None], strata: Sequence[int | None]) -> None:
-        self._layout = layout
-        self.weights: Floats = np.array([weight or 1.0 for weight in weights])[layout.combination]
+    @classmethod
+    def of(cls, layout: Layout, weights: Sequence[float | None], strata: Sequence[int | None]) -> Design:
+        """The design of a layout whose combinations have these `weights` and `strata`."""
+        of_members = np.array([weight or 1.0 for weight in weights])[layout.combination]
         named = np.array([stratum or 0 for stratum in strata], dtype=np.int64)[layout.combination]
-        self.strata = _unit_strata(layout, named)
         # Without strata, cases of one weight were most likely drawn together.
-        self.drawn_from: Weights = np.unique(self.weights, return_inverse=True)[1] if None in strata else named
+        drawn_from = np.unique(of_members, return_inverse=True)[1] if None in strata else named
+        return cls(layout.owner, of_members, drawn_from, layout.times, _unit_strata(layout, named))
 
     def unit_sums(self, values: Floats, kept: Flags) -> Floats:
         """For each unit, the sum of its kept members' values."""
-        sums: Floats = np.bincount(self._layout.owner[kept], values[kept], len(self._layout.times)).astype(float)
+        sums: Floats = np.bincount(self.owner[kept], values[kept], len(self.times)).astype(float)
         return sums
 
     def is_fixed_by_strata(self, bears: Flags, kept: Flags) -> bool:
         """Whether, in each stratum, either every unit has a member that `bears` on a figure or none has."""
+        has_bearing = self._strata_of(kept & bears)
         # One number for each pair of a stratum and a unit, since numbers sort far quicker than pairs.
-        units = len(self._layout.times)
-        pairs = self.drawn_from * units + self._layout.owner
-        everyone = np.bincount(np.unique(pairs[kept]) // units)
-        bearing = np.bincount(np.unique(pairs[kept & bears]) // units, minlength=len(everyone))
-        return bool(((bearing == 0) | (bearing == everyone)).all())
+        pairs = self.drawn_from * len(self.times) + self.owner
+        return bool(np.isin(pairs[kept & ~bears & has_bearing], pairs[kept & bears]).all())
 
     def heaviest(self, possible: Flags, has_outcome: Flags, has_opposite: Flags) -> float:
         """The greatest weight that an unseen member with an outcome, such as a miss, could have.
@@ -44,11 +48,17 @@ class Design:
         If no stratum has both the outcome and its opposite, the strata are the system's own answers. An unflagged note
         can then be no false positive, so strata with the opposite are ruled out.
         """
-        opposed = np.isin(self.drawn_from, self.drawn_from[has_opposite])
-        seen = self._layout.times[np.unique(self._layout.owner[has_outcome])].sum()
+        opposed = self._strata_of(has_opposite)
+        seen = self.times[np.bincount(self.owner[has_outcome], minlength=len(self.times)) > 0].sum()
         if seen >= MIN_UNITS and not (opposed & has_outcome).any():
             possible = possible & ~opposed
         return float(self.weights[possible].max())
+
+    def _strata_of(self, members: Flags) -> Flags:
+        """Which members were drawn from the same stratum as one of these."""
+        has_one = np.zeros(self.drawn_from.max() + 1, dtype=np.bool_)
+        has_one[self.drawn_from[members]] = True
+        return has_one[self.drawn_from]
 
 
 def _unit_strata(layout: Layout, of_members: Weights) -> Weights:

@@ -40,12 +40,17 @@ def number(figure: Any) -> float | None:
 
 def key_paths(report: BenchmarkReport) -> dict[str, tuple[str, ...]]:
     """The keys that lead to each figure, by its dotted path. A key may hold a dot."""
+    found: dict[str, tuple[str, ...]] = {}
 
-    def walk(node: Mapping[str, Any], above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    def walk(node: Mapping[str, Any], above: tuple[str, ...], prefix: str) -> None:
         for name, value in node.items():
-            yield from walk(value, (*above, name)) if isinstance(value, Mapping) else [(*above, name)]
+            if isinstance(value, dict):
+                walk(value, (*above, name), f"{prefix}{name}.")
+            else:
+                found[prefix + name] = (*above, name)
 
-    return {".".join(keys): keys for keys in walk(report.metrics, ())}
+    walk(report.metrics, (), "")
+    return found
 
 
 def figure_at(node: Any, keys: Sequence[str]) -> float | None:
@@ -75,8 +80,8 @@ def is_overall(metric: Metric) -> bool:
     return metric.path.startswith(f"{OVERALL}.")
 
 
-def slice_metrics(run: Run) -> list[Metric]:
-    """The figures of the task's own slices that get intervals, each labelled with its slice."""
+def slice_metrics(run: Run, *, first_only: bool = False) -> list[Metric]:
+    """The figures of the task's own slices that get intervals, each labelled with its slice, or the first of each."""
     own = part_member(run.task, "statistics", "slice_metrics")
     try:
         found = list(own(run.report) if own and run.is_current else _named_like_headlines(run))
@@ -84,11 +89,17 @@ def slice_metrics(run: Run) -> list[Metric]:
         log.warning(f"Slices get no intervals: the task's slice_metrics raised {builtin_kind(error)}.")
         return []
     keys, headlines = key_paths(run.report), {metric.path for metric in run.task.metrics}
-    return [
-        evolve(metric, label=f"{metric.label}, {' '.join(keys[metric.path][:-1]).removeprefix('by_')}")
-        for metric in found
-        if metric.path not in headlines and figure_at(run.report.metrics, keys.get(metric.path, ())) is not None
-    ]
+    labelled = []
+    done = set()
+    for metric in found:
+        place = metric.path.rpartition(".")[0]
+        if metric.path in headlines or (first_only and place in done):
+            continue
+        steps = keys.get(metric.path, ())
+        if figure_at(run.report.metrics, steps) is not None:
+            done.add(place)
+            labelled.append(evolve(metric, label=f"{metric.label}, {' '.join(steps[:-1]).removeprefix('by_')}"))
+    return labelled
 
 
 def _named_like_headlines(run: Run) -> Iterator[Metric]:

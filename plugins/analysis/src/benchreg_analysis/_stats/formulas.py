@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -28,8 +28,8 @@ class Formula(Protocol):
     def alone(self) -> Floats:
         """The figures of each member of the pool on its own."""
 
-    def with_one_more(self, side: int, times: Weights, counts: Mapping[str, int], rows: Rows) -> list[float]:
-        """One side's figures with so many `times` each unit, and these counts and rows besides."""
+    def with_one_more(self, side: int, times: Weights, additions: Sequence[Sum]) -> Floats:
+        """One side's figures with so many `times` each unit, and each of the `additions` in turn."""
 
 
 class Summariser:
@@ -96,13 +96,17 @@ class SummaryFormula:
                 found[place] = self._summarise(self._counts[place], [(rows, 1)])
         return found
 
-    def with_one_more(self, side: int, times: Weights, counts: Mapping[str, int], rows: Rows) -> list[float]:
-        sums = self._sums(side, times) + [counts.get(name, 0) for name in self._names]
+    def with_one_more(self, side: int, times: Weights, additions: Sequence[Sum]) -> Floats:
+        sums = self._sums(side, times)
         weighted_rows = []
         for place, own in self._rows.items():
             if place // self._size == side:
                 weighted_rows.append((own, int(times[place % self._size])))
-        return self._summarise(sums, [*weighted_rows, (rows, 1)])
+        found = []
+        for counts, rows in additions:
+            more = [counts.get(name, 0) for name in self._names]
+            found.append(self._summarise(sums + more, [*weighted_rows, (rows, 1)]))
+        return np.array(found).reshape(len(additions), len(self._summariser.paths))
 
     def _sums(self, side: int, weights: Weights) -> Floats:
         return weights.astype(np.float64) @ self._counts[side * self._size :][: self._size]
@@ -117,16 +121,18 @@ class SummaryFormula:
         return self._summariser.figures(dict(zip(self._names, counts.astype(int).tolist(), strict=True)), rows)
 
 
-def added(tallies: Sequence[Tally]) -> Sum:
-    """The sum of some tallies, without their curves."""
+def added(tallies: Sequence[Tally], chosen: Iterable[int], weights: Sequence[int] | None = None) -> Sum:
+    """The sum of the tallies at the `chosen` places, each so many times as `weights` says, without their curves."""
     counts: dict[str, int] = {}
     rows: Rows = {}
-    for tally in tallies:
+    for place in chosen:
+        tally = tallies[place]
+        weight = weights[place] if weights else 1
         for name, count in tally.counts.items():
             if count:
-                counts[name] = counts.get(name, 0) + count
+                counts[name] = counts.get(name, 0) + count * weight
         for unit, unit_rows in tally.rows.items():
             # No interval needs the curves, and each resample would rank their predictions anew.
             if unit != CURVE:
-                rows.setdefault(unit, []).extend(unit_rows)
+                rows.setdefault(unit, []).extend([*unit_rows] * weight)
     return counts, rows

@@ -1,4 +1,4 @@
-"""The resamples of a mean over slices outside each group and inside it. All groups of an attribute share them."""
+"""The resamples of a figure outside each group and inside it. All groups of an attribute share them."""
 
 from __future__ import annotations
 
@@ -8,34 +8,48 @@ from functools import cached_property
 
 import numpy as np
 
-from benchreg import Metric, Tally
-from benchreg_analysis._stats.formulas import added
+from benchreg import Metric
+from benchreg_analysis._stats.draws import bootstrap
+from benchreg_analysis._stats.formulas import Sum, added
 from benchreg_analysis._stats.layouts import Layout
-from benchreg_analysis._stats.means import GroupMeans
-from benchreg_analysis._stats.resampling import FEW_DRAWS, Flags, Floats, Weights, batches, seeded
-from benchreg_analysis._stats.summaries import counted_alone, drawn
+from benchreg_analysis._stats.means import GroupMeans, sparse_matrix
+from benchreg_analysis._stats.resampling import FEW_DRAWS, Flags, Floats, Weights
+from benchreg_analysis._stats.summaries import counted_alone
+from benchreg_analysis._stats.whole_weights import WholeWeights
+
+#: A unit's stratum, and its counts in each group that it has cases in.
+_UnitKey = tuple[int, tuple[tuple[int, tuple[tuple[str, int], ...]], ...]]
+
+
+def resampled_sums(metric: Metric, layout: Layout, groups: Weights) -> Floats:
+    """For each group and resample, a metric's numerator and denominator outside the group, and then inside it.
+
+    `groups` has the number of each member's group.
+    """
+    count = int(groups.max()) + 1
+    terms = layout.terms(metric).of(layout.piece)[:, 0]
+    rows = 2 * groups[:, np.newaxis] + np.arange(2)
+    matrix = sparse_matrix(terms.ravel(), rows.ravel(), layout.owner.repeat(2), (2 * count, len(layout.times)))
+
+    def sums(weights: Weights) -> Floats:
+        return np.asarray(matrix @ np.ascontiguousarray(weights.T, dtype=np.float64)).T
+
+    inside = bootstrap(sums, layout.times, FEW_DRAWS).reshape(FEW_DRAWS, count, 2).swapaxes(0, 1)
+    return np.concatenate([inside.sum(axis=0) - inside, inside], axis=2)
 
 
 class Gaps:
-    """One run's `metric`, by the groups whose names `values` gives for each combination of the layout."""
+    """One run's `metric`, a mean over slices. `groups` has the number of each member's group."""
 
-    def __init__(self, metric: Metric, layout: Layout, values: Sequence[str]) -> None:
+    def __init__(self, metric: Metric, layout: Layout, groups: Weights, weights: WholeWeights | None = None) -> None:
         self.path = metric.path
-        self.numbers = {value: number for number, value in enumerate(sorted(set(values)))}
-        units: list[dict[int, list[Tally]]] = [{} for _ in layout.times]
-        members = zip(layout.owner.tolist(), layout.piece.tolist(), layout.combination.tolist(), strict=True)
-        for owner, piece, combination in members:
-            units[owner].setdefault(self.numbers[values[combination]], []).append(layout.pieces[piece][0])
-        counted: Counter[tuple[tuple[int, tuple[tuple[str, int], ...]], ...]] = Counter()
-        for unit, times in zip(units, layout.times.tolist(), strict=True):
-            key = [(group, tuple(sorted(added(unit[group])[0].items()))) for group in sorted(unit)]
-            counted[tuple(key)] += times
-
+        counted = _distinct_units(layout, groups, weights)
         ordered = sorted(counted)
         self.times = np.array([counted[key] for key in ordered], dtype=np.int64)
+        self._strata = np.array([stratum for stratum, _ in ordered]) if weights else None
         counts, places = [], []
-        for owner, unit_key in enumerate(ordered):
-            for group, own in unit_key:
+        for owner, (_, by_group) in enumerate(ordered):
+            for group, own in by_group:
                 counts.append(dict(own))
                 places.append((owner, group, bool(own)))
         self._owners, self._groups, self._is_filled = np.array(places, dtype=np.int64).T
@@ -45,9 +59,7 @@ class Gaps:
     @cached_property
     def resampled(self) -> Floats:
         """For each resample and group, the mean outside it and inside it."""
-        random = seeded()
-        steps = batches(FEW_DRAWS, len(self.times))
-        return np.concatenate([self.means.figures(drawn(random, self.times, len(rows))) for rows in steps])
+        return bootstrap(self.means.figures, self.times, FEW_DRAWS, self._strata)
 
     def is_filled(self, group: int) -> Flags:
         """Which units have counts outside a group, and which inside it."""
@@ -57,16 +69,32 @@ class Gaps:
         return is_filled
 
 
+def _distinct_units(layout: Layout, groups: Weights, weights: WholeWeights | None) -> Counter[_UnitKey]:
+    units: list[dict[int, list[int]]] = [{} for _ in layout.times]
+    for member, (owner, group) in enumerate(zip(layout.owner.tolist(), groups.tolist(), strict=True)):
+        units[owner].setdefault(group, []).append(member)
+    tallies = layout.tallies(0)
+    strata = weights.strata.tolist() if weights else [0] * len(units)
+    counted: Counter[_UnitKey] = Counter()
+    for unit, stratum, times in zip(units, strata, layout.times.tolist(), strict=True):
+        by_group = []
+        for group, members in sorted(unit.items()):
+            counts, _ = added(tallies, members, weights.of_members if weights else None)
+            by_group.append((group, tuple(sorted(counts.items()))))
+        counted[stratum, tuple(by_group)] += times
+    return counted
+
+
 class Gap:
     """The `Resamples` of one of the groups of some `Gaps`. Its two sides are not paired runs, so nothing is swapped."""
 
-    def __init__(self, gaps: Gaps, value: str) -> None:
+    def __init__(self, gaps: Gaps, group: int) -> None:
         self._gaps = gaps
-        self._group = gaps.numbers[value]
+        self._group = group
         self.columns = {gaps.path: 0}
         self.times = gaps.times
-        self.values: Floats = gaps.values[self._group, :, np.newaxis]
-        self.is_filled = gaps.is_filled(self._group)
+        self.values: Floats = gaps.values[group, :, np.newaxis]
+        self.is_filled = gaps.is_filled(group)
 
     @property
     def resampled(self) -> Floats:
@@ -75,3 +103,6 @@ class Gap:
     @cached_property
     def alone(self) -> tuple[Weights, Weights]:
         return counted_alone(self._gaps.means.alone(self._group)[:, :, np.newaxis], self.times, self.values)
+
+    def with_one_more(self, side: int, additions: Sequence[Sum]) -> Floats:
+        return self._gaps.means.with_one_more(self._group, self.times, additions, is_inside=side == 1)

@@ -59,14 +59,27 @@ def intervals(
     With `slices=False`, only the headline metrics. `progress` is told how many figures are done, and of how many.
     """
     run = run if isinstance(run, Run) else open_run(run)
-    headlines, sliced = run.headline_metrics(), slice_metrics(run) if slices else []
-    units, figures = Units(run, slices=sliced), run.report.figures()
+    if not slices:
+        return _intervals(run, [], [], progress)
+    return _intervals(run, groups(run), slice_metrics(run), progress)
+
+
+def shown_intervals(run: Run, progress: Callable[[int, int], None] | None = None) -> list[Interval]:
+    """Those of a run's `intervals` that `interval_tables` shows: of each slice, only the first figure."""
+    return _intervals(run, groups(run), slice_metrics(run, first_only=True), progress)
+
+
+def _intervals(
+    run: Run, grouped: Sequence[Group], sliced: Sequence[Metric], progress: Callable[[int, int], None] | None
+) -> list[Interval]:
+    headlines = run.headline_metrics()
+    units = Units(run, slices=sliced)
+    figures = units.figures[0]
 
     def blank(metric: Metric, place: str) -> Interval:
         value, noun = number(figures.get(metric.path)), unit_noun(run, metric)
         return Interval(metric=metric.path, label=metric.label, value=value, unit=noun, note=NO_VALUE, slice=place)
 
-    grouped = groups(run) if slices else []
     of_groups = list(filter(is_overall, headlines))
     total = len(headlines) + len(grouped) * len(of_groups) + len(sliced)
     done = count()

@@ -34,7 +34,11 @@ class Layout:
         self.times = np.array([*units.values()], dtype=np.int64)
         members = np.array([member for unit in units for member in unit], dtype=np.int64).reshape(-1, 2)
         self.piece, self.combination = members.T
-        self.owner = np.repeat(np.arange(len(units)), np.array([len(unit) for unit in units], dtype=np.int64))
+        sizes = np.array([len(unit) for unit in units], dtype=np.int64)
+        self.owner = np.repeat(np.arange(len(units)), sizes)
+        #: Where each unit's members start, and where the last one's end.
+        self.edges: Weights = np.append(0, sizes.cumsum())
+        self._tallies: dict[int, list[Tally]] = {}
         self._terms: dict[str, PieceTerms] = {}
 
     def cases(self) -> Iterator[tuple[Piece, int, int]]:
@@ -45,10 +49,19 @@ class Layout:
     def members_of(self, pieces: Weights) -> tuple[Weights, Weights]:
         """The members that are of these pieces, and the place among `pieces` of each."""
         ordered, starts, counts = self._by_piece
-        own = counts[pieces]
-        places = np.repeat(np.arange(len(pieces)), own)
-        shifts = starts[pieces] - (own.cumsum() - own)
-        return ordered[np.arange(len(places)) + shifts[places]], places
+        found, places = _stretches(starts[pieces], counts[pieces])
+        return ordered[found], places
+
+    def members_in(self, units: Weights) -> tuple[Weights, Weights]:
+        """The members of these units, and the place among `units` of each."""
+        starts = self.edges[units]
+        return _stretches(starts, self.edges[units + 1] - starts)
+
+    def tallies(self, run: int) -> list[Tally]:
+        """Each member's tally in one run."""
+        if run not in self._tallies:
+            self._tallies[run] = [self.pieces[piece][run] for piece in self.piece.tolist()]
+        return self._tallies[run]
 
     def terms(self, metric: Metric) -> PieceTerms:
         """The numerator and denominator of each piece in each run."""
@@ -65,10 +78,23 @@ class Layout:
         return PieceIndex(self.pieces)
 
     @cached_property
+    def piece_times(self) -> list[int]:
+        """How often each piece occurs."""
+        times: list[int] = np.bincount(self.piece, self.times[self.owner], len(self.pieces)).astype(np.int64).tolist()
+        return times
+
+    @cached_property
     def _by_piece(self) -> tuple[Weights, Weights, Weights]:
         """The members in the order of their pieces, where those of each piece start, and how many they are."""
         counts = np.bincount(self.piece, minlength=len(self.pieces))
         return np.argsort(self.piece, kind="stable"), counts.cumsum() - counts, counts
+
+
+def _stretches(starts: Weights, lengths: Weights) -> tuple[Weights, Weights]:
+    """The numbers in some ranges, one range after the other, and the place of each number's range."""
+    places = np.arange(len(starts)).repeat(lengths)
+    shifts = starts - (lengths.cumsum() - lengths)
+    return np.arange(len(places)) + shifts[places], places
 
 
 def of_rows(cases: Layout, unit: str) -> Layout:

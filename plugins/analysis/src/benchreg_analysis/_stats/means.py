@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from benchreg import Metric, Run, Tally
-from benchreg_analysis._stats.figures import number
-from benchreg_analysis._stats.formulas import Summariser
+from benchreg_analysis._stats.formulas import Sum, Summariser
 from benchreg_analysis._stats.resampling import Flags, Floats, Weights, batches, call_task
 
 #: Rounding error must not take a mean of perfect scores above 1.
@@ -24,6 +23,7 @@ class SliceTerms:
 
     def __init__(self, metric: Metric, counts: Sequence[Mapping[str, int]]) -> None:
         assert metric.slice_terms is not None
+        self._metric = metric
         self.size = len(counts)
         self.numbers: dict[Hashable, int] = {}
         entries: list[float] = []
@@ -37,7 +37,9 @@ class SliceTerms:
     def matrices(self, rows: Weights, columns: Weights, shape: tuple[int, int], kept: Flags | None = None) -> list[Any]:
         """The numerators, and the denominators, added up in these places of two sparse matrices."""
         chosen = slice(None) if kept is None else kept
-        return [_sparse(terms[chosen], rows[chosen], columns[chosen], shape) for terms in (self.above, self.below)]
+        return [
+            sparse_matrix(terms[chosen], rows[chosen], columns[chosen], shape) for terms in (self.above, self.below)
+        ]
 
     def means_alone(self, owners: Weights, count: int, kept: Flags | None = None) -> Floats:
         """The mean that each of so many units has on its own. `owners` has the unit of each entry."""
@@ -47,12 +49,25 @@ class SliceTerms:
         ratios, defined = _ratios(*(np.bincount(numbers, terms[chosen]) for terms in (self.above, self.below)))
         return _mean(np.bincount(cells // width, ratios, count), np.bincount(cells // width, defined, count))
 
+    def means_with_one_more(self, weights: Floats, additions: Sequence[Sum]) -> Floats:
+        """The mean where each entry has one of these `weights`, with each of the `additions` in turn."""
+        more = SliceTerms(self._metric, [counts for counts, _ in additions])
+        # A slice that is new has the last place, where the sums are 0.
+        unknown = len(self.numbers)
+        places = np.array([self.numbers.get(name, unknown) for name in more.numbers], dtype=np.int64)[more.slices]
+        above, below = (np.bincount(self.slices, terms * weights, unknown + 1) for terms in (self.above, self.below))
+        before = _ratios(above, below)
+        after = _ratios(above[places] + more.above, below[places] + more.below)
+        sums = []
+        for old, new in zip(before, after, strict=True):
+            sums.append(old.sum() + np.bincount(more.rows, new - old[places], more.size))
+        return _mean(*sums)[:, np.newaxis]
+
 
 class MeanFormula:
     """The `Formula` of one mean. `counts` are those of each unit on the first side, then on the second, and so on."""
 
     def __init__(self, metric: Metric, counts: Sequence[Mapping[str, int]], sides: int) -> None:
-        self._metric = metric
         self._terms = terms = SliceTerms(metric, counts)
         size = len(counts) // sides
         shape = len(terms.numbers), size
@@ -71,24 +86,17 @@ class MeanFormula:
     def alone(self) -> Floats:
         return self._terms.means_alone(self._terms.rows, self._terms.size)[:, np.newaxis]
 
-    def with_one_more(self, side: int, times: Weights, counts: Mapping[str, int], rows: object) -> list[float]:
-        more = SliceTerms(self._metric, [counts])
-        numbers = self._terms.numbers
-        places = [numbers.get(name, len(numbers) + own) for name, own in more.numbers.items()]
-        sums = []
-        for own, added in zip(self._sums({side: times[np.newaxis]}), (more.above, more.below), strict=True):
-            sums.append(np.append(own, np.zeros(len(places))))
-            sums[-1][places] += added
-        ratios, defined = _ratios(*sums)
-        return [float(_mean(ratios.sum(), defined.sum()))]
+    def with_one_more(self, side: int, times: Weights, additions: Sequence[Sum]) -> Floats:
+        sides, units = np.divmod(self._terms.rows, len(times))
+        return self._terms.means_with_one_more(times[units] * (sides == side), additions)
 
     def _sums(self, by_side: Mapping[int, Weights]) -> list[Floats]:
         """The numerators and the denominators, with a row for each slice and a column for each row of weights."""
-        sums: list[Any] = [0.0, 0.0]
+        sums: list[Floats] = []
         for side, weights in by_side.items():
             columns = np.ascontiguousarray(weights.T, dtype=np.float64)
-            for term, matrix in enumerate(self._matrices[side]):
-                sums[term] += matrix @ columns
+            own = [matrix @ columns for matrix in self._matrices[side]]
+            sums = [sums[0] + own[0], sums[1] + own[1]] if sums else own
         return sums
 
 
@@ -123,6 +131,11 @@ class GroupMeans:
         is_inside = self._groups == group
         return np.array([self._terms.means_alone(self._owners, self._units, kept) for kept in (~is_inside, is_inside)])
 
+    def with_one_more(self, group: int, times: Weights, additions: Sequence[Sum], *, is_inside: bool) -> Floats:
+        """The mean inside a group, or outside it, with so many `times` each unit and each of the `additions`."""
+        is_kept = (self._groups == group) == is_inside
+        return self._terms.means_with_one_more(times[self._owners] * is_kept, additions)
+
     def _figures(self, weights: Weights) -> Floats:
         columns = np.ascontiguousarray(weights.T, dtype=np.float64)
         above, below = (matrix @ columns for matrix in self._of_cells)
@@ -140,19 +153,20 @@ class GroupMeans:
     @cached_property
     def _by_group(self) -> Any:
         cells = len(self._cell_groups)
-        return _sparse(np.ones(cells), self._cell_groups, np.arange(cells), (self._group_count, cells))
+        return sparse_matrix(np.ones(cells), self._cell_groups, np.arange(cells), (self._group_count, cells))
 
 
-def gives_mean(metric: Metric, run: Run) -> bool:
+def gives_mean(metric: Metric, run: Run, reported: float | None) -> bool:
     """Whether a metric's `slice_terms` give the run's figure before any weighting."""
-    expected = number(run.report.figures().get(metric.path))
+    expected = reported
     if run.weights:
         expected = Summariser([run], [metric.path], Tally({})).figures(run.total.counts, {})[0]
     terms = SliceTerms(metric, [run.total.counts])
     return expected is not None and math.isclose(terms.means_alone(terms.rows, 1)[0], expected, abs_tol=1e-12)
 
 
-def _sparse(values: Floats, rows: Weights, columns: Weights, shape: tuple[int, int]) -> Any:
+def sparse_matrix(values: Floats, rows: Weights, columns: Weights, shape: tuple[int, int]) -> Any:
+    """A matrix in which the `values` are added up at these `rows` and `columns`."""
     from scipy.sparse import csr_array
 
     matrix = csr_array((values, (rows, columns)), shape=shape)
@@ -162,8 +176,10 @@ def _sparse(values: Floats, rows: Weights, columns: Weights, shape: tuple[int, i
 
 def _ratios(above: Any, below: Any) -> tuple[Floats, Floats]:
     """Each ratio, or 0 where it has no value, and 1 for each that has a value."""
-    defined = (below != 0).astype(np.float64)
-    return above * defined / (below + (1 - defined)), defined
+    defined = below != 0
+    return np.divide(above, below, out=np.zeros_like(above, dtype=np.float64), where=defined), defined.astype(
+        np.float64
+    )
 
 
 def _mean(ratios: Any, defined: Any) -> Floats:

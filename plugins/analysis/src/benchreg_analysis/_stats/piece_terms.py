@@ -10,7 +10,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -21,19 +21,35 @@ from benchreg_analysis._stats.resampling import Floats, Weights
 Piece: TypeAlias = tuple[Tally, ...]
 
 
-class PieceTerms(NamedTuple):
-    """`values` has a numerator and a denominator for each of `pieces` in each run. Other pieces have the `usual`."""
+class PieceTerms:
+    """`by_piece` has some pieces' numerator and denominator in each of so many `runs`. Others have the `usual`."""
 
-    usual: tuple[float, float]
-    pieces: Weights
-    values: Floats
-    is_ratio: bool
+    def __init__(
+        self, usual: tuple[float, float], by_piece: dict[int, tuple[float, ...]], runs: int, *, is_ratio: bool
+    ) -> None:
+        self.usual = usual
+        self.by_piece = by_piece
+        self.is_ratio = is_ratio
+        self._runs = runs
 
-    def in_full(self, count: int) -> Floats:
-        """The values of all of so many pieces."""
-        values = np.empty((count, *self.values.shape[1:]))
+    @cached_property
+    def pieces(self) -> Weights:
+        """The pieces that have terms of their own, in order."""
+        return np.array([*self.by_piece], dtype=np.int64)
+
+    @cached_property
+    def values(self) -> Floats:
+        """The two terms of each of `pieces` in each run."""
+        return np.array([*self.by_piece.values()]).reshape(len(self.by_piece), self._runs, 2)
+
+    def of(self, pieces: Weights) -> Floats:
+        """The two terms of any `pieces` in each run."""
+        values = np.empty((len(pieces), self._runs, 2))
         values[:] = self.usual
-        values[self.pieces] = self.values
+        if self.by_piece:
+            places = self.pieces.searchsorted(pieces).clip(max=len(self.pieces) - 1)
+            is_own = self.pieces[places] == pieces
+            values[is_own] = self.values[places[is_own]]
         return values
 
 
@@ -79,7 +95,8 @@ class PieceIndex:
                 if id(tally) not in numbers:
                     numbers[id(tally)] = len(self._tallies)
                     # A Counter reads a missing name as 0.
-                    self._tallies.append(Tally(Counter(tally.counts), tally.rows))
+                    is_counter = isinstance(tally.counts, Counter)
+                    self._tallies.append(tally if is_counter else Tally(Counter(tally.counts), tally.rows))
             self._uses.append([numbers[id(tally)] for tally in piece])
         self._runs = len(pieces[0]) if pieces else 0
         self.calls_in_full = 0
@@ -94,8 +111,9 @@ class PieceIndex:
                 holders.update(self._holders.get(name, ()))
             pieces = sorted(holders)
         found: dict[int, tuple[float, float]] = {}
-        values: list[float] = []
+        by_piece = {}
         for piece in pieces:
+            values: tuple[float, ...] = ()
             for number in self._uses[piece]:
                 if number not in found:
                     tally = self._tallies[number]
@@ -105,8 +123,8 @@ class PieceIndex:
                     if names is None:
                         self.calls_in_full += max(1, len(units))
                 values += found[number]
-        shape = len(pieces), self._runs, 2
-        return PieceTerms(usual, np.array(pieces, dtype=np.int64), np.array(values).reshape(shape), is_ratio)
+            by_piece[piece] = values
+        return PieceTerms(usual, by_piece, self._runs, is_ratio=is_ratio)
 
     def _usual_terms(self, metric: Metric) -> tuple[tuple[float, float], bool, set[str] | None]:
         """The terms of the shared counts, whether they are a ratio's, and the names that can change them, if known."""

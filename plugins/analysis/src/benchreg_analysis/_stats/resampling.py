@@ -33,6 +33,7 @@ FEW_DRAWS: int = 1_999
 MIN_UNITS = 10
 _WEIGHTS_AT_ONCE = 1 << 19
 _TIE = 1e-12
+_GRID = np.linspace(0, 1, 8_001)
 
 
 class CannotResample(Exception):
@@ -64,16 +65,14 @@ class Sample(ABC):
     The order of the units depends on them alone. A contrast has a factor for each side, such as (-1, 1).
     """
 
-    #: How often each distinct unit occurs, and on how many units the sides disagree.
+    #: How often each distinct unit occurs.
     times: Weights
-    differing: int
     #: The metric on each side, or NaN.
     values: Floats
     #: Whether the metric lies from 0 to 1 by its nature, and whether it grows with the number of units.
     is_share: bool
     is_total: bool
-    #: How often each distinct way of changing sides occurs, and up to how many arrangements are all counted.
-    swap_times: Weights
+    #: Up to how many arrangements of the units between the sides are all counted.
     most_swaps: int
     #: What people call a unit, and what they must know of that choice.
     noun = caveat = ""
@@ -82,6 +81,16 @@ class Sample(ABC):
     #: Whether the cases have weights or strata. `variance` is then the design's, and needs no correction.
     is_weighted = False
     is_never_negative = False
+
+    @property
+    @abstractmethod
+    def swap_times(self) -> Weights:
+        """How often each distinct way of changing sides occurs."""
+
+    @cached_property
+    def differing(self) -> int:
+        """On how many units the sides disagree."""
+        return int(self.swap_times.sum())
 
     @abstractmethod
     def informative(self, side: int) -> int:
@@ -151,8 +160,8 @@ def tail_share(units: int) -> float:
 def beta_quantile(a: float, b: float) -> float:
     """The lower 2.5% point. The density of the log-odds is smooth and has one peak, so a plain sum integrates it."""
     spread = math.sqrt(1 / a + 1 / b)
-    odds = math.log(a / b) + np.linspace(-10 * spread - 20 / a, 10 * spread + 20 / b, 8_001)
-    logs = a * odds - (a + b) * np.logaddexp(0, odds)
+    odds = math.log(a / b) - 10 * spread - 20 / a + _GRID * (20 * spread + 20 / a + 20 / b)
+    logs = a * odds - (a + b) * (np.maximum(odds, 0) + np.log1p(np.exp(-np.abs(odds))))
     density = np.exp(logs - logs.max())
     point = np.interp((1 - LEVEL) / 2, (np.cumsum(density) - density / 2) / density.sum(), odds)
     return float(np.exp(-np.logaddexp(0, -point)))

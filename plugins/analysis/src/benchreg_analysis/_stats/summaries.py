@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
-from benchreg import Metric, Tally
-from benchreg_analysis._stats.formulas import Formula, Summariser, SummaryFormula, added
+from benchreg import Metric
+from benchreg_analysis._stats.draws import bootstrap, tossed
+from benchreg_analysis._stats.formulas import Formula, Sum, Summariser, SummaryFormula
 from benchreg_analysis._stats.means import MeanFormula
 from benchreg_analysis._stats.resampling import FEW_DRAWS, MIN_UNITS, Flags, Floats, Sample, Weights, batches, seeded
 
@@ -36,9 +37,11 @@ class Resamples(Protocol):
     @property
     def alone(self) -> tuple[Weights, Weights]: ...
 
+    def with_one_more(self, side: int, additions: Sequence[Sum]) -> Floats: ...
+
 
 class Summaries:
-    """Some figures, for any weights on some units. A unit has a list of tallies for each side.
+    """Some figures, for any weights on some units. A unit has a sum of tallies for each side.
 
     `source` gives the figures: a metric with `slice_terms`, or else the task. `columns` has the place of each, by its
     path. `is_filled` says which units have anything on each side. Units of different `strata` are kept apart.
@@ -49,22 +52,21 @@ class Summaries:
     def __init__(
         self,
         source: Metric | Summariser,
-        units: Sequence[Sequence[Sequence[Tally]]],
+        units: Sequence[Sequence[Sum]],
         times: Weights,
         strata: Sequence[int] | None = None,
     ) -> None:
         self._source = source
         counted: Counter[tuple[Any, ...]] = Counter()
         found = {}
-        for unit, count, stratum in zip(units, times.tolist(), strata or [0] * len(units), strict=True):
-            sums = [added(tallies) for tallies in unit]
+        for sums, count, stratum in zip(units, times.tolist(), strata or [0] * len(units), strict=True):
             key = tuple(repr(sorted(counts.items())) + (_as_key(rows) if rows else "") for counts, rows in sums)
             counted[stratum, *key] += count
             found[key] = sums
         ordered = sorted(counted)
         distinct = [key[1:] for key in ordered]
         self.sides = len(distinct[0])
-        self.strata = np.array([key[0] for key in ordered])
+        self._strata = np.array([key[0] for key in ordered]) if strata else None
         self.times = np.array([counted[key] for key in ordered], dtype=np.int64)
         self.differs = np.array([key[0] != key[-1] for key in distinct], dtype=np.bool_)
         pool = [found[key][side] for side in range(self.sides) for key in distinct]
@@ -81,9 +83,9 @@ class Summaries:
         """For each row of weights on the units, and each side, the figures."""
         return np.stack([self._formula.figures({side: weights}) for side in range(self.sides)], axis=1)
 
-    def with_one_more(self, side: int, tally: Tally) -> list[float]:
-        """One side's figures, were this tally among its units."""
-        return self._formula.with_one_more(side, self.times, *added([tally]))
+    def with_one_more(self, side: int, additions: Sequence[Sum]) -> Floats:
+        """One side's figures, were each of the `additions` in turn among its units."""
+        return self._formula.with_one_more(side, self.times, additions)
 
     @cached_property
     def values(self) -> Floats:
@@ -94,8 +96,7 @@ class Summaries:
     @cached_property
     def resampled(self) -> Floats:
         """The figures of each side, in each resample."""
-        random = seeded()
-        return np.concatenate([self.by_side(drawn(random, self.times, len(rows))) for rows in self._batches()])
+        return bootstrap(self.by_side, self.times, self.draws, self._strata)
 
     def swapped(self, swaps: Weights) -> Floats:
         """See `Sample.swapped`."""
@@ -108,7 +109,8 @@ class Summaries:
     def swapped_at_random(self) -> Floats:
         """See `Sample.swapped_at_random`."""
         random, times = seeded(), self.times[self.differs]
-        return np.concatenate([self.swapped(_tossed(random, times, len(r))) for r in self._batches()])
+        steps = batches(self.draws, len(self.times))
+        return np.concatenate([self.swapped(tossed(random, times, len(rows))) for rows in steps])
 
     @cached_property
     def alone(self) -> tuple[Weights, Weights]:
@@ -119,9 +121,6 @@ class Summaries:
         if isinstance(self._source, Summariser) and self._source.rest.rows:
             equal *= self.values != self._formula.figures({0: np.zeros_like(self.times)[np.newaxis]})
         return defined, equal
-
-    def _batches(self) -> Iterator[range]:
-        return batches(self.draws, len(self.times))
 
 
 def counted_alone(own: Floats, times: Weights, values: Floats) -> tuple[Weights, Weights]:
@@ -138,11 +137,13 @@ class SummarySample(Sample):
     def __init__(self, metric: Metric, summaries: Resamples, *, is_count: bool, is_slice: bool) -> None:
         self._summaries, self._column, self._is_slice = summaries, summaries.columns[metric.path], is_slice
         self.times, self.values = summaries.times, summaries.values[:, self._column]
-        self.swap_times = self.times[summaries.differs] if isinstance(summaries, Summaries) else self.times[:0]
-        self.differing = int(self.swap_times.sum())
         self.is_total = is_count
         is_share = metric.better == "higher" and not is_count if metric.is_share is None else metric.is_share
         self.is_share = is_share and not ((self.values < 0) | (self.values > 1)).any()
+
+    @cached_property
+    def swap_times(self) -> Weights:
+        return self.times[self._summaries.differs] if isinstance(self._summaries, Summaries) else self.times[:0]
 
     def informative(self, side: int) -> int:
         # Some figures, such as a correlation, have no value on any one unit.
@@ -172,25 +173,3 @@ class SummarySample(Sample):
     def swapped_at_random(self) -> Floats:
         assert isinstance(self._summaries, Summaries)
         return self._summaries.swapped_at_random[:, self._column]
-
-
-def _mostly_distinct(times: Weights) -> bool:
-    """Then it is several times quicker to draw each copy than to draw how many of each unit."""
-    return bool(len(times) > 500 and times.sum() < 4 * len(times))
-
-
-def drawn(random: np.random.RandomState, times: Weights, draws: int) -> Weights:
-    """How often each distinct unit is in each of so many resamples."""
-    size = int(times.sum())
-    if not _mostly_distinct(times):
-        return random.multinomial(size, times / size, draws)
-    units = np.repeat(np.arange(len(times)), times)
-    picks = units[random.randint(size, size=(draws, size), dtype=np.int32)]
-    return np.array([np.bincount(own, minlength=len(times)) for own in picks])
-
-
-def _tossed(random: np.random.RandomState, times: Weights, draws: int) -> Weights:
-    if not _mostly_distinct(times):
-        return random.binomial(times, 0.5, (draws, len(times)))
-    coins = random.randint(2, size=(draws, int(times.sum())), dtype=np.bool_)
-    return np.add.reduceat(coins, np.cumsum(times) - times, axis=1, dtype=np.int64)

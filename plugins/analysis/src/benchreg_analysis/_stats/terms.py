@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,14 @@ from benchreg_analysis._stats.resampling import MANY_DRAWS, Floats, Sample, Weig
 #: Of over twice this many distinct units, the weightiest are drawn one by one. No other can sway a sum, so the sum of
 #: the others is drawn from the normal distribution that it follows, and the cost no longer grows with the data.
 _DRAWN_SINGLY = 100
+
+
+class _Swaps(NamedTuple):
+    """How each distinct swap `shifts` the first side's sums, how often it occurs, and where those sums `start`."""
+
+    shifts: Floats
+    times: Weights
+    start: Floats
 
 
 class TermSample(Sample):
@@ -28,17 +37,15 @@ class TermSample(Sample):
         self.values = self._metric(self._sums)[0]
         fits = is_ratio and bool(((self._above >= 0) & (self._above <= self._below)).all())
         self.is_share = fits and metric.is_share is not False
-        shifts = self.terms[:, -2:] - self.terms[:, :2]
-        differs = shifts.any(axis=1)
-        shifts, times = shifts[differs], self.times[differs]
-        # Swapping a unit is leaving its mirror image alone, so mirror images are counted together, and start swapped.
-        is_mirrored = np.where(shifts[:, 0] == 0, shifts[:, 1], shifts[:, 0]) < 0
-        self._start = _weighted((times * is_mirrored)[np.newaxis], shifts)
-        self._shifts, self.swap_times = distinct_rows(np.where(is_mirrored[:, np.newaxis], -shifts, shifts), times)
-        self.differing = int(self.swap_times.sum())
         self.draws = MANY_DRAWS
         self._informative: list[int] = (self.times @ ((self._above != 0) | (self._below != 0))).tolist()
         self._variances: dict[tuple[int, ...], float] = {}
+        #: What gives the sums in each resample, if this sample shares its resamples with others.
+        self.shared_sums: Callable[[], Floats] | None = None
+
+    @property
+    def swap_times(self) -> Weights:
+        return self._swaps.times
 
     def informative(self, side: int) -> int:
         return self._informative[side]
@@ -53,22 +60,35 @@ class TermSample(Sample):
     def variance(self, contrast: Sequence[int]) -> float:
         key = tuple(contrast)
         if key not in self._variances:
-            chosen = np.flatnonzero(contrast)
-            influence = (self._influence[:, chosen] * np.take(contrast, chosen)).sum(axis=1)
-            self._variances[key] = float((self.times * influence**2).sum())
+            self._variances[key] = self._variance(contrast)
         return self._variances[key]
 
     def swapped(self, swaps: Weights) -> Floats:
-        return self._difference(_weighted(swaps, self._shifts))
+        return self._difference(_weighted(swaps, self._swaps.shifts))
 
     def swapped_at_random(self) -> Floats:
-        random, times, shifts = seeded(), self.swap_times, self._shifts
+        random, times, shifts = seeded(), self.swap_times, self._swaps.shifts
         single, bulk = _split(shifts, times)
         moved = _weighted(random.binomial(times[single], 0.5, (self.draws, len(single))), shifts[single])
         if len(bulk):
             moved += _weighted(times[np.newaxis, bulk], shifts[bulk]) / 2
             moved += noise(random, self.draws, shifts[bulk], times[bulk] / 4)
         return self._difference(moved)
+
+    def _variance(self, contrast: Sequence[int]) -> float:
+        chosen = np.flatnonzero(contrast)
+        influence = (self._influence[:, chosen] * np.take(contrast, chosen)).sum(axis=1)
+        return float((self.times * influence**2).sum())
+
+    @cached_property
+    def _swaps(self) -> _Swaps:
+        shifts = self.terms[:, -2:] - self.terms[:, :2]
+        differs = shifts.any(axis=1)
+        shifts, times = shifts[differs], self.times[differs]
+        # Swapping a unit is leaving its mirror image alone, so mirror images are counted together, and start swapped.
+        is_mirrored = np.where(shifts[:, 0] == 0, shifts[:, 1], shifts[:, 0]) < 0
+        start = _weighted((times * is_mirrored)[np.newaxis], shifts)
+        return _Swaps(*distinct_rows(np.where(is_mirrored[:, np.newaxis], -shifts, shifts), times), start)
 
     @cached_property
     def _influence(self) -> Floats:
@@ -77,10 +97,13 @@ class TermSample(Sample):
             return np.asarray(self._above - self.values / self.times.sum())
         below = self._sums[0, 1::2]
         moves: Floats = (self._above - self.values * self._below) / np.where(below == 0, np.nan, below)
-        return np.nan_to_num(moves)
+        moves[np.isnan(moves)] = 0
+        return moves
 
     @cached_property
     def _resampled(self) -> Floats:
+        if self.shared_sums:
+            return self._metric(self.shared_sums())
         random, times, size = seeded(), self.times, int(self.times.sum())
         single, bulk = _split(np.c_[self._influence, np.diff(self._influence), self._below], times)
         cells = np.r_[times[single], times[bulk].sum()] if len(bulk) else times
@@ -97,7 +120,7 @@ class TermSample(Sample):
         return above if self.is_total else above / np.where(below == 0, np.nan, below)
 
     def _difference(self, moved: Floats) -> Floats:
-        moved = moved + self._start
+        moved = moved + self._swaps.start
         return np.diff(self._metric(self._sums + np.c_[moved, -moved]))[:, 0]
 
 

@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from benchreg.tools import part_member, plural
 from benchreg_analysis._stats.design import Design
 from benchreg_analysis._stats.figures import Group, number
 from benchreg_analysis._stats.formulas import Summariser
-from benchreg_analysis._stats.gaps import Gap, Gaps
+from benchreg_analysis._stats.gaps import Gap, Gaps, resampled_sums
 from benchreg_analysis._stats.layouts import Layout, Member, of_blocks, of_row_clusters, of_rows
 from benchreg_analysis._stats.means import gives_mean
 from benchreg_analysis._stats.pairing import Pair, paired_cases
@@ -26,13 +27,16 @@ from benchreg_analysis._stats.resampling import (
     MIN_UNITS,
     CannotResample,
     Flags,
+    Floats,
     Sample,
+    Weights,
     call_task,
 )
 from benchreg_analysis._stats.selection import Selection
+from benchreg_analysis._stats.shapes import Shapes
 from benchreg_analysis._stats.summaries import Resamples, Summaries, SummarySample
-from benchreg_analysis._stats.weighted_summaries import WeightedSummaries, WeightedSummarySample
-from benchreg_analysis._stats.weighted_terms import WeightedTermSample
+from benchreg_analysis._stats.weighted_summaries import Probes, WeightedSummarySample
+from benchreg_analysis._stats.whole_weights import WholeWeights
 
 #: How far the sum of the units may be from the reported figure, which a task is free to round.
 _ROUNDING = 1e-3
@@ -76,7 +80,8 @@ class Units:
     ) -> None:
         self._draws = draws
         self._runs, self._slices = runs, {metric.path: metric for metric in slices}
-        self._figures = [run.report.figures() for run in runs]
+        #: Each run's figures, by their paths.
+        self.figures = [run.report.figures() for run in runs]
         clustered = clustered or clustered_run(runs)
         self._row_clusters = clustered.row_clusters if clustered else None
         self._clustered = clustered = None if self._row_clusters else clustered
@@ -107,10 +112,10 @@ class Units:
         self._design = None
         if (runs[0].weights or runs[0].strata) and units:
             _, weights, strata = zip(*combination_numbers, strict=True)
-            self._design = Design(self._cases, weights, strata)
+            self._design = Design.of(self._cases, weights, strata)
         self._group_count = len({pair for groups in self._combinations for pair in groups.items()})
         self._selections: dict[tuple[Any, ...], Selection] = {}
-        self._made: dict[tuple[Any, ...], Any] = {}
+        self._made: dict[Any, Any] = {}
 
     def _pairs(self, runs: Sequence[Run]) -> Iterator[Pair]:
         try:
@@ -129,8 +134,7 @@ class Units:
     def other_case_terms(self, metric: Metric) -> tuple[tuple[float, float], int]:
         """The terms of a case that has none of a slice's own counts, and how many cases may have other terms."""
         terms = self._cases.terms(metric)
-        members, _ = self._cases.members_of(terms.pieces)
-        return terms.usual, int(self._cases.times[self._cases.owner[members]].sum())
+        return terms.usual, sum([self._cases.piece_times[piece] for piece in terms.by_piece])
 
     @property
     def calls_in_full(self) -> int:
@@ -186,23 +190,15 @@ class Units:
 
     def _checked(self, metric: Metric, layout: Layout, sides: Sequence[_Side]) -> Sample:
         paths = [side.group.metric(metric).path if side.group else metric.path for side in sides]
-        reported = [number(self._figures[side.run].get(path)) for side, path in zip(sides, paths, strict=True)]
+        reported = [number(self.figures[side.run].get(path)) for side, path in zip(sides, paths, strict=True)]
         selection = self._selection(layout, sides)
         if not len(selection.present):
             raise CannotResample(f"there are no {plural(layout.noun)}")
-        sample: Sample
-        is_slice = metric.path in self._slices
-        # A count stays that of the sample, so its interval does too.
-        is_count = isinstance(reported[-1], int) if metric.terms is None else not layout.terms(metric).is_ratio
-        if self._design and not is_count:
-            sample = self._weighted(metric, self._design, sides, selection.kept)
-        elif metric.terms is None:
-            resamples = self._resamples(metric, selection, sides)
-            sample = SummarySample(metric, resamples, is_count=is_count, is_slice=is_slice)
+        if metric.terms is None:
+            sample = self._summary_sample(metric, selection, sides, is_count=isinstance(reported[-1], int))
         else:
-            is_one_of_many = is_slice or (sides[0].group and self._group_count > _MANY_GROUPS)
-            sample = selection.sample(metric, FEW_DRAWS if is_one_of_many else MANY_DRAWS)
-        for side, figure, summed in zip(sides, reported, sample.values, strict=True):
+            sample = self._term_sample(metric, selection, sides)
+        for side, figure, summed in zip(sides, reported, sample.values.tolist(), strict=True):
             is_known = side.is_inside and figure is not None
             if is_known and not math.isclose(figure or 0, summed, rel_tol=_ROUNDING, abs_tol=_ROUNDING):
                 raise CannotResample("the task's tallies do not add up to this figure")
@@ -211,17 +207,39 @@ class Units:
             sample.cases = selection.cases
         return sample
 
-    def _weighted(self, metric: Metric, design: Design, sides: Sequence[_Side], kept: Sequence[Flags]) -> Sample:
-        layout = self._cases
-        if metric.terms is not None:
-            terms = layout.terms(metric).in_full(len(layout.pieces))
-            return WeightedTermSample(metric, layout, design, [terms[layout.piece, side.run] for side in sides], kept)
-        key = ("weighted", self._is_mean(metric) and metric.path, *sides)
-        if key not in self._made or metric.path not in self._made[key].columns:
-            tallies = [[layout.pieces[piece][side.run] for piece in layout.piece.tolist()] for side in sides]
-            self._made[key] = WeightedSummaries(self._source(metric, layout, sides), layout, design, tallies, kept)
-        self._made[key].draws = self._draws
-        return WeightedSummarySample(metric, self._made[key], is_slice=metric.path in self._slices)
+    def _term_sample(self, metric: Metric, selection: Selection, sides: Sequence[_Side]) -> Sample:
+        group = sides[0].group
+        is_one_of_many = group is not None and self._group_count > _MANY_GROUPS
+        sample = selection.sample(metric, FEW_DRAWS if is_one_of_many or metric.path in self._slices else MANY_DRAWS)
+        if group and is_one_of_many and not sides[0].is_inside:
+            sample.shared_sums = partial(self._resampled_sums, metric, selection.layout, group)
+        return sample
+
+    def _resampled_sums(self, metric: Metric, layout: Layout, group: Group) -> Floats:
+        numbers, of_members = self._group_numbers(layout, group.attribute)
+        key = ("sums", id(layout), group.attribute, metric.path)
+        if key not in self._made:
+            self._made[key] = resampled_sums(metric, layout, of_members)
+        sums: Floats = self._made[key][numbers[group.value]]
+        return sums
+
+    def _summary_sample(
+        self, metric: Metric, selection: Selection, sides: Sequence[_Side], *, is_count: bool
+    ) -> Sample:
+        is_slice = metric.path in self._slices
+        # A count stays that of the sample, so its interval does too.
+        if is_count or not self._design:
+            resamples = self._resamples(metric, selection, sides, None)
+            return SummarySample(metric, resamples, is_count=is_count, is_slice=is_slice)
+        resamples = self._resamples(metric, selection, sides, self._whole_weights)
+        if resamples not in self._made:
+            self._made[resamples] = Probes(resamples, self._whole_weights, selection.runs, selection.kept)
+        return WeightedSummarySample(metric, self._made[resamples], is_slice=is_slice)
+
+    @cached_property
+    def _whole_weights(self) -> WholeWeights:
+        assert self._design is not None
+        return WholeWeights(self._cases, self._design)
 
     def _selection(self, layout: Layout, sides: Sequence[_Side]) -> Selection:
         key = (id(layout), *sides)
@@ -229,28 +247,45 @@ class Units:
             # Figures are asked for group by group, and a selection is as large as the data.
             if len(self._selections) == _SELECTIONS_KEPT:
                 self._selections.clear()
+            if layout not in self._made:
+                self._made[layout] = Shapes(layout, self._design)
             kept = [self._members(layout, side) for side in sides]
-            self._selections[key] = Selection(layout, [side.run for side in sides], kept)
+            self._selections[key] = Selection(self._made[layout], [side.run for side in sides], kept)
         return self._selections[key]
 
     def _members(self, layout: Layout, side: _Side) -> Flags:
-        group = side.group
-        inside = [not group or groups.get(group.attribute) == group.value for groups in self._combinations]
-        members: Flags = (np.array(inside) == side.is_inside)[layout.combination]
+        if side.group is None:
+            return np.ones(len(layout.owner), dtype=np.bool_)
+        numbers, of_members = self._group_numbers(layout, side.group.attribute)
+        members: Flags = (of_members == numbers.get(side.group.value, -1)) == side.is_inside
         return members
 
-    def _resamples(self, metric: Metric, selection: Selection, sides: Sequence[_Side]) -> Resamples:
+    def _group_numbers(self, layout: Layout, attribute: str) -> tuple[dict[str, int], Weights]:
+        """A number for each of an attribute's groups that the layout has, and that of each member."""
+        key = ("groups", id(layout), attribute)
+        if key not in self._made:
+            values = [groups.get(attribute, "") for groups in self._combinations]
+            present = sorted({values[combination] for combination in np.unique(layout.combination).tolist()})
+            numbers = {value: number for number, value in enumerate(present)}
+            of_combinations = np.array([numbers.get(value, -1) for value in values], dtype=np.int64)
+            self._made[key] = numbers, of_combinations[layout.combination]
+        found: tuple[dict[str, int], Weights] = self._made[key]
+        return found
+
+    def _resamples(
+        self, metric: Metric, selection: Selection, sides: Sequence[_Side], weights: WholeWeights | None
+    ) -> Resamples:
         layout, group = selection.layout, sides[0].group
         is_mean = self._is_mean(metric) and not layout.row_unit
         if is_mean and group and not sides[0].is_inside:
+            numbers, of_members = self._group_numbers(layout, group.attribute)
             key: tuple[Any, ...] = (id(layout), metric.path, group.attribute)
             if key not in self._made:
-                self._made[key] = Gaps(metric, layout, [groups[group.attribute] for groups in self._combinations])
-            return Gap(self._made[key], group.value)
-        key = (id(layout), is_mean and metric.path, *sides)
+                self._made[key] = Gaps(metric, layout, of_members, weights)
+            return Gap(self._made[key], numbers[group.value])
+        key = (id(layout), is_mean and metric.path, weights is None, *sides)
         if key not in self._made or metric.path not in self._made[key].columns:
-            source = self._source(metric, layout, sides)
-            self._made[key] = Summaries(source, selection.tallies(), layout.times[selection.present])
+            self._made[key] = selection.summaries(self._source(metric, layout, sides), weights)
         summaries: Summaries = self._made[key]
         summaries.draws = self._draws
         return summaries
@@ -271,5 +306,6 @@ class Units:
             return False
         key = ("is mean", metric.path)
         if key not in self._made:
-            self._made[key] = all(gives_mean(metric, run) for run in self._runs)
+            reported = [number(figures.get(metric.path)) for figures in self.figures]
+            self._made[key] = all(map(partial(gives_mean, metric), self._runs, reported))
         return bool(self._made[key])

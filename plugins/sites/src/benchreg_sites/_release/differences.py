@@ -10,7 +10,7 @@ from attrs import evolve
 from benchreg import Run
 from benchreg_analysis import CannotResample, Units, estimate_difference
 from benchreg_sites._release.format import Figure, PairedDifference, range_fields
-from benchreg_sites._release.measuring import Measured, sample_error
+from benchreg_sites._release.measured import Measured, sample_error
 from benchreg_sites._release.small_cells import SmallCells
 
 

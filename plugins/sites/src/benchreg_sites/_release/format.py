@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
-from attrs import asdict, evolve, frozen
+from attrs import evolve, fields, frozen, has
 
 from benchreg import Card, digest
 from benchreg_sites._release.ranges import Counts, Range
@@ -38,11 +39,11 @@ class ReleasedSystem:
 
 
 @frozen(kw_only=True)
-class Figure:
-    """One system's figure at a dotted path. Its true value lies from `low` to `high`.
+class CountedFigure:
+    """One system's figure at a dotted path, in a release or a pool. Its true value lies from `low` to `high`.
 
     An exact ratio has a `numerator` and a `denominator`, and an exact total the first. A protected figure has their
-    ranges instead. `per_other_case` is what each case outside the figure's slice adds to the two.
+    ranges instead.
     """
 
     system: str
@@ -57,6 +58,12 @@ class Figure:
     numerator_range: list[float] | None = None
     denominator_range: list[float] | None = None
     remainder_range: list[float] | None = None
+
+
+@frozen(kw_only=True)
+class Figure(CountedFigure):
+    """A figure of a release. `per_other_case` is what each case outside its slice adds to its two counts."""
+
     is_proportion: bool = False
     per_other_case: list[float] | None = None
     standard_error: float | None = None
@@ -96,14 +103,14 @@ def range_fields(found: Range | None) -> dict[str, Any]:
 
 def count_fields(counts: Counts) -> dict[str, Any]:
     """The fields that hold these counts: the numbers if they are exact, and else their ranges."""
-    fields: dict[str, Any] = dict.fromkeys(("numerator", "denominator", *_RANGES))
+    found: dict[str, Any] = dict.fromkeys(("numerator", "denominator", *_RANGES))
     if counts.is_exact:
-        fields["numerator"] = counts.numerator.low
-        fields["denominator"] = counts.denominator.low if counts.denominator else None
-        return fields
+        found["numerator"] = counts.numerator.low
+        found["denominator"] = counts.denominator.low if counts.denominator else None
+        return found
     for key, part in zip(_RANGES, counts, strict=True):
-        fields[key] = list(part) if part else None
-    return fields
+        found[key] = list(part) if part else None
+    return found
 
 
 def with_counts(figure: Figure, counts: Counts) -> Figure:
@@ -156,7 +163,7 @@ class Release:
 
     def to_dict(self) -> dict[str, Any]:
         """The content as plain JSON data."""
-        content: dict[str, Any] = portable(asdict(self))
+        content: dict[str, Any] = portable(self)
         if not self.is_weighted:
             del content["is_weighted"], content["total_weight"]
         if self.format_version == 1:
@@ -173,13 +180,20 @@ class Release:
 
 def portable(node: Any) -> Any:
     """JSON data as it comes back from a tool that holds every number as a double, and writes 1.0 as 1."""
-    if isinstance(node, dict):
-        return {key: child if type(child) in _PLAIN else portable(child) for key, child in node.items()}
+    kind = type(node)
+    if kind is int or kind is float:
+        if abs(node) > _LARGEST:
+            return str(node)
+        return int(node) if node == int(node) else node
     if isinstance(node, list | tuple):
         return [portable(child) for child in node]
-    if type(node) not in (int, float):
+    if isinstance(node, dict):
+        members: Iterable[tuple[str, Any]] = node.items()
+    elif has(kind):
+        members = [(field.name, getattr(node, field.name)) for field in fields(kind)]
+    else:
         return node
-    return str(node) if abs(node) > _LARGEST else int(node) if node == int(node) else node
+    return {key: child if type(child) in _PLAIN else portable(child) for key, child in members}
 
 
 def sealed(release: Release) -> Release:

@@ -10,7 +10,8 @@ from attrs import evolve
 from benchreg import Run, Tally
 from benchreg.tools import summarised
 from benchreg_analysis import OVERALL
-from benchreg_sites._release.measuring import OF_GOLD, Measured, is_timeline
+from benchreg_sites._release.measured import Measured
+from benchreg_sites._release.measuring import OF_GOLD, is_timeline
 
 
 def nameable(run: Run, measured: Sequence[Measured], min_cell: int) -> list[Measured]:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from attrs import asdict, frozen
 
 from benchreg import Card, format_cell
+from benchreg_sites._release.format import CountedFigure
 from benchreg_sites._release.random_effects import RandomEffects
 from benchreg_sites._release.ranges import range_text
 
@@ -55,25 +56,13 @@ class SiteFigure:
 
 
 @frozen(kw_only=True)
-class Pooled:
+class Pooled(CountedFigure):
     """A figure over the sites that gave it, from their summed counts. With a `reference`, it is a difference.
 
     It lies from `low` to `high`, which are equal if every site's counts are exact. That is no confidence interval.
     """
 
-    system: str
     reference: str | None = None
-    metric: str
-    slice: str
-    label: str
-    value: float | None
-    low: float | None = None
-    high: float | None = None
-    numerator: float | None = None
-    denominator: float | None = None
-    numerator_range: list[float] | None = None
-    denominator_range: list[float] | None = None
-    remainder_range: list[float] | None = None
     kind: Literal["proportion", "ratio", "total"] = "ratio"
     sites: list[SiteFigure]
     withheld_by: list[str]

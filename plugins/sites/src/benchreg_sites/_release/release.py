@@ -29,9 +29,10 @@ from benchreg_sites._release import format as files, reading, signing
 from benchreg_sites._release.bounds import out_of_bounds
 from benchreg_sites._release.differences import paired_differences
 from benchreg_sites._release.format import PairedDifference, Release, ReleasedSystem
-from benchreg_sites._release.measuring import aggregates, measure
+from benchreg_sites._release.measuring import Measurer
 from benchreg_sites._release.poolable import is_positional
 from benchreg_sites._release.released_options import released_options
+from benchreg_sites._release.size import ReleaseSize, too_large
 from benchreg_sites._release.small_cells import SmallCells
 
 log = logging.getLogger("benchreg")
@@ -71,11 +72,11 @@ def release(
         raise UsageError("A signature is of a file. Give out as well as sign.")
     target = None if out is None else _target(out, sign)
     if len(folders) > files.MAX_SYSTEMS:
-        raise _too_large(f"it has more than {files.MAX_SYSTEMS} systems")
+        raise too_large(f"it has more than {files.MAX_SYSTEMS} systems")
     made = build_release(folders, site, min_cell, _salt, progress)
     content = (made.to_json() + "\n").encode()
     if len(content) > files.MAX_BYTES:
-        raise _too_large("it is larger than 64 MiB")
+        raise too_large("it is larger than 64 MiB")
     reading.parse_release(content, Path("the release"))
     if target:
         signature = None if sign is None else signing.sign(content, sign)
@@ -105,17 +106,18 @@ def build_release(
     if cells:
         _require_people_as_units(runs)
     names = [each.name for each in loaded]
-    # An exact release has every aggregate. Which of them a protected one may name is known only run by run.
-    if not cells:
-        _require_few_figures(sum(len(dict(aggregates(run))) for run in runs))
+    measurers = []
+    size = ReleaseSize(is_exact=not cells)
+    for run, name in zip(runs, names, strict=True):
+        measurers.append(Measurer(run, name, is_exact=not cells, fewest_cases=min_cell))
+        size.add(name, measurers[-1].paths())
     exact = []
     shown = []
-    for run, name in zip(runs, names, strict=True):
-        measured = measure(run, name, is_exact=not cells, fewest_cases=min_cell, progress=progress)
+    for run in runs:
+        measured = measurers.pop(0).measure(progress)
         figures = cells.figures(run, measured) if cells else [each.figure for each in measured]
         exact.append(measured)
         shown.append({figure.metric: figure for figure in figures})
-        _require_few_figures(sum(map(len, shown)))
     for each in loaded:
         for alarm in each.alarms:
             log.warning(f"{each.name}: {alarm}")
@@ -152,15 +154,6 @@ def _require_same_options(runs: Sequence[Run]) -> None:
         if "options" in changes:
             cause = f"one release cannot hold runs with different options: {changes['options']}"
             raise Refusal("runs_not_comparable", cause, "make a release of each")
-
-
-def _require_few_figures(count: int) -> None:
-    if count > files.MAX_FIGURES:
-        raise _too_large(f"it has more than {files.MAX_FIGURES:,} figures")
-
-
-def _too_large(problem: str) -> Refusal:
-    return Refusal("release_too_large", problem, "release fewer runs, or runs with fewer groups")
 
 
 def _advise(made: Release) -> None:

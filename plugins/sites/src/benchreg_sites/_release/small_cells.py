@@ -16,7 +16,7 @@ from benchreg import Run
 from benchreg_analysis import numerator_factor
 from benchreg_sites._release.derived import derived_range
 from benchreg_sites._release.format import Figure, with_counts
-from benchreg_sites._release.measuring import Measured
+from benchreg_sites._release.measured import Measured
 from benchreg_sites._release.naming import nameable
 from benchreg_sites._release.ranges import Counts, Range, total
 from benchreg_sites._release.weighted_cells import round_up, weighted_class
