@@ -67,5 +67,5 @@ def _whole(layout: Layout, design: Design) -> list[int]:
     whole = whole_weights(weights.tolist())
     member_rows = rows[layout.piece] * layout.times[layout.owner]
     if sum(count * weight for count, weight in zip(member_rows.tolist(), whole, strict=True)) > _MOST_ROWS:
-        raise CannotResample("a figure without terms cannot be resampled with so many weighted rows")
+        raise CannotResample("a figure that is not a ratio of counts cannot be resampled with so many weighted rows")
     return whole
