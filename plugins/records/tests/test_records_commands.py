@@ -51,6 +51,22 @@ def test_no_value_is_in_a_report_a_tally_a_release_or_a_message(cli, tmp_path):
     assert not [secret for secret in SECRETS[:3] if secret in everything] and " 7391" not in everything
 
 
+def test_sites_pool_only_if_their_schemas_score_the_same_fields_alike(tmp_path):
+    def site(name, **fields):
+        folder = tmp_path / name
+        folder.mkdir()
+        declared = {"properties": {"smoker": {"type": "boolean"}, "weight": {"type": "number"}} | fields}
+        scored(folder, study(len(name), 0), study(9, 0.2), declared, flags={"out": folder / "run", "label": "mine"})
+        benchreg.release(folder / "run", out=folder / f"{name}.json")
+        return folder / f"{name}.json"
+
+    first = site("a")
+    assert len(benchreg.pool(first, site("worded", weight={"type": "number", "description": "Weight"})).sites) == 2
+    for other in (site("typed", weight={"type": "string"}), site("more", stage={"type": "string"})):
+        with pytest.raises(benchreg.Refusal, match="schema_checksum"):
+            benchreg.pool(first, other)
+
+
 def test_kappa_gets_an_interval(tmp_path):
     run = scored(tmp_path, study(1, 0), study(2, 0.2), run=benchreg.evaluate)
     (interval,) = [each for each in benchreg.intervals(run) if each.metric == "by_field.stage.kappa"]

@@ -115,6 +115,14 @@ def seal(form: Form, records: Iterable[Values]) -> None:
     form.digest = digest(described)
 
 
+def schema_checksum(form: Form) -> str:
+    """Shows whether two sites scored the same fields of one schema. It covers nothing of the gold's values."""
+    described = []
+    for field in sorted(form.fields.leaves(), key=lambda field: field.name):
+        described.append([field.name, field.type_name, field.unit, sorted(set(map(fold, field.choices.values())))])
+    return digest(described)[-8:]
+
+
 def _number_classes(fields: Fields, found: Mapping[str, Seen]) -> None:
     for field in fields:
         seen = found.get(field.key, Seen())

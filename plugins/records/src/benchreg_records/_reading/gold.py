@@ -15,7 +15,7 @@ from benchreg_records._form import Case, Field, Fields, Form, named
 from benchreg_records._reading import notes
 from benchreg_records._reading.checkboxes import MISSING_CODES
 from benchreg_records._reading.cleaning import SKIPPED, Cleaner
-from benchreg_records._reading.forms import describe, form_of, seal
+from benchreg_records._reading.forms import describe, form_of, schema_checksum, seal
 from benchreg_records._reading.layouts import read_side
 from benchreg_records._reading.missing_codes import refuse_missing_codes
 from benchreg_records._reading.schemas import Schema, read_schema, schema_of
@@ -73,6 +73,9 @@ def load_cases(source: Source) -> Iterator[Case]:
     others = [_read_or_nothing(other, schema) for other in source.shared.get("references", ()) if other is not source]
     found = survey(side.records, {})
     form = form_of([side, *filter(None, others)], found, schema, source.options)
+    if source.options["schema"]:
+        # A path is never recorded, and sites with different schemas must not be pooled.
+        source.settle(schema_checksum=schema_checksum(form))
     if others:
         _require_columns(side, form.fields, found)
     refuse_missing_codes(side, form.fields, found)
