@@ -13,7 +13,7 @@ from test_release import by_metric, forge, key, labelled_site, needs_ssh, site
 
 import benchreg
 from benchreg import Metric, Parts, Tally, Task
-from benchreg_sites._release.measuring import measure
+from benchreg_sites._release.measuring import Measurer
 from benchreg_sites._release.mixed_model import mixed_model
 from benchreg_sites._release.small_cells import SmallCells
 
@@ -143,7 +143,7 @@ class Kinds(Task):
 
 def test_any_tasks_rare_slice_is_not_named():
     run = made_run([Tally({"cases": 1, kind: 1}) for kind in ["common"] * 90 + ["rare"] * 10], Kinds())
-    figures = SmallCells(11).figures(run, measure(run, "system", is_exact=False))
+    figures = SmallCells(11).figures(run, Measurer(run, "system", is_exact=False).measure())
     assert [figure.slice for figure in figures] == ["overall", "by_kind.common"]
 
 

@@ -17,6 +17,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 import benchreg
 from benchreg._contract.task import part_member
+from benchreg_sites._release.differences import paired_differences
 from benchreg_sites._release.measuring import Measurer
 from benchreg_sites._release.ranges import Range, range_text
 from benchreg_sites._release.small_cells import SmallCells
@@ -35,13 +36,14 @@ def shown(run, min_cell=11):
     return SmallCells(min_cell).figures(run, measured) if min_cell else [each.figure for each in measured]
 
 
-def fixed_by_search(min_cell, sizes, in_one_case):
+def fixed_by_search(min_cell, sizes, in_one_case, metric=RECALL):
     """The (misses, gold) whose figures no other number of misses gives."""
     classes = defaultdict(list)
     for gold in sizes:
         for misses in range(min(gold, 24) + 1):
             lost = counts([0], [misses]) if in_one_case else counts([0] * misses)
-            classes[repr(shown(made_run([*counts([1] * (gold - misses)), *lost]), min_cell))].append((misses, gold))
+            run = made_run([*counts([1] * (gold - misses)), *lost], Made(metric))
+            classes[repr(shown(run, min_cell))].append((misses, gold))
     return [members[0] for members in classes.values() if len({m for m, _ in members}) == 1 and 0 < members[0][0] < 11]
 
 
@@ -49,6 +51,45 @@ def fixed_by_search(min_cell, sizes, in_one_case):
 @pytest.mark.parametrize("sizes", [range(1, 29), range(132, 139)], ids=["few", "many"])
 def test_a_search_fixes_no_number_of_misses(sizes, in_one_case):
     assert fixed_by_search(11, sizes, in_one_case) == []
+
+
+@pytest.mark.parametrize("in_one_case", [False, True])
+def test_the_standard_error_of_a_total_fixes_no_number_of_misses(in_one_case):
+    assert fixed_by_search(11, [132, 138], in_one_case, MISSES) == []
+
+
+def test_the_standard_error_of_a_difference_is_the_same_for_any_few_misses():
+    """The variance passes the end of a band only if one system has all 43 misses of its class, and the other all 10."""
+    cells, seen = SmallCells(11), set()
+    for few in (1, 9, 10):
+        runs = [made_run(counts(found)) for found in ([0] * 43 + [1] * 88, [1] * (131 - few) + [0] * few)]
+        measured = [Measurer(run, "system", is_exact=False).measure() for run in runs]
+        figures = [{each.metric: each for each in cells.figures(*pair)} for pair in zip(runs, measured, strict=True)]
+        [difference] = paired_differences(*runs, measured[1], *figures, cells)
+        seen.add(difference.standard_error)
+        exact = benchreg.compare(*runs).comparisons[0].standard_error
+        assert difference.standard_error == pytest.approx(exact, rel=0.2)
+    assert len(seen) == 1
+
+
+def weighted_release(misses, weight):
+    """Each label has 30 flagged notes, and so many misses among 200 others, which are heavy."""
+    missed = [label for label, times in enumerate(misses) for _ in range(times)]
+    notes = [(label, True) for label in range(len(misses)) for _ in range(30)]
+    notes += [(label, False) for label in missed + [None] * (200 - len(missed))]
+    data, said = [], []
+    for number, (label, is_flagged) in enumerate(notes):
+        labels = [] if label is None else [f"code{label}"]
+        data.append({"id": number, "labels": labels, "sampling_weight": 1 if is_flagged else weight})
+        said.append({"id": number, "labels": labels * is_flagged})
+    return shown(benchreg.evaluate("labels", data=data, predictions=said))
+
+
+@pytest.mark.parametrize(("labels", "weight"), [(5, 5.32), (3, 2.22)])
+def test_weighted_labels_do_not_show_that_each_has_at_most_ten_misses(labels, weight):
+    """Their sum is the least of its class, so a limit of 10 on each would make each of them 10."""
+    misses = [10] * labels
+    assert weighted_release([9, 11, *misses[2:]], weight) == weighted_release(misses, weight)
 
 
 def test_the_search_does_fix_them_from_exact_figures():

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import lru_cache
 from typing import Any
 
 from benchreg import Task, UsageError, find_task
 
 #: A mean of shares can pass 1 in its last digit.
 _SLACK = 1e-9
+_Bounds = tuple[float | None, float | None]
 
 
 def scoring_task(name: Any, version: Any) -> Task | None:
@@ -26,11 +29,21 @@ def scoring_task(name: Any, version: Any) -> Task | None:
 
 def declared_bounds(task: Task | None, path: str) -> tuple[float, float]:
     """The lowest and the highest value that a task allows a figure. They are infinite where it does not say."""
-    bounds = [pair for pattern, pair in task.figure_bounds.items() if fnmatchcase(path, pattern)] if task else []
-    return (
-        max((low for low, _ in bounds if low is not None), default=-math.inf),
-        min((high for _, high in bounds if high is not None), default=math.inf),
-    )
+    least, most = -math.inf, math.inf
+    declared = [(pattern, low, high) for pattern, (low, high) in task.figure_bounds.items()] if task else []
+    for (low, high), paths in _paths_by_bounds(*declared):
+        if paths.match(path):
+            least = least if low is None else max(least, low)
+            most = most if high is None else min(most, high)
+    return least, most
+
+
+@lru_cache(maxsize=8)
+def _paths_by_bounds(*declared: tuple[str, float | None, float | None]) -> list[tuple[_Bounds, re.Pattern[str]]]:
+    patterns: dict[_Bounds, list[str]] = {}
+    for pattern, low, high in declared:
+        patterns.setdefault((low, high), []).append(translate(pattern))
+    return [(bounds, re.compile("|".join(own))) for bounds, own in patterns.items()]
 
 
 def out_of_bounds(task: Task | None, figures: Iterable[tuple[str, Any]]) -> Iterator[str]:

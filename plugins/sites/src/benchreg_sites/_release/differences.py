@@ -38,7 +38,7 @@ def paired_differences(
         with suppress(CannotResample):
             if cells and _has_many_units(one) and _has_many_units(other):
                 error = sample_error(units.sample(each.metric, each.group), (-1, 1))
-                found = evolve(found, standard_error=cells.coarse_error(error, each, other))
+                found = evolve(found, standard_error=cells.difference_error(error, each, [before, after]))
             elif not cells:
                 sample = units.sample(each.metric, each.group)
                 found = evolve(found, standard_error=sample_error(sample, (-1, 1)))

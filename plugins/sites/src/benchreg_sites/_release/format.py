@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from attrs import evolve, fields, frozen, has
@@ -82,7 +83,7 @@ class Figure(CountedFigure):
         """Its `low` and `high`, if it has them."""
         return None if self.low is None or self.high is None else Range(self.low, self.high)
 
-    @property
+    @cached_property
     def counts(self) -> Counts | None:
         """What it is made of, if it is made of counts."""
         if self.numerator is not None:

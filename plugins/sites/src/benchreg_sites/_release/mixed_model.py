@@ -22,8 +22,8 @@ _MOST_STEPS = 60
 _DOUBT = 0.5**2 / 2
 
 
-# The slices of protected releases often have the same classes.
-@lru_cache(maxsize=1024)
+# Rare labels often have the same counts, and the slices of protected releases the same classes.
+@lru_cache(maxsize=16_384)
 def mixed_model(shares: tuple[float, ...], sizes: tuple[float, ...]) -> RandomEffects:
     """Combine two or more proportions. `sizes` are the numbers of independent trials that each is worth."""
     trials = np.array(sizes, dtype=float)
@@ -83,5 +83,5 @@ def _fit(hits: Floats, trials: Floats) -> tuple[float, float, float, Floats]:
 
 
 def _expit(odds: Floats) -> Floats:
-    chance: Floats = np.exp(-np.logaddexp(0, -odds))
+    chance: Floats = 1 / (1 + np.exp(np.minimum(-odds, 700)))
     return chance

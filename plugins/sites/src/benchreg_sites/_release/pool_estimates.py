@@ -48,11 +48,14 @@ def with_intervals(pooled: Pooled, evidence: Mapping[str, Evidence], bounds: Ran
     weights = dict(zip(used, effects.weights, strict=True)) if effects else {}
     sites: list[SiteFigure] = []
     for given in pooled.sites:
-        shown = evolve(given, weight=weights.get(given.site))
         interval = _site_interval(evidence[given.site], is_proportion=is_proportion) if given.site in evidence else None
         if interval:
-            shown = evolve(shown, low=float(max(bounds.low, interval.low)), high=float(min(bounds.high, interval.high)))
-        sites.append(shown)
+            low, high = float(max(bounds.low, interval.low)), float(min(bounds.high, interval.high))
+            sites.append(evolve(given, weight=weights.get(given.site), low=low, high=high))
+        elif given.site in weights:
+            sites.append(evolve(given, weight=weights[given.site]))
+        else:
+            sites.append(given)
     return evolve(pooled, sites=sites, random_effects=effects)
 
 

@@ -137,7 +137,8 @@ def build_release(
         min_cell=min_cell,
         rounded_to=cells.step if cells else 0,
         cases=None if cells else len(first.cases),
-        cases_range=[*map(int, cells.class_of(len(first.cases)))] if cells else None,
+        # Weighted classes do not end where those of cases do, so the two together could pin a count.
+        cases_range=[*map(int, cells.class_of(len(first.cases)))] if cells and not first.weights else None,
         is_weighted=first.weights is not None,
         total_weight=math.fsum(case.weight or 0 for case in first.cases) if first.weights and not cells else None,
         systems=[_system(*each, paths) for each in zip(runs, names, folders, map(salt, folders), strict=True)],

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from attrs import fields
 
 from benchreg import Refusal
-from benchreg_sites._release.format import MAX_BYTES, MAX_FIGURES, MAX_NAME, Figure
+from benchreg_sites._release import format as files
 
 
 class ReleaseSize:
@@ -22,19 +22,19 @@ class ReleaseSize:
     def add(self, system: str, paths: Mapping[str, bool]) -> None:
         """Count a system's figures. `paths` says of each whether it is a metric, or else has its path as its label."""
         self._figures += len(paths)
-        if self._figures > MAX_FIGURES:
-            raise too_large(f"it has more than {MAX_FIGURES:,} figures")
+        if self._figures > files.MAX_FIGURES:
+            raise too_large(f"it has more than {files.MAX_FIGURES:,} figures")
         if not self._is_exact:
             return
-        if max(map(len, [system, *paths])) > MAX_NAME:
-            raise too_large(f"a name is longer than {MAX_NAME} characters")
+        if max(map(len, [system, *paths])) > files.MAX_NAME:
+            raise too_large(f"a name is longer than {files.MAX_NAME} characters")
         # Each key has a line of its own, with its indent and marks, and a value of one character or more.
-        least_entry = sum(len(field.name) + 13 for field in fields(Figure)) + len(json.dumps(system))
+        least_entry = sum(len(field.name) + 13 for field in fields(files.Figure)) + len(json.dumps(system))
         for path, is_metric in paths.items():
             length = len(json.dumps(path))
             of_slice = len(json.dumps(path.rpartition(".")[0]))
             self._least_bytes += least_entry + length + of_slice + (0 if is_metric else length)
-        if self._least_bytes > MAX_BYTES:
+        if self._least_bytes > files.MAX_BYTES:
             raise too_large("it is larger than 64 MiB")
 
 

@@ -1,19 +1,19 @@
 """Disclosure control. Every number that leaves here is a function of coarse classes, and never of an exact count.
 
 The classes are of disjoint counts, and each begins at a multiple of one step. So it takes the ends of a step's worth
-of classes, all met at once, to pin a count. `_crowded_families` deals with that.
+of classes, all met at once, to pin a count. `crowded_families` deals with that.
 """
 
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from attrs import evolve, frozen
 
 from benchreg import Run
 from benchreg_analysis import numerator_factor
+from benchreg_sites._release.crowding import crowded_families, family
 from benchreg_sites._release.derived import derived_range
 from benchreg_sites._release.format import Figure, with_counts
 from benchreg_sites._release.measured import Measured
@@ -23,6 +23,8 @@ from benchreg_sites._release.weighted_cells import round_up, weighted_class
 
 #: The ranges of related counts overlap. Narrower ones than this too often leave a single value.
 _LEAST_STEP = 10
+#: One system's released figures, by their paths.
+Shown = Mapping[str, Figure]
 
 
 @frozen
@@ -44,8 +46,8 @@ class SmallCells:
     def figures(self, run: Run, measured: Sequence[Measured]) -> list[Figure]:
         """What may be said of a run's figures. A slice that few units have is not named, and stays in the totals."""
         named = nameable(run, measured, self.min_cell)
-        crowded = self._crowded_families(named)
-        named = [each for each in named if each.is_headline or _family(each.figure) not in crowded]
+        crowded = crowded_families(named, self.step)
+        named = [each for each in named if each.is_headline or family(each.figure) not in crowded]
         exact = {each.figure.metric: each.figure for each in measured}
         by_path = {each.figure.metric: each for each in measured}
         shown = {}
@@ -69,6 +71,26 @@ class SmallCells:
         variance = step * math.exp2(math.ceil(math.log2(max(2, steps))))
         return _short(math.sqrt(variance) / (counts.denominator.middle if counts.denominator else 1))
 
+    def difference_error(self, error: float | None, measured: Measured, sides: Sequence[Shown]) -> float | None:
+        """The standard error of a difference between two systems, whose figures are `sides`.
+
+        A high variance can need all that a small count may be. So where a count may be small, the error follows from
+        the two that are released, as if the systems erred apart. They then can share few errors anyway.
+        """
+        path = measured.figure.metric
+        figures = [side[path] for side in sides]
+        if error is None or not (measured.by_weight or any(_may_be_small(path, side) for side in sides)):
+            return self.coarse_error(error, measured, figures[-1])
+        least = self.coarse_error(0, measured, figures[-1]) or 0
+        return max(least, _short(math.hypot(*(figure.standard_error or 0 for figure in figures))))
+
+    def _amount_error(self, measured: Measured, shown: Figure) -> float | None:
+        """The standard error of a figure that is no proportion. How a small count clusters would say what it is."""
+        error = measured.figure.standard_error
+        if error is not None and shown.counts and not shown.counts.numerator.low:
+            error = 0
+        return self.coarse_error(error, measured, shown)
+
     def _figure(self, measured: Measured, exact: Mapping[str, Figure]) -> Figure:
         figure = measured.figure
         blank = Figure(system=figure.system, metric=figure.metric, slice=figure.slice, label=figure.label)
@@ -82,11 +104,11 @@ class SmallCells:
             return evolve(blank, withheld=True)
         shown = with_counts(blank, counts)
         if counts.remainder is None or counts.denominator is None:
-            return evolve(shown, standard_error=self.coarse_error(figure.standard_error, measured, shown))
+            return evolve(shown, standard_error=self._amount_error(measured, shown))
         # How a few misses cluster would say how many there are, so they are taken to cluster as the hits do.
         design_effect: float = weight
         if counts.numerator.low and counts.remainder.low:
-            design_effect = figure.design_effect or 1
+            design_effect = self._design_effect(measured, exact)
         elif counts.numerator.low:
             design_effect = measured.bunching[0]
         elif counts.remainder.low:
@@ -95,6 +117,15 @@ class SmallCells:
         share = counts.numerator.middle / counts.denominator.middle
         error = math.sqrt(design_effect * share * (1 - share) / counts.denominator.middle)
         return evolve(shown, design_effect=design_effect, standard_error=_short(error))
+
+    def _design_effect(self, measured: Measured, exact: Mapping[str, Figure]) -> float:
+        """That of a proportion with many hits and errors. An F1 may still have few misses, or few extras."""
+        figure = measured.figure
+        errors = _errors_of_f1(figure, (figure.numerator or 0) / 2, exact) if figure.metric.endswith("f1") else None
+        if errors is None or min(errors) >= self.step:
+            return figure.design_effect or 1
+        partner = exact[_partners(figure.metric)[errors.index(max(errors))]]
+        return max(measured.bunching[0], partner.design_effect or 1)
 
     def _weighted_figure(self, measured: Measured, others: Mapping[str, Measured]) -> Figure:
         figure = measured.figure
@@ -107,7 +138,7 @@ class SmallCells:
             return evolve(blank, withheld=True)
         shown = with_counts(blank, counts)
         if not figure.is_proportion:
-            return evolve(shown, standard_error=self.coarse_error(figure.standard_error, measured, shown))
+            return evolve(shown, standard_error=self._amount_error(measured, shown))
         size = numerator.middle + other.middle
         share = numerator.middle / size
         # How a few hits or misses cluster would say how many there are, so only a class above the first tells it.
@@ -130,35 +161,19 @@ class SmallCells:
         classes = [self.class_of(count, is_whole=is_whole) for count in errors or [below - above]]
         return Counts.proportion(numerator, total(classes))
 
-    def _crowded_families(self, measured: Sequence[Measured]) -> set[str]:
-        """The families of slices in which a small count could be pinned, such as "by_label".
 
-        If eleven labels have up to 10 misses each, and all labels together at least 110, then each has 10. A family is
-        left out from well before that point, so that its absence pins nothing either.
-        """
-        cells: defaultdict[tuple[str, str, int], list[float]] = defaultdict(list)
-        weighted: defaultdict[str, set[str]] = defaultdict(set)
-        for each in measured:
-            figure = each.figure
-            if each.by_weight and not each.is_headline:
-                if any(0 < count < self.step for a, b in each.by_weight.values() for count in (a, b - a)):
-                    weighted[_family(figure)].add(figure.slice)
-            elif figure.numerator is not None and not each.is_headline:
-                name = figure.metric.rpartition(".")[2]
-                cells[_family(figure), name, 0].append(figure.numerator)
-                if figure.denominator is not None and figure.is_proportion:
-                    cells[_family(figure), name, 1].append(figure.denominator - figure.numerator)
-        # A weighted class may also show that a band is not empty, so the number of slices alone decides.
-        crowded = {family for family, slices in weighted.items() if len(slices) >= self.step - 1}
-        for (family, _, _), counts in cells.items():
-            room = sum(self.class_of(count).high - count for count in counts)
-            if len(counts) >= self.step and room <= self.step and min(counts) < self.step:
-                crowded.add(family)
-        return crowded
+def _partners(path: str) -> list[str]:
+    """The paths of the recall and the precision that go with an F1."""
+    return [path.removesuffix("f1") + name for name in ("recall", "precision")]
 
 
-def _family(figure: Figure) -> str:
-    return ".".join(figure.slice.split(".")[: 2 if figure.slice.startswith("groups.") else 1])
+def _may_be_small(path: str, shown: Shown) -> bool:
+    """Whether a released figure, or a figure that has part of its counts, has a count in the first class."""
+    for own in [path, *_partners(path)]:
+        counts = shown[own].counts if own in shown else None
+        if counts and not all(part.low for part in counts if part):
+            return True
+    return False
 
 
 def _weight(measured: Measured) -> int:
@@ -178,8 +193,7 @@ def _weighted_parts(measured: Measured, factor: int, others: Mapping[str, Measur
     if not measured.figure.is_proportion:
         return [hits, {weight: below for weight, (_, below) in terms.items()}]
     rest = {weight: below - above for weight, (above, below) in terms.items()}
-    stem = measured.figure.metric.removesuffix("f1")
-    partners = [others[stem + name].by_weight for name in ("recall", "precision") if stem + name in others]
+    partners = [others[path].by_weight for path in _partners(measured.figure.metric) if path in others]
     errors = [{weight: below - hits[weight] for weight, (_, below) in own.items()} for own in partners if own]
     if factor == len(errors) == 2 and all(errors[0][weight] + errors[1][weight] == rest[weight] for weight in rest):
         return [hits, *errors]
@@ -188,10 +202,9 @@ def _weighted_parts(measured: Measured, factor: int, others: Mapping[str, Measur
 
 def _errors_of_f1(figure: Figure, hits: float, exact: Mapping[str, Figure]) -> list[float] | None:
     """Its misses and its extras apart, where a recall and a precision have them, so that the three agree."""
-    stem = figure.metric.removesuffix("f1")
     errors = []
-    for name in ("recall", "precision"):
-        partner = exact.get(stem + name)
+    for path in _partners(figure.metric):
+        partner = exact.get(path)
         if partner is None or partner.numerator != hits or partner.denominator is None or not partner.is_proportion:
             return None
         errors.append(partner.denominator - hits)

@@ -7,7 +7,6 @@ are as wide as a class of counts times its greatest weight. A figure's range is 
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -24,26 +23,37 @@ class WeightedClass(NamedTuple):
     weight: float
 
 
+class Band(NamedTuple):
+    """The weighted `amount` of a count among cases of like weight, and the greatest of those weights, rounded up."""
+
+    amount: float
+    weight: float
+
+
+def bands(counts: ByWeight) -> dict[int, Band]:
+    """A count's parts in each band of weights."""
+    found: dict[int, Band] = {}
+    for weight, count in sorted(counts.items()):
+        number = math.ceil(math.log2(weight))
+        earlier = found[number].amount if number in found else 0.0
+        found[number] = Band(earlier + weight * count, round_up(weight))
+    return found
+
+
 def weighted_class(counts: ByWeight, step: int) -> WeightedClass:
     """The class of a weighted count. All counts below `step` have the same one, whichever cases they are in."""
-    sums: defaultdict[int, float] = defaultdict(float)
-    heaviest: defaultdict[int, float] = defaultdict(float)
-    for weight, count in sorted(counts.items()):
-        band = math.ceil(math.log2(weight))
-        sums[band] += weight * count
-        heaviest[band] = round_up(weight)
-    is_small = sum(map(abs, counts.values())) < step
+    parts = bands(counts).values()
+    # A limit other than the end of a class, such as 10 cases, would pin counts that add up to the start of one.
+    is_lowest = all(abs(amount) < step * weight for amount, weight in parts)
     classes = []
     squares = 0.0
-    for band, amount in sums.items():
+    for amount, weight in parts:
         # A band with nothing in it is often one that can have nothing, such as the unflagged notes in a precision.
-        if amount or is_small:
-            width = step * heaviest[band]
+        if amount or is_lowest:
+            width = step * weight
             low = amount // width * width
             classes.append(Range(low, low + width))
-            squares += heaviest[band] * abs(classes[-1].middle)
-    if not classes:
-        return weighted_class(dict.fromkeys(counts, 0), step)
+            squares += weight * abs(classes[-1].middle)
     return WeightedClass(total(classes), squares / sum(abs(each.middle) for each in classes))
 
 
