@@ -17,6 +17,7 @@ import benchreg
 from benchreg import Refusal, Tally, digest
 from benchreg._contract.result_set import Labels, ResultSet
 from benchreg._contract.summary import report_metrics
+from benchreg._runner.sampling import columns_in_file
 from benchreg.tools import Request, run_request
 
 TEXT = "He smokes daily and drinks wine at home."
@@ -214,7 +215,7 @@ def test_a_second_reviewer_may_leave_some_of_a_sample_blank(cli, tmp_path):
     assert cli("agree", "labels", "--data", "gold.csv", "--data", "second.csv").exit_code == 0
 
 
-def test_predictions_may_cover_the_cohort_and_weights_that_do_not_fit_it_are_pointed_out(cli, tmp_path):
+def test_predictions_may_cover_the_cohort_and_weights_that_do_not_fit_it_are_refused(cli, tmp_path):
     arguments = review(tmp_path)
     with (tmp_path / "p.csv").open("a") as file:
         file.writelines(f"other{number},0\n" for number in range(9))
@@ -222,8 +223,68 @@ def test_predictions_may_cover_the_cohort_and_weights_that_do_not_fit_it_are_poi
     assert (recall(result), "add up" in result.stderr) == (1 / 6.5, False)
     review_lines = (tmp_path / "gold.csv").read_text().splitlines()
     (tmp_path / "gold.csv").write_text("\n".join(review_lines[:-1]))
-    assert "the predictions are for 13 cases" in " ".join(cli("run", *arguments).stderr.split())
+    result = cli("run", *arguments)
+    assert result.exit_code == 3 and "the predictions are for 13 cases" in " ".join(result.stderr.split())
     assert cli("run", *arguments, "--weights", "none").exit_code == 3
+
+
+@pytest.mark.parametrize(
+    ("weights", "others"), [(("0.4", "0.4", "1.6", "1.6"), 6), (("1", "1", "4.3", "4.3"), 4), (("2",) * 4, 9)]
+)
+def test_weights_that_are_relative_or_equal_or_for_a_larger_cohort_are_taken_as_given(cli, tmp_path, weights, others):
+    arguments = review(tmp_path, weights)
+    with (tmp_path / "p.csv").open("a") as file:
+        file.writelines(f"other{number},0\n" for number in range(others))
+    light, heavy = float(weights[0]), float(weights[2])
+    assert recall(cli("run", *arguments, "--json")) == pytest.approx(light / (light + heavy))
+
+
+def reviewed(dropped, **changes):
+    """The recall from a sample of 30 of 30 flagged notes and 30 of 300 others, without its first rows of each kind."""
+    cohort = [{"id": f"n{number}", "label": int(number < 30)} for number in range(330)]
+    rows = benchreg.sample(cohort, size=60).rows
+    gold = []
+    for weight, lost, positive in zip((1, 10), dropped, (20, 3), strict=True):
+        own = [row for row in rows if row["sampling_weight"] == weight][lost:]
+        gold += [row | {"label": int(place < positive)} | changes for place, row in enumerate(own)]
+    # Only the sample has predictions, so nothing else shows the size of the cohort.
+    said = [record for record in cohort if record["id"] in {row["id"] for row in gold}]
+    return benchreg.run("labels", data=gold, predictions=said).metrics["overall"]["micro_recall"]
+
+
+def test_rows_that_were_dropped_from_a_drawn_sample_leave_their_weight_to_their_stratum(caplog):
+    assert (reviewed((0, 0)), caplog.text.count("raised")) == (20 / 50, 0)
+    assert reviewed((5, 10)) == pytest.approx(24 / (24 + 3 * 15))
+    assert "raised from 225 to 330" in caplog.text
+    assert reviewed((5, 10), sampling_weight=7) == pytest.approx(20 / 23)
+    for dropped in ((0, 16), (0, 30), (30, 0)):
+        with pytest.raises(benchreg.Refusal, match="over half"):
+            reviewed(dropped)
+
+
+@pytest.mark.parametrize("strata", [None, "none"])
+def test_a_table_of_weights_shows_which_cases_were_dropped(strata):
+    design = [(1, "x")] * 4 + [(6, "y")] * 4
+    table = {f"n{n}": {"sampling_weight": weight, "sampling_stratum": own} for n, (weight, own) in enumerate(design)}
+
+    def scored(numbers, table=table):
+        gold = [{"id": f"n{n}", "label": int(n in (0, 1, 4))} for n in numbers]
+        said = [{"id": f"n{n}", "label": int(n < 4)} for n in numbers]
+        report = benchreg.run("labels", data=gold, predictions=said, attributes=table, strata=strata)
+        return report.metrics["overall"]["micro_recall"]
+
+    assert scored(range(8)) == 2 / 8
+    assert scored(range(7)) == pytest.approx(2 / 10)
+    assert scored(range(8), table | {f"undrawn{n}": table["n7"] for n in range(20)}) == 2 / 8
+    with pytest.raises(benchreg.Refusal, match="over half"):
+        scored(range(4))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_files_columns_are_found_as_the_table_reader_finds_them(tmp_path, encoding):
+    path = tmp_path / "review.csv"
+    path.write_text("id;text;Sampling Weight\n1;the sampling stratum;2\n", encoding=encoding)
+    assert columns_in_file(path, ["sampling_weight", "sampling_stratum"]) == ["sampling_weight"]
 
 
 def test_a_folder_keeps_its_weights_verifies_and_is_weighted_anew(cli, tmp_path):

@@ -33,7 +33,7 @@ def test_a_sample_is_blind_and_its_weights_give_the_cohorts_figures(cli, tmp_pat
     rows = read_csv(tmp_path / "review.csv")
     assert list(rows[0]) == ["id", "patient_id", "sampling_weight", "sampling_stratum"]
     assert Counter(row["sampling_weight"] for row in rows) == {"1.0": 30, "4.7": 100}
-    assert {row["sampling_stratum"] for row in rows} == {"S1", "S2"}
+    assert {row["sampling_stratum"][2:] for row in rows} == {" (30 of 500)", " (470 of 500)"}
     assert len({row["sampling_stratum"] for row in rows[:30]}) == 2
     write_csv(tmp_path / "review.csv", [row | {"label": int(row["id"] != "n0")} for row in rows])
     result = cli("run", "labels", "--data", "review.csv", "--predictions", "p.csv", "--json")

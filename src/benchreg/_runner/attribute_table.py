@@ -55,10 +55,11 @@ class AttributeTable:
         rows = list(map(source.pick_attributes, records))
         weights = source.pick_attributes.weights or ""
         first_ids = map(value_text, next(iter(ids.values())))
-        #: How many IDs have a sampling weight.
-        self.weighted = 0
+        #: A row for each ID that has a sampling weight.
+        self.weighted: list[dict[str, Any]] = []
         if source.is_sample:
-            self.weighted = len({name for name, row in zip(first_ids, rows, strict=True) if row.get(weights)})
+            by_id = {name: row for name, row in zip(first_ids, rows, strict=True) if row.get(weights)}
+            self.weighted = list(by_id.values())
         chosen = list(ids)[:1] if id_names else _shared_name(ids, source) or list(ids)
         self._indexes = {name: _Index(ids[name], rows) for name in chosen}
         self._unused = [name for name in ids if name not in chosen]

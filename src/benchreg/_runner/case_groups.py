@@ -220,6 +220,7 @@ class CaseGroups:
         It logs its warnings, unless it is to work `quietly`.
         """
         self.check()
+        self.sampling.finish(self._table.weighted if self._table else [], quietly=quietly)
         found = self._finder.find(len(self._ids))
         if self._named_cluster and not self._clusters_rows:
             self._cluster, self._cluster_keys = self._named_cluster, self._named_keys
@@ -271,7 +272,6 @@ class CaseGroups:
                 log.warning(f"Some values of {name} differ only in their capitals. Each is a group of its own.")
         for doubt in self._doubts:
             log.warning(doubt)
-        self.sampling.warn(self._table.weighted if self._table else 0)
 
     def _order(self, place: int) -> tuple[int, str, int]:
         """The order of a run's cases: by digest, then by ID, then as they were read."""

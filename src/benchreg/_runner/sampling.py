@@ -20,28 +20,36 @@ _INVALID = "weights_invalid"
 _LIGHTEST, _HEAVIEST = 1e-12, 1e12
 _MOST_FILES_SEARCHED = 100
 _HEAD_BYTES = 1 << 16
+_NOT_ALPHANUMERIC = bytes(code for code in range(256) if not bytes([code]).isalnum())
 
 
 def columns_in_file(path: Path | None, names: Sequence[str]) -> list[str]:
-    """Those names that the first line of a file has as headings or keys, since a reader may pass them over."""
+    """Those names that a file has as headings or keys, since a suite's reader may pass them over."""
     if path is None or not os.path.isfile(path):
         return []
-    try:
-        with path.open("rb") as file:
-            line = file.readline(_HEAD_BYTES).removeprefix(b"\xef\xbb\xbf").strip().lower()
-    except OSError:
-        return []
-    pattern = rb'"%b"\s*:' if line.startswith((b"{", b"[")) else rb'(^|[,;|\t])"?%b"?($|[,;|\t])'
-    return [name for name in names if re.search(pattern % re.escape(name.lower().encode(errors="replace")), line)]
+    headings: set[str] = set()
+    with suppress(Refusal, OSError):
+        if _mentions(path, names):
+            _, first_record = next(_records(path), (0, {}))
+            headings.update(map(attribute_key, first_record))
+    return [name for name in names if attribute_key(name) in headings]
+
+
+def _mentions(path: Path, names: Sequence[str]) -> bool:
+    """Whether a file starts with the letters of one of these names. Most files do not, and are then read only once."""
+    with path.open("rb") as file:
+        letters = file.read(_HEAD_BYTES).translate(None, _NOT_ALPHANUMERIC).lower()
+    return any(name.encode(errors="ignore").translate(None, _NOT_ALPHANUMERIC).lower() in letters for name in names)
 
 
 class Sampling:
-    """`add` each case that has attributes, and then `check`. `weights` and `strata` name the columns that are used."""
+    """`add` each case that has attributes, `check`, and `finish`. `weights` and `strata` name the columns in use."""
 
     def __init__(self, config: RunConfig, spell: Callable[[Any], str]) -> None:
         self._config = config
         self._spell = spell
         self._cells: dict[str, dict[int, str]] = {name: {} for name in (config.weights, config.strata) if name}
+        self._restored: list[float] | None = None
 
     @property
     def weights(self) -> str | None:
@@ -61,6 +69,8 @@ class Sampling:
 
     def weight_list(self) -> list[float]:
         """Each case's weight, or nothing."""
+        if self._restored is not None:
+            return self._restored
         return [_number(cell) or 0.0 for cell in self._cells[self.weights].values()] if self.weights else []
 
     def stratum_keys(self) -> list[int]:
@@ -79,16 +89,29 @@ class Sampling:
             cause = f"a file has {WEIGHT}, and the cases do not"
             raise BadData(_INVALID, cause, "name that file with --attributes too, or give --weights none")
 
-    def warn(self, in_table: int) -> None:
-        """Say so if cases seem to have left the sample. `in_table` is how many have a weight in `--attributes`."""
-        weights, unsampled = self.weight_list(), self._config.source.unsampled
-        cohort = len(weights) + unsampled
-        advice = "If cases were dropped from the sample, raise the weights of the others in their strata."
-        if in_table > len(weights):
-            log.warning(f"--attributes has weights for {in_table:,} cases, and {len(weights):,} are scored. {advice}")
-        elif unsampled and abs(sum(weights) - cohort) >= max(0.5, cohort / 1000):
-            total = f"The weights add up to {sum(weights):,.0f}"
-            log.warning(f"{total}, and the predictions are for {cohort:,} cases. {advice}")
+    def finish(self, table_rows: Sequence[Mapping[str, Any]], *, quietly: bool) -> None:
+        """Allow for cases that were dropped from the sample. `table_rows` are those with a weight in `--attributes`."""
+        if not self.weights:
+            return
+        from benchreg._runner.dropped_cases import Drawn, restored_weights
+
+        given = self.weight_list()
+        strata = [cell.casefold() for cell in self._cells[self.strata].values()] if self.strata else [None] * len(given)
+        cases = [Drawn(weight, stratum) for weight, stratum in zip(given, strata, strict=True)]
+        in_table = []
+        for row in table_rows:
+            weight = _number(self._spell(row[self.weights]))
+            stratum = self._spell(row.get(self.strata)).casefold() if self.strata else None
+            if weight and weight > 0:
+                in_table.append(Drawn(weight, stratum))
+        unsampled = self._config.source.unsampled
+        self._restored = restored_weights(cases, in_table, len(cases) + unsampled if unsampled else None)
+        if self._restored != given and not quietly:
+            totals = f"{sum(given):,.0f} to {sum(self._restored):,.0f}"
+            log.warning(
+                f"Some cases of the sample are missing, so the others of their strata stand for them: the sum of the "
+                f"weights was raised from {totals}. This assumes that the missing cases are like the others."
+            )
 
     def _check_column(self, name: str, ids: Sequence[str | None], problem_of: Callable[[str], str], mend: str) -> None:
         cells, source = self._cells[name], self._config.source

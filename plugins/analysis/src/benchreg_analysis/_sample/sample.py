@@ -81,7 +81,9 @@ def sample(
     found, drawn = draw(members, size, seed)
     rows = []
     for case_id, stratum in drawn.items():
-        design = dict(zip(DESIGN_COLUMNS, (stratum.weight, stratum.name), strict=True))
+        # From these sizes, a run can tell that rows were dropped, and correct the weights.
+        sized_name = f"{stratum.name} ({stratum.cohort} of {len(members)})"
+        design = dict(zip(DESIGN_COLUMNS, (stratum.weight, sized_name), strict=True))
         rows.append({**members[case_id].cells, **design})
     if size >= len(members):
         log.warning(f"The cohort has only {len(members):,} cases, so all of them are in the sample.")
