@@ -29,6 +29,13 @@ def test_a_folder_that_is_there_is_left_as_it_is(cli, write):
     assert contents(mine.parent) == {Path("export.csv"): b"my own export"}
 
 
+def test_an_example_that_two_guides_share_can_be_asked_for_twice(cli, write):
+    cli("example", "label-studio")
+    mine = write("label-studio/errors.html", "my page")
+    assert cli("example", "label-studio").exit_code == 0
+    assert mine.read_text() == "my page"
+
+
 @pytest.mark.parametrize("name", ["redcp", "..", "redcap/..", ""])
 def test_only_the_name_of_an_example_is_taken(name, cli, tmp_path):
     result = cli("example", name)

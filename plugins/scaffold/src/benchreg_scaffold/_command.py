@@ -36,7 +36,7 @@ def example_command(name: str | None, into: str) -> None:
         emit("\n".join(example_names()))
         return
     path = _for_shell(copy_example(name, into=into))
-    emit(f"Wrote {path}")
+    emit(f"The example is in {path}")
 
 
 def _for_shell(folder: Path) -> str:
