@@ -280,6 +280,31 @@ def test_a_table_of_weights_shows_which_cases_were_dropped(strata):
         scored(range(4))
 
 
+def test_weights_in_a_table_and_strata_in_the_gold_still_show_the_dropped_cases():
+    table = {f"n{n}": {"sampling_weight": 1 if n < 4 else 6} for n in range(8)}
+    gold = [{"id": f"n{n}", "label": int(n in (0, 1, 4)), "sampling_stratum": "xy"[n // 4]} for n in range(7)]
+    said = [{"id": f"n{n}", "label": int(n < 4)} for n in range(7)]
+    report = benchreg.run("labels", data=gold, predictions=said, attributes=table)
+    assert report.metrics["overall"]["micro_recall"] == pytest.approx(2 / 10)
+
+
+@pytest.mark.parametrize("own_weight", [1, 5])
+def test_a_case_that_the_table_lacks_keeps_its_own_weight(own_weight):
+    table = {f"n{n}": {"sampling_weight": 1} for n in range(5)}
+    gold = [{"id": f"n{n}", "label": 1} for n in range(3)] + [{"id": "own", "label": 1, "sampling_weight": own_weight}]
+    said = [{"id": row["id"], "label": int(row["id"] == "own")} for row in gold]
+    report = benchreg.run("labels", data=gold, predictions=said, attributes=table)
+    assert report.metrics["overall"]["micro_recall"] == pytest.approx({1: 1 / 4, 5: 5 / 10}[own_weight])
+
+
+@pytest.mark.parametrize("cell", ["", "0", "heavy"])
+def test_validate_lists_a_bad_weight_of_a_drawn_sample(cell):
+    cohort = [{"id": f"n{number}", "label": int(number < 30)} for number in range(330)]
+    gold = [row | {"label": 1} for row in benchreg.sample(cohort, size=60).rows]
+    gold[0]["sampling_weight"] = cell
+    assert [fault.code for fault in benchreg.validate("labels", data=gold).faults] == ["weights_invalid"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_files_columns_are_found_as_the_table_reader_finds_them(tmp_path, encoding):
     path = tmp_path / "review.csv"

@@ -1,4 +1,4 @@
-"""Cases that were drawn into a sample and then dropped, such as charts that nobody could review.
+"""Cases that were drawn into a sample and then dropped, such as those that nobody could review.
 
 With their weights gone, their strata would count for too little. Where a stratum's size is known, its other cases take
 over those weights. Where only the whole is known to be short, the run is refused.
@@ -42,7 +42,15 @@ def restored_weights(cases: Sequence[Drawn], in_table: Sequence[Drawn], cohort: 
     sizes = _sizes_in_names(cases, totals)
     # A table may have a row for every case of the cohort, drawn or not.
     if sizes is None and len(in_table) > len(cases) and not _adds_up(weights, len(in_table)):
+        if any(row.stratum is None for row in in_table):
+            # The table does not say which stratum a dropped case was in, so its weight has to.
+            cases = [Drawn(weight, None) for weight in weights]
+            in_table = [Drawn(row.weight, None) for row in in_table]
+            totals = _totals(cases)
         sizes = _totals(in_table)
+        # Cases may have weights of their own, and no row in the table.
+        for stratum, total in totals.items():
+            sizes[stratum] = max(sizes.get(stratum, 0), total)
     if sizes is None:
         if cohort is not None:
             _require_whole_cohort(weights, cohort)

@@ -91,7 +91,8 @@ class Sampling:
 
     def finish(self, table_rows: Sequence[Mapping[str, Any]], *, quietly: bool) -> None:
         """Allow for cases that were dropped from the sample. `table_rows` are those with a weight in `--attributes`."""
-        if not self.weights:
+        # Under `validate`, a weight that is not sound has been listed as a fault, and is still here.
+        if not self.weights or self._config.source.faults:
             return
         from benchreg._runner.dropped_cases import Drawn, restored_weights
 
@@ -101,7 +102,9 @@ class Sampling:
         in_table = []
         for row in table_rows:
             weight = _number(self._spell(row[self.weights]))
-            stratum = self._spell(row.get(self.strata)).casefold() if self.strata else None
+            stratum = None
+            if self.strata and self.strata in row:
+                stratum = self._spell(row[self.strata]).casefold()
             if weight and weight > 0:
                 in_table.append(Drawn(weight, stratum))
         unsampled = self._config.source.unsampled
