@@ -59,6 +59,7 @@ def left(text, redacted):
         ("By Jones now.", "By Jonest now.", "By Jones now."),
         ("By Holt, for Holt.", "By Jonest, for Jones.", "By ***t, for ****."),
         ("By Holt, for Holt.", "By Hjones, for Jones.", "By H***, for ****."),
+        ("By Luis, for Rosa.", "By Juan, for Juana.", "By ****, for ****."),
         ("By Holt now.", "By Grant now.", "By **** now."),
         ("In September now.", "In November now.", "In ********* now."),
         ("By Ann now.", "By [PERSON_A] now.", "By *** now."),

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from attrs import Factory, define, field
 
-from benchreg import looks_like_heading, match_name
+from benchreg import fold_name, looks_like_heading, match_name
 
 Kind: TypeAlias = Literal["yes or no", "category", "text", "number", "date", "object", "unsupported"]
 
@@ -90,6 +90,8 @@ class Fields:
         #: The keys of fields such as "Weight (kg)" by their names without the brackets, where those are unique.
         self.short_names: dict[str, str] = {}
         self._found: dict[str, Field | None] = {}
+        self._by_folded_name: dict[str, list[str]] = {}
+        self._indexed = 0
 
     def __iter__(self) -> Iterator[Field]:
         return iter(self.by_key.values())
@@ -103,13 +105,22 @@ class Fields:
             return self.by_key[spelling]
         if spelling in self._found:
             return self._found[spelling]
-        key = match_name(spelling, self.by_key)
+        key = match_name(spelling, self._alike(spelling))
         if key is None and self.short_names:
             key = self.short_names.get(match_name(spelling, self.short_names) or "")
         found = None if key is None else self.by_key[key]
         if len(self._found) < _MOST_REMEMBERED:
             self._found[spelling] = found
         return found
+
+    def _alike(self, spelling: str) -> list[str]:
+        """The keys that a spelling could match. Trying each key for each heading takes seconds in a wide form."""
+        if self._indexed != len(self.by_key):
+            self._indexed = len(self.by_key)
+            self._by_folded_name = {}
+            for key in self.by_key:
+                self._by_folded_name.setdefault(fold_name(key), []).append(key)
+        return self._by_folded_name.get(fold_name(spelling), [])
 
     def walk(self) -> Iterator[Field]:
         """Every field, with those inside lists of objects."""

@@ -112,7 +112,8 @@ def is_of_form(fields: Fields, key: str) -> bool:
 def _require_fields(side: Side, fields: Fields, found: Mapping[str, Seen]) -> None:
     """A table must have a column for each field. Elsewhere a missing key is unknown, unless none is a field."""
     present = {fields.find(key) for key in side.keys}
-    present |= {field for field in fields for key in side.keys if key.startswith(f"{field.key}.") and field.is_list}
+    lists = [field for field in fields if field.is_list]
+    present |= {field for field in lists for key in side.keys if key.startswith(f"{field.key}.")}
     is_flat = side.has_columns and not side.is_long and not side.is_wrapped
     lacking = [field for field in fields if field not in present]
     if "REDCap" in side.format:

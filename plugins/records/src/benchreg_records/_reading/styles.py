@@ -56,9 +56,9 @@ def _evidence(side: Side, fields: Fields, found: Mapping[str, Seen]) -> dict[Fie
     answers = {field: own.answers(field.unknown) for field, own in seen.items()}
     proven = {field: proofs(field, own, is_gold=side.name == "gold") for field, own in answers.items()}
     in_file: Counter[str] = Counter()
-    for field, own in answers.items():
+    for field, values in answers.items():
         # A spreadsheet with decimal commas parts its cells by semicolons. Elsewhere, 1,2 may be two codes.
-        if "," not in proven[field] or side.has_semicolons or not may_be_codes(own):
+        if "," not in proven[field] or side.has_semicolons or not may_be_codes(values):
             in_file += proven[field]
     evidence = {}
     for field, own in proven.items():

@@ -17,6 +17,7 @@ _TELLING_PART = 4
 # New words are compared with this many characters at each end of what they replace.
 _REACH = 200
 _BESIDE = 20
+_LONGEST_JOINED = 20
 
 
 class Remains:
@@ -26,8 +27,8 @@ class Remains:
         self.text = text
         self._shown = bytearray(len(text))
         self._new_words: set[str] = set()
-        #: New words, with the first and the last of the words that they replace.
-        self._surrogates: list[tuple[Sequence[str], re.Match[str], re.Match[str]]] = []
+        #: The words at either end of what was replaced, each with the new word at that end.
+        self._surrogates: list[tuple[re.Match[str], str]] = []
 
     def show(self, start: int, end: int) -> None:
         """Note that these characters can be read."""
@@ -53,7 +54,7 @@ class Remains:
             self._show_cuttings(words, olds)
             self._show_swapped(words, start, end)
             if olds:
-                self._surrogates.append((words, olds[0], olds[-1]))
+                self._surrogates += [(olds[0], words[0]), (olds[-1], words[-1])]
         for old in olds:
             folded = fold(old[0])
             for word in words:
@@ -97,14 +98,18 @@ class Remains:
             self.show(max(old.end() - tail, old.start()), old.end())
 
     def _show_joined_letters(self) -> None:
-        """Where the text also has the surrogate Jones, the t of Jonest can be seen to be left over from Holt."""
-        for words, first, last in self._surrogates:
-            for size in range(1, _TELLING_PART):
-                head, tail = words[0][:size], words[-1][-size:]
-                if words[0][size:] in self._new_words and head == fold(first[0][:size]):
-                    self.show(first.start(), first.start() + size)
-                if words[-1][:-size] in self._new_words and tail == fold(last[0][-size:]):
-                    self.show(last.end() - size, last.end())
+        """Where Holt became Jones in one place, the t of Jonest in another can be seen to be left over."""
+        replaced = set()
+        for old, word in self._surrogates:
+            if word.isalpha() and len(word) >= _TELLING:
+                replaced.add((fold(old[0]), word))
+        for old, word in self._surrogates:
+            folded = fold(old[0])
+            for size in range(1, min(len(folded), len(word), _LONGEST_JOINED + 1)):
+                if word.startswith(folded[:size]) and (folded, word[size:]) in replaced:
+                    self.show(old.start(), min(old.start() + size, old.end()))
+                if word.endswith(folded[-size:]) and (folded, word[:-size]) in replaced:
+                    self.show(max(old.end() - size, old.start()), old.end())
 
     def masked(self, *, joins: bool) -> list[Offsets]:
         """The stretches that cannot be read, and that have a letter or a digit.
