@@ -33,7 +33,7 @@ GOLD_OPTIONS = (
     Option("train", "A training split in the form of --data, for an extractor that learns from one.", "path"),
 )
 OFFSETS_OPTION = _of_file(
-    "offsets", "Score a file's offsets as written, even if they seem to be off by one.", choices=("as-written",)
+    "offsets", "Score a file's offsets as written, even if they seem to be miscounted.", choices=("as-written",)
 )
 PREDICTION_MAP = Option(
     "prediction_map", "Rename this system's own labels, attributes and values, as FROM:TO.", "list", holds_names=True

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+from benchreg_text._alignment.conventions import ConventionEvidence, follows_as_written
+from benchreg_text._alignment.decoded import misplaced_words
 from benchreg_text._alignment.mention import OF_A_WHOLE_TEXT, Mention
 from benchreg_text._alignment.offsets import fit_offsets, is_whole_word, stale_fix, to_stored, warn_of_conventions
 from benchreg_text._alignment.quotes import align_quotes
@@ -32,13 +34,15 @@ def align(
     gold_habits: tuple[str, ...] = (),
     forgives: bool = False,
     any_case: bool = False,
+    evidence: ConventionEvidence | None = None,
 ) -> tuple[list[Mention], tuple[str, ...]]:
     """The sound and scored mentions, with offsets into the text, and the conventions of counting that were undone.
 
     A quote alone is looked for. Beside offsets it must stand at them, and may show that they count CRLF as one, or the
     like. `gold_habits` are the conventions of the gold's own file, which predictions with no quotes may share.
     With `forgives`, a stale quote among sound ones is settled, and not refused, as standoff formats have a few.
-    With `any_case`, a quote that is not found as it is written is looked for in other capitals.
+    With `any_case`, a quote that is not found as it is written is looked for in other capitals, and spans are held to
+    their words as a tokeniser gives them too. `evidence` gathers what a side's texts show of the gold's conventions.
     """
     with_offsets, quoted = [], []
     for mention in mentions:
@@ -54,7 +58,7 @@ def align(
             quoted.append(mention)
     conventions: tuple[str, ...] = ()
     if text is not None:
-        with_offsets, conventions = _hold_to_words(with_offsets, text, gold_habits, forgives)
+        with_offsets, conventions = _hold_to_words(with_offsets, text, gold_habits, forgives, any_case, evidence)
         quoted = _find_quotes(quoted, text, is_gold, any_case) if quoted else []
     return [mention for mention in (*with_offsets, *quoted) if mention.is_scored], conventions
 
@@ -76,16 +80,26 @@ def _has_quote(mention: Mention, text: str | None) -> bool:
 
 
 def _hold_to_words(
-    mentions: list[Mention], text: str, gold_conventions: tuple[str, ...], forgives: bool
+    mentions: list[Mention],
+    text: str,
+    gold_conventions: tuple[str, ...],
+    forgives: bool,
+    any_case: bool,
+    evidence: ConventionEvidence | None,
 ) -> tuple[list[Mention], tuple[str, ...]]:
     if not mentions:
         return [], ()
     place = mentions[0].place
-    quotes = [_own_words(mention, text) for mention in mentions]
+    quotes = []
+    for mention in mentions:
+        is_quoted = mention.quote or mention.words
+        quotes.append(_own_words(mention, text) if is_quoted or not any_case else _misplaced(mention, text))
     spans = [(_fragments(mention), quote) for mention, quote in zip(mentions, quotes, strict=True)]
     move, conventions, stale = fit_offsets(text, spans)
-    if gold_conventions and not any(quotes) and _counts_as_gold_does(mentions, text, gold_conventions, place):
-        move, conventions = to_stored(text, gold_conventions), gold_conventions
+    if gold_conventions and not any(quotes):
+        follows = evidence.follows if evidence else follows_as_written
+        if follows([(mention.start, mention.end) for mention in mentions], text, gold_conventions, place):
+            move, conventions = to_stored(text, gold_conventions), gold_conventions
     warn_of_conventions(conventions, place)
     sound = []
     for index, (mention, quote) in enumerate(zip(mentions, quotes, strict=True)):
@@ -126,25 +140,24 @@ def _own_words(mention: Mention, text: str) -> str | None:
     if found and len(words.split()) > len(found.split()) + 1 and words in around and is_whole_word(text, start, end):
         return None
     if not mention.quote and not mention.is_row and align_quotes(text.lower(), [words.lower()])[0][0] == UNFOUND:
-        mention.place.warn("a span's text is nowhere in its note, so its offsets cannot be checked", "quote the note")
-        mention.is_stale = True
+        _mark_stale(mention)
         return None
     return words
 
 
-def _counts_as_gold_does(mentions: list[Mention], text: str, conventions: tuple[str, ...], place: Place) -> bool:
-    """With no quote to tell, the evidence is whether spans start and end with words. The gold's spans have no say."""
+def _misplaced(mention: Mention, text: str) -> str | None:
+    """What a span has under a key such as word, if that is in its text and not at its offsets."""
+    decoded = mention.fields.get(*mention.keys.decoded)
+    words = misplaced_words(decoded, text, mention.start, mention.end) if type(decoded) is str else None
+    if words is not None and words not in text:
+        _mark_stale(mention)
+        return None
+    return words
 
-    def whole(move: Callable[[int], int]) -> int:
-        return sum(is_whole_word(text, move(mention.start), move(mention.end)) for mention in mentions)
 
-    move = to_stored(text, conventions)
-    if all(move(mention.end) == mention.end and move(mention.start) == mention.start for mention in mentions):
-        return False
-    if whole(move) == whole(int):
-        cause = f"offsets with no quotes may {' and '.join(conventions)}, and were read as they are written"
-        place.warn(cause, "give each span its quote, which settles it")
-    return whole(move) > whole(int)
+def _mark_stale(mention: Mention) -> None:
+    mention.place.warn("a span's text is nowhere in its note, so its offsets cannot be checked", "quote the note")
+    mention.is_stale = True
 
 
 def settle_stale(text: str, span: Offsets, quote: str | None, taken: Collection[Offsets], place: Place) -> Offsets:

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import islice, product
 
+from benchreg_text._alignment.offsets import is_whole_word, possible_conventions, to_stored
 from benchreg_text._matching import Offsets
 
 _PREFIX = "hint."
 #: The count of spans that are not whole words, in cases where no offsets are equal.
 CUT_WORDS = "hint.cut"
+#: The count of spans that lie a fixed distance from a gold span.
+MOVED = "hint.moved"
 _SHIFTS = {
     (-1, -1): "from_one",
     (-1, 0): "from_one_inclusive",
@@ -26,11 +30,14 @@ _HINTS = {
     "too_far": "end one character after a gold span: do the gold's offsets include the end?",
     "early": "start and end one character before a gold span: do the gold's offsets count from 1?",
     "early_start": "start one character before a gold span: do they take in a blank, or does the gold count from 1?",
+    "moved": "lie a fixed distance from a gold span: do the offsets count another text, such as one with a heading or "
+    "a prompt before it, or a part of it?",
     "tokens": "would equal a gold span as token offsets: count characters instead.",
     "bytes": "would equal a gold span as offsets in UTF-8 bytes: count characters instead.",
     "habits": "would equal a gold span if one side counts CRLF as one, skips a byte order mark or counts UTF-16 units. "
     "Give each span its quote, and such offsets are mapped.",
 }
+_MOST_COMPARED = 200
 _TOKENISERS = (r"\S+", r"\w+|[^\w\s]")
 
 
@@ -47,9 +54,9 @@ def offset_hints(text: str, gold: Sequence[Offsets], predicted: Sequence[Offsets
     # Token offsets are several times smaller than the gold's, which spares most cases the tokenising.
     if found and not counts and 2 * max(found)[0] <= max(gold)[0] and len(found) < len(text):
         counts["tokens"] = max(_as_tokens(text, pattern, wanted, found) for pattern in _TOKENISERS)
+    if not any(counts.values()) and _has_one_side_cut(text, gold, found):
+        counts["moved"] = max(distances(text, gold, found).values(), default=0)
     if "\r\n" in text or not text.isascii():
-        from benchreg_text._alignment.offsets import possible_conventions, to_stored
-
         moves = [to_stored(text, conventions) for conventions in possible_conventions(text)[1:]]
         counts["habits"] = max(
             (
@@ -62,10 +69,52 @@ def offset_hints(text: str, gold: Sequence[Offsets], predicted: Sequence[Offsets
         sizes = [(len(text[:start].encode()), len(text[:end].encode())) for start, end in gold[:20]]
         counts["bytes"] = len(set(sizes).intersection(found))
     if any(counts.values()):
-        from benchreg_text._alignment.offsets import is_whole_word
-
         counts["cut"] = sum(not is_whole_word(text, *span) for span in (*gold, *found))
+        # A span that was moved may fall on other words by chance.
+        counts["moved"] = min(counts.get("moved", 0), counts["cut"])
     return {_PREFIX + name: count for name, count in counts.items() if count}
+
+
+def _has_one_side_cut(text: str, gold: Sequence[Offsets], predicted: Sequence[Offsets]) -> bool:
+    """Two whole words may be as long as each other by chance, and so may any two in a script with no blanks."""
+    return are_whole_words(text, gold) != are_whole_words(text, predicted)
+
+
+def are_whole_words(text: str, spans: Sequence[Offsets]) -> bool:
+    """Whether none of the spans cuts a word."""
+    return all(is_whole_word(text, start, end) for start, end in spans)
+
+
+def distances(text: str, gold: Sequence[Offsets], predicted: Sequence[Offsets]) -> Counter[int]:
+    """For each distance above 1, how many `predicted` spans lie so far after a `gold` span that is as long."""
+    wanted = sorted({whole for span in gold for whole in _with_blanks(text, *span)})
+    found = [_with_blanks(text, *span) for span in sorted(set(predicted))]
+    starts_by_length: dict[int, list[int]] = {}
+    for start, end in wanted[:_MOST_COMPARED]:
+        starts_by_length.setdefault(end - start, []).append(start)
+    counts: Counter[int] = Counter()
+    for readings in found[:_MOST_COMPARED]:
+        own: set[int] = set()
+        for start, end in readings:
+            own.update(start - other for other in starts_by_length.get(end - start, ()))
+        counts.update(sorted(own - {-1, 0, 1}))
+    if counts and max(len(wanted), len(found)) > _MOST_COMPARED:
+        # Of a long text, only the first spans were compared.
+        ((distance, _),) = counts.most_common(1)
+        moved = {(start + distance, end + distance) for start, end in wanted}
+        counts[distance] = sum(not moved.isdisjoint(readings) for readings in found)
+    return counts
+
+
+def _with_blanks(text: str, start: int, end: int) -> list[Offsets]:
+    """What a span that cuts a word may have been, before the blanks at its edges were left out."""
+    if start < 0:
+        return []
+    if is_whole_word(text, start, end):
+        return [(start, end)]
+    starts = [start, start - 1] if text[start - 1 : start].isspace() else [start]
+    ends = [end, end + 1] if text[end : end + 1].isspace() else [end]
+    return list(product(starts, ends))
 
 
 def _as_tokens(text: str, pattern: str, wanted: set[Offsets], found: Sequence[Offsets]) -> int:

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from benchreg_text._alignment.align import align, warn_of_repeats
+from benchreg_text._alignment.conventions import ConventionEvidence
+from benchreg_text._alignment.decoded import letters_of
 from benchreg_text._alignment.mention import Mention, read_mentions, usual_keys
 from benchreg_text._alignment.shapes import Shape, shape_of
 from benchreg_text._corpus.document import Document
@@ -53,6 +55,8 @@ class SpanReader:
         self.counts_repeats = True
         #: For each gold quote that was read and could stand elsewhere: its place, and then the others.
         self.open_quotes: list[tuple[tuple[int, int], ...]] = []
+        #: Where it is set, its `settle` must follow the last document of a side.
+        self.evidence: ConventionEvidence | None = None
         self._labels = tuple(labels)
         self._values = tuple(values)
         self._usual_keys = usual_keys(self._labels)
@@ -106,6 +110,7 @@ class SpanReader:
             gold_habits=gold_conventions,
             forgives=forgives,
             any_case=self.is_lenient,
+            evidence=self.evidence,
         )
         rows: Rows = []
         places = []
@@ -121,6 +126,8 @@ class SpanReader:
                 places.append(mention.place)
         if is_file and self.counts_repeats:
             warn_of_repeats(rows, places, is_gold=self.is_gold)
+        if is_file and self.evidence:
+            self.evidence.hold(given, rows)
         return sort_rows(rows), skipped, conventions
 
     def _confidence(self, mention: Mention) -> float | None:
@@ -157,7 +164,7 @@ class SpanReader:
                     shape = self._shapes.get(layout) or self._shape(layout, item, keys)
                     if shape is None:
                         return None
-                get_parts, get_quote, get_words, get_confidence = shape
+                get_parts, get_quote, get_words, get_decoded, get_confidence = shape
                 names, start, end = get_parts(item)
                 if type(start) is not int or type(end) is not int or not 0 <= start < end <= length:
                     return None
@@ -167,6 +174,8 @@ class SpanReader:
                     words = get_words(item)
                     if words != text and not _is_own(words, text, start, end):
                         return None
+                if get_decoded and not _is_decoding(get_decoded(item), text, start, end):
+                    return None
                 label, value = known[names]
                 rating = get_confidence(item) if get_confidence and is_rated else None
                 if rating is not None:
@@ -207,6 +216,13 @@ class SpanReader:
 def _is_own(words: Any, text: str | None, start: int, end: int) -> bool:
     """Whether what a span gives as its words needs no closer look."""
     return words is None or text is None or (type(words) is str and words == text[start:end])
+
+
+def _is_decoding(words: Any, text: str | None, start: int, end: int) -> bool:
+    """The same for its words as a tokeniser gives them back."""
+    if text is None or type(words) is not str:
+        return text is None or words is None
+    return words == text[start:end] or letters_of(words) == letters_of(text[start:end])
 
 
 def sort_rows(rows: Rows) -> Rows:

@@ -10,9 +10,9 @@ from benchreg_text._corpus.fields import Fields
 from benchreg_text._corpus.span_keys import SpanKeys
 
 Getter: TypeAlias = Callable[[Any], Any]
-#: What gives a span's names, start and end together, and then what gives its quote, its words and its confidence.
-#: A plain tuple is quicker to unpack than a named one.
-Shape: TypeAlias = tuple[Getter, Getter | None, Getter | None, Getter | None]
+#: What gives a span's names, start and end together, and then what gives its quote, its words, its decoded words
+#: and its confidence. A plain tuple is quicker to unpack than a named one.
+Shape: TypeAlias = tuple[Getter, Getter | None, Getter | None, Getter | None, Getter | None]
 
 
 def shape_of(item: Any, keys: SpanKeys, values: Sequence[str]) -> Shape | None:
@@ -21,7 +21,7 @@ def shape_of(item: Any, keys: SpanKeys, values: Sequence[str]) -> Shape | None:
     It is None where a span has two keys for one part, or gives its place in a rarer way.
     """
     if type(item) is list or type(item) is tuple:
-        return None if values else (_parts_of_triple, None, None, None)
+        return None if values else (_parts_of_triple, None, None, None, None)
     if type(item) is dict:
         return _shape(Fields(item).key, itemgetter, _optional_key, keys, values)
     if hasattr(type(item), "__match_args__"):
@@ -36,7 +36,7 @@ def _shape(
     keys: SpanKeys,
     values: Sequence[str],
 ) -> Shape | None:
-    parts = (keys.label, values, keys.start, keys.end, keys.quote, keys.words, keys.confidence)
+    parts = (keys.label, values, keys.start, keys.end, keys.quote, keys.words, keys.decoded, keys.confidence)
     found = [{*map(find, names)} - {None} for names in parts]
     label, value, start, end, *others = found
     if max(map(len, found)) > 1 or find("unfound") or not label or (values and not value):
@@ -52,8 +52,8 @@ def _shape(
         get_parts = _joined(getter(*label, *value), getter(find("span")))
     else:
         return None
-    quote, words, confidence = (optional(*own) if own else None for own in others)
-    return get_parts, quote, words, confidence
+    quote, words, decoded, confidence = (optional(*own) if own else None for own in others)
+    return get_parts, quote, words, decoded, confidence
 
 
 def _joined(get_names: Getter, get_offsets: Getter) -> Getter:

@@ -86,6 +86,8 @@ def _record_documents(grid: Grid, decision: Decision, layout: Layout, side: Side
         plain_values(decision.values(role, grid.columns, len(grid)))
         for role in (list_name, "text", "id", "text_digest")
     )
+    if side.is_gold and side.task == "spans":
+        side.root.source.expect_cases(len(grid))
     keys = None
     if key and (layout.rows or layout.labels):
         keys = _item_keys(lists, texts, layout, side, grid)

@@ -28,6 +28,7 @@ _OTHER_OFFSETS = (
 )
 _MOST_NUMBER_COLUMNS = 20
 _OTHER_QUOTES = ("surface", "surface_form", "entity_text", "mention_text", "matched_text", "covered_text", "phrase")
+_DECODED = ("word", "token", "chunk", *_OTHER_QUOTES)
 #: Keys that may say where a quote starts, in characters.
 POSITION = re.compile(
     r"(?i)^(?!.*(?:tok|word|sent|line|page|end|last)).*(?:offset|start|begin|from|first|pos|loc|range)"
@@ -40,7 +41,7 @@ class SpanKeys:
 
     `words` may hold the span's words, its whole text or a passage around it. `renamed` has the file's own key for an
     attribute. `is_quoted` says that the file gives words by which its offsets are checked. `in_file` has every key that
-    any of the file's spans has.
+    any of the file's spans has. `decoded` may hold the span's words as a tokeniser gives them back.
     """
 
     label: Sequence[str]
@@ -53,6 +54,7 @@ class SpanKeys:
     renamed: Mapping[str, str] = field(factory=dict)
     is_quoted: bool = True
     in_file: tuple[str, ...] = ()
+    decoded: Sequence[str] = _DECODED
 
 
 def decided_keys(
@@ -71,6 +73,7 @@ def decided_keys(
         side.columns,
         is_quoted,
         tuple(columns),
+        decision.keys("word"),
     )
 
 
@@ -85,6 +88,8 @@ def span_roles(columns: Columns, labels: Names, others: Sequence[str], texts: Se
     words = _columns_of_words(columns, flat(labels), roles, texts)
     tiers = [[name for name in flat([tier]) if not spelt([name], words)] for tier in labels]
     roles.append(Role("label", (), fallbacks=tiers, joins=True, prefers_own_name=side.task == "spans"))
+    if side.task == "spans":
+        roles.append(Role("word", (), _has_strings, fallbacks=_DECODED, joins=True))
     options = side.root.source.prediction_options
     if side.is_gold:
         # A task with a schema of its own has no such key.
@@ -170,6 +175,10 @@ def _offset(value: Any) -> Any:
 
 def _distance(start: Any, end: Any) -> int | None:
     return end - start if type(start) is int and type(end) is int else None
+
+
+def _has_strings(values: Sequence[Any]) -> bool:
+    return any(isinstance(value, str) for value in values)
 
 
 def _are_pairs(values: Sequence[Any]) -> bool:

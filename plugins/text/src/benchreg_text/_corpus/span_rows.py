@@ -30,6 +30,8 @@ def row_documents(grid: Grid, layout: Layout, side: Side) -> Iterator[Document]:
     decision = _decided(grid, layout, side)
     if decision is None or not _is_complete(grid, decision, layout):
         return
+    if side.is_gold and side.task == "spans":
+        _expect_texts(grid, decision, side)
     side.account(decision, grid.file, grid.noun)
     _count_stray_cells(grid, decision, layout, side)
     rivals = () if side.is_gold or "label" in side.columns else spelt(ANSWERS, decision.left_out)
@@ -65,6 +67,14 @@ def row_documents(grid: Grid, layout: Layout, side: Side) -> Iterator[Document]:
         document.items = [items[row] for row in rows]
         document.places = RowPlaces(grid, rows)
         yield document
+
+
+def _expect_texts(grid: Grid, decision: Decision, side: Side) -> None:
+    """Refuse too many texts before their rows are checked."""
+    names = decision.values("id" if "id" in decision.roles else "text", grid.columns, len(grid))
+    limit = side.root.source.case_limit
+    if limit and len(grid) > limit[0]:
+        side.root.source.expect_cases(len({name for name in names if type(name) in (str, int)}))
 
 
 def _decided(grid: Grid, layout: Layout, side: Side) -> Decision | None:

@@ -69,12 +69,17 @@ def _notes(side: Side, schema: Schema, identifiers: Identifiers) -> Iterator[tup
             read.append((document, *maker.from_document(document, document.text)))
             if len(faults) > faults_before:
                 identifiers.add_unread(document.text)
+        moved = maker.evidence.settle()
         unquoted = [(document.text, rows) for document, rows, _ in read if may_be_shifted(document)]
         shift = shift_of(unquoted, side) if unquoted else None
         for document, rows, conventions in read:
             gold = tuple(shifted(rows, shift))
             case = Case(
-                document.id, document.text, gold, offset_conventions=conventions, attributes=document.attributes
+                document.id,
+                document.text,
+                gold,
+                offset_conventions=moved.get(document, conventions),
+                attributes=document.attributes,
             )
             identifiers.add(case)
             yield case, document.place

@@ -168,6 +168,7 @@ def _paired(side: Side, cases: list[Case], options: Options) -> list[tuple[Case,
             if may_be_shifted(document):
                 unquoted.append((case, rows))
         pairs.append((case, rows))
+    maker.evidence.settle()
     if maker.threshold is not None and not maker.has_ratings and any(rows for _, rows in pairs):
         refuse_idle_threshold(side.root)
     _refuse_shifted(unquoted, side)

@@ -36,6 +36,7 @@ class IdentifierRows(RowMaker):
         self.limit = MAX_IDENTIFIERS
         self.counts_repeats = is_gold
         self.joins_fragments = False
+        self.joins_tags = False
         self._fragments: dict[Offsets, Sequence[Offsets]] = {}
 
     def read(

@@ -67,7 +67,9 @@ def join_tokens(tokens: Sequence[dict[str, Any]], text: str | None, aggregation:
     """
     # A table's row with no tag and no offsets only names its text.
     tokens = [token for token in tokens if Fields(token).get("entity", "start", "end") is not None]
-    tokens = sorted((_checked(token, text) for token in tokens), key=lambda token: (token["start"], token["index"]))
+    tokens = sorted(
+        (_checked(token, text) for token in tokens), key=lambda token: (token["start"], token["index"] or 0)
+    )
     if text is None:
         text = _spelt_out(tokens)
     _check_spelling(tokens, text)
@@ -82,7 +84,7 @@ def _checked(token: dict[str, Any], text: str | None) -> dict[str, Any]:
     fields = Fields(token)
     start, end, index = fields.offset("start"), fields.offset("end"), fields.offset("index")
     tag, given, word = fields.get("entity"), fields.get("score"), fields.get("word")
-    if type(start) is not int or type(end) is not int or type(index) is not int:
+    if type(start) is not int or type(end) is not int or (index is not None and type(index) is not int):
         raise ShapeError("a tagger's token lacks a whole number as its start, end or index")
     if not 0 <= start <= end <= (MAX_TEXT_BYTES if text is None else len(text)):
         raise ShapeError("a tagger's token lies outside its text")
@@ -117,12 +119,19 @@ def _spelt_out(tokens: list[dict[str, Any]]) -> str:
     """A stand-in for a text that the gold does not give: the tokens in place, and a full stop for those left out."""
     letters = [" "] * max((token["end"] for token in tokens), default=0)
     for before, token in zip([None, *tokens], tokens, strict=False):
-        if before and token["index"] > before["index"] + 1 and before["end"] < token["start"]:
+        if before and before["end"] < token["start"] and _has_token_between(before, token):
             letters[before["end"]] = "."
         word = _bare(token["word"]) if token["word"] else "x" * (token["end"] - token["start"])
         word = word[: token["end"] - token["start"]]
         letters[token["end"] - len(word) : token["end"]] = word
     return "".join(letters)
+
+
+def _has_token_between(before: dict[str, Any], token: dict[str, Any]) -> bool:
+    """Where tokens are not numbered, a gap that is wider than a blank is taken for one."""
+    if before["index"] is None or token["index"] is None:
+        return bool(token["start"] > before["end"] + 1)
+    return bool(token["index"] > before["index"] + 1)
 
 
 def _pieces(tokens: list[dict[str, Any]], text: str) -> list[_Piece]:

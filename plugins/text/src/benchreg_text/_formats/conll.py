@@ -22,6 +22,7 @@ Sentence: TypeAlias = tuple[int, str, Sequence[list[Chunk]]]
 
 _UNTYPED = "entity"
 _EMPTY_LINE = re.compile(r"\n[ \t]*+\n")
+_OPENING = re.compile(r"\n[ \t]*+\n(?:#.*\n)*+(?!-DOCSTART-|-X-)(?=[^\s#])")
 _MARK = re.compile(r"\n(?:#|-DOCSTART-|-X-).*")
 # Below this many characters, importing NumPy takes longer than it saves.
 BATCH = 2**19
@@ -77,6 +78,8 @@ def read_sentences(file: Place, side: Side) -> Iterator[Sentence]:
     header = CONLL_HEADER.match(content)
     if header:
         content = content[header.end() :]
+    if side.is_gold:
+        _expect_sentences(content, side)
     layout = choose_layout(content, header[0].split() if header else [], file, side)
     start, line = 0, 1
     while layout and start < len(content):
@@ -85,6 +88,13 @@ def read_sentences(file: Place, side: Side) -> Iterator[Sentence]:
         found = _in_bulk(batch, line, layout) if len(content) > BATCH else None
         yield from _line_by_line(batch, line, layout, file) if found is None else found
         start, line = start + len(batch), line + batch.count("\n")
+
+
+def _expect_sentences(content: str, side: Side) -> None:
+    """Refuse too many sentences before any is read."""
+    source = side.root.source
+    if source.case_limit and content.count("\n") > 2 * source.case_limit[0]:
+        source.expect_cases(len(_OPENING.findall(f"\n\n{content}")))
 
 
 def _in_bulk(batch: str, line: int, layout: Layout) -> Iterator[Sentence] | None:

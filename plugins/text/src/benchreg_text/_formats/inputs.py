@@ -81,6 +81,8 @@ def _folder(side: Side, tools: Sequence[Format]) -> Iterator[tuple[DataFile, For
     suffixes = {".txt", ".ann", *JSON_SUFFIXES, *tables, *(suffix for tool in tools for suffix in tool.suffixes)}
     left_out: list[str] = []
     found = list(find_files(root, suffixes=suffixes, left_out=left_out))
+    if side.is_gold and side.task == "spans" and side.format in (None, "brat") and parts == ("",):
+        root.source.expect_cases(sum(".ann" in files.paths for files in found))
     copies = _copies(found) if side.format is None else set()
     # MedTator and WebAnno save a note's annotations beside it, under its name.
     annotated = {files.name.removesuffix(".txt") for files in found if files.paths.keys() & {".xml", ".tsv", ".xmi"}}
@@ -121,6 +123,7 @@ def tool_documents(tool: Format, file: DataFile, side: Side) -> Iterator[Documen
         return
     side.account(Decision(tool.title), file.place)
     names: set[str] = set()
+    count = 0
     for document in tool.read(file, side):
         if document.text is not None and not document.place.takes_text(document.text):
             continue
@@ -140,6 +143,9 @@ def tool_documents(tool: Format, file: DataFile, side: Side) -> Iterator[Documen
                 side.leave_out("whole-text label", len(document.labels))
             if document.items and side.task == "labels":
                 side.leave_out("span", len(document.items))
+            if side.is_gold and side.task == "spans":
+                count += 1
+                side.root.source.expect_cases(count)
             yield document
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from attrs import define, evolve, field
 
 from benchreg_text._alignment.align import align
+from benchreg_text._alignment.conventions import ConventionEvidence
 from benchreg_text._alignment.mention import Mention, read_mentions
 from benchreg_text._alignment.offsets import UTF16, is_whole_word
 from benchreg_text._concept_ids import concept_ids
@@ -123,7 +124,13 @@ def _aligned(
         mention.place = table.places.get(numbers[id(mention.fields.item)], mention.place)
     forgives = document.is_standoff
     sound, conventions = align(
-        mentions, text, is_gold=is_gold, gold_habits=gold_conventions, forgives=forgives, any_case=True
+        mentions,
+        text,
+        is_gold=is_gold,
+        gold_habits=gold_conventions,
+        forgives=forgives,
+        any_case=True,
+        evidence=ConventionEvidence(can_wait=False),
     )
     spans = {numbers[id(mention.fields.item)]: _entity(mention) for mention in sound}
     return spans, conventions, any(mention.quote or mention.words for mention in sound)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from benchreg_text._alignment.hints import CUT_WORDS, likeliest_hint, offset_hints
+from benchreg_text._alignment.hints import CUT_WORDS, MOVED, are_whole_words, distances, likeliest_hint, offset_hints
 from benchreg_text._alignment.offsets import is_whole_word
 from benchreg_text._alignment.reader import Rows, sort_rows
 from benchreg_text._checks import Problem
@@ -133,6 +133,8 @@ def misread_offsets(pairs: Sequence[tuple[Case, Sequence[Any]]]) -> Problem | No
     if _are_mostly_right(pairs):
         return None
     hints: Counter[str] = Counter()
+    apart: Counter[int] = Counter()
+    lengths: set[int] = set()
     exact = possible = 0
     for case, rows in pairs:
         if not (case.gold and rows):
@@ -141,8 +143,17 @@ def misread_offsets(pairs: Sequence[tuple[Case, Sequence[Any]]]) -> Problem | No
         equal = len(gold) if gold == predicted else count_equal(gold, predicted)
         exact += equal
         possible += min(len(gold), len(predicted))
-        if not equal:
-            hints.update(offset_hints(case.text or "", gold, predicted))
+        if equal:
+            continue
+        text = case.text or ""
+        hints.update(offset_hints(text, gold, predicted))
+        if not are_whole_words(text, [*gold, *predicted]):
+            apart.update(distances(text, gold, predicted))
+            lengths.update(end - start for start, end in gold)
+    # One distance for all the texts, and for spans of several lengths, is a sign even where words have no edges.
+    if apart and len(lengths) >= _LEAST_WORDS:
+        for name in (MOVED, CUT_WORDS):
+            hints[name] = max(hints[name], *apart.values())
     return offsets_problem(hints, exact, possible)
 
 

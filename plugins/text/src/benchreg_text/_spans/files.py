@@ -21,6 +21,7 @@ from benchreg_text._formats.declaration import Format
 from benchreg_text._formats.inputs import chosen_grid, tool_documents
 from benchreg_text._formats.side import Side
 from benchreg_text._schema import Schema
+from benchreg_text._spans.counting import expect_texts
 from benchreg_text._spans.rows import LABEL
 from benchreg_text._spans.tokens import with_token_spans
 
@@ -31,7 +32,7 @@ _GOLD_LABEL = ("gold_label", "true_label")
 _PREDICTED_LABEL = ("predicted_label", "pred_label")
 _ROLES = (
     *("id", "text", "text_digest", "annotator", "tokens", "tags", "gold", *_LISTS, *_WEAK_LISTS),
-    *("start", "end", "length", "span", "quote", "words", "confidence", "verdict", "attributes"),
+    *("start", "end", "length", "span", "quote", "words", "word", "confidence", "verdict", "attributes"),
 )
 
 
@@ -39,6 +40,8 @@ def file_documents(
     file: DataFile, tool: Format | None, side: Side, schema: Schema, *, needs_label: bool = True
 ) -> Iterable[Document]:
     """The documents in a `file` of one `side`, which a `tool` wrote or else is general JSON or a table."""
+    if side.is_gold:
+        expect_texts(file, tool, side)
     if tool is not None and tool.name == "conll":
         # It is often large, names no annotators, and its reader has checked its texts.
         side.account(Decision(tool.title), file.place)

@@ -6,6 +6,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -59,13 +60,18 @@ def _read_cases(values: dict[str, set[str]], side: Side, labels: Counter[str]) -
     maker = RowMaker(schema_of(source.options, is_gold=True))
     names = labels, *values.values()
     cases: list[tuple[Case, Place]] = []
+    files: deque[list[Document]] = deque()
+    documents = 0
     for file, tool in side_formats(side):
         if tool is not None and tool.name == "conll":
             cases += _sentences(file, side, maker, names)
         else:
-            documents = list(file_documents(file, tool, side, maker.schema))
-            source.expect_cases(len(cases) + len(documents))
-            cases += _documents(documents, side, maker, names)
+            files.append(list(file_documents(file, tool, side, maker.schema)))
+            documents += len(files[-1])
+        source.expect_cases(len(cases) + documents)
+    maker.tokens.look_at(chain.from_iterable(files))
+    while files:
+        cases += _documents(files.popleft(), side, maker, names)
     labels.update([row[0] for case, _ in cases for row in case.gold])
     with_one_spelling(cases, labels, maker.schema.named)
     yield from cases
@@ -112,10 +118,11 @@ def _documents(documents: list[Document], side: Side, maker: RowMaker, names: An
         if maker.open_quotes:
             open_quotes[document] = tuple(maker.open_quotes)
             maker.open_quotes.clear()
+    moved = maker.evidence.settle()
     shift = shift_of(unquoted, side) if unquoted else None
     for document, (rows, conventions) in zip(documents, read, strict=True):
         gold = tuple(settled(rows, document.text, shift))
-        case = Case(document.id, document.text, gold, names, conventions, (), document.attributes)
+        case = Case(document.id, document.text, gold, names, moved.get(document, conventions), (), document.attributes)
         if document in open_quotes:
             case = case._replace(open_quotes=open_quotes[document])
         yield case, document.place
@@ -141,6 +148,8 @@ def _predictions(side: Side, cases: list[Case], options: Options) -> list[tuple[
         RowMaker(schema_of(settings, is_gold=False, is_saved=is_saved), gold_names, options.get("threshold"))
         for is_saved in (False, True)
     )
+    # Predictions that were saved have been joined already.
+    resaved.joins_tags = False
     if "chunks" in source.shared:
         waiting = source.shared.pop("chunks")
         pairs = [(case, maker.from_chunks(waiting.popleft(), side.root)) for case in cases]
@@ -164,6 +173,7 @@ def _paired(side: Side, cases: list[Case], maker: RowMaker, resaved: RowMaker, m
     for file, tool in side_formats(side):
         documents += file_documents(file, tool, side, maker.schema)
     adopt_gold_texts(documents, cases)
+    maker.tokens.look_at(documents)
     side.root.source.shared["has_saved"] = any(document.is_saved for document in documents[:1])
     pairs: list[tuple[Case, Rows]] = []
     unquoted = []
@@ -178,6 +188,7 @@ def _paired(side: Side, cases: list[Case], maker: RowMaker, resaved: RowMaker, m
         if may_be_shifted(document):
             unquoted.append((case.text, rows))
         pairs.append((case, rows))
+    maker.evidence.settle()
     shift = shift_of(unquoted, side)
     for _, rows in unquoted if shift else ():
         rows[:] = shifted(rows, shift)

@@ -10,10 +10,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from attrs import evolve
-
-from benchreg import ShapeError, is_missing
+from benchreg import is_missing
 from benchreg_text._alignment.align import settle_stale, warn_of_repeats
+from benchreg_text._alignment.conventions import ConventionEvidence
 from benchreg_text._alignment.mention import Mention
 from benchreg_text._alignment.offsets import UTF16, stale_fix
 from benchreg_text._alignment.reader import Rows, SpanReader
@@ -23,11 +22,11 @@ from benchreg_text._corpus.document import Document
 from benchreg_text._corpus.fields import Fields
 from benchreg_text._corpus.note import Entity, Note
 from benchreg_text._corpus.place import Place
-from benchreg_text._extractors.tags import are_tokens, join_tokens
 from benchreg_text._formats.conll import Chunk
 from benchreg_text._labels.classes import polarity
 from benchreg_text._matching import Offsets
 from benchreg_text._schema import CONCEPT, Schema, Spellings, attribute_value
+from benchreg_text._spans.tagged_rows import TokenJoiner
 
 #: The keys that may hold a span's label. A spaCy span's `label` is a number, so its `label_` comes first.
 LABEL = ("label_", "label", "category", "entity_group", "entity_type", "type", "entity", "tag", "labels", "determinant")
@@ -48,6 +47,10 @@ class RowMaker(SpanReader):
         self.is_lenient = True
         #: Whether a span in fragments covers the gaps between them.
         self.joins_fragments = True
+        #: Whether spans whose labels are tags, such as B-PER, are joined.
+        self.joins_tags = True
+        self.tokens = TokenJoiner(LABEL, schema, None if gold_names is None else (*gold_names, ())[0])
+        self.evidence: ConventionEvidence = ConventionEvidence()
         self.schema = schema
         self.skipped: Counter[str] = Counter()
         self.attributes_met: set[str] = set()
@@ -73,7 +76,12 @@ class RowMaker(SpanReader):
     def _checked_rows(
         self, given: Any, text: str | None, gold_conventions: tuple[str, ...]
     ) -> tuple[Rows, int, tuple[str, ...]]:
-        return super()._checked_rows(_with_joined_tokens(given, text), text, gold_conventions)
+        joined = self.tokens.joined(given, text, needs_index=not self.joins_tags)
+        return super()._checked_rows(joined, text, gold_conventions)
+
+    def _remember(self, mention: Mention, names: tuple[str, str]) -> None:
+        if not (self.joins_tags and self.tokens.may_be_tag(mention.label)):
+            super()._remember(mention, names)
 
     def from_document(
         self, document: Document, text: str | None, gold_conventions: tuple[str, ...] = ()
@@ -191,21 +199,6 @@ class RowMaker(SpanReader):
         if len(found) > 1:
             refuse_candidates(CONCEPT, sorted(found.values()), place)
         return " ".join("|".join(next(iter(found), ())).split())
-
-
-def _with_joined_tokens(given: Any, text: str | None) -> Any:
-    """A document or an extractor's output, in which spans take the place of a tagger's tokens."""
-    is_document = isinstance(given, Document)
-    items = given.items if is_document else given
-    if not are_tokens(items):
-        return given
-    try:
-        spans = join_tokens(items, text)
-    except ShapeError as error:
-        place = given.place if is_document else Place.of_output()
-        place.invalid(str(error), "run the pipeline on the exact text that is scored, with a fast tokeniser")
-        spans = []
-    return evolve(given, items=spans, places=None, span_keys=None) if is_document else spans
 
 
 def _attribute_sources(fields: Fields) -> Iterable[Fields]:

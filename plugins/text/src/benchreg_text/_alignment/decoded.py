@@ -1,0 +1,42 @@
+"""Holding a span to its words as a tokeniser gives them back, with other capitals, accents and blanks."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from benchreg_text._alignment.offsets import is_whole_word
+
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_UNKNOWN_TOKEN = re.compile(r"(?i)[\[<]unk[\]>]|\ufffd")
+# Byte-level tokenisers write a blank and a line end as these letters.
+_BLANKS = str.maketrans("", "", "\u0120\u010a")
+_MOST_LETTERS = 200
+
+
+def letters_of(words: str) -> str:
+    """What every tokeniser keeps of some words."""
+    if not words.isascii():
+        words = unicodedata.normalize("NFKD", words.translate(_BLANKS))
+    return _NOT_A_LETTER.sub("", words).casefold()
+
+
+def misplaced_words(decoded: str, text: str, start: int, end: int) -> str | None:
+    """The `decoded` words of a span, if they are not those at its offsets. They are spelt as in the text, if there.
+
+    It is None where they fit, and where a tokeniser may have changed them too much to tell.
+    """
+    own, covered = letters_of(decoded), letters_of(text[start:end])
+    if not own or own == covered or _UNKNOWN_TOKEN.search(decoded):
+        return None
+    # They may be the span's head word, or a phrase around it.
+    if covered and (own in covered or covered in own) and is_whole_word(text, start, end):
+        return None
+    decoded = decoded.strip()
+    if decoded in text:
+        return decoded
+    if len(own) <= _MOST_LETTERS:
+        found = re.search(r"[\W_]{0,3}".join(map(re.escape, own)), text, re.IGNORECASE)
+        if found:
+            return found[0]
+    return decoded if own.isascii() and text[start:end].isascii() else None
