@@ -61,7 +61,14 @@ from ._scoring.coefficients import cohen_kappa as cohen_kappa, krippendorff_alph
 from ._scoring.context import excerpt as excerpt, in_context as in_context, span_text as span_text
 from ._scoring.display import scorecard_tables as scorecard_tables
 from ._scoring.errors import Outcome as Outcome, list_errors as list_errors
-from ._scoring.figures import Figure as Figure, Kappa as Kappa, Mean as Mean, Slices as Slices, f1_figures as f1_figures
+from ._scoring.figures import (
+    Figure as Figure,
+    Kappa as Kappa,
+    Mean as Mean,
+    Section as Section,
+    Slices as Slices,
+    f1_figures as f1_figures,
+)
 from ._scoring.names import (
     HIDDEN_NAME as HIDDEN_NAME,
     safe_name as safe_name,

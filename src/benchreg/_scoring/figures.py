@@ -150,6 +150,18 @@ class Slices:
     always: Sequence[tuple[str, ...]] = field(default=(), kw_only=True)
 
 
+@frozen
+class Section:
+    """Overall figures that a report keeps under a `key` of their own, such as those that an option adds.
+
+    `headlines` has a label for the key of each of its `figures` that gets an interval and a paired test.
+    """
+
+    key: str
+    figures: Sequence[Figure]
+    headlines: Mapping[str, str] = field(factory=dict, kw_only=True)
+
+
 def is_share(figure: Figure | Kappa) -> bool:
     """Whether a figure lies from 0 to 1."""
     return isinstance(figure, Figure) and figure.over is not None and figure.is_bounded

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
+from attrs import evolve
+
 from benchreg._contract.tally import Metric
 from benchreg._scoring.figures import Figure, Kappa, Slices, weighted_sum, weights_of
 from benchreg._scoring.names import HIDDEN_NAME, stand_in
@@ -109,6 +111,11 @@ def headline_metrics(scorecard: Scorecard) -> list[Metric]:
         else:
             figure = scorecard.figures[key]
             metrics.append(_metric(f"overall.{key}", figure, _OverallTerms(scorecard, figure)))
+    for section in scorecard.sections:
+        for figure in section.figures:
+            if figure.key in section.headlines:
+                labelled = evolve(figure, label=section.headlines[figure.key])
+                metrics.append(_metric(f"{section.key}.{figure.key}", labelled, _OverallTerms(scorecard, figure)))
     return metrics
 
 
@@ -159,6 +166,8 @@ def figure_bounds(scorecard: Scorecard) -> dict[str, tuple[float | None, float |
     figures: list[Figure | Kappa] = list(scorecard.figures.values())
     for family in scorecard.slices.values():
         figures += family.figures
+    for section in scorecard.sections:
+        figures += section.figures
     for figure in figures:
         if isinstance(figure, Kappa):
             bounds[f"*.{figure.key}"] = (-1, 1)

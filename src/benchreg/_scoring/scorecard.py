@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from benchreg._contract.tally import Tally
 from benchreg._errors import UsageError
-from benchreg._scoring.figures import Figure, Kappa, Mean, Slices
+from benchreg._scoring.figures import Figure, Kappa, Mean, Section, Slices
 from benchreg._scoring.names import STAND_IN, shown_names
 from benchreg._scoring.verdict import Verdict
 
@@ -23,7 +23,7 @@ class Scorecard:
 
     `figures` are those of `overall`. `headlines` are the keys of those that get an interval and a paired test, by
     default every ratio and mean; the first ranks the leaderboard. `columns` are those of a table of the overall
-    figures, by default all. `slices` are the families of slices.
+    figures, by default all. `slices` are the families of slices, and `sections` further groups of figures.
 
     `shared` names the counts that belong to no slice, such as the number of cases, and which each slice may use.
     `curve` names a precision and a recall, and gives the task the option `curve`. `separators` join a count's name to
@@ -37,6 +37,7 @@ class Scorecard:
         headlines: Sequence[str] = (),
         columns: Sequence[str] = (),
         slices: Sequence[Slices] = (),
+        sections: Sequence[Section] = (),
         shared: Sequence[str] = (),
         curve: tuple[str, str] | None = None,
         separators: tuple[str, str] = (" ", "\t"),
@@ -46,6 +47,7 @@ class Scorecard:
         self.headlines = headlines or [one.key for one in figures if one.over is not None]
         self.columns = columns
         self.slices = {family.key: family for family in slices}
+        self.sections = sections
         self.shared = frozenset(shared)
         self.curve = curve
         self._separators = separators
@@ -117,6 +119,8 @@ class Scorecard:
         shared = {count: totals[count] for count in self.shared}
         for family in self.slices.values():
             metrics[family.key] = self._summarise_family(family, entries, shared)
+        for section in self.sections:
+            metrics[section.key] = {figure.key: figure.value(totals) for figure in section.figures}
         for mean in self.means.values():
             values = [figures.get(mean.of) for _, figures in self.reported(self.slices[mean.over], metrics)]
             defined = [value for value in values if value is not None]
@@ -171,6 +175,8 @@ class Scorecard:
         for mean in self.means.values():
             if mean.over not in self.slices or mean.of not in self.figures_of(self.slices[mean.over]):
                 unknown.add(f"{mean.over}.{mean.of}")
+        for section in self.sections:
+            unknown |= section.headlines.keys() - {figure.key for figure in section.figures}
         if unknown:
             raise UsageError(f"A scorecard names figures that it does not declare: {', '.join(sorted(unknown))}.")
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
-from benchreg import Figure, Metric, Options, Table, Verdict, f1_figures
+from benchreg import Figure, Options, Section, Table, Verdict, f1_figures
 from benchreg_text._matching import Row, count_equal
 from benchreg_text._schema import CONCEPT
 
@@ -15,14 +14,15 @@ _TITLES = {"concepts": "Concepts", "linked_mentions": "Linked mentions"}
 _NOTE = "A concept counts once in a text. A linked mention needs equal offsets and the same concept IDs."
 
 
-def _figures(key: str) -> dict[str, Figure]:
+def _section(key: str, headline: str) -> Section:
     gold, predicted, matches = (f"{key}_{count}" for count in ("gold", "predicted", "matches"))
     f1, precision, recall = f1_figures(matches, gold=gold, predicted=predicted)
     counts = [Figure("gold_count", "Gold", gold), Figure("prediction_count", "Pred", predicted)]
-    return {figure.key: figure for figure in (*counts, Figure("matches", "Right", matches), precision, recall, f1)}
+    figures = [*counts, Figure("matches", "Right", matches), precision, recall, f1]
+    return Section(key, figures, headlines={"f1": headline})
 
 
-_FIGURES = {key: _figures(key) for key in _TITLES}
+CONCEPT_SECTIONS = (_section("concepts", "Concept F1"), _section("linked_mentions", "Linked mention F1"))
 
 
 def concepts_of(row: Row) -> str:
@@ -62,30 +62,8 @@ def judge_concepts(gold: Sequence[Row], predicted: Sequence[Row]) -> Verdict:
     return Verdict("", (), counts)
 
 
-def summarise_concepts(counts: Mapping[str, int]) -> dict[str, Any]:
-    """What a report's metrics gain."""
-    metrics = {}
-    for key, figures in _FIGURES.items():
-        metrics[key] = {name: figure.value(counts) for name, figure in figures.items()}
-    return metrics
-
-
-def _terms(key: str, counts: Mapping[str, int]) -> tuple[int, int]:
-    return 2 * counts.get(f"{key}_matches", 0), counts.get(f"{key}_gold", 0) + counts.get(f"{key}_predicted", 0)
-
-
-#: The figures that get an interval and a paired test.
-CONCEPT_METRICS = [
-    Metric("concepts.f1", "Concept F1", "higher", partial(_terms, "concepts")),
-    Metric("linked_mentions.f1", "Linked mention F1", "higher", partial(_terms, "linked_mentions")),
-]
-CONCEPT_BOUNDS = {
-    f"{key}.{name}": (0, 1 if one.over else None) for key in _TITLES for name, one in _FIGURES[key].items()
-}
-
-
 def concept_table(metrics: Mapping[str, Any]) -> Table:
     """The figures as people read them."""
-    figures = _FIGURES["concepts"]
-    rows = [[title, *(metrics[key][name] for name in figures)] for key, title in _TITLES.items()]
-    return Table("Concept linking", ["Level", *(figure.label for figure in figures.values())], rows, _NOTE)
+    figures = CONCEPT_SECTIONS[0].figures
+    rows = [[title, *(metrics[key][figure.key] for figure in figures)] for key, title in _TITLES.items()]
+    return Table("Concept linking", ["Level", *(figure.label for figure in figures)], rows, _NOTE)

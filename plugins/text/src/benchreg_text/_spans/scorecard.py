@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from benchreg import Figure, Mean, Scorecard, Slices, f1_figures
+from benchreg_text._spans.concepts import CONCEPT_SECTIONS
 
 _NOTE = "Precision, recall and Exact F1 need equal labels and offsets, Overlap F1 equal labels and an overlap."
 
@@ -20,8 +21,8 @@ def score_figures(criterion: str, matches: str, gold: str = "gold", predicted: s
 
 
 @cache
-def scorecard(attributes: Sequence[str]) -> Scorecard:
-    """The scorecard of a run that scores these attributes."""
+def scorecard(attributes: Sequence[str], *, links_concepts: bool = False) -> Scorecard:
+    """The scorecard of a run that scores these `attributes`, and perhaps `links_concepts`."""
     criteria = ["exact", "overlap", "attribute"] if attributes else ["exact", "overlap"]
     by_label = count_figures()
     for criterion in criteria:
@@ -36,7 +37,8 @@ def scorecard(attributes: Sequence[str]) -> Scorecard:
         slices.append(_by_attribute(attributes))
     means = [Mean(f"{name}_macro_f1", "Macro F1", of=f"{name}_f1", over="by_label") for name in criteria]
     overall: list[Figure | Mean] = [*by_label, *score_figures("boundary", "boundary"), *means]
-    return Scorecard(overall, headlines=headlines, slices=slices, shared=["boundary"])
+    sections = CONCEPT_SECTIONS if links_concepts else ()
+    return Scorecard(overall, headlines=headlines, slices=slices, sections=sections, shared=["boundary"])
 
 
 def _by_attribute(attributes: Sequence[str]) -> Slices:

@@ -25,7 +25,7 @@ from benchreg_text._options import (
     check_threshold,
 )
 from benchreg_text._outline import Outline, OutlinePart, outline_of, rows_of
-from benchreg_text._spans.concepts import CONCEPT_BOUNDS, CONCEPT_METRICS, concept_table, summarise_concepts
+from benchreg_text._spans.concepts import concept_table
 from benchreg_text._spans.scorecard import scorecard
 from benchreg_text._spans.scoring import judge
 from benchreg_text._task import Case, TextTask
@@ -35,7 +35,7 @@ class SpansTask(TextTask):
     """A prediction is a sorted list of rows: label, attributes, start, end and confidence."""
 
     name = "spans"
-    scorecard = scorecard(("any",))
+    scorecard = scorecard(("any",), links_concepts=True)
     options = (
         *GOLD_OPTIONS,
         GOLD_SPANS_KEY,
@@ -70,7 +70,7 @@ class SpansTask(TextTask):
         )
 
     def scorecard_for(self, options: Options) -> Scorecard:
-        return scorecard(tuple(options.get("attributes") or ()))
+        return scorecard(tuple(options.get("attributes") or ()), links_concepts=bool(options.get("concepts")))
 
     def judge(self, case: Case, prediction: Sequence[Any], options: Options) -> Iterable[Verdict]:
         return judge(case, prediction, options)
@@ -86,10 +86,6 @@ class SpansTask(TextTask):
                 return super().score(case, prediction, options)
         outline = outline_of(case.gold, prediction, with_overlaps=True)
         return super().score(case, prediction, options) if outline is None else _tally_of(outline)
-
-    def summarise(self, total: Tally, options: Options) -> dict[str, Any]:
-        metrics = super().summarise(total, options)
-        return metrics | summarise_concepts(total.counts) if options.get("concepts") else metrics
 
     def check_run(self, report: BenchmarkReport, total: Tally, options: Options) -> None:
         from benchreg_text._spans.corrections import offsets_problem
@@ -113,10 +109,6 @@ class SpansTask(TextTask):
         from benchreg_text._spans.output import extracted_rows
 
         return extracted_rows(output, case, self.given(case), options)
-
-
-SpansTask.metrics = [*SpansTask.metrics, *CONCEPT_METRICS]
-SpansTask.figure_bounds = {**SpansTask.figure_bounds, **CONCEPT_BOUNDS}
 
 
 @lru_cache(maxsize=16_384)
