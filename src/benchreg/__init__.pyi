@@ -49,7 +49,7 @@ from ._io.digest import digest as digest, report_digest as report_digest
 from ._io.files import as_path as as_path, write_file as write_file
 from ._io.outputs import begins_with as begins_with, check_output as check_output
 from ._io.strict import parse_json as parse_json, parse_toml as parse_toml, structure as structure
-from ._io.text import decode_text as decode_text
+from ._io.text import decode_blocks as decode_blocks, decode_text as decode_text
 from ._io.wording import format_count as format_count
 from ._render.comparison_key import ComparisonKey as ComparisonKey
 from ._render.formats import format_cell as format_cell

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import codecs
+from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 from benchreg._errors import ShapeError
@@ -12,6 +13,7 @@ Warn: TypeAlias = Callable[[str, str], object]
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 _UNMARKED = ("cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _CANDIDATES = ("ascii", "utf-8", *_MARKED, *_UNMARKED)
+_NOT_VALID = "the text is not valid UTF-8, UTF-16, UTF-32 or Windows-1252"
 # Real exports have escapes, end-of-file marks and HL7's separators, which chardet takes for signs of a binary file.
 _SEPARATORS_AS_BLANKS = bytes.maketrans(bytes([*range(0x1A, 0x20), 0x7F]), b" " * 7)
 
@@ -46,4 +48,35 @@ def decode_text(content: bytes, *, keep_mark: bool = False, warn: Warn | None = 
         return "\ufeff" * (keep_mark and encoding in _MARKED) + content.decode(encoding)
     except UnicodeDecodeError as error:
         line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
-    raise ShapeError("the text is not valid UTF-8, UTF-16, UTF-32 or Windows-1252", line=line)
+    raise ShapeError(_NOT_VALID, line=line)
+
+
+def decode_blocks(
+    read: Callable[[int], bytes], *, warn: Warn | None = None, encoding: str = "ascii", size: int = 2**20
+) -> Iterator[str]:
+    """`decode_text` for a file that is too large to hold, a block at a time.
+
+    `read` is the method of that name of a binary file, and is asked for `size` bytes at a time. Unless the `encoding`
+    is known, the first block that is not plain ASCII decides it. `warn` is given a cause and a fix if that is in doubt.
+    """
+    line = 1
+    decoder = codecs.getincrementaldecoder(encoding)()
+    while True:
+        block = read(size)
+        try:
+            if encoding == "ascii" and block:
+                # A character that the block's end cuts would be evidence against UTF-8.
+                block += b"" if block[-1:].isascii() else read(4)
+                encoding = detect_encoding(block, warn)
+                decoder = codecs.getincrementaldecoder(encoding)()
+            text = decoder.decode(block, final=not block)
+        except ShapeError as error:
+            raise ShapeError(str(error), line=line) from None
+        except UnicodeDecodeError as error:
+            line += error.object[: error.start].decode(encoding, "replace").count("\n")
+            break
+        if not block:
+            return
+        line += text.count("\n")
+        yield text
+    raise ShapeError(_NOT_VALID, line=line)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import io
 import json
 import os
@@ -15,7 +14,7 @@ from typing import Any, BinaryIO
 from benchreg._contract.source import Source
 from benchreg._errors import ShapeError
 from benchreg._io.strict import parse_json
-from benchreg._io.text import detect_encoding
+from benchreg._io.text import decode_blocks
 from benchreg._tables import problems
 from benchreg._tables.json_lines import parse_lines
 from benchreg._tables.problems import MAX_RECORD, Reporter, Unreadable
@@ -49,28 +48,11 @@ def read_records(
 
 
 def _decoded_blocks(file: BinaryIO, report: Reporter) -> Iterator[str]:
-    """The first block that is not plain ASCII decides the encoding."""
-    encoding, line = report.source.encodings.get(report.path, "ascii"), 1
-    decoder = codecs.getincrementaldecoder(encoding)()
-    while True:
-        block = file.read(BLOCK_SIZE)
-        if encoding == "ascii" and block:
-            # A character that the block's end cuts would be evidence against UTF-8.
-            block += b"" if block[-1:].isascii() else file.read(4)
-            try:
-                encoding = detect_encoding(block, report.warn)
-            except ShapeError:
-                raise Unreadable(problems.BAD_ENCODING, line) from None
-            decoder = codecs.getincrementaldecoder(encoding)()
-        try:
-            text = decoder.decode(block, final=not block)
-        except UnicodeDecodeError as error:
-            line += error.object[: error.start].decode(encoding, "replace").count("\n")
-            raise Unreadable(problems.BAD_ENCODING, line) from None
-        if not block:
-            return
-        line += text.count("\n")
-        yield text
+    encoding = report.source.encodings.get(report.path, "ascii")
+    try:
+        yield from decode_blocks(file.read, warn=report.warn, encoding=encoding, size=BLOCK_SIZE)
+    except ShapeError as error:
+        raise Unreadable(problems.BAD_ENCODING, error.line) from None
 
 
 def chosen_records(blocks: Iterable[str], report: Reporter) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+import io
 import os
 import re
 import zlib
@@ -10,9 +11,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, BinaryIO
 
-from benchreg import Refusal, ShapeError, Source, decode_text, split_sheet
+from benchreg import Refusal, ShapeError, Source, decode_blocks, split_sheet
 from benchreg_text._corpus.files import JSON_SUFFIXES
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import (
@@ -124,23 +125,37 @@ class DataFile:
 
 def read_whole(file: Place) -> str | None:
     """The text of a file that may be gzipped, with plain line ends, or None after a fault."""
+    faults_before = len(file.source.faults)
+    text = "".join(read_blocks(file))
+    return text if len(file.source.faults) == faults_before else None
+
+
+def read_blocks(file: Place) -> Iterator[str]:
+    """The same a block at a time. A fault ends it."""
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     try:
         with open(file.file, "rb") as stored:
             is_packed = stored.peek(2).startswith(b"\x1f\x8b")
-            if not is_packed and os.fstat(stored.fileno()).st_size > MAX_FILE_BYTES:
-                content = None
-            else:
-                content = gzip.GzipFile(fileobj=stored).read(MAX_FILE_BYTES + 1) if is_packed else stored.read()
-        if content is None or len(content) > MAX_FILE_BYTES:
-            file.too_large(f"a file holds more than {MAX_FILE_BYTES // MIB} MiB", "split it into several in a folder")
-            return None
-        text = decode_text(content, warn=file.warn)
+            if _size(stored, is_packed) > MAX_FILE_BYTES:
+                cause = f"a file holds more than {MAX_FILE_BYTES // MIB} MiB"
+                file.too_large(cause, "split it into several in a folder")
+                return
+            read = gzip.GzipFile(fileobj=stored).read if is_packed else stored.read
+            for block in decode_blocks(read, warn=file.warn):
+                yield line_ends.decode(block)
+        yield line_ends.decode("", final=True)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         file.invalid("a gzipped file is damaged", "fetch or pack it again")
     except OSError:
         file.unreadable("a file cannot be read")
     except ShapeError as error:
         file.invalid(str(error), "save it as UTF-8", error.line)
-    else:
-        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    return None
+
+
+def _size(stored: BinaryIO, is_packed: bool) -> int:
+    """A file's size when it is unpacked, or as much of that as shows it to be too large."""
+    if not is_packed:
+        return os.fstat(stored.fileno()).st_size
+    size = gzip.GzipFile(fileobj=stored).seek(MAX_FILE_BYTES + 1)
+    stored.seek(0)
+    return size

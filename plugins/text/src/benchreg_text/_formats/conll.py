@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, islice
 from typing import TypeAlias
 
-from benchreg_text._corpus.data_file import DataFile, read_whole
+from benchreg_text._corpus.data_file import DataFile, read_blocks
 from benchreg_text._corpus.document import Document
 from benchreg_text._corpus.place import Place
 from benchreg_text._formats.conll_layout import Layout, cells_of, choose_layout, is_comment
@@ -22,7 +22,7 @@ Sentence: TypeAlias = tuple[int, str, Sequence[list[Chunk]]]
 
 _UNTYPED = "entity"
 _EMPTY_LINE = re.compile(r"\n[ \t]*+\n")
-_OPENING = re.compile(r"\n[ \t]*+\n(?:#.*\n)*+(?!-DOCSTART-|-X-)(?=[^\s#])")
+_LONGEST_GAP = 1000
 _MARK = re.compile(r"\n(?:#|-DOCSTART-|-X-).*")
 # Below this many characters, importing NumPy takes longer than it saves.
 BATCH = 2**19
@@ -74,27 +74,33 @@ def read_documents(file: DataFile, side: Side) -> Iterator[Document]:
 
 def read_sentences(file: Place, side: Side) -> Iterator[Sentence]:
     """Each sentence's line, its text and its chunks. A file that is both sides has the gold's and the prediction's."""
-    content = read_whole(file) or ""
-    header = CONLL_HEADER.match(content)
+    blocks = read_blocks(file)
+    head = "".join(islice(blocks, 2))
+    header = CONLL_HEADER.match(head)
     if header:
-        content = content[header.end() :]
-    if side.is_gold:
-        _expect_sentences(content, side)
-    layout = choose_layout(content, header[0].split() if header else [], file, side)
-    start, line = 0, 1
-    while layout and start < len(content):
-        gap = _EMPTY_LINE.search(content, start + BATCH)
-        batch = content[start : gap.end()] if gap else content[start:] + "\n"
-        found = _in_bulk(batch, line, layout) if len(content) > BATCH else None
+        head = head[header.end() :]
+    layout = choose_layout(head, header[0].split() if header else [], file, side)
+    if layout is None:
+        return
+    is_large = len(head) > BATCH
+    line = 1
+    for batch in _batches(chain([head], blocks)):
+        found = _in_bulk(batch, line, layout) if is_large else None
         yield from _line_by_line(batch, line, layout, file) if found is None else found
-        start, line = start + len(batch), line + batch.count("\n")
+        line += batch.count("\n")
 
 
-def _expect_sentences(content: str, side: Side) -> None:
-    """Refuse too many sentences before any is read."""
-    source = side.root.source
-    if source.case_limit and content.count("\n") > 2 * source.case_limit[0]:
-        source.expect_cases(len(_OPENING.findall(f"\n\n{content}")))
+def _batches(blocks: Iterable[str]) -> Iterator[str]:
+    """Runs of whole sentences, so that the file is never held whole."""
+    rest = ""
+    for block in blocks:
+        # What was held over has no gap but at its very end, and a file with none is not searched again and again.
+        searched = max(0, len(rest) - _LONGEST_GAP)
+        rest += block
+        while gap := _EMPTY_LINE.search(rest, max(BATCH, searched)):
+            yield rest[: gap.end()]
+            rest, searched = rest[gap.end() :], 0
+    yield rest + "\n"
 
 
 def _in_bulk(batch: str, line: int, layout: Layout) -> Iterator[Sentence] | None:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 from benchreg_text._corpus.data_file import DataFile
 from benchreg_text._corpus.decision import spelt
@@ -15,30 +16,50 @@ from benchreg_text._limits import MAX_FILE_BYTES, MIB
 
 _LISTS = ("spans", "entities", "ents", "findings", "tokens")
 _ONE_RECORD_A_LINE = re.compile(r'\{\s*".*(?:\}[ \t\r]*\n\{|\Z)')
+_RECORD = re.compile(rb"\n\{")
+_SENTENCE = re.compile(rb"\n[ \t\r]*+\n(?:#.*\n)*+(?!-DOCSTART-|-X-)(?=[^\s#])")
 _TITLE = re.compile(rb"\n([^|\s]++)\|t\|")
-# No text takes fewer bytes than this, with its ID.
-_LEAST_BYTES = 10
+_NEAR = 1000
 
 
 def expect_texts(file: DataFile, tool: Format | None, side: Side) -> None:
     """Refuse a `file` of gold that surely has too many texts. Any other is counted as it is read."""
     source = side.root.source
     # A file may have the same text once for each annotator, and only a run that chooses one can take it.
-    if source.case_limit is None or side.annotators.chosen or "annotators" in source.shared or not file.head:
+    if source.case_limit is None or side.annotators.chosen or "annotators" in source.shared:
         return
     limit, _ = source.case_limit
-    if os.path.getsize(file.path) < _LEAST_BYTES * limit:
+    if not file.head or os.path.getsize(file.path) < limit:
         return
     if tool is not None and tool.name == "pubtator":
+        # An article that is repeated counts once.
         names: set[bytes] = set()
-        for block in _blocks(file):
-            names.update(_TITLE.findall(block))
+        for found in _openings(_TITLE, file, limit):
+            names.update(found)
             source.expect_cases(len(names))
+        return
+    if tool is not None and tool.name == "conll":
+        opening = _SENTENCE
     elif tool is None and _ONE_RECORD_A_LINE.match(file.head) and _has_list(file):
-        count = 0
-        for block in _blocks(file):
-            count += block.count(b"\n{")
-            source.expect_cases(count)
+        opening = _RECORD
+    else:
+        return
+    count = 0
+    for found in _openings(opening, file, limit):
+        count += len(found)
+        source.expect_cases(count)
+
+
+def _openings(opening: re.Pattern[bytes], file: DataFile, limit: int) -> Iterator[list[bytes]]:
+    """The matches in each block of a file. It gives up once the rate so far is well short of the `limit`."""
+    count = size = 0
+    for block in _blocks(file):
+        found = opening.findall(block)
+        yield found
+        count += len(found)
+        size += len(block)
+        if 2 * count * os.path.getsize(file.path) < limit * size:
+            return
 
 
 def _has_list(file: DataFile) -> bool:
@@ -47,7 +68,15 @@ def _has_list(file: DataFile) -> bool:
 
 
 def _blocks(file: DataFile) -> Iterator[bytes]:
-    """The file's lines, many at a time, each after a line end."""
+    """The file's lines, many at a time, each after a line end. A block ends at an empty line if one is near."""
     with suppress(OSError), open(file.path, "rb") as content:
+        opening = b"\n\n"
         while content.peek(1):
-            yield b"\n" + content.read(MIB) + content.readline(MAX_FILE_BYTES)
+            lines = [opening, content.read(MIB), content.readline(MAX_FILE_BYTES)]
+            opening = b"\n"
+            for line in islice(content, _NEAR):
+                lines.append(line)
+                if line.isspace():
+                    opening = b"\n\n"
+                    break
+            yield b"".join(lines)

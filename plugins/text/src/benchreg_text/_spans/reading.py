@@ -19,6 +19,7 @@ from benchreg_text._corpus.document import Document
 from benchreg_text._corpus.pairing import is_saved_predictions as is_saved_predictions, saved_lines
 from benchreg_text._corpus.place import Place
 from benchreg_text._formats.conll import read_sentences
+from benchreg_text._formats.declaration import Format
 from benchreg_text._formats.inputs import side_formats
 from benchreg_text._formats.side import Side, predicted_side
 from benchreg_text._gold import pair_predictions, read_gold, warn_if_all_gold
@@ -31,6 +32,7 @@ from benchreg_text._spans.corrections import (
     shifted,
     with_one_spelling,
 )
+from benchreg_text._spans.counting import expect_texts
 from benchreg_text._spans.files import file_documents
 from benchreg_text._spans.rows import RowMaker, attributes_of
 from benchreg_text._task import Case
@@ -64,7 +66,7 @@ def _read_cases(values: dict[str, set[str]], side: Side, labels: Counter[str]) -
     documents = 0
     for file, tool in side_formats(side):
         if tool is not None and tool.name == "conll":
-            cases += _sentences(file, side, maker, names)
+            cases += _sentences(file, tool, side, maker, names)
         else:
             files.append(list(file_documents(file, tool, side, maker.schema)))
             documents += len(files[-1])
@@ -91,9 +93,10 @@ def _read_cases(values: dict[str, set[str]], side: Side, labels: Counter[str]) -
             )
 
 
-def _sentences(file: DataFile, side: Side, maker: RowMaker, names: Any) -> Iterator[tuple[Case, Place]]:
+def _sentences(file: DataFile, tool: Format, side: Side, maker: RowMaker, names: Any) -> Iterator[tuple[Case, Place]]:
     """CoNLL needs no check of its offsets, and is often large, so its sentences become cases directly."""
     source = side.root.source
+    expect_texts(file, tool, side)
     source.shared["is_conll"] = True
     side.account(Decision("CoNLL"), file.place)
     # With the predictions in the same file, it is read once and they wait here, in the order of the cases.
@@ -101,7 +104,7 @@ def _sentences(file: DataFile, side: Side, maker: RowMaker, names: Any) -> Itera
     for line, text, found in read_sentences(file.place, side):
         place = file.place.at(line) if source.validating else file.place
         if waiting is not None:
-            waiting.append(found[-1])
+            waiting.append(tuple(found[-1]))
         yield Case(None, text, tuple(maker.from_chunks(found[0], place)) if found[0] else (), names), place
 
 

@@ -30,6 +30,7 @@ from benchreg_text._spans.tagged_rows import TokenJoiner
 
 #: The keys that may hold a span's label. A spaCy span's `label` is a number, so its `label_` comes first.
 LABEL = ("label_", "label", "category", "entity_group", "entity_type", "type", "entity", "tag", "labels", "determinant")
+_MOST_SHARED = 50_000
 
 
 class RowMaker(SpanReader):
@@ -61,7 +62,7 @@ class RowMaker(SpanReader):
             words = {polarity(value): value for value in values}
             if True in words and None not in words and len(words) == len(values):
                 self._yes_and_no[name] = {True: words[True], False: words.get(False)}
-        self._kept: dict[str, str] = {}
+        self._chunk_rows: dict[Chunk, tuple[Any, ...]] = {}
 
     def names(self, mention: Mention) -> tuple[str, str] | None:
         given = mention.label[0] if type(mention.label) is list and len(mention.label) == 1 else mention.label
@@ -105,16 +106,23 @@ class RowMaker(SpanReader):
     def from_chunks(self, given: Iterable[Chunk], place: Place) -> Rows:
         """The rows of chunks, whose offsets need no check."""
         rows: Rows = []
-        for name, start, end in given:
-            label = self._kept.get(name)
-            if label is None:
-                label = self._label(name, place)
-                if label is None or not self._keeps(label):
-                    continue
-                self._kept[name] = label
-            rows.append((label, "", start, end) if self.is_gold else (label, "", start, end, None))
+        for chunk in given:
+            row = self._chunk_rows.get(chunk) or self._chunk_row(chunk, place)
+            if row:
+                rows.append(row)
         rows.sort()
         return rows
+
+    def _chunk_row(self, chunk: Chunk, place: Place) -> tuple[Any, ...] | None:
+        """Sentences are short, so many chunks are equal, and they share one row."""
+        name, start, end = chunk
+        label = self._label(name, place)
+        if label is None or not self._keeps(label):
+            return None
+        row = (label, "", start, end) if self.is_gold else (label, "", start, end, None)
+        if len(self._chunk_rows) < _MOST_SHARED:
+            self._chunk_rows[chunk] = row
+        return row
 
     def _from_note(self, note: Note) -> Rows:
         """An event is its trigger, with its own attributes and those of its arguments. Any other span is itself."""
