@@ -20,7 +20,7 @@ def pool_warnings(releases: Mapping[str, Release], pooled: Sequence[Pooled]) -> 
         if split := disagreement(dict(zip(ran, options, strict=True))):
             yield f"The output of {name} was read with other options at some sites: {split}."
         if unknown := ", ".join(site for site, system in ran.items() if not system.code):
-            yield f"The release of {unknown} does not identify the code of {name}, so it may differ between sites."
+            yield f"The code of {name} is not recorded for {unknown}, so check that every site ran the same."
         if alarmed := ", ".join(site for site, system in ran.items() if system.has_warnings):
             yield f"The run of {name} printed a warning at {alarmed}. Ask what it said."
     if split := disagreement({site: release.cluster for site, release in releases.items()}):

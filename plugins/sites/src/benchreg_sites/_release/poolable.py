@@ -29,7 +29,8 @@ def require_one_study(releases: Sequence[Release], paths: Sequence[Path]) -> Non
     for place, (release, path) in enumerate(zip(releases, paths, strict=True)):
         if changes := keys[0].changes(keys[place]):
             cause = f"{path} cannot be pooled with {paths[0]}: {'; '.join(changes.values())}"
-            raise Refusal(NOT_POOLABLE, cause, "have every site run the same suite with the same options")
+            mend = "have every site run the same suite with the same options; --set map renames labels that differ"
+            raise Refusal(NOT_POOLABLE, cause, mend)
         marks = {system.commitment: "hold the same run" for system in release.systems}
         if release.site:
             marks[f"site {release.site.strip().casefold()}"] = "name the same site"
