@@ -9,8 +9,8 @@ from itertools import combinations
 from typing import Any, TypeVar
 
 from benchreg import Table, format_count, in_context, span_text
+from benchreg_text._classes import one_spelling_each
 from benchreg_text._corpus.pairing import Case
-from benchreg_text._labels.classes import one_spelling_each
 from benchreg_text._matching import Row, count_equal, grouped, match_rows, pair_spans, ratio
 
 C = TypeVar("C", bound=Case)

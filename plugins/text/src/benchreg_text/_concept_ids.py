@@ -6,8 +6,7 @@ import re
 from typing import Any
 
 from benchreg import is_missing
-from benchreg_text._corpus.fields import plain
-from benchreg_text._schema import spelling
+from benchreg_text._corpus.fields import plain, spelling
 
 # pandas adds a decimal point to a column of numbers that has a blank. A code such as 250.0 has at most three digits.
 _FROM_FLOAT = re.compile(r"([0-9]{4,}|-1)\.0")

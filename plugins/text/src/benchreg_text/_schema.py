@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-import unicodedata
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any
@@ -12,13 +11,10 @@ from typing import Any
 from attrs import field, frozen
 
 from benchreg import Options, is_missing
-from benchreg_text._corpus.fields import Fields, plain
+from benchreg_text._corpus.fields import CONFIDENCE, Fields, plain, spelling
 from benchreg_text._corpus.place import Place
 from benchreg_text._limits import MAX_LABEL_LENGTH
 from benchreg_text._options import UNRATED, read_pairs
-
-#: The keys that may hold a prediction's confidence.
-CONFIDENCE = ("confidence", "score", "probability", "prob")
 
 #: The attribute that holds a span's concept IDs, and the keys that may give it where concepts are scored.
 CONCEPT = "concept"
@@ -123,20 +119,6 @@ class Spellings:
 def spelling_key(name: str) -> str:
     """What two spellings of one name share. Signs and numbers count, so HER2- is not HER2+, and 1-5 is not 15."""
     return _JOINT.sub("_", name).casefold()
-
-
-def spelling(value: Any) -> str:
-    """A label as text, the same from JSON, a table or Python. It is "" for what cannot be one."""
-    value = plain(value)
-    if type(value) is float and value.is_integer():
-        value = int(value)
-    if type(value) not in (str, int, float, bool):
-        return ""
-    text = unicodedata.normalize("NFC", str(value)).replace("\xa0", " ").strip()
-    if len(text) == 3 and text[0].isdecimal() and text.endswith(".0"):
-        # pandas writes a column of classes so once it has a blank. A longer number may be a code, such as 250.0.
-        return text[0]
-    return text.lower() if text.lower() in ("true", "false") else text
 
 
 def attribute_value(given: Any, name: str, schema: Schema, place: Place) -> str | None:

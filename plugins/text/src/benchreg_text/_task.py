@@ -9,7 +9,7 @@ from benchreg import ContractBreach, ScorecardTask, digest
 from benchreg_text._patients import PATIENT_ID_NAMES, PERSONAL_NAMES
 
 if TYPE_CHECKING:
-    from benchreg_text._labels.classes import Classes
+    from benchreg_text._classes import Classes
     from benchreg_text._relations.rows import Entities
 
 

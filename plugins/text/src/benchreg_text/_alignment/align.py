@@ -9,11 +9,11 @@ from typing import Any
 from benchreg_text._alignment.conventions import ConventionEvidence, follows_as_written
 from benchreg_text._alignment.decoded import misplaced_words
 from benchreg_text._alignment.mention import OF_A_WHOLE_TEXT, Mention
-from benchreg_text._alignment.offsets import fit_offsets, is_whole_word, stale_fix, to_stored, warn_of_conventions
 from benchreg_text._alignment.quotes import align_quotes
 from benchreg_text._checks import UNFOUND, span_problem
 from benchreg_text._corpus.annotations import Span
 from benchreg_text._corpus.fields import Fields, as_offset, plain
+from benchreg_text._corpus.offsets import fit_offsets, is_whole_word, stale_fix, to_stored, warn_of_conventions
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import START
 from benchreg_text._corpus.span_keys import POSITION

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from benchreg_text._alignment.offsets import is_whole_word, to_stored
 from benchreg_text._corpus.document import Document
+from benchreg_text._corpus.offsets import is_whole_word, to_stored
 from benchreg_text._corpus.place import Place
 from benchreg_text._matching import Offsets
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from benchreg_text._alignment.offsets import is_whole_word
+from benchreg_text._corpus.offsets import is_whole_word
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _UNKNOWN_TOKEN = re.compile(r"(?i)[\[<]unk[\]>]|\ufffd")

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice, product
 
-from benchreg_text._alignment.offsets import is_whole_word, possible_conventions, to_stored
+from benchreg_text._corpus.offsets import is_whole_word, possible_conventions, to_stored
 from benchreg_text._matching import Offsets
 
 _PREFIX = "hint."

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from benchreg_text._alignment.offsets import TYPOGRAPHY
 from benchreg_text._checks import UNFOUND
+from benchreg_text._corpus.offsets import TYPOGRAPHY
 from benchreg_text._matching import Offsets
 
 _WORD_BREAK = re.compile(r"(?<!\w)|(?!\w)")

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from attrs import Factory, field, frozen
 
 from benchreg import is_missing
-from benchreg_text._corpus.fields import fold_key, plain
+from benchreg_text._corpus.fields import fold_key, plain, spelling
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import ID
-from benchreg_text._schema import spelling
 
 if TYPE_CHECKING:
     from benchreg_text._formats.side import Side

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from enum import Enum
 from functools import lru_cache
@@ -9,6 +10,9 @@ from itertools import islice
 from typing import Any
 
 from benchreg import fold_name, is_missing, whole_number
+
+#: The keys that may hold a prediction's confidence.
+CONFIDENCE = ("confidence", "score", "probability", "prob")
 
 _PLAIN = frozenset({str, int, float, bool, list, dict, tuple, type(None)})
 _ALWAYS_PLAIN = _PLAIN - {float}
@@ -87,6 +91,20 @@ def plain_values(values: Sequence[Any]) -> list[Any]:
     if _ALWAYS_PLAIN.issuperset(map(type, values)):
         return list(values)
     return list(map(plain, values))
+
+
+def spelling(value: Any) -> str:
+    """A label as text, the same from JSON, a table or Python. It is "" for what cannot be one."""
+    value = plain(value)
+    if type(value) is float and value.is_integer():
+        value = int(value)
+    if type(value) not in (str, int, float, bool):
+        return ""
+    text = unicodedata.normalize("NFC", str(value)).replace("\xa0", " ").strip()
+    if len(text) == 3 and text[0].isdecimal() and text.endswith(".0"):
+        # pandas writes a column of classes so once it has a blank. A longer number may be a code, such as 250.0.
+        return text[0]
+    return text.lower() if text.lower() in ("true", "false") else text
 
 
 def as_offset(value: Any) -> Any:

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 from attrs import Factory, evolve, frozen
 
-from benchreg_text._alignment.offsets import RUNS_OVER, as_counted, fit_offsets, stale_fix, warn_of_conventions
 from benchreg_text._corpus.annotations import Relation
+from benchreg_text._corpus.offsets import RUNS_OVER, as_counted, fit_offsets, stale_fix, warn_of_conventions
 from benchreg_text._corpus.place import Place
 from benchreg_text._matching import Offsets
 

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 from attrs import field, frozen
 
 from benchreg_text._corpus.decision import Columns, Decision, Names, Role, flat, spelt
-from benchreg_text._corpus.fields import as_offset, plain
+from benchreg_text._corpus.fields import CONFIDENCE, as_offset, plain
 from benchreg_text._corpus.records import END, QUOTE, START, TEXT
 from benchreg_text._corpus.verdicts import verdict_role
-from benchreg_text._schema import CONFIDENCE
 
 if TYPE_CHECKING:
     from benchreg_text._formats.side import Side

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 from benchreg import is_missing
 from benchreg_text._corpus.decision import Decision, Role, decide, named_columns, spelt
 from benchreg_text._corpus.document import OTHER_SUITES, Document, Layout, identified
-from benchreg_text._corpus.fields import as_offset, plain, plain_values
+from benchreg_text._corpus.fields import as_offset, plain, plain_values, spelling
 from benchreg_text._corpus.grid import Grid, RowPlaces
 from benchreg_text._corpus.records import END, START, TEXT, Record, record_id
 from benchreg_text._corpus.span_keys import POSITION, decided_keys, span_roles
 from benchreg_text._corpus.unread_keys import check_numbering, check_unread_keys
 from benchreg_text._corpus.verdicts import is_turned_down
-from benchreg_text._schema import spelling
 
 if TYPE_CHECKING:
     from benchreg_text._formats.side import Side

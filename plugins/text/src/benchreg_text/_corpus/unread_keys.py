@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from benchreg import fold_name, looks_like_heading
 from benchreg_text._corpus.decision import Columns, Decision, refuse_candidates
-from benchreg_text._corpus.fields import as_offset, fold_key, plain
+from benchreg_text._corpus.fields import as_offset, fold_key, plain, spelling
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.verdicts import check_unread_verdicts
-from benchreg_text._schema import spelling
 
 if TYPE_CHECKING:
     from benchreg_text._formats.side import Side

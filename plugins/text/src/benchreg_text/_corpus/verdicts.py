@@ -6,9 +6,8 @@ from collections.abc import Sequence, Set
 from typing import TYPE_CHECKING, Any
 
 from benchreg_text._corpus.decision import Columns, Decision, Role, spelt
-from benchreg_text._corpus.fields import fold_key
+from benchreg_text._corpus.fields import fold_key, spelling
 from benchreg_text._corpus.place import Place
-from benchreg_text._schema import spelling
 
 if TYPE_CHECKING:
     from benchreg_text._formats.side import Side

@@ -12,6 +12,7 @@ from benchreg import Options, ShapeError, Source
 from benchreg_text._alignment.reader import Rows
 from benchreg_text._corpus.decision import Columns, spelt
 from benchreg_text._corpus.document import Document
+from benchreg_text._corpus.fields import spelling
 from benchreg_text._corpus.grid import columns_of
 from benchreg_text._corpus.pairing import is_saved_predictions as is_saved_predictions
 from benchreg_text._corpus.place import Place
@@ -35,7 +36,7 @@ from benchreg_text._formats.side import Side, predicted_side
 from benchreg_text._gold import pair_predictions, warn_if_all_gold
 from benchreg_text._limits import MAX_TEXT_BYTES
 from benchreg_text._matching import Offsets
-from benchreg_text._schema import Schema, refuse_idle_threshold, schema_of, spelling
+from benchreg_text._schema import Schema, refuse_idle_threshold, schema_of
 from benchreg_text._spans.corrections import refuse_misread_offsets, shift_of
 from benchreg_text._spans.files import file_documents, general_documents, known_headings
 from benchreg_text._spans.output import output_spans

@@ -8,17 +8,17 @@ from typing import Any
 from attrs import evolve
 
 from benchreg import is_missing
-from benchreg_text._alignment.offsets import to_stored
 from benchreg_text._alignment.reader import Rows, sort_rows
 from benchreg_text._corpus.annotations import Span
 from benchreg_text._corpus.document import Document
-from benchreg_text._corpus.fields import Fields, plain
+from benchreg_text._corpus.fields import Fields, plain, spelling
 from benchreg_text._corpus.note import Note
+from benchreg_text._corpus.offsets import to_stored
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import START
 from benchreg_text._deid.scoring import parts_of
 from benchreg_text._matching import Offsets
-from benchreg_text._schema import Schema, spelling, spelling_key
+from benchreg_text._schema import Schema, spelling_key
 from benchreg_text._spans.rows import LABEL, RowMaker
 
 #: The label of every prediction, and of gold that has no type.

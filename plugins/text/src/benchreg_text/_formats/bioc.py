@@ -9,13 +9,12 @@ from benchreg import whole_number
 from benchreg_text._corpus.annotations import Relation, Span
 from benchreg_text._corpus.data_file import DataFile
 from benchreg_text._corpus.document import Document
-from benchreg_text._corpus.fields import Fields
+from benchreg_text._corpus.fields import CONFIDENCE, Fields, spelling
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import Record, record_id
 from benchreg_text._formats.parts import concepts_in, follow_columns, objects, whole_json
 from benchreg_text._formats.side import Side
 from benchreg_text._limits import MAX_TEXT_BYTES, MIB
-from benchreg_text._schema import CONFIDENCE, spelling
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

@@ -10,7 +10,7 @@ from typing import Any
 from benchreg_text._corpus.annotations import Label, Relation, Span
 from benchreg_text._corpus.data_file import DataFile
 from benchreg_text._corpus.document import Document
-from benchreg_text._corpus.fields import Fields
+from benchreg_text._corpus.fields import Fields, spelling
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import Record
 from benchreg_text._formats.parts import (
@@ -26,7 +26,6 @@ from benchreg_text._formats.parts import (
     span_of,
 )
 from benchreg_text._formats.side import Side
-from benchreg_text._schema import spelling
 
 _TITLE = "doccano"
 _LISTS = ("label", "entities", "annotations", "labels")

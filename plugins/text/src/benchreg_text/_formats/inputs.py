@@ -12,13 +12,12 @@ from benchreg import UsageError, ask_plugins, is_missing, suggest
 from benchreg_text._corpus.data_file import DataFile
 from benchreg_text._corpus.decision import Decision, Role, decide, named_columns, spelt
 from benchreg_text._corpus.document import OTHER_SUITES, Document
-from benchreg_text._corpus.fields import plain
+from benchreg_text._corpus.fields import plain, spelling
 from benchreg_text._corpus.files import JSON_SUFFIXES, Files, brat_document, find_files, has_path, is_saved_file
 from benchreg_text._corpus.grid import Grid, read_grid
 from benchreg_text._corpus.records import ID, START, TEXT, is_saved_record
 from benchreg_text._formats.declaration import Format
 from benchreg_text._formats.side import Side
-from benchreg_text._schema import spelling
 
 ANNOTATOR = Role("annotator", ("annotator", "annotator_id", "rater", "rater_id", "coder"))
 SAVED_AS_GOLD = ("the file holds saved predictions, which cannot be gold", "give it as --predictions")

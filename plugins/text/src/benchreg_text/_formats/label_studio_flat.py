@@ -16,12 +16,11 @@ from benchreg import ShapeError, is_missing, looks_like_heading, parse_json
 from benchreg_text._checks import is_sentence
 from benchreg_text._corpus.data_file import DataFile
 from benchreg_text._corpus.decision import spelt
-from benchreg_text._corpus.fields import fold_key
+from benchreg_text._corpus.fields import fold_key, spelling
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import ID, TEXT, Record
 from benchreg_text._formats.parts import PREDICTED, all_keys, listed_values, named_key
 from benchreg_text._formats.side import Side
-from benchreg_text._schema import spelling
 
 _BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history")
 _KINDS = ("labels", "hypertextlabels", "paragraphlabels", "taxonomy", "choices", "rating", "number")

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from benchreg_text._corpus.annotations import Relation, Span
 from benchreg_text._corpus.data_file import DataFile
 from benchreg_text._corpus.document import Document
+from benchreg_text._corpus.fields import spelling
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import Record
 from benchreg_text._formats.parts import (
@@ -20,7 +21,6 @@ from benchreg_text._formats.parts import (
     whole_json,
 )
 from benchreg_text._formats.side import Side
-from benchreg_text._schema import spelling
 
 _TITLE = "MedCATtrainer"
 _REJECTIONS = ("deleted", "killed", "irrelevant")

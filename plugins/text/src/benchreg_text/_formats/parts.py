@@ -11,12 +11,12 @@ from benchreg import ShapeError, fold_name, is_missing, parse_json
 from benchreg_text._corpus.annotations import Relation, Span
 from benchreg_text._corpus.data_file import DataFile
 from benchreg_text._corpus.decision import Decision, named_columns, spelt
-from benchreg_text._corpus.fields import Fields, fold_key
+from benchreg_text._corpus.fields import CONFIDENCE, Fields, fold_key, spelling
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import END, ID, QUOTE, START, Record, record_id
 from benchreg_text._formats.side import Side
 from benchreg_text._options import read_columns
-from benchreg_text._schema import CONCEPT_KEYS, CONFIDENCE, spelling
+from benchreg_text._schema import CONCEPT_KEYS
 
 #: The keys under which a system's output may stand beside the gold.
 PREDICTED = ("predictions", "predicted", "prediction", "predicted_labels", "predicted_label", "pred", "y_pred")

@@ -14,6 +14,7 @@ from benchreg_text._corpus.annotations import Label, Relation, Span
 from benchreg_text._corpus.data_file import DataFile
 from benchreg_text._corpus.decision import spelt
 from benchreg_text._corpus.document import Document
+from benchreg_text._corpus.fields import spelling
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import Record
 from benchreg_text._formats.parts import (
@@ -28,7 +29,6 @@ from benchreg_text._formats.parts import (
     span_of,
 )
 from benchreg_text._formats.side import Side
-from benchreg_text._schema import spelling
 
 _TITLE = "Prodigy"
 _OWN_KEYS = ("meta", "answer", "tokens", "spans", "relations", "label", "accept", "options", "config", "score")

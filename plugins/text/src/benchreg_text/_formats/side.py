@@ -15,13 +15,12 @@ from attrs import field, frozen
 from benchreg import Options, Refusal, Source, split_sheet
 from benchreg_text._corpus.data_file import DataFile
 from benchreg_text._corpus.decision import Decision, spelt
-from benchreg_text._corpus.fields import fold_key
+from benchreg_text._corpus.fields import fold_key, spelling
 from benchreg_text._corpus.grid import read_grid
 from benchreg_text._corpus.place import Codes, Place
 from benchreg_text._corpus.records import END, ID, START, TEXT
 from benchreg_text._formats.annotators import Annotators
 from benchreg_text._options import read_columns
-from benchreg_text._schema import spelling
 
 
 @frozen(kw_only=True, eq=False)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from attrs import Factory, define
 
-from benchreg_text._alignment.offsets import UTF16, to_stored
 from benchreg_text._corpus.annotations import Relation, Span
 from benchreg_text._corpus.data_file import DataFile
 from benchreg_text._corpus.document import Document
+from benchreg_text._corpus.offsets import UTF16, to_stored
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import Record, record_id
 from benchreg_text._formats.inception import (

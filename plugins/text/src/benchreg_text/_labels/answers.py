@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from benchreg import is_missing
-from benchreg_text._corpus.fields import Fields, listed, plain
+from benchreg_text._corpus.fields import CONFIDENCE, Fields, listed, plain, spelling
 from benchreg_text._corpus.place import Place
 from benchreg_text._limits import MAX_LABELS
-from benchreg_text._schema import CONFIDENCE, confidence, number, spelling
+from benchreg_text._schema import confidence, number
 
 THRESHOLD = 0.5
 _FLAGS = {

@@ -11,11 +11,11 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from benchreg import ContractBreach, ShapeError, is_missing, parse_json
-from benchreg_text._corpus.fields import plain
+from benchreg_text._corpus.fields import plain, spelling
 from benchreg_text._corpus.grid import Grid
 from benchreg_text._corpus.place import Place
 from benchreg_text._labels.answers import flag
-from benchreg_text._schema import number, spelling
+from benchreg_text._schema import number
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from benchreg import is_missing
-from benchreg_text._corpus.fields import plain
+from benchreg_text._corpus.fields import plain, spelling
 from benchreg_text._corpus.grid import Grid
 from benchreg_text._corpus.place import Place
 from benchreg_text._labels.answers import BLANK, YES, Answer, Answers, answers, flag, with_confidences
@@ -15,7 +15,7 @@ from benchreg_text._labels.cells import interpret, literal
 from benchreg_text._labels.headings import KNOWN, shown
 from benchreg_text._labels.layout import Layout, Shape
 from benchreg_text._labels.separators import split
-from benchreg_text._schema import confidence, number, spelling
+from benchreg_text._schema import confidence, number
 
 
 def read_answers(grid: Grid, layout: Layout) -> list[Answers]:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchreg_text._corpus.decision import spelt
+from benchreg_text._corpus.fields import CONFIDENCE
 from benchreg_text._corpus.records import ID
 from benchreg_text._labels import headings
 from benchreg_text._labels.answers import flag
 from benchreg_text._labels.headings import is_one_of, shown
 from benchreg_text._labels.layout import Draft, Shape
-from benchreg_text._schema import CONFIDENCE
 
 
 def may_be_a_label(draft: Draft, heading: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from benchreg_text._corpus.decision import spelt
-from benchreg_text._corpus.fields import fold_key
+from benchreg_text._corpus.fields import fold_key, spelling
 from benchreg_text._labels import headings
 from benchreg_text._labels.answers import flag
 from benchreg_text._labels.deciding import (
@@ -17,7 +17,6 @@ from benchreg_text._labels.deciding_names import check_one_author, holds_lists, 
 from benchreg_text._labels.headings import is_one_of
 from benchreg_text._labels.layout import Draft, Layout, choose_case_columns
 from benchreg_text._options import read_columns, read_pairs
-from benchreg_text._schema import spelling
 
 
 def decide_gold(draft: Draft) -> Layout:

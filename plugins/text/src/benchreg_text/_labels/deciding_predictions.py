@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from benchreg_text._classes import Classes
 from benchreg_text._corpus.decision import spelt
+from benchreg_text._corpus.fields import CONFIDENCE, spelling
 from benchreg_text._corpus.grid import Grid
 from benchreg_text._corpus.records import ID
 from benchreg_text._formats.side import Side
 from benchreg_text._labels import headings
 from benchreg_text._labels.answers import THRESHOLD
-from benchreg_text._labels.classes import Classes
 from benchreg_text._labels.deciding import (
     find_label_column,
     find_statement,
@@ -21,7 +22,7 @@ from benchreg_text._labels.gold_reading import GoldReading
 from benchreg_text._labels.headings import is_one_of, shown
 from benchreg_text._labels.inputs import Others
 from benchreg_text._labels.layout import Draft, Layout, Shape, choose_case_columns
-from benchreg_text._schema import CONFIDENCE, number, spelling
+from benchreg_text._schema import number
 
 _ONE_ROW_EACH = "keep one row for each case; if several labels are meant, head the column labels"
 

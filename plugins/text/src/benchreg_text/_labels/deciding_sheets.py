@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from benchreg_text._classes import Classes
+from benchreg_text._corpus.fields import spelling
 from benchreg_text._labels import headings
-from benchreg_text._labels.classes import Classes
 from benchreg_text._labels.deciding import (
     may_be_a_label,
     take_label_columns,
@@ -13,7 +14,7 @@ from benchreg_text._labels.deciding import (
 from benchreg_text._labels.gold_reading import GoldReading
 from benchreg_text._labels.headings import is_one_of, shown
 from benchreg_text._labels.layout import Draft
-from benchreg_text._schema import schema_of, spelling
+from benchreg_text._schema import schema_of
 
 
 def _label_of(draft: Draft, heading: str, classes: Classes) -> str:

@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from benchreg import is_missing
+from benchreg_text._classes import polarity
 from benchreg_text._corpus.document import Document, identified
-from benchreg_text._corpus.fields import Fields, plain
+from benchreg_text._corpus.fields import Fields, plain, spelling
 from benchreg_text._corpus.records import record_id
 from benchreg_text._formats.side import Side
 from benchreg_text._labels.answers import Answer
-from benchreg_text._labels.classes import polarity
 from benchreg_text._labels.entries import Entries
 from benchreg_text._labels.inputs import Others
-from benchreg_text._schema import confidence, spelling
+from benchreg_text._schema import confidence
 
 
 def document_entries(documents: Sequence[Document], side: Side) -> Entries:

@@ -11,7 +11,7 @@ from attrs import Factory, define, fields
 
 from benchreg import is_missing
 from benchreg_text._corpus.document import SAVED_VERSION, Document, identified
-from benchreg_text._corpus.fields import plain
+from benchreg_text._corpus.fields import plain, spelling
 from benchreg_text._corpus.grid import Grid
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import record_id
@@ -19,7 +19,6 @@ from benchreg_text._labels.answers import Answers
 from benchreg_text._labels.columns import read_answers
 from benchreg_text._labels.layout import Layout, case_keys
 from benchreg_text._limits import MAX_TEXT_BYTES
-from benchreg_text._schema import spelling
 
 _NO_ATTRIBUTES: Mapping[str, Any] = {}
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 
 from benchreg import Source, is_missing
 from benchreg_text._checks import text_digest
+from benchreg_text._classes import Classes, one_spelling_each, polarity, yes_and_no
+from benchreg_text._corpus.fields import spelling
 from benchreg_text._corpus.grid import Grid
 from benchreg_text._corpus.place import Place
 from benchreg_text._formats.side import Side
 from benchreg_text._gold import read_gold
 from benchreg_text._labels.answers import BLANK, Answers
 from benchreg_text._labels.cells import identities, interpret
-from benchreg_text._labels.classes import Classes, one_spelling_each, polarity, yes_and_no
 from benchreg_text._labels.deciding_gold import decide_gold
 from benchreg_text._labels.documents import document_entries
 from benchreg_text._labels.entries import Entries, joined_attributes, read_entries
@@ -25,7 +26,7 @@ from benchreg_text._labels.gold_reading import GoldReading
 from benchreg_text._labels.inputs import Others, open_inputs
 from benchreg_text._labels.layout import Draft, Layout, Shape, Undecided
 from benchreg_text._labels.left_out import check_annotators
-from benchreg_text._schema import Schema, schema_of, spelling
+from benchreg_text._schema import Schema, schema_of
 from benchreg_text._task import Case
 
 #: What a case's gold says of each label that it names: true, false, or None where nobody filled it in.

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from attrs import Factory, frozen
 
 from benchreg import is_missing
+from benchreg_text._classes import Classes
 from benchreg_text._corpus.decision import spelt
 from benchreg_text._corpus.grid import Grid
-from benchreg_text._labels.classes import Classes
 from benchreg_text._labels.entries import Entries
 from benchreg_text._labels.layout import Layout, Shape
 

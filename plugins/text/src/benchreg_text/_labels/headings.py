@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterable
 
 from benchreg import fold_name, looks_like_heading
-from benchreg_text._corpus.fields import fold_key
+from benchreg_text._corpus.fields import CONFIDENCE, fold_key
 from benchreg_text._corpus.records import ID, TEXT
-from benchreg_text._schema import CONFIDENCE
 
 TEXTS = (*TEXT, "premise", "sentence")
 #: These hold the text only in a file that has none of `TEXTS`.

@@ -11,7 +11,7 @@ from attrs import Factory, define
 
 from benchreg import is_missing
 from benchreg_text._corpus.decision import Decision, Role, decide, named_columns, refuse_candidates, spelt
-from benchreg_text._corpus.fields import fold_key
+from benchreg_text._corpus.fields import fold_key, spelling
 from benchreg_text._corpus.grid import Grid
 from benchreg_text._corpus.records import ID
 from benchreg_text._corpus.verdicts import DECISIONS, are_decisions
@@ -20,7 +20,7 @@ from benchreg_text._labels import headings
 from benchreg_text._labels.cells import Cells
 from benchreg_text._labels.inputs import Others
 from benchreg_text._labels.separators import COMMA, MARKS
-from benchreg_text._schema import number, schema_of, spelling
+from benchreg_text._schema import number, schema_of
 
 _SEPARATORS = {MARKS: "semicolons, bars or #", COMMA: "commas"}
 

@@ -8,7 +8,7 @@ from datetime import date
 from typing import Any
 
 from benchreg import fold_name, is_missing, parse_date
-from benchreg_text._corpus.fields import fold_key, plain
+from benchreg_text._corpus.fields import fold_key, plain, spelling
 from benchreg_text._corpus.grid import Grid
 from benchreg_text._corpus.records import ID
 from benchreg_text._formats.side import Side
@@ -19,7 +19,7 @@ from benchreg_text._labels.entries import Entries
 from benchreg_text._labels.gold_reading import GoldReading
 from benchreg_text._labels.headings import is_one_of, shown
 from benchreg_text._labels.layout import Layout, Shape
-from benchreg_text._schema import Schema, number, spelling
+from benchreg_text._schema import Schema, number
 
 Files = Sequence[tuple[Grid, Layout]]
 _FILE_NAMES = ("file", "filename", "path", "file_path")

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from benchreg import Options, Source
+from benchreg_text._classes import Classes
+from benchreg_text._corpus.fields import spelling
 from benchreg_text._corpus.pairing import is_saved_predictions as is_saved_predictions, saved_lines
 from benchreg_text._formats.side import Side, predicted_side
 from benchreg_text._gold import warn_if_all_gold
 from benchreg_text._labels.answers import Answers
 from benchreg_text._labels.cells import identities, interpret
-from benchreg_text._labels.classes import Classes
 from benchreg_text._labels.deciding_predictions import decide_predictions
 from benchreg_text._labels.documents import document_entries
 from benchreg_text._labels.entries import Entries, is_saved, read_entries
@@ -32,7 +33,7 @@ from benchreg_text._labels.rows import (
     most_likely,
 )
 from benchreg_text._labels.scoring import chosen
-from benchreg_text._schema import Schema, schema_of, spelling
+from benchreg_text._schema import Schema, schema_of
 from benchreg_text._task import Case
 
 _NEITHER = (

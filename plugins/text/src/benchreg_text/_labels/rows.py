@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from benchreg import ContractBreach, Options
+from benchreg_text._classes import Classes
 from benchreg_text._corpus.place import Place
 from benchreg_text._labels.answers import BLANK, THRESHOLD, Answer, output_answers
-from benchreg_text._labels.classes import Classes
 from benchreg_text._schema import Schema, schema_of
 from benchreg_text._task import Case
 

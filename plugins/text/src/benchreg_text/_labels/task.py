@@ -78,8 +78,8 @@ class LabelsTask(TextTask):
 
     def tables(self, report: BenchmarkReport) -> Sequence[Table]:
         """With two classes, the positive one leads, and the averages come last since they say little."""
+        from benchreg_text._classes import yes_and_no
         from benchreg_text._display.labels import skipped_note
-        from benchreg_text._labels.classes import yes_and_no
 
         averages, *by_label = super().tables(report)
         overall = report.metrics["overall"]

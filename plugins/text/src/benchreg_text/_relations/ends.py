@@ -10,17 +10,16 @@ from attrs import define, evolve, field
 from benchreg_text._alignment.align import align
 from benchreg_text._alignment.conventions import ConventionEvidence
 from benchreg_text._alignment.mention import Mention, read_mentions
-from benchreg_text._alignment.offsets import UTF16, is_whole_word
 from benchreg_text._concept_ids import concept_ids
 from benchreg_text._corpus.annotations import Relation, Span
 from benchreg_text._corpus.document import Document
-from benchreg_text._corpus.fields import Fields, listed
+from benchreg_text._corpus.fields import Fields, listed, spelling
+from benchreg_text._corpus.offsets import UTF16, is_whole_word
 from benchreg_text._corpus.place import Place
 from benchreg_text._formats.parts import concepts_in
 from benchreg_text._limits import MAX_RELATIONS, MAX_SPANS
 from benchreg_text._relations.rows import Entities, Entity
 from benchreg_text._relations.span_table import SpanTable, Words
-from benchreg_text._schema import spelling
 from benchreg_text._spans.corrections import Shift, settled
 from benchreg_text._spans.rows import LABEL, entity_offsets
 

@@ -10,18 +10,17 @@ from benchreg_text._corpus.annotations import Relation
 from benchreg_text._corpus.data_file import DataFile
 from benchreg_text._corpus.decision import Columns, Decision, Role, decide, flat, named_columns, spelt
 from benchreg_text._corpus.document import SAVED_VERSION, Document, Layout, identified
-from benchreg_text._corpus.fields import fold_key, plain
+from benchreg_text._corpus.fields import fold_key, plain, spelling
 from benchreg_text._corpus.grid import Grid, columns_of
 from benchreg_text._corpus.layouts import parse_lists
 from benchreg_text._corpus.place import Place
-from benchreg_text._corpus.reading import checked_ids
 from benchreg_text._corpus.records import ID, TEXT, record_id
 from benchreg_text._corpus.span_rows import grouped_rows, id_headings, take_text
 from benchreg_text._corpus.verdicts import is_turned_down
+from benchreg_text._formats.general import checked_ids
 from benchreg_text._formats.inputs import chosen_grid, side_formats, tool_documents
 from benchreg_text._formats.side import Side
 from benchreg_text._relations.keys import ENDS, UNRELATED, USUAL_KEYS, Keys, relation_of, relation_roles
-from benchreg_text._schema import spelling
 
 SPAN_LISTS = ("spans", "entities", "ents")
 

@@ -10,10 +10,9 @@ from typing import Any, TypeAlias
 from benchreg import is_missing
 from benchreg_text._corpus.annotations import Relation
 from benchreg_text._corpus.decision import Names, Role, flat, spelt
-from benchreg_text._corpus.fields import Fields
+from benchreg_text._corpus.fields import CONFIDENCE, Fields
 from benchreg_text._corpus.layouts import parsed_list
 from benchreg_text._corpus.verdicts import verdict_role
-from benchreg_text._schema import CONFIDENCE
 
 #: For each role, the keys to look under.
 Keys: TypeAlias = Mapping[str, Sequence[str]]

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from benchreg import Options
 from benchreg_text._checks import UNFOUND
-from benchreg_text._schema import spelling, spelling_key
+from benchreg_text._corpus.fields import spelling
+from benchreg_text._schema import spelling_key
 
 Row: TypeAlias = tuple[Any, ...]
 #: The offsets of a span, or a concept's ID.

@@ -11,11 +11,10 @@ from attrs import evolve
 
 from benchreg_text._concept_ids import concept_id
 from benchreg_text._corpus.annotations import Span
-from benchreg_text._corpus.fields import Fields, as_offset, plain
+from benchreg_text._corpus.fields import Fields, as_offset, plain, spelling
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import END, QUOTE, START, TEXT
 from benchreg_text._relations.rows import Entities, Entity
-from benchreg_text._schema import spelling
 from benchreg_text._spans.rows import LABEL
 
 _SPAN_ID = ("id", "span_id", "entity_id", "ent_id", "mention_id")

@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from benchreg_text._alignment.hints import CUT_WORDS, MOVED, are_whole_words, distances, likeliest_hint, offset_hints
-from benchreg_text._alignment.offsets import is_whole_word
 from benchreg_text._alignment.reader import Rows, sort_rows
 from benchreg_text._checks import Problem
+from benchreg_text._corpus.offsets import is_whole_word
 from benchreg_text._corpus.place import Place
 from benchreg_text._formats.side import Side
 from benchreg_text._matching import Offsets, count_equal

@@ -12,12 +12,12 @@ from benchreg_text._corpus.document import Document, Layout
 from benchreg_text._corpus.fields import Fields
 from benchreg_text._corpus.grid import Grid
 from benchreg_text._corpus.layouts import grid_documents
-from benchreg_text._corpus.reading import checked_ids, layout_headings
 from benchreg_text._corpus.records import ID, TEXT
 from benchreg_text._corpus.span_rows import ANSWERS
 from benchreg_text._extractors.docs import doc_spans, is_doc
 from benchreg_text._extractors.tags import are_tokens
 from benchreg_text._formats.declaration import Format
+from benchreg_text._formats.general import checked_ids, layout_headings
 from benchreg_text._formats.inputs import chosen_grid, tool_documents
 from benchreg_text._formats.side import Side
 from benchreg_text._schema import Schema

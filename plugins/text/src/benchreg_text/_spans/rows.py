@@ -14,16 +14,16 @@ from benchreg import is_missing
 from benchreg_text._alignment.align import settle_stale, warn_of_repeats
 from benchreg_text._alignment.conventions import ConventionEvidence
 from benchreg_text._alignment.mention import Mention
-from benchreg_text._alignment.offsets import UTF16, stale_fix
 from benchreg_text._alignment.reader import Rows, SpanReader
+from benchreg_text._classes import polarity
 from benchreg_text._concept_ids import concept_ids
 from benchreg_text._corpus.decision import refuse_candidates
 from benchreg_text._corpus.document import Document
 from benchreg_text._corpus.fields import Fields
 from benchreg_text._corpus.note import Entity, Note
+from benchreg_text._corpus.offsets import UTF16, stale_fix
 from benchreg_text._corpus.place import Place
 from benchreg_text._formats.conll import Chunk
-from benchreg_text._labels.classes import polarity
 from benchreg_text._matching import Offsets
 from benchreg_text._schema import CONCEPT, Schema, Spellings, attribute_value
 from benchreg_text._spans.tagged_rows import TokenJoiner

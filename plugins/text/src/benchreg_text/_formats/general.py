@@ -11,6 +11,7 @@ from benchreg import split_sheet
 from benchreg_text._corpus.data_file import DataFile
 from benchreg_text._corpus.decision import Decision, flat
 from benchreg_text._corpus.document import OTHER_SUITES, Document, Layout
+from benchreg_text._corpus.fields import CONFIDENCE
 from benchreg_text._corpus.files import JSON_SUFFIXES, Fence, Files, brat_document, find_files, has_path, is_saved_file
 from benchreg_text._corpus.grid import grid_of, read_grid
 from benchreg_text._corpus.layouts import grid_documents
@@ -19,7 +20,6 @@ from benchreg_text._corpus.records import END, QUOTE, START, Records
 from benchreg_text._formats.annotators import Annotators
 from benchreg_text._formats.inputs import SAVED_AS_GOLD, formats
 from benchreg_text._formats.side import Side
-from benchreg_text._schema import CONFIDENCE
 
 # Gold with a record for each text is decided on in batches, so that memory does not grow with the file.
 _BATCH = 500
