@@ -84,6 +84,8 @@ def _could_be_spans(values: Sequence[Any]) -> bool:
 
 def _record_documents(grid: Grid, lists: Role, side: Side) -> Iterator[Document]:
     """One record for each text."""
+    if side.is_gold:
+        side.root.source.expect_cases(len(grid))
     own_spans = ["gold_spans", "gold_entities"] if side.is_gold else ["predicted_spans", "predicted_entities"]
     roles = [lists, Role("spans", own_spans, _could_be_spans, fallbacks=_SPANS, joins=True), _TEXT]
     roles += [Role("id", ID, joins=True), _DIGEST, Role("schema_version", ["schema_version"])]
