@@ -261,3 +261,11 @@ def test_a_date_that_could_be_of_two_weeks_is_not_guessed():
 def test_a_recorded_bound_may_have_any_separators(bound):
     run = evaluate(rows([1]), predictions=[{"period": 1, "alarm": 0, "upper_bound": bound}])
     assert run.total.rows["series"][0]["bounds"] == [1300.25]
+
+
+def test_a_suppressed_alarm_is_refused_until_the_user_says_how_to_count_it():
+    data = rows([1, 2, 3])
+    recorded = [{"period": period, "alarm": int(period > 1), "muted": int(period == 2)} for period in (1, 2, 3)]
+    assert refusal(data, predictions=recorded) == "table_ambiguous"
+    for pair, expected in (("suppressed=muted", 1), ("suppressed=", 2)):
+        assert overall(data, options={"alarm_columns": pair}, predictions=recorded)["alarms"] == expected

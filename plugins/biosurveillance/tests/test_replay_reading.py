@@ -42,6 +42,62 @@ def test_a_column_that_may_be_the_alarm_is_refused_until_an_option_settles_it(al
     assert overall(predictions=table, alert_columns="alarm=")["raw_review_items"] == 2
 
 
+@pytest.mark.parametrize(
+    ("heading", "first", "second", "role"),
+    [
+        ("suppressed", "0", "1", "suppressed"),
+        ("Alert suppressed", "no", "yes", "suppressed"),
+        ("isMuted", "", "x", "suppressed"),
+        ("suppression_reason", "", "holiday", "suppressed"),
+        ("cancelled_at", "NA", "2031-03-03", "suppressed"),
+        ("not_sent", "FALSE", "TRUE", "suppressed"),
+        ("status", "open", "Throttled", "suppressed"),
+        ("type", "cluster", "no alert", "suppressed"),
+        ("result", "positive", "negative", "alarm"),
+        ("result", "suspected", "negative", "suppressed"),
+        ("alert_level", "high", "none", "suppressed"),
+        ("label", "1", "0", "alarm"),
+        ("keep", "yes", "no", "alarm"),
+    ],
+)
+def test_rows_marked_as_no_alerts_are_refused_with_the_option_that_drops_them(alerts, heading, first, second, role):
+    table = alerts(f"report_id,day,{heading}\nr-a,3,{first}\nr-rumor,3,{second}")
+    with pytest.raises(benchreg.Refusal, match=f"alert_columns={role}=HEADING"):
+        run(predictions=table)
+    chosen = run(predictions=table, alert_columns=f"{role}={heading}")
+    assert chosen.metrics == run(policy=script({3: ["r-a"]})).metrics
+    assert overall(predictions=table, alert_columns="alarm=")["raw_review_items"] == 2
+
+
+def test_suppression_counts_beside_an_alarm_and_in_several_columns(alerts):
+    table = alerts("report_id,day,alarm,muted,suppressed\nr-a,3,1,0,0\nr-rumor,3,1,1,0\nr-b,5,1,0,1\nr-a-copy,5,0,0,0")
+    assert (
+        refusal(predictions=table) == refusal(predictions=table, alert_columns="suppressed=muted") == "table_ambiguous"
+    )
+    assert refusal(predictions=table, alert_columns="suppressed=hushed") == "table_column_missing"
+    assert overall(predictions=table, alert_columns="suppressed=muted,suppressed=suppressed")["raw_review_items"] == 1
+    assert overall(predictions=table, alert_columns="suppressed=")["raw_review_items"] == 3
+    assert overall(predictions=alerts("report_id,day,alarm,muted\nr-a,3,1,0\nr-b,5,0,1"))["raw_review_items"] == 1
+
+
+@pytest.mark.parametrize(
+    ("heading", "first", "second"),
+    [
+        ("suppressed", "0", "0"),
+        ("suppression_window", "7", "14"),
+        ("status", "ok", "ok"),
+        ("status", "open", "dismissed"),
+        ("state", "NY", ""),
+        ("sentiment", "positive", "negative"),
+        ("outcome", "true", "false"),
+        ("level", "high", "normal"),
+    ],
+)
+def test_a_column_that_only_describes_the_alerts_needs_no_option(alerts, heading, first, second):
+    table = alerts(f"report_id,day,{heading}\nr-a,3,{first}\nr-rumor,3,{second}")
+    assert overall(predictions=table)["raw_review_items"] == 2
+
+
 def test_an_alert_s_day_and_date_must_agree(alerts):
     assert (
         overall(predictions=alerts("report_id,day,date\nr-a,3,2031-03-03"), start="2031-03-01")["detected_events"] == 1

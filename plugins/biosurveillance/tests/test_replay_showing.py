@@ -4,7 +4,7 @@ import io
 
 import pytest
 from matplotlib.figure import Figure
-from replay_making import STAGED, STAGED_QUEUE, STAGES, C, U, W, save, script, timeline
+from replay_making import EVENTS, LINKS, STAGED, STAGED_QUEUE, STAGES, C, U, W, save, script, timeline
 
 import benchreg
 from benchreg_biosurveillance import Event, Proposal
@@ -202,3 +202,30 @@ def test_slices_keep_their_own_names(tmp_path):
     assert evaluate(folder, slices="report_type").tables()[-1].note.endswith("overlap=report_type")
     with pytest.raises(benchreg.UsageError, match="one name"):
         evaluate(folder, slices="events.kind,event_kind")
+
+
+def test_the_charts_show_a_detection_after_max_delay_as_a_miss():
+    feed = timeline({"a": ("x", (5, C)), "b": ("y", (2, C))}, {"x": 1, "y": 2}, days=9)
+    figures = drawn([benchreg.evaluate("event-review", data=[feed], options={"max_delay": 2})])
+    detections, too_late, *_ = (patch.get_data() for patch in figures["Items by day"].axes[0].patches)
+    assert list(detections.values) == [0, 1, 0, 0, 0, 0, 0, 0, 0]
+    assert list(too_late.values - too_late.baseline) == [0, 0, 0, 0, 1, 0, 0, 0, 0]
+    (missed,) = (line for line in figures["Events from ready to detected"].axes[0].lines if line.get_marker() == "x")
+    assert list(missed.get_xdata()) == [3]
+    notes = {note.get_text(): note.xy[0] for note in figures["What happened with x"].axes[0].texts}
+    assert notes == {"ready": 1, "max_delay": 3}
+
+
+def test_a_working_week_with_no_capacity_has_a_backlog_chart():
+    assert "Backlog by day" in drawn([evaluate(start="2031-03-01", working_days=5)])
+
+
+def test_the_page_does_not_name_an_event_whose_id_is_a_sentence(cli, tmp_path):
+    sentence = "Orrow woman of 61 fell ill after tending her hens"
+    data = save(tmp_path / "data", links=LINKS.replace("event-a", sentence), events=EVENTS.replace("event-a", sentence))
+    for policy in ("corroboration_baseline", "premature_candidate"):
+        cli("run", "event-review", "--data", data, "--policy", policy, "--out", tmp_path / policy)
+    cli("view", tmp_path / "corroboration_baseline", tmp_path / "premature_candidate", "--out", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "(hidden) 1" in page
+    assert "Orrow" not in page

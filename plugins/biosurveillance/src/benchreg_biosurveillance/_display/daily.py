@@ -9,13 +9,17 @@ from typing import TYPE_CHECKING
 
 from benchreg import Run, Tally
 from benchreg_biosurveillance._display.dates import shared_start
-from benchreg_biosurveillance._display.style import BLUE, COLOURS, DASHES, GREY, RED, WIDTH, count_days, short
+from benchreg_biosurveillance._display.style import BLUE, COLOURS, DASHES, GREY, ORANGE, RED, WIDTH, count_days, short
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+#: A tally counts these among its `detections`, and has them only on the days that have any.
+_UNCOUNTED = ("too_late", "other_period")
 _LAYERS = (
     ("detections", "Detections", {"facecolor": BLUE, "edgecolor": BLUE}),
+    ("too_late", "Past max_delay", {"facecolor": ORANGE, "edgecolor": ORANGE}),
+    ("other_period", "Another period's", {"facecolor": "white", "edgecolor": BLUE, "hatch": "......"}),
     ("unsupported", "Unsupported", {"facecolor": "white", "edgecolor": RED, "hatch": "//////"}),
     ("duplicates", "Duplicates", {"facecolor": "#d9d9d9", "edgecolor": GREY}),
 )
@@ -35,7 +39,9 @@ def longest_window(runs: Sequence[Run]) -> int:
 def _by_day(run: Run, name: str) -> list[int]:
     sums = [0] * longest_window([run])
     for row in run.total.rows.get("day", ()):
-        sums[row["day"] - 1] += row[name]
+        sums[row["day"] - 1] += row.get(name, 0)
+        if name == "detections":
+            sums[row["day"] - 1] -= sum(row.get(other, 0) for other in _UNCOUNTED)
     return sums
 
 
@@ -49,7 +55,10 @@ def draw_items(runs: Sequence[Run], figure: Figure) -> None:
         floor = [0] * longest_window([run])
         edges = [day + 0.5 for day in range(len(floor) + 1)]
         for name, label, look in _LAYERS:
-            top = list(map(add, floor, _by_day(run, name)))
+            heights = _by_day(run, name)
+            if name in _UNCOUNTED and not any(heights):
+                continue
+            top = list(map(add, floor, heights))
             legend[label] = axes.stairs(top, edges, baseline=floor, fill=True, linewidth=0, **look)
             floor = top
         watched = _by_day(run, "watched")
@@ -72,8 +81,8 @@ def draw_backlog(runs: Sequence[Run], figure: Figure) -> None:
     for run, colour, dash in zip(runs, cycle(COLOURS), cycle(DASHES)):
         backlog = _by_day(run, "backlog")
         lines += axes.plot(range(1, len(backlog) + 1), backlog, color=colour, linestyle=dash)
-        name, capacity = run.report.model_name, run.report.metadata["options"]["capacity"]
-        labels.append(short(name if "capacity" in name else f"{name} (capacity={capacity})", 50))
+        name, capacity = run.report.model_name, run.report.metadata["options"].get("capacity")
+        labels.append(short(name if "capacity" in name or capacity is None else f"{name} (capacity={capacity})", 50))
     start = shared_start(runs)
     axes.set(xlabel="Date" if start else "Day", ylabel="Items waiting")
     axes.set_ylim(top=max(1, axes.get_ylim()[1]))

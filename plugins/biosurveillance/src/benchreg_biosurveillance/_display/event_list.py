@@ -10,6 +10,7 @@ from typing import Any
 from benchreg import History, HistoryList, Moment, Run, format_count
 from benchreg_biosurveillance._display.dates import day_number, day_text, start_of
 from benchreg_biosurveillance._display.details import EVENT_STEPS
+from benchreg_biosurveillance._spelling import shown_event_ids
 from benchreg_biosurveillance._vocabulary import CORROBORATED, DETECTION, UNVERIFIED, WITHDRAWN
 
 _MOST_EVENTS = 2_000
@@ -45,6 +46,7 @@ def _event_list(runs: Sequence[Run]) -> HistoryList:
     outcomes = [{event["id"]: event for event in run.total.rows["event"]} for run in runs]
     steps = [_steps(run) for run in runs]
     ordered = sorted(outcomes[0].values(), key=lambda event: _ready_order(event, starts[event["id"]]))
+    shown = shown_event_ids(outcomes[0])
     listed = []
     for event in ordered[:_MOST_EVENTS]:
         name, start = event["id"], starts[event["id"]]
@@ -56,7 +58,7 @@ def _event_list(runs: Sequence[Run]) -> HistoryList:
             cells.append(_outcome(own[name]) if name in own else "not scored")
             if name in own:
                 moments += _run_moments(run, own[name], own_steps.get(name, ()), start)
-        listed.append(History(name, cells, moments))
+        listed.append(History(shown[name], cells, moments))
     caption = "Open an event to see its timeline."
     if not any(steps):
         caption += " Run with --details to see each report in it."

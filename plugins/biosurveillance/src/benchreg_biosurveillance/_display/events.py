@@ -11,6 +11,7 @@ from benchreg import Run, Tally
 from benchreg_biosurveillance._display.daily import last_day
 from benchreg_biosurveillance._display.dates import shared_start
 from benchreg_biosurveillance._display.style import BLUE, GREEN, GREY, ORANGE, RED, WIDTH, count_days, short, wrapped
+from benchreg_biosurveillance._spelling import shown_event_ids
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -65,6 +66,8 @@ def _last_replayed(tally: Tally) -> int:
 def _draw_named(axes: Axes, run: Run, panels: int) -> dict[str, Any]:
     ends = {event["id"]: _last_replayed(case.tally) for case in run.cases for event in case.tally.rows["event"]}
     events = sorted(run.total.rows["event"], key=lambda event: (event["ready_day"], event["id"]))
+    names = shown_event_ids(ends)
+    max_delay = run.report.metadata["options"].get("max_delay")
     is_finite = "peak_backlog" in run.report.metrics["overall"]
     points: dict[str, list[tuple[int, int]]] = {label: [] for label in _MARKS}
     for place, event in enumerate(events):
@@ -75,12 +78,13 @@ def _draw_named(axes: Axes, run: Run, panels: int) -> dict[str, Any]:
         if is_finite and event["review_delay"] is not None:
             points["Reviewed"].append((ready + event["review_delay"], place))
         if event["delay"] is None:
-            points["Missed"].append((ends[event["id"]], place))
-            axes.plot([ready, ends[event["id"]]], [place, place], color=RED, linestyle=":")
+            missed_on = ends[event["id"]] if max_delay is None else min(ends[event["id"]], ready + max_delay)
+            points["Missed"].append((missed_on, place))
+            axes.plot([ready, missed_on], [place, place], color=RED, linestyle=":")
         else:
             points["Detected"].append((ready + event["delay"], place))
             axes.plot([ready, ready + event["delay"]], [place, place], color=BLUE)
-    axes.set_yticks(range(len(events)), [short(event["id"], 24) for event in events], fontsize=7)
+    axes.set_yticks(range(len(events)), [short(names[event["id"]], 24) for event in events], fontsize=7)
     start = shared_start([run])
     axes.set(xlabel="Date" if start else "Day", ylim=(len(events) - 0.4, -0.6), axisbelow=True)
     axes.tick_params(axis="y", length=0)

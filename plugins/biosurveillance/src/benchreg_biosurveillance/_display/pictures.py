@@ -10,6 +10,7 @@ from benchreg_biosurveillance._display.daily import draw_backlog, draw_items
 from benchreg_biosurveillance._display.events import MOST_EVENTS, draw_events
 from benchreg_biosurveillance._display.story import draw_story, stories
 from benchreg_biosurveillance._display.trade_offs import draw_curves, draw_trade_offs
+from benchreg_biosurveillance._spelling import shown_event_ids
 
 _PANELS = 3
 _MOST_STORIES, _MOST_FOLLOWED = 2, 30
@@ -55,7 +56,8 @@ def _story_pictures(runs: Sequence[Run]) -> Iterator[Picture]:
     found = [(event_id, told) for (_, event_id), told in stories(runs).items() if not followed or event_id in followed]
     caption = "Its reports, milestones, items and review."
     for event_id, told in found[: _MOST_FOLLOWED if followed else _MOST_STORIES]:
-        yield Picture(f"What happened with {event_id}", caption, partial(draw_story, told))
+        names = shown_event_ids([event_id, *(event["id"] for event in told[0].run.total.rows.get("event", ()))])
+        yield Picture(f"What happened with {names[event_id]}", caption, partial(draw_story, told))
 
 
 def _event_pictures(runs: Sequence[Run]) -> Iterator[Picture]:
@@ -68,6 +70,8 @@ def _event_pictures(runs: Sequence[Run]) -> Iterator[Picture]:
     ]
     for number, group in enumerate(groups, 1):
         caption = "A row for each event, from the day on which it was ready to the day on which it was detected."
+        if any("max_delay" in run.report.metadata["options"] for run in group):
+            caption += " An event is missed once max_delay has passed."
         if len(group[0].total.rows["event"]) > MOST_EVENTS:
             caption += " There are too many to name, so each panel sorts its events by delay."
         part = f" ({number} of {len(groups)})" if len(groups) > 1 else ""

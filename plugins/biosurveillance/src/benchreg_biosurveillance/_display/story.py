@@ -47,6 +47,14 @@ def stories(runs: Sequence[Run]) -> dict[tuple[str, str], list[Story]]:
     return found
 
 
+def _last_counted_days(story: Story) -> list[int]:
+    """The last day on which an item detects the event, if `max_delay` sets one."""
+    max_delay = story.run.report.metadata["options"].get("max_delay")
+    if max_delay is None:
+        return []
+    return [row["day"] + max_delay for row in story.rows if row["kind"] == "milestone:ready"]
+
+
 def draw_story(told: Sequence[Story], figure: Figure) -> None:
     """A lane for the reports, and then each run's items and review. Milestones are lines across them."""
     axes = figure.subplots()
@@ -77,12 +85,15 @@ def draw_story(told: Sequence[Story], figure: Figure) -> None:
     milestones: dict[int, dict[str, None]] = {}
     for row in (row for story in told for row in story.rows if row["kind"].startswith("milestone:")):
         milestones.setdefault(row["day"], {})[row["kind"].removeprefix("milestone:")] = None
+    for story in told:
+        for day in _last_counted_days(story):
+            milestones.setdefault(day, {})["max_delay"] = None
     for place, (day, names) in enumerate(sorted(milestones.items())):
         axes.axvline(day, color="black", linewidth=0.8, linestyle="-" if "ready" in names else "--")
         top = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "ha": "center", "fontsize": 8}
         axes.annotate(short(", ".join(names), 40), (day, 1), (0, 3 + 10 * (place % 2)), **top)  # type: ignore[arg-type]
 
-    days = [row["day"] for story in told for row in story.rows]
+    days = [row["day"] for story in told for row in story.rows] + list(milestones)
     margin = max(1, (max(days) - min(days)) / 20)
     axes.set(xlim=(min(days) - margin, max(days) + margin), ylim=(len(lanes) - 0.5, -0.6))
     axes.set_yticks(range(len(lanes)), lanes)

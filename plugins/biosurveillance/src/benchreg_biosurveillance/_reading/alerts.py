@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -23,7 +22,8 @@ from benchreg import (
 from benchreg_biosurveillance._calendar import Calendar
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._proposal import SUPPORT_ALIASES
-from benchreg_biosurveillance._reading.fields import flag, rows_with
+from benchreg_biosurveillance._quiet_rows import MOST_FLAG_WORDS, SUPPRESSED, Suppression, alarm_flag
+from benchreg_biosurveillance._reading.fields import rows_with
 from benchreg_biosurveillance._reading.missing import blanked
 from benchreg_biosurveillance._reading.reference import day_of_date
 from benchreg_biosurveillance._reading.request import with_columns
@@ -45,23 +45,7 @@ _COLUMNS = (
     *(Column(name, required=False) for name in ("action", "confidence", "priority", "evidence", SAVED_BY)),
 )
 
-_RAISED = ("raised", "alarm", "alert", "alerted", "signal", "flag", "flagged", "fired", "triggered", "on", "positive")
-_QUIET = ("quiet", "silent", "none", "normal", "off", "negative", "ok", "noise", "ignore", "ignored", "suppressed")
-_ALARM_WORDS = {
-    **dict.fromkeys(_RAISED, True),
-    **dict.fromkeys(_QUIET, False),
-    **{f"{negation}_{word}": False for negation in ("no", "not") for word in _RAISED},
-}
-_MAY_BE_ALARM = re.compile(
-    r"alarm|alert|flag|signal|raise|trigger|fired|predict|detect|queue|notif|(?<![a-z])sent"
-    r"|anomal|aberra|exceed|is_outbreak"
-)
-# Under these, true and false may as well say how an alert turned out, so only words such as raised and quiet count.
-_MAY_HAVE_ALARM_WORDS = re.compile(r"status|state|decision|result|label|output|outcome|class")
-_NEUTRAL = ("positive", "negative")
 _NO_ALARM_COLUMN = "if every row is an alert, say so with --set alert_columns=alarm="
-# A column with more different words than this describes the alerts, and is no flag.
-_MOST_FLAG_WORDS = 5
 
 
 def read_alerts(
@@ -70,23 +54,27 @@ def read_alerts(
     """The table, and for each row whether it is an alert. A detector may write a row for everything that it saw."""
     stages = source.options.get("stages") or ()
     columns = with_columns(_COLUMNS, [_STAGE_COLUMNS[stage] for stage in stages])
-    headings = _headings(options, columns)
+    suppression, pairs = Suppression.split_off("alert_columns", options.get("alert_columns"))
+    headings = _headings(pairs, columns)
     has_no_alarm = headings.get("alarm") == ""
     if has_no_alarm:
         del headings["alarm"]
         columns = tuple(column for column in columns if column.name != "alarm")
     if "day" not in headings:
         columns = with_columns(columns, _OTHER_DAYS)
-    sheet = read_table(source, path, columns, mapping=headings, is_id=is_id, account=None)
+    sheet = read_table(source, path, columns, mapping=headings, is_id=is_id, account=None, keep_others=True)
     if sheet is None:
         return None
     unused = list(_OTHER_DAYS)
     is_raised = [True] * len(sheet)
-    if "alarm" in sheet and ("alarm" in headings or not _describes_alerts(sheet)):
+    has_alarm = "alarm" in sheet and ("alarm" in headings or not _describes_alerts(sheet))
+    if has_alarm:
         is_raised = _flags(sheet)
     elif not has_no_alarm:
         unused.append("alarm")
-        _check_unread_flags(sheet)
+    sheet, is_raised = suppression.apply(sheet, is_raised, source, "alerts")
+    if not has_no_alarm:
+        suppression.check(sheet, is_raised, has_alarm=has_alarm)
     sheet.account("alerts", unused=unused)
     source.account("alerts", left_out={"quiet row": is_raised.count(False)})
     return sheet, is_raised
@@ -127,34 +115,29 @@ def check_rival_days(sheet: Sheet, rivals: Sequence[str], row: int, day: int, ca
             sheet.fault(row, "table_ambiguous", cause, f"choose one with {_CHOOSE.format('day')}")
 
 
-def _headings(options: Options, columns: Sequence[Column]) -> dict[str, str]:
+def _headings(pairs: Sequence[str], columns: Sequence[Column]) -> dict[str, str]:
     names = {alias: column.name for column in columns for alias in (column.name, *column.aliases, *column.fallbacks)}
     headings = {}
-    for pair in options.get("alert_columns") or ():
+    for pair in pairs:
         given, equals, heading = pair.partition("=")
         name = names.get(fold_name(given))
         if name is None or not (heading.strip() or (equals and name == "alarm")):
-            known = ", ".join(column.name for column in columns)
+            known = ", ".join([*(column.name for column in columns), SUPPRESSED])
             raise UsageError(f"The option alert_columns takes pairs such as report_id=Article, for any of: {known}.")
         headings[name] = heading.strip()
     return headings
 
 
-def _alarm(cell: str) -> bool | None:
-    known = flag(cell)
-    return _ALARM_WORDS.get(fold_name(cell)) if known is None else known
-
-
 def _describes_alerts(sheet: Sheet) -> bool:
     """Whether a column such as `alert` holds each alert's title or ID, and so says nothing of which rows are alerts."""
     cells = set(sheet["alarm"])
-    if fold_name(sheet.roles["alarm"]) == "alarm" or len(cells) <= _MOST_FLAG_WORDS:
+    if fold_name(sheet.roles["alarm"]) == "alarm" or len(cells) <= MOST_FLAG_WORDS:
         return False
-    return all(_alarm(cell) is None and any(map(str.isalpha, cell)) for cell in cells)
+    return all(alarm_flag(cell) is None and any(map(str.isalpha, cell)) for cell in cells)
 
 
 def _flags(sheet: Sheet) -> list[bool]:
-    flags = sheet.convert("alarm", _alarm)
+    flags = sheet.convert("alarm", alarm_flag)
     if len(sheet) and not any(blanked(sheet, "alarm")) and "None" not in sheet["alarm"]:
         mend = f"write true or false in it or, {_NO_ALARM_COLUMN}"
         sheet.fault(None, code("invalid_flag"), "the alerts' alarm column is blank in every row", mend)
@@ -162,35 +145,3 @@ def _flags(sheet: Sheet) -> list[bool]:
         mend = f"use true or false or, {_NO_ALARM_COLUMN}"
         sheet.fault(row, code("invalid_flag"), "an alert's alarm is not true or false", mend)
     return list(map(bool, flags))
-
-
-def _check_unread_flags(sheet: Sheet) -> None:
-    """Refuse a column that is left out, if both its heading and its cells suggest that some rows are no alerts."""
-    suspects = [heading for heading in sheet.unread if _may_be_alarm(heading)]
-    if not suspects:
-        return
-    # The table's faults have been reported by now.
-    columns = [Column(heading, required=False) for heading in (sheet.roles["report_id"], *suspects)]
-    again = read_table(Source(validating=True), sheet.path, columns, account=None)
-    if again is None:
-        return
-    for heading in suspects:
-        if _has_quiet_rows(heading, set(again[heading])):
-            cause = f"the alerts' column {heading[:48]} may be their alarm, and some of its rows look quiet"
-            mend = f"if it is, name it with {_CHOOSE.format('alarm')}; {_NO_ALARM_COLUMN}"
-            sheet.fault(None, "table_ambiguous", cause, mend)
-
-
-def _may_be_alarm(heading: str) -> bool:
-    return any(pattern.search(fold_name(heading)) for pattern in (_MAY_BE_ALARM, _MAY_HAVE_ALARM_WORDS))
-
-
-def _has_quiet_rows(heading: str, cells: set[str]) -> bool:
-    """Whether the different cells of a column that is left out say of some rows that they are no alerts."""
-    if _MAY_BE_ALARM.search(fold_name(heading)):
-        is_flag = any(cells) and set(map(_alarm, cells)) in ({True, False}, {False})
-        # A scale such as none, low and high has quiet rows too.
-        has_quiet_level = any(_ALARM_WORDS.get(fold_name(cell)) is False for cell in cells)
-        return is_flag or (has_quiet_level and len(cells) <= _MOST_FLAG_WORDS)
-    words = {_ALARM_WORDS.get(fold_name(cell)) for cell in cells if fold_name(cell) not in _NEUTRAL}
-    return words == {True, False}

@@ -10,6 +10,7 @@ from typing import Any
 from benchreg import Column, Sheet, is_missing, match_name, shown_id
 from benchreg_biosurveillance._case import own_column
 from benchreg_biosurveillance._columns import picked
+from benchreg_biosurveillance._quiet_rows import flag
 from benchreg_biosurveillance._reading.missing import blanked, labels
 from benchreg_biosurveillance._reading.request import Request, with_columns
 from benchreg_biosurveillance._reading.settings import Settings
@@ -33,10 +34,6 @@ _STATE_HEADINGS = ("status", "state", "verification", "verification_status", "re
 
 NO_STATES = "for a feed that confirms nothing, such as news, use --set detection=first_report"
 
-_FLAGS = {
-    **dict.fromkeys(("true", "yes", "y", "t", "x", "1", "1.0"), True),
-    **dict.fromkeys(("false", "no", "n", "f", "", "0", "0.0"), False),
-}
 _OFFSETS = re.compile(r"(?:\d{1,9}+|start|end|[-\u2013:;,|\s()\[\]{}\"'])*+")
 
 
@@ -124,11 +121,6 @@ def read_fields(
             sheet.fault(row, code(failure), cause, mend, _detail(fields["report_id"][row], sheet[name][row]))
             faulty.add(row)
     return fields, faulty
-
-
-def flag(cell: str) -> bool | None:
-    """True or false as people write them, with a blank as false. None for any other word."""
-    return False if is_missing(cell) else _FLAGS.get(cell.lower())
 
 
 def _detail(report_id: str, word: str) -> str:

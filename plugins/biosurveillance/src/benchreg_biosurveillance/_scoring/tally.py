@@ -37,6 +37,7 @@ from benchreg_biosurveillance._vocabulary import (
     OTHER_PERIOD,
     ROUTING,
     SPANS,
+    TOO_LATE,
     UNVERIFIED,
 )
 
@@ -227,5 +228,9 @@ def _day_rows(
             "watched": newly_watched[day],
             "backlog": 0 if reviews is None else reviews.backlog[day - 1],
         }
+        # Among the `detections` are first items that detect nothing, since they come too late or are another period's.
+        for name, outcome in (("too_late", TOO_LATE), ("other_period", OTHER_PERIOD)):
+            if row["detections"] and outcome in outcomes:
+                row[name] = outcomes.count(outcome)
         if any(row.values()):
             yield {"day": day, **row}

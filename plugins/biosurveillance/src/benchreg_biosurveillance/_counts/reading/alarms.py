@@ -14,6 +14,7 @@ from benchreg_biosurveillance._counts.reading.reference import BLANK, NO, YES, r
 from benchreg_biosurveillance._counts.reading.table import Table, column, key_columns
 from benchreg_biosurveillance._counts.reading.times import Time, read_times
 from benchreg_biosurveillance._counts.series import ANSWER_KEYS, UNTOUCHED, Answers, Prediction, Series
+from benchreg_biosurveillance._quiet_rows import Suppression
 
 SHARED = "recorded_alarms"
 _NA = "say how to count it with --set na=no_alarm or na=alarm"
@@ -28,11 +29,13 @@ class _Row(NamedTuple):
 class RecordedAlarms:
     """A table of alarms. `read` places its rows in the series, and `prediction` then gives each series' answers."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, suppression: Suppression) -> None:
         self.table = table
+        self._suppression = suppression
         self._options = table.source.prediction_options
         self._rows: dict[str, dict[str, list[_Row]]] = {}
         self._alarms: list[str] = []
+        self._written_marks: set[str] = set()
         self._bounds: list[float | None] = []
         self._scores: list[float | None] = []
 
@@ -50,8 +53,9 @@ class RecordedAlarms:
             column("score"),
             column("injection"),
         ]
-        table = Table(source, place, columns, source.prediction_options.get("alarm_columns"), "alarm_columns")
-        source.shared[SHARED] = alarms = cls(table)
+        suppression, pairs = Suppression.split_off("alarm_columns", source.prediction_options.get("alarm_columns"))
+        table = Table(source, place, columns, pairs, "alarm_columns")
+        source.shared[SHARED] = alarms = cls(table, suppression)
         return alarms
 
     def read(self, series: Mapping[str, Series], time_role: str) -> None:
@@ -71,6 +75,8 @@ class RecordedAlarms:
         raised = read_times(table, "as_of", unit=unit, may_be_blank=True) if "as_of" in table else times
         table.cells("alarm")
         self._alarms = table.sheet.convert("alarm", read_mark)
+        self._written_marks = set(self._alarms)
+        self._apply_suppression()
         self._bounds, self._scores = self._numbers("upper_bound"), self._numbers("score")
         injections = table.cells("injection")
         for row, time in enumerate(raised):
@@ -93,6 +99,19 @@ class RecordedAlarms:
         self._require_monitored_periods(series)
         table.account("predictions")
         table.stop_if_faulty()
+
+    def _apply_suppression(self) -> None:
+        """An alarm that was kept back is no alarm."""
+        table = self.table
+        is_raised = [mark == YES for mark in self._alarms]
+        table.sheet, is_kept = self._suppression.apply(table.sheet, is_raised, table.source, "predictions")
+        self._suppression.check(table.sheet, is_kept, has_alarm=True)
+        for row, is_alarm in enumerate(is_kept):
+            if is_raised[row] and not is_alarm:
+                self._alarms[row] = NO
+        if table.source.options["curve"] and is_kept != is_raised:
+            cause = "a curve sets its own thresholds on the scores, and would count the suppressed alarms"
+            table.stop(None, "no_score", cause, "leave out curve, or make those rows no alarms, with the lowest score")
 
     def _check_dates(self, calendar: Calendar, times: Sequence[Time], rows: Sequence[int]) -> None:
         """A date on another day of the week may be that week's, or the day on which the week before was judged."""
@@ -131,7 +150,7 @@ class RecordedAlarms:
 
     def _require_monitored_periods(self, series: Mapping[str, Series]) -> None:
         """A list of alarms alone does not say which periods passed without one."""
-        if self.table.source.options["from"] is not None or NO in self._alarms or BLANK in self._alarms:
+        if self.table.source.options["from"] is not None or self._written_marks & {NO, BLANK}:
             return
         for name, own in series.items():
             span = self.span(own)
@@ -144,7 +163,7 @@ class RecordedAlarms:
         """From the first period that has a row to the last. With `na`, missing rows may lie at either end too."""
         periods = [row.period for row in self._rows.get(series.id, {}).get(UNTOUCHED, ())]
         options = self.table.source.options
-        is_open = options["from"] is not None and (NO not in self._alarms or not periods)
+        is_open = options["from"] is not None and (NO not in self._written_marks or not periods)
         if not periods and not is_open:
             cause = "a series has no row among the alarms"
             mend = "add its rows, remove it from the counts, or give from with --set na=no_alarm"
