@@ -13,6 +13,7 @@ from ._contract.details import (
 from ._contract.display import Cell as Cell, Table as Table
 from ._contract.hooks import hookimpl as hookimpl, hookspec as hookspec
 from ._contract.options import Option as Option, Options as Options
+from ._contract.personal import has_contact_details as has_contact_details
 from ._contract.report import BenchmarkReport as BenchmarkReport
 from ._contract.result_set import CaseResult as CaseResult
 from ._contract.results import Run as Run

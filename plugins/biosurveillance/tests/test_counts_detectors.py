@@ -12,6 +12,8 @@ from hypothesis import given, strategies as st
 from scipy import stats
 
 import benchreg
+from benchreg_biosurveillance import SeriesView
+from benchreg_biosurveillance._counts.detectors import cusum
 from benchreg_biosurveillance._counts.detectors.distributions import count_quantile
 from benchreg_biosurveillance._counts.detectors.poisson import Panel, fit
 
@@ -82,6 +84,16 @@ def test_the_fits_agree_with_a_general_glm(has_trend):
 def test_quantiles_are_scipys(probability, expected, dispersion):
     law = stats.poisson(expected) if dispersion == 1 else stats.nbinom(expected / (dispersion - 1), 1 / dispersion)
     assert count_quantile(probability, expected, dispersion) == law.ppf(probability)
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.sampled_from([0, 0, 0, 1, 4]), st.integers(1, 2)), max_size=12))
+def test_cusum_answers_each_view_as_if_it_had_seen_no_other(steps):
+    options = {"k": 0.3, "h": 2, "expected": None}
+    kept, counts = cusum.load(options), [3, 5]
+    for count, revision, start in steps:
+        counts = [*counts[:-1], counts[-1] + revision, count]
+        view = SeriesView(np.array(counts, np.int64), np.array([], np.int64), 0, start, "period", None)
+        assert kept(view) == cusum.load(options)(view)
 
 
 def test_farrington_gives_no_bound_with_fewer_than_five_recent_cases(answers):

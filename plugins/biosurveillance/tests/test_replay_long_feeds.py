@@ -1,13 +1,15 @@
 """Long feeds and recorded alerts are handled by column. Both are held to the plain way on short ones."""
 
 from array import array
+from contextlib import nullcontext
+from itertools import count
 
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 from replay_making import LINKS, REPORTS, run, save, script, timelines, validate
 
-from benchreg_biosurveillance import Proposal, _columns, _long_columns
+from benchreg_biosurveillance import Proposal, _columns, _long_columns, _progress
 from benchreg_biosurveillance._last_rows import LastRowOf, spread
 from benchreg_biosurveillance._long_columns import TextArray, Unsuitable
 from benchreg_biosurveillance._reading.feed import sort_rows
@@ -94,3 +96,14 @@ def test_alerts_read_by_column_are_those_of_a_policy(tmp_path_factory, cells):
     recorded, live = run(predictions=path, capacity=1), run(policy=script({5: proposals}), capacity=1)
     assert recorded.metrics == live.metrics
     assert recorded.metadata["prediction_digest"] == live.metadata["prediction_digest"]
+
+
+def test_a_slow_timeline_shows_its_days_and_a_quick_one_does_not(monkeypatch):
+    told = []
+    monkeypatch.setattr(_progress, "progress_bar", lambda title: nullcontext(lambda *figures: told.append(figures)))
+    monkeypatch.setattr(_progress, "monotonic", lambda: 0)
+    run()
+    assert not told
+    monkeypatch.setattr(_progress, "monotonic", count(step=0.3).__next__)
+    run()
+    assert told == [(3, 6), (4, 6), (5, 6)]

@@ -12,7 +12,7 @@ import pandas
 import pytest
 from attrs import asdict, evolve
 from hypothesis import given, strategies as st
-from replay_making import (
+from replay_making import (, timeline
     EVENTS,
     LINKS,
     REPORTS,
@@ -490,3 +490,9 @@ def test_one_persons_name_in_a_column_that_is_seldom_filled_is_no_slice(tmp_path
     report = benchreg.run("event-review", data=tmp_path, options={"slices": column})
     assert report.metrics[f"by_{column}"]["(hidden)"]["reference_events"] == 1
     assert "Wobble" not in report.to_json()
+
+
+def test_a_phone_number_among_the_sources_is_no_slice():
+    sources = ["Call 555-010-4477", *["Wire"] * 5]
+    reports = {f"r{number}": ("e", (1, "corroborated", source)) for number, source in enumerate(sources)}
+    assert set(run(timeline(reports, {"e": 1}), slices="source").metrics["by_source"]) == {"Wire", "(hidden)"}

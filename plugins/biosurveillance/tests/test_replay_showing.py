@@ -225,7 +225,7 @@ def test_the_page_does_not_name_an_event_whose_id_is_a_sentence(cli, tmp_path):
     data = save(tmp_path / "data", links=LINKS.replace("event-a", sentence), events=EVENTS.replace("event-a", sentence))
     for policy in ("corroboration_baseline", "premature_candidate"):
         cli("run", "event-review", "--data", data, "--policy", policy, "--out", tmp_path / policy)
-    cli("view", tmp_path / "corroboration_baseline", tmp_path / "premature_candidate", "--out", tmp_path / "page.html")
+    cli("view", tmp_path / "corroboration_baseline", tmp_path / "premature_candidate", "--html", tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "(hidden) 1" in page
     assert "Orrow" not in page

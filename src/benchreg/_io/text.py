@@ -15,7 +15,8 @@ _UNMARKED = ("cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _CANDIDATES = ("ascii", "utf-8", *_MARKED, *_UNMARKED)
 _NOT_VALID = "the text is not valid UTF-8, UTF-16, UTF-32 or Windows-1252"
 # Real exports have escapes, end-of-file marks and HL7's separators, which chardet takes for signs of a binary file.
-_SEPARATORS_AS_BLANKS = bytes.maketrans(bytes([*range(0x1A, 0x20), 0x7F]), b" " * 7)
+_SEPARATORS = bytes([*range(0x1A, 0x20), 0x7F])
+_SEPARATORS_AS_BLANKS = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 
 
 def detect_encoding(content: bytes, warn: Warn | None = None) -> str:
@@ -25,7 +26,8 @@ def detect_encoding(content: bytes, warn: Warn | None = None) -> str:
     """
     import chardet
 
-    content = content.translate(_SEPARATORS_AS_BLANKS)
+    if any(separator in content for separator in _SEPARATORS):
+        content = content.translate(_SEPARATORS_AS_BLANKS)
     found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=_CANDIDATES, compat_names=False)
     encoding = found["encoding"]
     if encoding is None:

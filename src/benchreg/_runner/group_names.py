@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from benchreg._contract.attributes import attribute_key, first_match, snake_case
+from benchreg._contract.personal import has_contact_details
 from benchreg._contract.task import Task
 from benchreg._errors import UsageError
 from benchreg._io.wording import plural
@@ -21,11 +22,9 @@ _CONTROL = "[\x00-\x1f\x7f-\x9f\ud800-\udfff]"
 _FEW_CASES = 10
 #: From this many groups on, small ones look like a list of people and not like categories.
 _MANY_GROUPS = 5
-_PERSONAL_VALUE = r"""(?x)
+_DATE_OR_SENTENCE = r"""(?x)
     \d{1,4} [-/.] \d{1,2} [-/.] \d{2,4} | \d{4} [-/.] \d{1,2} [-/.] \d          # a date in digits
     | \d{1,2} \W{0,2} [^\W\d]{3,9} \W{1,2} \d{2,4} | [^\W\d]{3,9} \W{1,2} \d{1,2} \w{0,2} \W{1,2} \d{4}    # or in words
-    | \d{7} | \d{3} \W \d{2,3} \W \d{4}                                         # a record or telephone number
-    | \w @ \w                                                                   # an e-mail address
     | (?: \S+ \s+ ){7} | (?: \S+ \s+ ){2} \S+ [.!?] $                           # a sentence
     """
 _ID_HEADING = r"(?:.*_)?(?:id|identifier|no|number|key)"
@@ -82,7 +81,11 @@ def _may_be_one_person(name: str, sizes: Counter[str]) -> set[str]:
         are_tiny = sizes.total() < 3 * len(sizes)
         if are_tiny or re.fullmatch(_ID_HEADING, snake_case(name)) or _are_names(list(sizes)):
             return set(small)
-    return {value for value in small if sizes[value] == 1 or re.search(_PERSONAL_VALUE, value)}
+    return {value for value in small if sizes[value] == 1 or _looks_personal(value)}
+
+
+def _looks_personal(value: str) -> bool:
+    return has_contact_details(value) or re.search(_DATE_OR_SENTENCE, value) is not None
 
 
 def _are_names(values: Sequence[str]) -> bool:

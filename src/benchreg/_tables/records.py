@@ -69,6 +69,7 @@ def _read(
     kept = range(len(names), len(names) + len(others))
     builder = SheetBuilder(wanted, Header(1, headings, places, []), report, kept, is_chosen=True)
     cells: list[str] = []
+    blanks = [""] * len(names)
     lines = []
     for count, (line, record) in enumerate(records, 1):
         if count % _REACH == 0:
@@ -76,7 +77,7 @@ def _read(
             if not layouts.roles:
                 wanted.require(layouts.header())
         keys, rivals = layouts.keys_for(record, line)
-        row = [value if type(value) is str else as_text(value) for value in map(record.get, keys)]
+        row = [value if type(value) is str else as_text(value) for value in map(record.get, keys, blanks)]
         for place, rival in rivals:
             cell = as_text(record[rival])
             if not row[place].strip():

@@ -78,7 +78,7 @@ class SheetBuilder:
                     filled[row] = False
         if self._choosers or self._suspects:
             filled = self._chosen(cells, stride, lines, filled)
-        self._lines.extend(lines if filled is None else compress(lines, filled))
+        self._lines.fromlist(list(lines if filled is None else compress(lines, filled)))
         problems.check_size(len(self._lines), stride)
         self._empty -= {place for place in self._empty if place < stride and any(cells[place::stride])}
 

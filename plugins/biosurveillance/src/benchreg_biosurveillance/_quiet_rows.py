@@ -99,7 +99,7 @@ class Suppression:
     def check(self, sheet: Sheet, is_raised: Sequence[bool], *, has_alarm: bool) -> None:
         """Refuse each column that is left out, if it says of a row that counts as an alert that it is none."""
         for heading in sheet.unread:
-            name = fold_name(heading)
+            name = _words(heading)
             patterns = (_OF_AN_ALARM, _OF_SUPPRESSION, _OF_A_VERDICT, _OF_A_KIND)
             if heading not in sheet.others or not any(pattern.search(name) for pattern in patterns):
                 continue
@@ -118,10 +118,15 @@ class Suppression:
         sheet.fault(None, "table_ambiguous", cause, mend)
 
 
+def _words(heading: str) -> str:
+    """A heading such as isMuted as is_muted."""
+    return fold_name(re.sub("(?<=[a-z])(?=[A-Z])", "_", heading))
+
+
 def _marks(heading: str, cells: Set[str]) -> set[str]:
     """Those of a column's cells that suppress their row: words such as muted or, under a flag or a reason, any."""
     words = _quiet_words(cells)
-    if words and not _OF_SUPPRESSION.search(fold_name(heading)):
+    if words and not _OF_SUPPRESSION.search(_words(heading)):
         return words
     return {cell for cell in cells if flag(cell) is not False and fold_name(cell) not in ("none", "not_suppressed")}
 

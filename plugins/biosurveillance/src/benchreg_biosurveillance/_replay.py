@@ -12,6 +12,7 @@ from benchreg_biosurveillance._case import Case, own_column
 from benchreg_biosurveillance._collector import collector_paused
 from benchreg_biosurveillance._columns import picker
 from benchreg_biosurveillance._prediction import Prediction, Register
+from benchreg_biosurveillance._progress import slow_case_progress
 from benchreg_biosurveillance._proposal import Decision, Proposal, decide
 from benchreg_biosurveillance._records import Revision, RevisionWithFields
 from benchreg_biosurveillance._scoring.follow_up import with_last_scored_day
@@ -39,25 +40,27 @@ def replay(policy: Callable[..., Any], case: Case, options: Options) -> Predicti
     reports: History[Revision] = History(None, (), ())
     queued: History[str] = History(None, (), ())
     changed: tuple[Revision, ...] = ()
-    for day in register.cursor.days():
-        rows = register.cursor.today
-        if rows:
-            todays = _Revisions(case, tuple(rows.values()), hidden, own)
-            reports = History(reports, tuple(rows), todays)
-            # Yesterday's records are freed as today's are made, so the collector sees no growth and stays idle.
-            with collector_paused():
-                changed = tuple(todays)
-        else:
-            changed = ()
-        output = policy(
-            View(day, Reports(reports), changed, Queued(queued), case.calendar.date_of(day), is_first_report)
-        )
-        try:
-            items = _admit(register, day, output)
-        except ContractBreach as breach:
-            raise ContractBreach(f"on day {day}, {breach.cause}", breach.mend, code=breach.code) from None
-        if items:
-            queued = History(queued, items, items)
+    with slow_case_progress("Replaying a timeline, in days", case.last_day) as tell:
+        for day in register.cursor.days():
+            tell(day - 1)
+            rows = register.cursor.today
+            if rows:
+                todays = _Revisions(case, tuple(rows.values()), hidden, own)
+                reports = History(reports, tuple(rows), todays)
+                # Yesterday's records are freed as today's are made, so the collector sees no growth and stays idle.
+                with collector_paused():
+                    changed = tuple(todays)
+            else:
+                changed = ()
+            output = policy(
+                View(day, Reports(reports), changed, Queued(queued), case.calendar.date_of(day), is_first_report)
+            )
+            try:
+                items = _admit(register, day, output)
+            except ContractBreach as breach:
+                raise ContractBreach(f"on day {day}, {breach.cause}", breach.mend, code=breach.code) from None
+            if items:
+                queued = History(queued, items, items)
     return with_last_scored_day(case, register.prediction, options)
 
 

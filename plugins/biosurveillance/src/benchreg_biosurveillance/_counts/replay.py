@@ -13,6 +13,7 @@ import numpy as np
 from benchreg import ContractBreach, Options
 from benchreg_biosurveillance._counts.series import UNTOUCHED, Answers, Change, Prediction, Series
 from benchreg_biosurveillance._counts.view import Assessment, Integers, Postponed, SeriesView
+from benchreg_biosurveillance._progress import slow_case_progress
 
 #: More postponed answers than this no longer fit the processor's cache.
 _SOLVED_AT_ONCE = 64
@@ -48,12 +49,14 @@ def _ask(
         if not callable(detector):
             raise ContractBreach("the detector's class has no __call__ method", "give it __call__(self, view)")
     rows = []
-    for period, as_of, view in _views(series, periods, recheck, added):
-        count = int(view.counts[-1])
-        output = detector(view)
-        if not isinstance(output, Postponed):
-            output = _assessment(output)
-        rows.append([period, as_of, count, output])
+    with slow_case_progress("Replaying a series, in periods", len(periods)) as tell:
+        for period, as_of, view in _views(series, periods, recheck, added):
+            tell(period - periods.start)
+            count = view.counts.item(-1)
+            output = detector(view)
+            if not isinstance(output, Postponed):
+                output = _assessment(output)
+            rows.append([period, as_of, count, output])
     return rows
 
 
@@ -74,6 +77,7 @@ def _views(
     pending = sorted([*(series.changes or ()), *added], reverse=True)
     calendar = series.calendar
     visible = 0
+    none_later = _frozen_copy(known[:0])
     for as_of, period in schedule:
         while pending and pending[-1].as_of <= as_of:
             change = pending.pop()
@@ -81,18 +85,18 @@ def _views(
         while visible < len(known) and series.known_from[visible] <= as_of:
             visible += 1
         counts = _frozen_copy(known[: period + 1])
-        later = _frozen_copy(known[period + 1 : visible])
+        later = _frozen_copy(known[period + 1 : visible]) if visible > period + 1 else none_later
         date = calendar.date_of(series.first + period)
         yield period, as_of, SeriesView(counts, later, as_of - period, series.monitored.start, calendar.unit, date)
 
 
 def _frozen_copy(counts: Integers) -> Integers:
     # A slice would lead back to the whole array, and so to the future.
-    return np.frombuffer(counts.tobytes(), dtype=np.int64)
+    return np.frombuffer(counts.tobytes(), np.int64)
 
 
 def _assessment(output: object) -> Assessment:
-    if isinstance(output, Mapping):
+    if type(output) is not Assessment and isinstance(output, Mapping):
         if not output or not set(output) <= set(Assessment._fields):
             raise ContractBreach("the detector's mapping has other keys than alarm, upper_bound and score", _RETURN)
         output = Assessment(**output)
@@ -111,10 +115,11 @@ def _flag(value: object) -> bool:
     raise ContractBreach("the detector's answer is not True or False", _RETURN)
 
 
-def _number(value: object) -> float | None:
+def _number(value: Any) -> float | None:
     if value is None:
         return None
-    if isinstance(value, bool) or not isinstance(value, Real):
+    # Asking whether something is `Real` takes longer than a simple detector does.
+    if type(value) is not float and (isinstance(value, bool) or not isinstance(value, Real)):
         raise ContractBreach("a bound or a score is not a number", "name each, as in Assessment(alarm=True, score=2.5)")
     if not math.isfinite(value):
         raise ContractBreach(
@@ -126,11 +131,13 @@ def _number(value: object) -> float | None:
 
 def _solve_postponed(rows: Sequence[list[Any]]) -> None:
     waiting = [row for row in rows if isinstance(row[3], Postponed)]
-    for start in range(0, len(waiting), _SOLVED_AT_ONCE):
-        batch = waiting[start : start + _SOLVED_AT_ONCE]
-        solved = batch[0][3].solve([row[3].problem for row in batch])
-        for row, assessment in zip(batch, solved, strict=True):
-            row[3] = assessment
+    with slow_case_progress("Fitting a series' models", len(waiting)) as tell:
+        for start in range(0, len(waiting), _SOLVED_AT_ONCE):
+            tell(start)
+            batch = waiting[start : start + _SOLVED_AT_ONCE]
+            solved = batch[0][3].solve([row[3].problem for row in batch])
+            for row, assessment in zip(batch, solved, strict=True):
+                row[3] = assessment
 
 
 def _answers(rows: Sequence[list[Any]], needs_scores: bool) -> Answers:

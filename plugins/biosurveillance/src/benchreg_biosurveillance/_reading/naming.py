@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import evolve
 
-from benchreg import Source
+from benchreg import Source, has_contact_details
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._columns import picked
 from benchreg_biosurveillance._spelling import spelling_key
@@ -23,7 +23,7 @@ _LONGEST_LABEL = 100
 _OF_A_PERSON = re.compile(
     r"patient|person|reporter|author(?!it)|contact|index_?case|(case|first|last|full|sur)_?name|^(name|dob|mrn)$"
 )
-_ADDRESS_OR_NUMBER = re.compile(r"\w@\w|://|\d{5}|[\x00-\x1f]")
+_LINK_OR_POSTCODE = re.compile(r"://|\d{5}|[\x00-\x1f]")
 
 
 def name_slices(source: Source, cases: list[Case]) -> list[Case]:
@@ -93,7 +93,7 @@ def _unsafe(sizes: Counter[str], own: set[str], column: str, *, is_large: bool) 
     """The labels that are not named. Less is trusted of a column that is the feed's own, since it may hold anything."""
     rare: Sequence[str] = [label for label, size in sizes.items() if size < FEWEST_SHARING]
     hidden = {label for label in sizes if len(label.split()) > _MOST_WORDS or len(label) > _LONGEST_LABEL}
-    hidden.update(filter(_ADDRESS_OR_NUMBER.search, rare))
+    hidden.update(label for label in rare if has_contact_details(label) or _LINK_OR_POSTCODE.search(label))
     if column in (*REPORT_SLICES, *EVENT_SLICES):
         return hidden
     if _OF_A_PERSON.search(column):

@@ -5,11 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from attrs import Factory, define
 
 from benchreg_biosurveillance._case import Case, own_column
-from benchreg_biosurveillance._suggestions.names import Name, Names
+from benchreg_biosurveillance._suggestions.names import Name, Names, split_words
 
 
 @define
@@ -25,7 +26,11 @@ class Subject:
 
     def values(self, columns: Sequence[str]) -> list[str]:
         """Its different cells in some columns."""
-        return list(dict.fromkeys(cell for column in columns for cell in self.cells.get(column, ())))
+        found: list[str] = []
+        for column in columns:
+            if column in self.cells:
+                found += self.cells[column]
+        return list(dict.fromkeys(found)) if len(found) > 1 else found
 
     def note(self, column: str, cell: str) -> None:
         """Keep a cell, unless it is blank."""
@@ -52,13 +57,15 @@ def subjects(case: Case, places: Sequence[str], diseases: Sequence[str]) -> tupl
     everything = [*reports.values(), *events]
     place_names = Names(sorted({cell for each in everything for cell in each.values(places)}), of_places=True)
     disease_names = Names(sorted({cell for each in everything for cell in each.values(diseases)}), of_places=False)
+    places_in, diseases_in = cache(place_names.in_cell), cache(disease_names.in_cell)
     for each in everything:
-        each.places.update(*map(place_names.in_cell, each.values(places)))
-        each.countries.update(*map(place_names.in_cell, each.values(["country"])))
-        each.diseases.update(*map(disease_names.in_cell, each.values(diseases)))
+        each.places.update(*map(places_in, each.values(places)))
+        each.countries.update(*map(places_in, each.cells.get("country", ())))
+        each.diseases.update(*map(diseases_in, each.values(diseases)))
         for text in each.values(["text"]):
-            each.places |= place_names.in_text(text)
-            each.diseases |= disease_names.in_text(text)
+            words = split_words(text)
+            each.places |= place_names.in_text(words)
+            each.diseases |= disease_names.in_text(words)
     return list(reports.values()), events
 
 

@@ -51,7 +51,8 @@ _BRACKETED = re.compile(r"\([^()]*\)")
 _BETWEEN_NAMES = re.compile(r"[;|/]")
 
 
-def _split(text: str) -> Name:
+def split_words(text: str) -> Name:
+    """A text's words, without capitals or accents."""
     return tuple(words(folded(text)))
 
 
@@ -62,7 +63,7 @@ class Names:
         self._of_places = of_places
         self._keys: dict[Name, Name] = {}
         for usual, *others in _PLACES if of_places else _DISEASES:
-            self._keys.update(dict.fromkeys(map(_split, (usual, *others)), _split(usual)))
+            self._keys.update(dict.fromkeys(map(split_words, (usual, *others)), split_words(usual)))
         for cell in (*cells, *(_LONGER_PLACES if of_places else ())):
             for name in self._written(cell):
                 self._keys.setdefault(name, name)
@@ -72,22 +73,22 @@ class Names:
         """A cell's names. It may list several, and may qualify one in brackets or after a comma."""
         names = []
         for part in _BETWEEN_NAMES.split(cell):
-            if _split(part) in self._keys:
-                names.append(_split(part))
+            if split_words(part) in self._keys:
+                names.append(split_words(part))
             else:
-                names += map(_split, _BRACKETED.sub(" ", part).split(","))
+                names += map(split_words, _BRACKETED.sub(" ", part).split(","))
         return [name for name in names if name]
 
     def in_cell(self, cell: str) -> set[Name]:
         """The keys of a cell. A disease also has those of the names inside its own, as one of its kinds does."""
         keys = {self._keys.get(name, name) for name in self._written(cell)}
         if not self._of_places:
-            keys |= self._scan(_split(cell), shortest=1, inside_others=True)
+            keys |= self._scan(split_words(cell), shortest=1, inside_others=True)
         return keys
 
-    def in_text(self, text: str) -> set[Name]:
-        """The keys of the names that a text mentions. A code of two letters, such as IN, is too often a word."""
-        return self._scan(_split(text), shortest=3, inside_others=False)
+    def in_text(self, text: Name) -> set[Name]:
+        """The keys of the names among a text's words. A code of two letters, such as IN, is too often a word."""
+        return self._scan(text, shortest=3, inside_others=False)
 
     def _scan(self, text: Name, *, shortest: int, inside_others: bool) -> set[Name]:
         found = set()

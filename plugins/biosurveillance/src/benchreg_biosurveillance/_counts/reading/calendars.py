@@ -112,7 +112,6 @@ def _weekly(weekday: int, heading: str, options: Options) -> Calendar:
     return Calendar(WEEK, weekday, side, system or ISO, is_system_sure=system is not None)
 
 
-@lru_cache(maxsize=1 << 16)
 def period_of(calendar: Calendar, time: Time) -> int | DateProblem:
     """The calendar's number for the period in which a time falls."""
     if time.kind == PERIOD or calendar.unit == PERIOD:
@@ -145,10 +144,17 @@ def periods_of(table: Table, calendar: Calendar, times: Sequence[Time], rows: Se
     own = [times[row] for row in rows]
     if calendar.unit == PERIOD and own[0].kind == PERIOD:
         return [time.number for time in own]
-    periods = []
-    for row, time in zip(rows, own, strict=True):
-        period = period_of(calendar, time)
-        if isinstance(period, DateProblem):
-            table.stop(row, period.code, period.cause, period.mend)
-        periods.append(period)
-    return periods
+    known = _known_periods(calendar)
+    for time in dict.fromkeys(own):
+        if time not in known:
+            period = period_of(calendar, time)
+            if isinstance(period, DateProblem):
+                table.stop(rows[own.index(time)], period.code, period.cause, period.mend)
+            known[time] = period
+    return list(map(known.__getitem__, own))
+
+
+@lru_cache(maxsize=8)
+def _known_periods(calendar: Calendar) -> dict[Time, int]:
+    """The periods that have been worked out for a calendar. Most series of a table have the same dates."""
+    return {}
