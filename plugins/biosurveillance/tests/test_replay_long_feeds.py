@@ -42,7 +42,7 @@ def test_a_long_feed_is_sorted_as_a_short_one_is(rank, rows):
     plain, long = sort_rows(columns, range(len(rows))), as_long(sort_long_feed, columns)
     assert {name: tuple(cells) for name, cells in long.columns.items()} == plain.columns
     assert long.last_row_of == plain.last_row_of
-    assert (tuple(long.last_rows), list(long.log_rows)) == (plain.last_rows, plain.log_rows)
+    assert (tuple(long.last_rows), list(long.log_rows)) == (plain.last_rows, list(plain.log_rows))
 
 
 @pytest.mark.parametrize(("report_id", "day"), [("a\0", 1), ("a" * 2000, 1), ("b", 2**40), ("b", 2**70)])

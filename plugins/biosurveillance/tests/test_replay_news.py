@@ -12,7 +12,7 @@ import pandas
 import pytest
 from attrs import asdict, evolve
 from hypothesis import given, strategies as st
-from replay_making import (, timeline
+from replay_making import (
     EVENTS,
     LINKS,
     REPORTS,

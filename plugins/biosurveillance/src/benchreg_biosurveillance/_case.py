@@ -83,12 +83,13 @@ class Case:
 
     def events_of(self, report_id: str) -> tuple[str, ...]:
         """A report's events, in the order of their IDs."""
-        return self.events_at(self.last_row_of[report_id])
+        return self.events_at(self.last_row_of.by_id[report_id])
 
     def events_at(self, row: int) -> tuple[str, ...]:
         """The events of a row's report."""
         event_id = self.row_events[row]
-        return self.several_events.get(self.columns["report_id"][row]) or ((event_id,) if event_id else ())
+        own = (event_id,) if event_id else ()
+        return self.several_events.get(self.columns["report_id"][row], own) if self.several_events else own
 
     def scored_events(self) -> Mapping[str, Event]:
         """The events that are ready within the scored period."""

@@ -130,7 +130,8 @@ def stable_order(keys: Numbers) -> Numbers:
 def taken(column: Sequence[T], rows: Numbers) -> Sequence[T]:
     """A column's cells at these rows."""
     if isinstance(column, array):
-        return array(column.typecode, np.asarray(column).take(rows).tobytes())
+        numbers: Sequence[Any] = array(column.typecode, np.asarray(column).take(rows).tobytes())
+        return numbers
     return tuple(chain.from_iterable(_taken_blocks(np.fromiter(column, object, len(column)), rows)))
 
 

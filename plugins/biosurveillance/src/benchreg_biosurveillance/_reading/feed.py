@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from attrs import frozen
@@ -45,19 +47,18 @@ def sort_rows(columns: Mapping[str, Sequence[Any]], rows: Sequence[int]) -> Feed
         from benchreg_biosurveillance._reading.long_feed import sort_long_feed
 
         with suppress(Unsuitable):
-            return sort_long_feed(columns)
+            return Feed(**sort_long_feed(columns)._asdict())
 
     days = columns["available_day"]
-    by_day = defaultdict(list)
+    by_day: defaultdict[int, array[int]] = defaultdict(partial(array, "I"))
     for row in rows:
         by_day[days[row]].append(row)
     rank = columns.get("revision") or columns.get("moment")
-    order = []
+    order = array("I")
     # Sorting a day at a time keeps its IDs in the processor's cache.
     for _, one_day in sorted(by_day.items()):
-        if rank:
-            one_day.sort(key=rank.__getitem__)
-        order += sorted(one_day, key=columns["report_id"].__getitem__)
+        by_rank = sorted(one_day, key=rank.__getitem__) if rank else one_day
+        order.fromlist(sorted(by_rank, key=columns["report_id"].__getitem__))
     return feed_of(columns, order)
 
 

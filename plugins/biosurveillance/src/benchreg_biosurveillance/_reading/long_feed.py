@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,11 +18,19 @@ from benchreg_biosurveillance._long_columns import (
     stable_order,
     taken,
 )
-from benchreg_biosurveillance._reading.feed import Feed
 
 
-def sort_long_feed(columns: Mapping[str, Sequence[Any]]) -> Feed:
-    """The feed of all the rows, or raise `Unsuitable`."""
+class SortedFeed(NamedTuple):
+    """The fields of a `Feed` that sorting gives."""
+
+    columns: dict[str, Sequence[Any]]
+    last_row_of: LastRowOf
+    last_rows: Sequence[int]
+    log_rows: Sequence[int]
+
+
+def sort_long_feed(columns: Mapping[str, Sequence[Any]]) -> SortedFeed:
+    """Sort all the rows, or raise `Unsuitable`."""
     try:
         days = np.fromiter(columns["available_day"], np.int64, len(columns["available_day"]))
     except OverflowError:
@@ -47,7 +55,7 @@ def sort_long_feed(columns: Mapping[str, Sequence[Any]]) -> Feed:
         "report_id": taken(distinct_ids, np.cumsum(is_last)[last_rows] - 1),
         "available_day": _sorted_days(days),
     }
-    return Feed(
+    return SortedFeed(
         columns={name: made.get(name) or taken(column, order) for name, column in columns.items()},
         last_row_of=LastRowOf(tuple(distinct_ids), as_array(places[is_last])),
         last_rows=as_array(last_rows),
