@@ -15,7 +15,7 @@ _MOST_LISTED = 12
 _ONE_ROW_TABLES = (
     (
         "Finite queue",
-        "Waits count only the items that were reviewed. {week}",
+        "Waits are of reviewed items. {week}",
         {
             "reviewed_events": "Events reviewed",
             "mean_review_delay_days": "Mean delay",
@@ -132,9 +132,7 @@ def tables(report: BenchmarkReport) -> list[Table]:
         if field != "milestone" and (slices := metrics.get(f"by_{field}")):
             is_of_reports = any("reports" in figures for figures in slices.values())
             column = columns_by_key.get(f"by_{field}")
-            note = (
-                f"Recall here counts only the events that a row's reports cover. For all events: --set overlap={column}"
-            )
+            note = f"Recall counts only a row's own events. For all events: --set overlap={column}"
             tables.append(
                 _slice("By", field, slices, *((_REPORT_COLUMNS, note) if is_of_reports else (_EVENT_COLUMNS, "")))
             )
