@@ -23,7 +23,7 @@ OTHER = "(other)"
 #: How a predicted value starts if it is not of its field's type. It then equals nothing.
 INVALID = "(invalid) "
 _MOST_REMEMBERED = 10_000
-_BRACKETED_END = re.compile(r"(.{0,200}\w) ?[(\[]([^()\[\]]{1,24})[)\]]")
+_BRACKETED_END = re.compile(r"(.{0,200}\w) ?[(\[\uff08]([^()\[\]]{1,24})[)\]\uff09]")
 
 
 class Tolerance(NamedTuple):

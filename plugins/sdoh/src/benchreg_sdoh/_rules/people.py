@@ -27,6 +27,9 @@ class People:
         if self.in_family_history and self._leaves_family_history(sentence):
             self.in_family_history = False
         other = self.in_family_history
+        if not about_people and not other:
+            self.last_subject = _NOBODY
+            return sentence
         subject = _NOBODY
         kept: list[Term] = []
         done = 0

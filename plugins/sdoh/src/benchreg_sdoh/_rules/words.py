@@ -58,9 +58,13 @@ class Words:
         else:
             self._offset -= len("".join(self._chunks[number : self._number]))
         self._number, offset = number, self._offset + number
-        if number not in self._matches:
-            self._matches[number] = list(_WORD.finditer(self._chunks[number]))
-        start, end = self._matches[number][first - self._firsts[number]].span()
+        chunk, word = self._chunks[number], self.spelled[first]
+        if first == self._firsts[number] and word.isalpha() and chunk.startswith(word) and "'" not in chunk:
+            start, end = 0, len(word)
+        else:
+            if number not in self._matches:
+                self._matches[number] = list(_WORD.finditer(chunk))
+            start, end = self._matches[number][first - self._firsts[number]].span()
         return offset + start, offset + end if after <= first + 1 else self.span(after - 1, after)[1]
 
     def start(self, word: int) -> int:
