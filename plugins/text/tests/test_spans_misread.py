@@ -193,7 +193,7 @@ def test_offsets_that_no_text_shows_how_to_count_can_be_taken_as_written():
 # The second text of each is faulty, which shows that the texts were counted before they were checked.
 FAULTY = [GOLD[0], GOLD[1] | {"spans": [{"label": "PER", "start": 9, "end": 3}]}, *GOLD[2:]]
 LARGE = {
-    "g.jsonl": "".join(f"{json.dumps(record)}\n" for record in FAULTY[:4]) + "{broken\n",
+    "g.jsonl": "".join(f"{json.dumps(record)}\n" for record in FAULTY[:4]) + '{"spans": [broken\n',
     "g.json": json.dumps(FAULTY),
     "g.csv": table([{"id": one["id"], "text": one["text"], **span} for one in FAULTY for span in one["spans"]]),
     "g.conll": "-DOCSTART- O\n\n# one\nAnn B-PER\nLee I-PER\n\nsaw O\nBo X-Y-Z\n\n" + "Al B-PER\nran O\n\n" * 3,
@@ -215,3 +215,10 @@ def test_the_texts_of_other_annotators_do_not_count_towards_the_limit(corpus):
     path = corpus({"g.jsonl": "\n".join(lines)}) / "g.jsonl"
     report = benchreg.run("spans", data=path, predictions=TEXTLESS, max_cases=5, options={"annotator": "a"})
     assert report.metrics["overall"]["exact_f1"] == 1
+
+
+@pytest.mark.parametrize("heading", ["Task ID", "task", "File", "filename"])
+def test_predictions_with_nothing_else_name_their_case_by_its_task_or_file(heading, corpus):
+    rows = [{heading: record["id"], **span} for record in GOLD for span in record["spans"]]
+    assert overall(GOLD, corpus({"rows.csv": table(rows)}) / "rows.csv")["exact_f1"] == 1
+    assert overall(GOLD, [{heading: record["id"], "spans": record["spans"]} for record in GOLD])["exact_f1"] == 1

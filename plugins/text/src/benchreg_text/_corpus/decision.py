@@ -10,7 +10,7 @@ from attrs import Factory, field, frozen
 from benchreg import is_missing
 from benchreg_text._corpus.fields import fold_key, plain, spelling
 from benchreg_text._corpus.place import Place
-from benchreg_text._corpus.records import ID
+from benchreg_text._corpus.records import ID, TEXT
 
 if TYPE_CHECKING:
     from benchreg_text._formats.side import Side
@@ -71,6 +71,13 @@ class Decision:
 def id_role(side: Side) -> Role:
     """The role of the ID that pairs the two sides."""
     return Role("id", ID)
+
+
+def other_id_headings(columns: Columns, side: Side) -> Sequence[str]:
+    """For predictions that have nothing else to name their cases by, a tool's task or a note's file may."""
+    if side.is_gold or not side.task or spelt((*ID, *TEXT, "text_digest", "data", "sentence"), columns):
+        return ()
+    return () if "text" in side.columns else ("task_id", "task", "file", "file_name")
 
 
 def decide(format_name: str, columns: Columns, roles: Sequence[Role], side: Side, place: Place) -> Decision | None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from benchreg import ShapeError, parse_json
-from benchreg_text._corpus.decision import Decision, Role, decide, flat, named_columns, spelt
+from benchreg_text._corpus.decision import Decision, Role, decide, flat, named_columns, other_id_headings, spelt
 from benchreg_text._corpus.document import SAVED_VERSION, Document, Layout, identified
 from benchreg_text._corpus.fields import fold_key, plain, plain_values
 from benchreg_text._corpus.grid import Grid, columns_of
@@ -38,7 +38,8 @@ def grid_documents(grid: Grid, layout: Layout, side: Side) -> Iterator[Document]
     if layout.rows and not found.roles and (grid.is_table or is_of_rows or not has_exports):
         yield from row_documents(grid, layout, side)
         return
-    roles = [lists, Role("text", (), fallbacks=layout.texts, joins=True), Role("id", layout.ids, joins=True)]
+    roles = [lists, Role("text", (), fallbacks=layout.texts, joins=True)]
+    roles.append(Role("id", layout.ids, fallbacks=[other_id_headings(grid.columns, side)], joins=True))
     roles += [Role(name, [name]) for name in ("text_digest", "schema_version")]
     decision = decide(grid.format, grid.columns, roles, side, grid.file)
     if decision is not None:

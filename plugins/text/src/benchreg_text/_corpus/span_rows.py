@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from benchreg import is_missing
-from benchreg_text._corpus.decision import Decision, Role, decide, named_columns, spelt
+from benchreg_text._corpus.decision import Decision, Role, decide, named_columns, other_id_headings, spelt
 from benchreg_text._corpus.document import OTHER_SUITES, Document, Layout, identified
 from benchreg_text._corpus.fields import as_offset, plain, plain_values, spelling
 from benchreg_text._corpus.grid import Grid, RowPlaces
@@ -90,7 +90,8 @@ def _decided(grid: Grid, layout: Layout, side: Side) -> Decision | None:
     if first is None:
         return None
     texts = first.values("text", columns, len(grid))
-    roles = [text, Role("text_digest", ["text_digest"]), Role("id", id_headings(grid, layout, texts, side))]
+    name = Role("id", id_headings(grid, layout, texts, side), fallbacks=[other_id_headings(columns, side)])
+    roles = [text, Role("text_digest", ["text_digest"]), name]
     roles += span_roles(columns, layout.rows, layout.columns, texts, side)
     return decide(grid.format, columns, roles, side, grid.file)
 

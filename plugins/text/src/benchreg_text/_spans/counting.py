@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -15,8 +16,6 @@ from benchreg_text._formats.side import Side
 from benchreg_text._limits import MAX_FILE_BYTES, MIB
 
 _LISTS = ("spans", "entities", "ents", "findings", "tokens")
-_ONE_RECORD_A_LINE = re.compile(r'\{\s*".*(?:\}[ \t\r]*\n\{|\Z)')
-_RECORD = re.compile(rb"\n\{")
 _SENTENCE = re.compile(rb"\n[ \t\r]*+\n(?:#.*\n)*+(?!-DOCSTART-|-X-)(?=[^\s#])")
 _TITLE = re.compile(rb"\n([^|\s]++)\|t\|")
 _NEAR = 1000
@@ -38,11 +37,10 @@ def expect_texts(file: DataFile, tool: Format | None, side: Side) -> None:
             names.update(found)
             source.expect_cases(len(names))
         return
-    if tool is not None and tool.name == "conll":
-        opening = _SENTENCE
-    elif tool is None and _ONE_RECORD_A_LINE.match(file.head) and _has_list(file):
-        opening = _RECORD
-    else:
+    opening = _SENTENCE if tool is not None and tool.name == "conll" else None
+    if tool is None and file.has_json_objects:
+        opening = _list_key(file)
+    if opening is None:
         return
     count = 0
     for found in _openings(opening, file, limit):
@@ -62,9 +60,13 @@ def _openings(opening: re.Pattern[bytes], file: DataFile, limit: int) -> Iterato
             return
 
 
-def _has_list(file: DataFile) -> bool:
-    """Whether a record is a text, and not one span."""
-    return any(type(file.first[key]) is list for key in spelt(_LISTS, file.first))
+def _list_key(file: DataFile) -> re.Pattern[bytes] | None:
+    """Where each record is a text, the key of its list, which it has once. Inside a string its quotes would differ."""
+    for key in spelt(_LISTS, file.first):
+        written = json.dumps(key)
+        if type(file.first[key]) is list and json.dumps(file.first).count(f"{written}: ") == 1:
+            return re.compile(re.escape(written.encode()) + rb"\s*:\s*\[")
+    return None
 
 
 def _blocks(file: DataFile) -> Iterator[bytes]:
