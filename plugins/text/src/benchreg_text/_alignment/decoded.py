@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from typing import Any
 
 from benchreg_text._corpus.offsets import is_whole_word
 
@@ -14,11 +15,18 @@ _BLANKS = str.maketrans("", "", "\u0120\u010a")
 _MOST_LETTERS = 200
 
 
-def letters_of(words: str) -> str:
+def _letters(words: str) -> str:
     """What every tokeniser keeps of some words."""
     if not words.isascii():
         words = unicodedata.normalize("NFKD", words.translate(_BLANKS))
     return _NOT_A_LETTER.sub("", words).casefold()
+
+
+def is_decoding_of(decoded: Any, covered: str) -> bool:
+    """Whether what a span gives as its `decoded` words needs no closer look beside the text that it has `covered`."""
+    if type(decoded) is not str:
+        return decoded is None
+    return decoded == covered or _letters(decoded) == _letters(covered)
 
 
 def misplaced_words(decoded: str, text: str, start: int, end: int) -> str | None:
@@ -26,7 +34,7 @@ def misplaced_words(decoded: str, text: str, start: int, end: int) -> str | None
 
     It is None where they fit, and where a tokeniser may have changed them too much to tell.
     """
-    own, covered = letters_of(decoded), letters_of(text[start:end])
+    own, covered = _letters(decoded), _letters(text[start:end])
     if not own or own == covered or _UNKNOWN_TOKEN.search(decoded):
         return None
     # They may be the span's head word, or a phrase around it.

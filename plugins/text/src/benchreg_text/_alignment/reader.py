@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from benchreg_text._alignment.align import align, warn_of_repeats
 from benchreg_text._alignment.conventions import ConventionEvidence
-from benchreg_text._alignment.decoded import letters_of
+from benchreg_text._alignment.decoded import is_decoding_of
 from benchreg_text._alignment.mention import Mention, read_mentions, usual_keys
 from benchreg_text._alignment.shapes import Shape, shape_of
 from benchreg_text._corpus.document import Document
@@ -168,14 +168,14 @@ class SpanReader:
                 names, start, end = get_parts(item)
                 if type(start) is not int or type(end) is not int or not 0 <= start < end <= length:
                     return None
-                if get_quote and not _is_own(get_quote(item), text, start, end):
-                    return None
-                if get_words:
-                    words = get_words(item)
-                    if words != text and not _is_own(words, text, start, end):
+                if text is not None and (get_words or get_quote or get_decoded):
+                    covered = text[start:end]
+                    if get_words and get_words(item) not in (covered, None, text):
                         return None
-                if get_decoded and not _is_decoding(get_decoded(item), text, start, end):
-                    return None
+                    if get_quote and get_quote(item) not in (covered, None):
+                        return None
+                    if get_decoded and not is_decoding_of(get_decoded(item), covered):
+                        return None
                 label, value = known[names]
                 rating = get_confidence(item) if get_confidence and is_rated else None
                 if rating is not None:
@@ -211,18 +211,6 @@ class SpanReader:
             return None
         self._shapes[layout] = shape_of(item, keys if type(item) is dict else self._usual_keys, self._values)
         return self._shapes[layout]
-
-
-def _is_own(words: Any, text: str | None, start: int, end: int) -> bool:
-    """Whether what a span gives as its words needs no closer look."""
-    return words is None or text is None or (type(words) is str and words == text[start:end])
-
-
-def _is_decoding(words: Any, text: str | None, start: int, end: int) -> bool:
-    """The same for its words as a tokeniser gives them back."""
-    if text is None or type(words) is not str:
-        return text is None or words is None
-    return words == text[start:end] or letters_of(words) == letters_of(text[start:end])
 
 
 def sort_rows(rows: Rows) -> Rows:

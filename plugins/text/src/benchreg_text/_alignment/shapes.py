@@ -23,18 +23,14 @@ def shape_of(item: Any, keys: SpanKeys, values: Sequence[str]) -> Shape | None:
     if type(item) is list or type(item) is tuple:
         return None if values else (_parts_of_triple, None, None, None, None)
     if type(item) is dict:
-        return _shape(Fields(item).key, itemgetter, _optional_key, keys, values)
+        return _shape(Fields(item).key, itemgetter, keys, values)
     if hasattr(type(item), "__match_args__"):
-        return _shape(lambda name: name if hasattr(item, name) else None, attrgetter, attrgetter, keys, values)
+        return _shape(lambda name: name if hasattr(item, name) else None, attrgetter, keys, values)
     return None
 
 
 def _shape(
-    find: Callable[[str], Any],
-    getter: Callable[..., Getter],
-    optional: Callable[[Any], Getter],
-    keys: SpanKeys,
-    values: Sequence[str],
+    find: Callable[[str], Any], getter: Callable[..., Getter], keys: SpanKeys, values: Sequence[str]
 ) -> Shape | None:
     parts = (keys.label, values, keys.start, keys.end, keys.quote, keys.words, keys.decoded, keys.confidence)
     found = [{*map(find, names)} - {None} for names in parts]
@@ -52,7 +48,7 @@ def _shape(
         get_parts = _joined(getter(*label, *value), getter(find("span")))
     else:
         return None
-    quote, words, decoded, confidence = (optional(*own) if own else None for own in others)
+    quote, words, decoded, confidence = (getter(*own) if own else None for own in others)
     return get_parts, quote, words, decoded, confidence
 
 
@@ -62,10 +58,6 @@ def _joined(get_names: Getter, get_offsets: Getter) -> Getter:
         return get_names(item), start, end
 
     return get_parts
-
-
-def _optional_key(key: Any) -> Getter:
-    return lambda item: item.get(key)
 
 
 def _parts_of_triple(item: Sequence[Any]) -> tuple[Any, Any, Any]:

@@ -14,7 +14,7 @@ from benchreg_text._corpus.fields import fold_key, plain, plain_values
 from benchreg_text._corpus.grid import Grid, columns_of
 from benchreg_text._corpus.place import Place
 from benchreg_text._corpus.records import QUOTE, START, TEXT, Record, record_id
-from benchreg_text._corpus.span_keys import SpanKeys, decided_keys, span_roles
+from benchreg_text._corpus.span_keys import SpanKeys, decided_keys, shared_keys, span_roles
 from benchreg_text._corpus.span_rows import row_documents
 from benchreg_text._corpus.unread_keys import check_numbering, check_unread_keys
 from benchreg_text._corpus.verdicts import is_turned_down
@@ -105,8 +105,10 @@ def _record_documents(grid: Grid, decision: Decision, layout: Layout, side: Side
     may_export = "entities" in grid.columns or "events" in grid.columns
     # Such lists come from tools that run in a browser.
     counts_utf16 = key in ("label", "labels", "entities")
+    is_bare = side.task == "spans" and "events" not in grid.columns and _has_no_further_keys(grid, decision, side)
     for row, items in enumerate(lists):
-        record, place, text = grid.record(row), grid.place(row), texts[row]
+        record = {} if is_bare and items is not None else grid.record(row)
+        place, text = grid.place(row), texts[row]
         if may_export and _is_export(record, key if items is not None else ""):
             items = None
         elif type(items) is not list and type(items) is not tuple:
@@ -122,6 +124,13 @@ def _record_documents(grid: Grid, decision: Decision, layout: Layout, side: Side
         document.counts_utf16 = counts_utf16
         if identified(document, None if layout.needs_text else digests[row]):
             yield document
+
+
+def _has_no_further_keys(grid: Grid, decision: Decision, side: Side) -> bool:
+    """Whether the records have nothing to keep beside their IDs, texts and lists."""
+    if decision.left_out or "text_digest" in decision.roles:
+        return False
+    return not side.is_gold or not side.root.source.pick_attributes(dict.fromkeys(grid.columns))
 
 
 def _item_keys(lists: list[Any], texts: Sequence[Any], layout: Layout, side: Side, grid: Grid) -> SpanKeys | None:
@@ -150,7 +159,8 @@ def _item_keys(lists: list[Any], texts: Sequence[Any], layout: Layout, side: Sid
             if type(own) is list:
                 lists[row] = [item for item in own if _is_read(item, decision, side, grid.place(row))]
     words = decision.keys("words")
-    return decided_keys(decision, columns, words, side, is_quoted=bool(words) or "quote" in decision.roles)
+    is_quoted = bool(words) or "quote" in decision.roles
+    return decided_keys(decision, shared_keys(items, columns), words, side, is_quoted=is_quoted)
 
 
 def _is_read(item: Any, decision: Decision, side: Side, place: Place) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import permutations
 from typing import TYPE_CHECKING, Any
 
@@ -38,9 +38,9 @@ POSITION = re.compile(
 class SpanKeys:
     """For each part of a span, the keys to look under in turn. A file's are decided, and an extractor may use any.
 
-    `words` may hold the span's words, its whole text or a passage around it. `renamed` has the file's own key for an
-    attribute. `is_quoted` says that the file gives words by which its offsets are checked. `in_file` has every key that
-    any of the file's spans has. `decoded` may hold the span's words as a tokeniser gives them back.
+    `words` may hold the span's words, its whole text or a passage around it, and `decoded` its words as a tokeniser
+    gives them back. `renamed` has the file's own key for an attribute. `is_quoted` says that the file gives words by
+    which its offsets are checked. `in_file` has the keys of the file's spans, if all have the same.
     """
 
     label: Sequence[str]
@@ -57,9 +57,9 @@ class SpanKeys:
 
 
 def decided_keys(
-    decision: Decision, columns: Columns, words: Sequence[str], side: Side, *, is_quoted: bool
+    decision: Decision, in_file: Iterable[str], words: Sequence[str], side: Side, *, is_quoted: bool
 ) -> SpanKeys:
-    """The keys that a `decision` on these `columns` gives the parts of a span."""
+    """The keys that a `decision` gives the parts of a span."""
     start, end, quote = decision.keys("start"), decision.keys("end"), decision.keys("quote")
     return SpanKeys(
         decision.keys("label"),
@@ -71,9 +71,14 @@ def decided_keys(
         decision.keys("confidence"),
         side.columns,
         is_quoted,
-        tuple(columns),
+        tuple(in_file),
         decision.keys("word"),
     )
+
+
+def shared_keys(spans: Sequence[Mapping[str, Any]], columns: Columns) -> Iterable[str]:
+    """The headings of these `columns`, if each of the `spans` has them all."""
+    return columns if min(map(len, spans)) == len(columns) else ()
 
 
 def span_roles(columns: Columns, labels: Names, others: Sequence[str], texts: Sequence[Any], side: Side) -> list[Role]:

@@ -11,7 +11,7 @@ from benchreg_text._corpus.document import OTHER_SUITES, Document, Layout, ident
 from benchreg_text._corpus.fields import as_offset, plain, plain_values, spelling
 from benchreg_text._corpus.grid import Grid, RowPlaces
 from benchreg_text._corpus.records import END, START, TEXT, Record, record_id
-from benchreg_text._corpus.span_keys import POSITION, decided_keys, span_roles
+from benchreg_text._corpus.span_keys import POSITION, decided_keys, shared_keys, span_roles
 from benchreg_text._corpus.unread_keys import check_numbering, check_unread_keys
 from benchreg_text._corpus.verdicts import is_turned_down
 
@@ -48,7 +48,8 @@ def row_documents(grid: Grid, layout: Layout, side: Side) -> Iterator[Document]:
     # Under a heading such as sentence, a text is no span's words, and alignment has nothing to hold it to.
     is_held = "text" in side.columns or bool(spelt(TEXT, decision.keys("text")))
     words = decision.keys("text") if is_held else ()
-    keys = decided_keys(decision, grid.columns, words, side, is_quoted=are_words or "quote" in decision.roles)
+    in_file = items[0] if grid.is_table else shared_keys(items, grid.columns)
+    keys = decided_keys(decision, in_file, words, side, is_quoted=are_words or "quote" in decision.roles)
     gives_texts = side.is_gold and has_texts and not are_words
     pick = side.root.source.pick_attributes
     has_attributes = side.is_gold and bool(pick.names or pick(dict.fromkeys(grid.columns)))
