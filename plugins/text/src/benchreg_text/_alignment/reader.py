@@ -153,18 +153,19 @@ class SpanReader:
         known, threshold, keeps_confidence = self._known, self.threshold, self.keeps_confidence
         is_rated = keeps_confidence or threshold is not None
         file_shape = self._shape_in_file if keys is self._file_keys else self._file_shape(keys)
+        if file_shape is not None:
+            get_parts, get_quote, get_words, get_decoded, get_confidence = file_shape
         rows: Rows = []
         last_start = -1
         is_ascending = True
         try:
             for item in items:
-                shape = file_shape
-                if shape is None or type(item) is not dict:
+                if file_shape is None:
                     layout = (keys, *item) if type(item) is dict else type(item)
                     shape = self._shapes.get(layout) or self._shape(layout, item, keys)
                     if shape is None:
                         return None
-                get_parts, get_quote, get_words, get_decoded, get_confidence = shape
+                    get_parts, get_quote, get_words, get_decoded, get_confidence = shape
                 names, start, end = get_parts(item)
                 if type(start) is not int or type(end) is not int or not 0 <= start < end <= length:
                     return None

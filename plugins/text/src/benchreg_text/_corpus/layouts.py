@@ -130,7 +130,8 @@ def _has_no_further_keys(grid: Grid, decision: Decision, side: Side) -> bool:
     """Whether the records have nothing to keep beside their IDs, texts and lists."""
     if decision.left_out or "text_digest" in decision.roles:
         return False
-    return not side.is_gold or not side.root.source.pick_attributes(dict.fromkeys(grid.columns))
+    pick = side.root.source.pick_attributes
+    return not (side.is_gold and (pick.names or pick(dict.fromkeys(grid.columns))))
 
 
 def _item_keys(lists: list[Any], texts: Sequence[Any], layout: Layout, side: Side, grid: Grid) -> SpanKeys | None:
