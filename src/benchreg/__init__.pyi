@@ -47,7 +47,7 @@ from ._errors import (
     suggest as suggest,
 )
 from ._io.digest import digest as digest, report_digest as report_digest
-from ._io.files import as_path as as_path, write_file as write_file
+from ._io.files import as_path as as_path, split_sheet as split_sheet, write_file as write_file
 from ._io.outputs import begins_with as begins_with, check_output as check_output
 from ._io.strict import parse_json as parse_json, parse_toml as parse_toml, structure as structure
 from ._io.text import decode_blocks as decode_blocks, decode_text as decode_text
@@ -100,7 +100,6 @@ from ._tables.dates import (
 from ._tables.json_records import read_records as read_records
 from ._tables.reading import TABLE_SUFFIXES as TABLE_SUFFIXES, read_table as read_table
 from ._tables.sheet import Sheet as Sheet
-from ._tables.sheet_path import split_sheet as split_sheet
 from ._tool_names import (
     Agreement as Agreement,
     Check as Check,

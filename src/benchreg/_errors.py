@@ -75,8 +75,13 @@ def failure_lines(error: Refusal | Unavailable) -> list[str]:
     heading = f"Refused: {error}"
     if isinstance(error, Unavailable):
         heading = f"Unavailable: {error}. There is no score, which is not a score of zero."
-    parts = [("Cause: ", error.cause), *(("Next:  ", step) for step in str(error.mend or "").split("\n"))]
-    return [heading, *(f"{name}{text}" for name, text in parts if text)]
+    lines = [heading]
+    if error.cause:
+        lines.append(f"Cause: {error.cause}")
+    for step in str(error.mend or "").split("\n"):
+        if step:
+            lines.append(f"Next:  {step}")
+    return lines
 
 
 def plugin_failure(
@@ -148,8 +153,10 @@ def suggest(name: str, known: Iterable[str]) -> str:
     names = sorted(known)
     typed = str(name).lower()[:200]
     completions = [candidate for candidate in names if typed and candidate.startswith(typed)]
-    nearest = [*dict.fromkeys([*completions[:2], *difflib.get_close_matches(typed, names, n=3, cutoff=0.6)])][:3]
-    nearest = nearest or [candidate for candidate in names if typed and typed in candidate][:3]
+    close = difflib.get_close_matches(typed, names, n=3, cutoff=0.6)
+    nearest = list(dict.fromkeys(completions[:2] + close))[:3]
+    if typed and not nearest:
+        nearest = [candidate for candidate in names if typed in candidate][:3]
     if nearest:
         return f"Did you mean {' or '.join(nearest)}?"
     if not names:

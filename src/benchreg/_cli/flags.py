@@ -22,19 +22,20 @@ def _set_flags(command: F) -> F:
     @wraps(command)
     def with_options(*arguments: Any, settings: tuple[str, ...], setting_files: tuple[str, ...], **others: Any) -> Any:
         given = [_split(setting, "--set takes KEY=VALUE") for setting in settings]
-        files = [_split(setting, "--set-file takes KEY=FILE") for setting in setting_files]
+        for setting in setting_files:
+            key, file = _split(setting, "--set-file takes KEY=FILE")
+            given.append((key, _read_value(key, file)))
         options: dict[str, str] = {}
-        for key, value in [*given, *((key, _read_value(key, file)) for key, file in files)]:
+        for key, value in given:
             if options.setdefault(key, value) != value:
                 raise UsageError(f"--set gives {key!r} two values. Separate the items of a list with commas.")
         return command(*arguments, options=options, **others)
 
     typed = "Set an option of the suite or of the extractor. Repeat it for more."
     read = "Set an option to a file's text, such as JSON whose quotes a shell would change."
-    decorated: Any = click.option("--set-file", "setting_files", multiple=True, metavar="KEY=FILE", help=read)(
-        with_options
-    )
-    decorated = click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help=typed)(decorated)
+    set_file = click.option("--set-file", "setting_files", multiple=True, metavar="KEY=FILE", help=read)
+    set_value = click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help=typed)
+    decorated: Any = set_value(set_file(with_options))
     return decorated  # type: ignore[no-any-return]
 
 
@@ -92,7 +93,7 @@ _FLAGS: dict[str, Callable[[Any], Any]] = {
     "--format": _format_flags,
     "--full": click.option("--full", is_flag=True, help="Print everything, even if that is more than a screen."),
     "--cluster": click.option(
-        "--cluster", metavar="NAME", help="The column that identifies a patient or other cluster, or none."
+        "--cluster", metavar="NAME", help="The column that identifies a person or other cluster, or none."
     ),
     "--by": click.option(
         "--by", multiple=True, metavar="NAME", help="Add results for each value of this column. Repeat it for more."

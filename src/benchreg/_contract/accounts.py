@@ -80,15 +80,18 @@ class Account:
 
     def rows(self) -> list[list[str]]:
         """The whole account, as rows of the table that `validate` prints."""
-        rows = [["format", name] for name in self.formats]
+        rows = [[self.name, "format", name] for name in self.formats]
         if self.files:
-            rows.append(["read from", _listed(list(self.files), "file", _FILES_IN_A_TABLE, are_safe=True)])
-        rows += [[role, _listed(list(names), "name", _MOST_NAMES)] for role, names in self.roles.items() if names]
-        rows += [["left out", text] for text in self._left_out(_MOST_NAMES, in_sentence=False)]
-        return [[self.name, *row] for row in rows]
+            rows.append([self.name, "read from", _listed(list(self.files), "file", _FILES_IN_A_TABLE, are_safe=True)])
+        for role, names in self.roles.items():
+            if names:
+                rows.append([self.name, role, _listed(list(names), "name", _MOST_NAMES)])
+        for text in self._left_out(_MOST_NAMES, in_sentence=False):
+            rows.append([self.name, "left out", text])
+        return rows
 
     def _left_out(self, most: int, *, in_sentence: bool) -> list[str]:
-        used = {name for names in self.roles.values() for name in names}.union(self.files)
+        used = set(self.files).union(*self.roles.values())
         texts = []
         for kind, found in self.left_out.items():
             names = [name for name in found if name not in used]
@@ -119,16 +122,22 @@ def account_lines(accounts: Sequence[Account]) -> list[str]:
 
 def account_tables(accounts: Sequence[Account]) -> list[Table]:
     """What `validate` says of its inputs: one table, or none if no reader gave an account."""
-    rows = [row for account in accounts for row in account.rows()]
-    return [Table("How the data was read", ["Input", "Role", "Taken from"], rows)] if rows else []
+    rows = []
+    for account in accounts:
+        rows += account.rows()
+    if not rows:
+        return []
+    return [Table("How the data was read", ["Input", "Role", "Taken from"], rows)]
 
 
 def _listed(names: Sequence[str], noun: str, most: int, *, are_safe: bool = False, quote: bool = False) -> str:
     shown = [name for name in names if are_safe or looks_like_heading(name)][:most]
     if not shown:
         return format_count(len(names), f"unlisted {noun}")
-    rest = len(names) - len(shown)
-    return _joined(shown, quote=quote) + (f" and {rest:,} more" if rest else "")
+    text = _joined(shown, quote=quote)
+    if len(names) > len(shown):
+        text += f" and {len(names) - len(shown):,} more"
+    return text
 
 
 def _joined(names: Sequence[str], *, quote: bool) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 #: The value of `--cluster` that makes each case a unit, whatever its attributes.
@@ -18,6 +18,16 @@ _MOST_LAYOUTS = 1_000
 def attribute_key(name: object) -> str:
     """A name as it is compared: without its case and punctuation."""
     return re.sub(r"[\W_]+", "", str(name).casefold()) or str(name)
+
+
+def key_for(name: str, keys: Collection[Any]) -> Any:
+    """The one of a record's `keys` that spells this `name`, or None. The exact spelling comes first."""
+    if name in keys:
+        return name
+    for key in keys:
+        if attribute_key(key) == attribute_key(name):
+            return key
+    return None
 
 
 def snake_case(name: object) -> str:
@@ -93,9 +103,9 @@ class AttributeFilter:
     def _layout(self, keys: tuple[Any, ...]) -> _Layout:
         taken = [(key, str(key)) for key in keys if self.names_cluster(key)]
         for name in self.reserved:
-            spellings = [key for key in keys if attribute_key(key) == attribute_key(name)]
-            if spellings:
-                taken.append((name if name in keys else spellings[0], name))
+            key = key_for(name, keys)
+            if key is not None:
+                taken.append((key, name))
                 self.has_weights |= name == self.weights
         layout = _Layout(taken, [key for key in keys if str(key).lower() in _NESTS])
         if len(self._layouts) < _MOST_LAYOUTS:

@@ -62,19 +62,15 @@ class Curve:
         """What the slice gains. Of thresholds with the same F1, the best is the highest."""
         gold, steps = self.gold, _merged(self.steps)
         is_unranked = len(steps) == 1 and steps[0][0] == inf
-        scores = (
-            (2 * hits / (kept + gold), confidence)
-            for confidence, kept, hits in _running(steps)
-            if gold and confidence != inf
-        )
-        best_f1, best_threshold = max(scores, default=(None, None))
+        best_f1, best_threshold = _best_f1(steps, gold)
         if self.negatives is not None:
             _add_the_rest(steps, gold, self.negatives)
-        areas = (step[2] * hits / kept for step, (_, kept, hits) in zip(steps, _running(steps), strict=True) if kept)
-        found = {"average_precision": fsum(areas) / gold if gold else None}
-        found |= {"best_threshold": best_threshold, "best_f1": best_f1}
+        found = {"average_precision": _average_precision(steps, gold)}
+        found["best_threshold"] = best_threshold
+        found["best_f1"] = best_f1
         if self.negatives is not None:
-            found |= {"roc_auc": _roc_auc(steps, gold, self.negatives), "brier": _brier(steps)}
+            found["roc_auc"] = _roc_auc(steps, gold, self.negatives)
+            found["brier"] = _brier(steps)
         if is_unranked:
             found = dict.fromkeys(found)
         return {self.prefix + name: value for name, value in found.items()}
@@ -100,27 +96,66 @@ def _running(steps: Iterable[_Step]) -> Iterator[_Step]:
         yield confidence, kept, hits
 
 
+def _best_f1(steps: Sequence[_Step], gold: int) -> tuple[float | None, float | None]:
+    """The highest F1 at any threshold, and that threshold."""
+    if not gold:
+        return None, None
+    scores = []
+    for confidence, kept, hits in _running(steps):
+        if confidence != inf:
+            scores.append((2 * hits / (kept + gold), confidence))
+    return max(scores, default=(None, None))
+
+
+def _average_precision(steps: Sequence[_Step], gold: int) -> float | None:
+    if not gold:
+        return None
+    areas = []
+    for (_, _, new_hits), (_, kept, hits) in zip(steps, _running(steps), strict=True):
+        if kept:
+            areas.append(new_hits * hits / kept)
+    return fsum(areas) / gold
+
+
 def _add_the_rest(steps: list[_Step], positives: int, negatives: int) -> None:
     """The answers that were not given come last: at a confidence of 0, unless others are below that."""
-    predictions = positives + negatives - sum(step[1] for step in steps)
-    rest = (-inf if steps and steps[-1][0] < 0 else 0.0), predictions, positives - sum(step[2] for step in steps)
-    steps[-1:] = _merged([*steps[-1:], rest])
+    predictions_left = positives + negatives
+    hits_left = positives
+    for _, predictions, hits in steps:
+        predictions_left -= predictions
+        hits_left -= hits
+    confidence = 0.0
+    if steps and steps[-1][0] < 0:
+        confidence = -inf
+    steps[-1:] = _merged([*steps[-1:], (confidence, predictions_left, hits_left)])
 
 
 def _roc_auc(steps: Sequence[_Step], positives: int, negatives: int) -> float | None:
     """The chance that a positive outranks a negative, where a tie counts as half."""
-    pairs = zip(steps, _running(steps), strict=True)
-    doubled = sum((predictions - hits) * (2 * total[2] - hits) for (_, predictions, hits), total in pairs)
-    return doubled / (2 * positives * negatives) if positives and negatives else None
+    if not positives or not negatives:
+        return None
+    doubled = hits_above = 0
+    for _, predictions, hits in steps:
+        doubled += (predictions - hits) * (2 * hits_above + hits)
+        hits_above += hits
+    return doubled / (2 * positives * negatives)
 
 
 def _brier(steps: Sequence[_Step]) -> float | None:
     """The mean squared error, if the confidences are probabilities. A prediction without one is taken as certain."""
-    rated = [(1.0 if confidence == inf else confidence, count, hits) for confidence, count, hits in steps if count]
-    if not rated or not all(0 <= step[0] <= 1 for step in rated):
+    errors = []
+    total = 0
+    for confidence, predictions, hits in steps:
+        if not predictions:
+            continue
+        p = 1.0 if confidence == inf else confidence
+        if not 0 <= p <= 1:
+            return None
+        errors.append(hits * (1 - p) * (1 - p) + (predictions - hits) * p * p)
+        total += predictions
+    if not errors:
         return None
-    errors = fsum(hits * (1 - p) * (1 - p) + (count - hits) * p * p for p, count, hits in rated)
-    return errors / sum(step[1] for step in rated)
+    return fsum(errors) / total
 
 
 def with_ranks(task: Task, tally: Tally, case: Any, prediction: Any, options: Options) -> Tally:

@@ -28,7 +28,9 @@ def curve_tables(curves: Sequence[Curve], metrics: Mapping[str, Any]) -> list[Ta
     for curve in shown[:_MAX_ROWS]:
         figures = slice_at(metrics, curve.path)
         *scores, threshold = (figures.get(curve.prefix + key) for key in keys)
-        name = " ".join(curve.path[1:] or curve.path) + (f" ({curve.criterion})" if curve.criterion else "")
+        name = " ".join(curve.path[1:] or curve.path)
+        if curve.criterion:
+            name += f" ({curve.criterion})"
         # A threshold keeps its digits, since a rounded one would keep other predictions.
         rows.append([name, *scores, None if threshold is None else repr(threshold)])
     note = "A threshold that is chosen on a test set flatters the system. Choose it on other data."
@@ -39,8 +41,11 @@ def curve_tables(curves: Sequence[Curve], metrics: Mapping[str, Any]) -> list[Ta
 
 def curve_alarms(curves: Sequence[Curve]) -> list[str]:
     """Whether predictions lack the confidence that a curve needs."""
-    if all(step[0] is not None for curve in curves for step in curve.steps):
+    is_given: set[bool] = set()
+    for curve in curves:
+        is_given.update(confidence is not None for confidence, _, _ in curve.steps)
+    if False not in is_given:
         return []
-    if any(step[0] is not None for curve in curves for step in curve.steps):
+    if True in is_given:
         return ["Some predictions have no confidence. The curves count them at every threshold."]
     return ["No prediction has a confidence, so there is no curve. Give each one a number under `confidence`."]

@@ -86,7 +86,9 @@ def _check_task(task: Task) -> None:
     if getattr(task.parts, "scoring", None):
         written |= {"extract", "summarise"}
     is_driven = written & {"extract", "read_predictions"} or getattr(task.parts, "prediction_files", None)
-    needed = ["case_digest", "summarise", *([] if is_driven else ["given", "check"])]
+    needed = ["case_digest", "summarise"]
+    if not is_driven:
+        needed += ["given", "check"]
     missing = [name for name in needed if name not in written]
     if missing:
         raise UsageError(f"The task {task.name} must define {' and '.join(missing)}.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, Literal, TypeAlias, get_args
 
 from attrs import field, frozen
@@ -72,14 +73,20 @@ def resolve_options(declared: Iterable[Option], given: Options) -> dict[str, Any
     settled = {}
     for option in declared:
         value = given.get(option.name)
-        value = option.default if value is None else value
-        settled[option.name] = None if value is None else _read(option, value)
+        if value is None:
+            value = option.default
+        if value is not None:
+            value = _read(option, value)
+        settled[option.name] = value
     return settled
 
 
 def recorded_options(declared: Iterable[Option], values: Options) -> dict[str, Any]:
     """The values that may enter a report."""
-    private = {o.name for o in declared if o.kind in ("path", "address", "secret") or not o.affects_result}
+    private = set()
+    for option in declared:
+        if option.kind in ("path", "address", "secret") or not option.affects_result:
+            private.add(option.name)
     return {name: value for name, value in values.items() if name not in private and value is not None}
 
 
@@ -101,21 +108,38 @@ def _convert(kind: str, given: Any) -> Any:
     if kind == "flag":
         return _FLAGS.get(str(given).strip().lower())
     if kind in ("integer", "number"):
-        try:
-            number = int(str(given)) if kind == "integer" else float(str(given))
-            return number if math.isfinite(number) else None
-        except (ValueError, OverflowError):
-            return None
+        return _as_number(int if kind == "integer" else float, given)
     if kind == "list":
-        names = str(given).split(",") if type(given) is int or isinstance(given, str) else given
-        if isinstance(names, Mapping):
-            names = [f"{key}:{value}" for key, value in names.items()]
-        if not isinstance(names, list | tuple | set | frozenset) or not all(isinstance(n, str) for n in names):
-            return None
-        return [name.strip() for name in names if name.strip()] or None
+        return _as_names(given)
     if kind == "path" and isinstance(given, str | os.PathLike):
-        return os.path.abspath(os.path.expanduser(given)) if os.fspath(given) else None
+        if not os.fspath(given):
+            return None
+        return os.path.abspath(os.path.expanduser(given))
     return given if isinstance(given, str) else None
+
+
+def _as_number(kind: type[float], given: Any) -> float | None:
+    with suppress(ValueError, OverflowError):
+        number = kind(str(given))
+        if math.isfinite(number):
+            return number
+    return None
+
+
+def _as_names(given: Any) -> list[str] | None:
+    if type(given) is int or isinstance(given, str):
+        given = str(given).split(",")
+    elif isinstance(given, Mapping):
+        given = [f"{key}:{value}" for key, value in given.items()]
+    if not isinstance(given, list | tuple | set | frozenset):
+        return None
+    names = []
+    for name in given:
+        if not isinstance(name, str):
+            return None
+        if name.strip():
+            names.append(name.strip())
+    return names or None
 
 
 def _choose(option: Option, name: str) -> str:

@@ -8,7 +8,8 @@ from typing import Any
 
 from attrs import asdict, frozen
 
-from benchreg._io.digest import report_digest
+from benchreg._io.digest import report_digest, short_digest
+from benchreg._io.wording import format_value
 
 SCHEMA_VERSION = 1
 #: The key of a report's metadata that has, for each attribute of `--by`, a digest of which case is in which group.
@@ -48,8 +49,11 @@ class BenchmarkReport:
 
         `slice` is the dotted path that leads to the figure, such as "overall". A list counts as its length.
         """
-        named, figures = {"suite": self.suite, "model_name": self.model_name}, _figures(self.to_dict()["metrics"], ())
-        return [{**named, "slice": ".".join(path), "metric": name, "value": value} for path, name, value in figures]
+        named = {"suite": self.suite, "model_name": self.model_name}
+        rows = []
+        for path, name, value in _figures(self.to_dict()["metrics"], ()):
+            rows.append({**named, "slice": ".".join(path), "metric": name, "value": value})
+        return rows
 
     def figures(self) -> dict[str, Any]:
         """Every figure by its dotted path, such as "overall.recall". A list counts as its length."""
@@ -63,13 +67,18 @@ class BenchmarkReport:
         if "task" in metadata:
             parts.append(f"task:{metadata['task']}@{metadata.get('task_version')}")
         for name, value in sorted(metadata.get("options", {}).items()):
-            parts.append(f"{name}={','.join(map(str, value)) if isinstance(value, list) else value}")
+            if isinstance(value, list):
+                value = format_value(value)
+            parts.append(f"{name}={value}")
         if WEIGHTS in metadata:
-            parts.append(f"weights:{metadata[WEIGHTS]['digest'].partition(':')[2][:8]}")
-        version = metadata.get("extractor_version")
-        parts.append(f"system:{self.model_name}" + (f"@{version}" if version else ""))
-        for label, key in (("cases", "fixture"), ("predictions", "prediction"), ("report", "report")):
-            parts.append(f"{label}:{metadata[f'{key}_digest'].partition(':')[2][:8]}")
+            parts.append(f"weights:{short_digest(metadata[WEIGHTS]['digest'])}")
+        system = f"system:{self.model_name}"
+        if metadata.get("extractor_version"):
+            system += f"@{metadata['extractor_version']}"
+        parts.append(system)
+        parts.append(f"cases:{short_digest(metadata['fixture_digest'])}")
+        parts.append(f"predictions:{short_digest(metadata['prediction_digest'])}")
+        parts.append(f"report:{short_digest(metadata['report_digest'])}")
         return "|".join(parts)
 
     def is_reproduced_by(self, new: BenchmarkReport) -> bool:

@@ -15,7 +15,7 @@ from benchreg._errors import PluginMistake
 from benchreg._io.digest import HASH_BYTES, PREFIX, canonical_json, digest, digest_of_digests
 
 _DIGEST_LENGTH = len(PREFIX) + 2 * HASH_BYTES
-# As `id`, which is slower because it raises an audit event.
+# This tells objects apart as `id` does, and is quicker because it raises no audit event.
 _address = object.__hash__
 _UNSOUND = "a tally's counts must map text to int, its rows must be JSON data, and digests must come from `digest`"
 
@@ -60,10 +60,11 @@ class Labels(NamedTuple):
 class ResultSet(Sequence[CaseResult]):
     """Case results in the order of their digests, whatever the order of adding.
 
-    A case is known here by its index in the order of adding. It takes its two raw hashes, the number of its tally
-    and its place in the order of loading. Equal tallies are kept once. Equal cases are listed by their IDs, or else
-    their places, so that runs pair by ID. Sums take them in the order of their predictions' digests, so that a report
-    depends on neither.
+    Results are held by column, and a case's index is its place in the order of adding. The columns are its two raw
+    hashes, the number of its tally, and its place in the order of loading. Equal tallies are kept once.
+
+    Equal cases are listed by their IDs, or else by their places, so that runs pair by ID. Rows are summed in the order
+    of the cases' and predictions' digests, so that a report depends on neither IDs nor places.
     """
 
     def __init__(self) -> None:

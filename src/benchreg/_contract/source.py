@@ -23,7 +23,7 @@ _ID = r"[!-~\xc0-\u024f]{1,100}|(?=.{1,24}\Z)(?=\D*\d)[\w#./-]+(?: [\w#./-]+)?"
 
 
 def shown_id(text: str) -> str:
-    """The text if it looks like an ID, for a fault's `detail`. Else "", since note text can end up in any column."""
+    """The text if it looks like an ID, for a fault's `detail`. Else "", since source text can end up in any column."""
     return text if re.fullmatch(_ID, text) else ""
 
 
@@ -54,9 +54,9 @@ class Source:
     `cluster` is the name that `--cluster` gave. `extractor_name` is the extractor's own, whatever `--label` says.
     `extractor_options` are those that the report records, with the extractor's `identity`.
 
-    In `shared` the reader of the cases leaves things for the reader of
-    the predictions, and a function for each thing that an extractor may name in its `needs`. In `encodings` it may
-    name the codec of a JSON file that ships with its plugin, which then needs no detection.
+    In `shared` the reader of the cases leaves things for the reader of the predictions, and a function for each thing
+    that an extractor may name in its `needs`. In `encodings` it may name the codec of a JSON file that ships with its
+    plugin, which then needs no detection.
 
     `is_pinned` says that `path` is a public suite's split, so that every file in it is meant to be read.
 
@@ -165,8 +165,8 @@ class Source:
         """Record how an input was read. A run says it in brief, and `validate` in full. It never enters a report.
 
         `name` is the input, such as "gold", and calls with one name add up. `format` is fixed words, such as "CSV".
-        `roles` gives the heading or key, or several, that fills each role: `{"id": "note_id"}`. `left_out` gives, for
-        a noun in the singular, the names of what was not read or their number: `{"column": ["ward"], "relation": 12}`.
+        `roles` gives the heading or key, or several, that fills each role: `{"id": "case_id"}`. `left_out` gives, for
+        a noun in the singular, the names of what was not read or their number: `{"column": ["site"], "relation": 12}`.
 
         A name is shown only if it looks like a heading, and is otherwise counted. One that fills a role is not left
         out. `file`, and the names under the noun "file", are shown by `validate` alone.

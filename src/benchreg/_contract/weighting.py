@@ -46,7 +46,9 @@ def weighted_metrics(task: Task, summarise: _Summarise, total: Tally, parts: Par
             # The task needs whole numbers.
             weighted = once_and_twice(_repeats(parts, units), sums)
     metrics: dict[str, Any] = _merged(*sample, *weighted)
-    for curve in weighted_curves(task, summarise, total, parts) if has_curves else ():
+    if not has_curves:
+        return metrics
+    for curve in weighted_curves(task, summarise, total, parts):
         if slice_at(metrics, curve.path) is not None:
             slice_at(metrics, curve.path).update(curve.figures())
     return metrics
@@ -76,8 +78,8 @@ def _curves_by_steps(task: Task, summarise: _Summarise, total: Tally, parts: Par
 
     ranked = list(total.rows[CURVE])
     found = curves(ranked)
-    sizes = [[(curve.gold, curve.negatives) for curve in each] for each in (found, curves(ranked * 2))]
-    if sizes[0] != sizes[1] or any(step[1] or step[2] for curve in curves([]) for step in curve.steps):
+    sizes_follow_rows = _sizes(found) != _sizes(curves(ranked * 2))
+    if sizes_follow_rows or _has_steps(curves([])):
         return None
     steps: dict[Any, list[tuple[float | None, int, int]]] = {(curve.path, curve.prefix): [] for curve in found}
     for weight, tally in zip(weights, sums, strict=True):
@@ -86,6 +88,18 @@ def _curves_by_steps(task: Task, summarise: _Summarise, total: Tally, parts: Par
             for confidence, predictions, hits in curve.steps:
                 steps[curve.path, curve.prefix].append((confidence, predictions * times, hits * times))
     return [evolve(curve, steps=steps[curve.path, curve.prefix]) for curve in found]
+
+
+def _sizes(curves: Sequence[Curve]) -> list[tuple[int, int | None]]:
+    return [(curve.gold, curve.negatives) for curve in curves]
+
+
+def _has_steps(curves: Sequence[Curve]) -> bool:
+    for curve in curves:
+        for _, predictions, hits in curve.steps:
+            if predictions or hits:
+                return True
+    return False
 
 
 def _exact_weights(parts: Parts) -> list[Fraction]:
@@ -110,7 +124,8 @@ def _repeats(parts: Parts, units: Sequence[str]) -> list[Fraction]:
     weights = whole_weights([weight for weight, _ in parts])
     repeats = 0
     for weight, (_, tally) in zip(weights, parts, strict=True):
-        repeats += weight * max(1, sum(len(tally.rows.get(unit, ())) for unit in units))
+        row_count = sum(len(tally.rows.get(unit, ())) for unit in units)
+        repeats += weight * max(1, row_count)
     if repeats > _MOST_REPEATS:
         cause = f"this task needs whole weights, and making them whole would take over {_MOST_REPEATS:,} repeats"
         raise Refusal("weights_too_fine", cause, "round the weights to fewer digits")
@@ -127,7 +142,8 @@ def _weighted_sum(total: Tally, weights: Sequence[Fraction], sums: Sequence[Tall
         for name, count in tally.counts.items():
             scaled[name] += count * times
         for unit in units:
-            rows[unit] += [row for row in tally.rows.get(unit, ()) for _ in range(times)]
+            for row in tally.rows.get(unit, ()):
+                rows[unit] += [row] * times
     counts: Any = WeightedCounts()
     counts.sample = total.counts
     for name, count in sorted(scaled.items()):
@@ -140,7 +156,10 @@ def _merged(sample: Any, sample_twice: Any, weighted: Any, weighted_twice: Any) 
     others = sample_twice, weighted, weighted_twice
     if isinstance(sample, dict):
         mappings = [other if isinstance(other, dict) else {} for other in others]
-        return {key: _merged(value, *(other.get(key) for other in mappings)) for key, value in sample.items()}
+        merged = {}
+        for key, value in sample.items():
+            merged[key] = _merged(value, *(other.get(key) for other in mappings))
+        return merged
     if isinstance(sample, list):
         if all(isinstance(other, list) and len(other) == len(sample) for other in others):
             return [_merged(*entries) for entries in zip(sample, *others, strict=True)]

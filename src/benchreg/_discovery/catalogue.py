@@ -75,7 +75,9 @@ class ResolvedSuite:
         """The options for reading `--predictions`."""
         own = list(self.task.prediction_options)
         taken = {option.name for option in (*own, *self.task.system_options, *self.declared_options)}
-        return own if PREDICTION_ROWS.name in taken else [*own, PREDICTION_ROWS]
+        if PREDICTION_ROWS.name not in taken:
+            own.append(PREDICTION_ROWS)
+        return own
 
     @property
     def declared_options(self) -> list[Option]:
@@ -90,10 +92,13 @@ class ResolvedSuite:
     @property
     def needs(self) -> Literal["fetch", "--data"] | None:
         """What it takes before it can be run, if anything."""
-        if self.splits:
-            places = [place for files in self.splits.values() for place in cached_files(files).items()]
-            return None if all(is_cached(*place) for place in places) else "fetch"
-        return "--data" if self.suite.needs_data and self.data is None else None
+        for files in self.splits.values():
+            for file, path in cached_files(files).items():
+                if not is_cached(file, path):
+                    return "fetch"
+        if not self.splits and self.suite.needs_data and self.data is None:
+            return "--data"
+        return None
 
 
 @frozen(eq=False)
@@ -169,7 +174,9 @@ def _team_suites(choice: RegistryChoice) -> tuple[Path | None, dict[str, Declare
             ancestry(name, every_suite)
         except Refusal as refusal:
             raise Refusal(refusal.code, refusal.cause + installed().failure_hint(), refusal.mend) from None
-    return None if registry.bundled else path, suites
+    if registry.bundled:
+        return None, suites
+    return path, suites
 
 
 def _resolve(name: str, suites: Mapping[str, Declared]) -> ResolvedSuite:
@@ -235,17 +242,27 @@ def _with_entry(base: ResolvedSuite, entry: Entry, home: Path | None) -> Resolve
     if entry.data or entry.splits:
         # What was said of the other data does not hold for these.
         base = evolve(base, data=None, splits={}, results=(), licence=None, citation=None, labelled_by=None)
-    results = [evolve(result, report=result.report and str(located(result.report))) for result in entry.results]
+    results = list(base.results)
+    for result in entry.results:
+        if result.report:
+            result = evolve(result, report=str(located(result.report)))
+        results.append(result)
+    card = base.card
+    if entry.extends and (entry.data or entry.splits):
+        card = base.card_with_data
     # A public suite's card describes its own splits, and not the data that a run is given in their place.
     given_data = entry.card_with_data if entry.splits else {**entry.card, **entry.card_with_data}
+    predictions = located(entry.predictions)
+    if not (predictions or entry.extractor):
+        predictions = base.predictions
     return evolve(
         base,
         summary=entry.summary or base.summary,
-        card=evolve(base.card_with_data if (entry.data or entry.splits) and entry.extends else base.card, **entry.card),
+        card=evolve(card, **entry.card),
         card_with_data=evolve(base.card_with_data, **given_data),
         extractor=entry.extractor or base.extractor,
         data=located(entry.data) or base.data,
-        predictions=located(entry.predictions) or (None if entry.extractor else base.predictions),
+        predictions=predictions,
         options={**base.options, **entry.options},
         max_cases=entry.max_cases or base.max_cases,
         attributes=located(entry.attributes) or base.attributes,
@@ -259,6 +276,6 @@ def _with_entry(base: ResolvedSuite, entry: Entry, home: Path | None) -> Resolve
         licence=entry.licence or base.licence,
         citation=entry.citation or base.citation,
         labelled_by=entry.labelled_by or base.labelled_by,
-        results=[*base.results, *results],
+        results=results,
         home=home,
     )

@@ -17,8 +17,8 @@ from benchreg._discovery.data_files import WRITTEN, data_files, file_version, li
 from benchreg._discovery.locations import is_users
 from benchreg._io.digest import file_hash
 
-#: Each module's path from the extractor's folder, and its version, by its name. A file that was run without being
-#: imported stands under its path, as does a file of data, and a folder of code, whose version is that of its list.
+#: The files behind an extractor: by name, each one's path from the extractor's folder and its version. A module has
+#: its own name. Any other file, and a folder of code, has its path as its name. A folder's version is that of its list.
 Sources: TypeAlias = dict[str, tuple[str, str]]
 
 #: Begins the version of a file of which this process may hold an earlier content. No other process shares it.
@@ -210,7 +210,8 @@ def find_file(name: str, path: list[str] | None = None) -> str | None:
 def _version_on_disk(path: str) -> str:
     """The hash of the names of a folder's Python files."""
     with suppress(OSError):
-        return hashlib.sha256(ascii(sorted(n for n in os.listdir(path) if n.endswith(".py"))).encode()).hexdigest()
+        names = sorted(name for name in os.listdir(path) if name.endswith(".py"))
+        return hashlib.sha256(ascii(names).encode()).hexdigest()
     return ""
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from benchreg._discovery.code import NAMED, Sources, find_file, was_loaded_earlier
 from benchreg._discovery.data_files import WRITTEN
 from benchreg._discovery.locations import is_users
-from benchreg._discovery.module_source import imported_names
+from benchreg._discovery.module_source import imported_names, package_of
 from benchreg._discovery.plugins import installed
 from benchreg._discovery.system import System
 from benchreg._io.digest import digest, file_hash
@@ -45,9 +45,13 @@ class _Code:
     """The files behind a system. Reading one that is no longer as the run loaded it raises ValueError."""
 
     def __init__(self, system: System, loaded: Sources) -> None:
-        places = {name: os.path.normpath(system.home / path) for name, (path, _) in loaded.items()}
-        self._files = {name: file for name, file in places.items() if _is_code(name, file, loaded[name][1])}
-        self._versions = {file: loaded[name][1] for name, file in self._files.items()}
+        self._files: dict[str, str] = {}
+        self._versions: dict[str, str] = {}
+        for name, (path, version) in loaded.items():
+            file = os.path.normpath(system.home / path)
+            if _is_code(name, file, version):
+                self._files[name] = file
+                self._versions[file] = version
         self._roots, self._home = system.modules, system.home
         self._own = {_top(name) for name in self._roots}
         self._plugins = {_top(plugin.module) for plugin in installed().plugins.values()}
@@ -70,18 +74,25 @@ class _Code:
                 continue
             content = self._read(file)
             # The extractor's own file may have any name. Those of the others say which is imported where.
-            yield f"{'' if name in self._roots else name} {_hash(content)}"
-            if file.endswith(".py"):
-                nodes = [*ast.walk(ast.parse(content))]
-                package = name if file.endswith("__init__.py") else name.rpartition(".")[0]
-                imported = [each for node in nodes for each in imported_names(node, package)]
-                words = {*map(_top, imported), *(node.id for node in nodes if isinstance(node, ast.Name))}
-                loads_freely |= bool(words & _LOADERS)
-                texts |= {node.value for node in nodes if isinstance(node, ast.Constant) and type(node.value) is str}
-                waiting += [package, *imported]
+            shown_name = "" if name in self._roots else name
+            yield f"{shown_name} {_hash(content)}"
+            if not file.endswith(".py"):
+                continue
+            package = package_of(name, file)
+            waiting.append(package)
+            for node in ast.walk(ast.parse(content)):
+                for imported in imported_names(node, package):
+                    waiting.append(imported)
+                    loads_freely |= _top(imported) in _LOADERS
+                if isinstance(node, ast.Name) and node.id in _LOADERS:
+                    loads_freely = True
+                elif isinstance(node, ast.Constant) and type(node.value) is str:
+                    texts.add(node.value)
         if loads_freely:
-            others = {file for name, file in self._files.items() if _top(name) not in self._plugins} - seen
-            yield from (_hash(self._read(file)) for file in others if self._may_be_its_own(file, texts))
+            others = {file for name, file in self._files.items() if _top(name) not in self._plugins}
+            for file in others - seen:
+                if self._may_be_its_own(file, texts):
+                    yield _hash(self._read(file))
 
     def _may_be_its_own(self, file: str, texts: set[str]) -> bool:
         """What a notebook had loaded from other folders is not the extractor's, unless the extractor names it."""
@@ -95,18 +106,22 @@ class _Code:
         if not name or _top(name) == "benchreg":
             return None
         file = self._files.get(name) or getattr(sys.modules.get(name), "__file__", None) or find_file(name)
-        is_wanted = file and (_top(name) in self._own | self._plugins or is_users(file))
-        return os.path.abspath(file) if file and is_wanted and os.path.isfile(file) else None
+        if not file or not os.path.isfile(file):
+            return None
+        if _top(name) in self._own | self._plugins or is_users(file):
+            return os.path.abspath(file)
+        return None
 
     def _whole_plugin(self, file: Path) -> Iterator[str]:
         """Plugins name their parts in strings, which no reading of imports would follow."""
-        for path in file.parent.rglob("*") if file.stem == "__init__" else [file]:
+        paths = file.parent.rglob("*") if file.stem == "__init__" else [file]
+        for path in paths:
             if path.suffix in _PLUGIN_FILES and path.is_file():
                 yield f"{path.relative_to(file.parent).as_posix()} {_hash(self._read(str(path)))}"
 
     def _read(self, file: str) -> bytes:
         content = Path(file).read_bytes()
-        if not self._versions.get(file, "").endswith(hashlib.sha256(content).hexdigest()) and file in self._versions:
+        if file in self._versions and not self._versions[file].endswith(hashlib.sha256(content).hexdigest()):
             raise ValueError
         return content
 
@@ -118,7 +133,10 @@ def _is_code(name: str, file: str, version: str) -> bool:
 
 
 def _data_hash(file: str) -> str:
-    content_hash = file_hash(file) if os.path.getsize(file) > _MAX_TEXT_BYTES else _hash(Path(file).read_bytes())
+    if os.path.getsize(file) > _MAX_TEXT_BYTES:
+        content_hash = file_hash(file)
+    else:
+        content_hash = _hash(Path(file).read_bytes())
     return f"{os.path.basename(file)} {content_hash}"
 
 

@@ -40,7 +40,11 @@ def fetch(
     splits = {name: cached_files(files) for name, files in show_suite(suite, registry=registry).splits.items()}
     if not splits:
         raise UsageError(f"The suite {suite} has no files to fetch. `benchreg show {suite}` says what data it takes.")
-    missing = [(file, path) for files in splits.values() for file, path in files.items() if not is_cached(file, path)]
+    missing = []
+    for files in splits.values():
+        for file, path in files.items():
+            if not is_cached(file, path):
+                missing.append((file, path))
     for _, path in missing:
         _prepare(path.parent)
     if folder is not None:
@@ -86,17 +90,15 @@ def _other_bytes(file: PinnedFile) -> Refusal:
 def _copy(folder: Path, wanted: Sequence[tuple[PinnedFile, Path]]) -> None:
     if not os.path.isdir(folder):
         raise UsageError(f"--from takes a folder, and {folder} is none.")
-    left, names = list(wanted), set()
+    left = list(wanted)
+    names = set()
     for root, _, files in os.walk(folder):
-        for found in (Path(root, name) for name in files if left):
-            names.add(found.name)
+        for name in files:
+            if not left:
+                break
+            names.add(name)
             with suppress(OSError):
-                if found.is_file() and any(file.bytes in (None, found.stat().st_size) for file, _ in left):
-                    sha = file_hash(found)
-                    for file, path in [each for each in left if each[0].sha256.lower() == sha]:
-                        with found.open("rb") as content:
-                            _store(file, content, path)
-                        left.remove((file, path))
+                _copy_if_wanted(Path(root, name), left)
         if not left:
             return
     cause = f"no file under {folder} has the pinned bytes of {', '.join(file.name for file, _ in left)}"
@@ -104,6 +106,19 @@ def _copy(folder: Path, wanted: Sequence[tuple[PinnedFile, Path]]) -> None:
     if any(file.name in names for file, _ in left):
         fix = "a file of that name has other bytes: copy it again, neither unpacked nor with its line ends converted"
     raise Refusal("files_not_found", cause, fix)
+
+
+def _copy_if_wanted(found: Path, left: list[tuple[PinnedFile, Path]]) -> None:
+    """Store a file as each of those that are `left` whose bytes it has, and take them off that list."""
+    sizes = {file.bytes for file, _ in left}
+    if not found.is_file() or sizes.isdisjoint([None, found.stat().st_size]):
+        return
+    found_hash = file_hash(found)
+    for file, path in list(left):
+        if file.sha256.lower() == found_hash:
+            with found.open("rb") as content:
+                _store(file, content, path)
+            left.remove((file, path))
 
 
 class _Receiver:

@@ -103,7 +103,7 @@ def _note_reloads() -> None:
 
 
 def unload_extractor_modules(home: Path, module: str = "") -> None:
-    """Forget what came in with an extractor of another folder or with paths of its own, which this one must not get."""
+    """Unload what the last extractor brought in, if it came from another folder or added to the import path."""
     if _last.home is None:
         return
     is_other_module = module not in ("", _last.module)
@@ -131,8 +131,11 @@ def refuse_edited(edited: str, module: str) -> NoReturn:
 def _edited_modules(roots: Iterable[str]) -> list[str]:
     """The modules behind these, by their imports or by earlier runs, that differ from their files."""
     loaded = user_modules()
-    edited = [name for name, file in loaded.items() if was_written_lately(file) or UNKNOWN in versions.get(file, "")]
-    edited = [name for name in edited if is_edited(loaded[name], name)]
+    edited = []
+    for name, file in loaded.items():
+        may_differ = was_written_lately(file) or UNKNOWN in versions.get(file, "")
+        if may_differ and is_edited(file, name):
+            edited.append(name)
     if not edited:
         return []
     roots = set(roots)
@@ -212,9 +215,17 @@ def _forget_namesakes(name: str, home: Path) -> None:
     namesakes = [other for other, file in tops.items() if _is_another(other, file, home)]
     if not namesakes:
         return
-    roots = {other: Path(file).parents[file.endswith("__init__.py")] for other, file in tops.items()}
-    folders = {home, *(roots[other] for other in namesakes)}
-    _forget({name.partition(".")[0], *_last.packages, *(other for other, root in roots.items() if root in folders)})
+    roots = {other: _import_root(file) for other, file in tops.items()}
+    folders = {home, *map(roots.get, namesakes)}
+    neighbours = [other for other, root in roots.items() if root in folders]
+    _forget({name.partition(".")[0], *_last.packages, *neighbours})
+
+
+def _import_root(file: str) -> Path:
+    """The folder from which a top-level module or package was imported."""
+    if file.endswith("__init__.py"):
+        return Path(file).parent.parent
+    return Path(file).parent
 
 
 def _is_another(name: str, file: str | None, home: Path) -> bool:
@@ -232,8 +243,9 @@ def _forget(packages: set[str]) -> None:
             if versions.pop(file, None) != file_hash(file):
                 with suppress(OSError):
                     os.unlink(getattr(module, "__cached__", None) or "")
-    for name in [name for name, module in sys.modules.items() if name.partition(".")[0] in packages]:
-        if getattr(sys.modules[name], "__file__", None) is None:
+    # Namespace packages have no file.
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] in packages and getattr(module, "__file__", None) is None:
             del sys.modules[name]
 
 

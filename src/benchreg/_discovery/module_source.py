@@ -27,6 +27,13 @@ def parse_module(file: str) -> ast.Module:
     return ast.Module([], [])
 
 
+def package_of(module: str, file: str) -> str:
+    """The package from which a module's relative imports start."""
+    if file.endswith("__init__.py"):
+        return module
+    return module.rpartition(".")[0]
+
+
 def imported_names(node: ast.AST, package: str) -> list[str]:
     """The modules that a statement in this package may import."""
     if isinstance(node, ast.Import):
@@ -46,7 +53,7 @@ def reachable_modules(roots: Iterable[str], loaded: Mapping[str, str]) -> dict[s
         if name in found or name not in loaded:
             continue
         file = found[name] = loaded[name]
-        package = name if file.endswith("__init__.py") else name.rpartition(".")[0]
+        package = package_of(name, file)
         waiting.append(package)
         for node in ast.walk(parse_module(file)):
             with suppress(ImportError):
@@ -60,6 +67,25 @@ def named_files(file: str, folders: Collection[str], *, is_main: bool = False) -
     This finds what no watch on Python sees: files that native code or a subprocess reads, or that were read before the
     run began. A folder that is named with none of its files, as a model's is, stands for them all.
     """
+    names: set[str] = set()
+    paths = []
+    for word in _words_in_strings(file, is_main):
+        parts = re.split(r"[\\/]", word)
+        names.update(parts)
+        if len(parts) > 1 and "\0" not in word:
+            paths.append(os.path.expanduser(word))
+    patterns = [name for name in names if re.fullmatch(r"[\w-]*\*[\w-]*\.\w+", name)]
+    found = set()
+    for base in {os.path.dirname(file), *folders}:
+        for path in paths:
+            found.add(os.path.abspath(os.path.join(base, path)))
+        found.update(_named_in(base, names, patterns, 0))
+    found.discard(file)
+    return set(filter(_is_data, found))
+
+
+def _words_in_strings(file: str, is_main: bool) -> set[str]:
+    """A module's strings of one line, and their words. The block for a script counts only if it `is_main`."""
     words = set()
     for statement in parse_module(file).body:
         if not is_main and isinstance(statement, ast.If) and "__name__ ==" in ast.unparse(statement.test):
@@ -67,15 +93,7 @@ def named_files(file: str, folders: Collection[str], *, is_main: bool = False) -
         for node in ast.walk(statement):
             if isinstance(node, ast.Constant) and isinstance(node.value, str) and "\n" not in node.value:
                 words.update([node.value, *node.value.split()])
-    paths = {word for word in words if re.search(r"[\\/]", word) and "\0" not in word}
-    names = {part for word in words for part in re.split(r"[\\/]", word)}
-    patterns = [name for name in names if re.fullmatch(r"[\w-]*\*[\w-]*\.\w+", name)]
-    bases = {os.path.dirname(file), *folders}
-    found = {os.path.abspath(os.path.join(base, os.path.expanduser(path))) for base in bases for path in paths}
-    for base in bases:
-        found.update(_named_in(base, names, patterns, 0))
-    found.discard(file)
-    return {path for path in found if _is_data(path)}
+    return words
 
 
 def _named_in(folder: str, names: Collection[str], patterns: Collection[str], depth: int) -> Iterator[str]:

@@ -1,18 +1,17 @@
-"""What the installed plugins declare, in their hooks and in registries. A task is imported when it is used."""
+"""What the installed plugins declare, in their hooks and in registries."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, NamedTuple, TypeVar
 
 from attrs import Factory, define, evolve
 
 from benchreg._contract.declarations import Command, Extractor, Suite
-from benchreg._contract.task import Task, defines
+from benchreg._contract.task import Task
 from benchreg._discovery.loading import (
     OWN_PACKAGE,
     Plugin,
@@ -23,6 +22,7 @@ from benchreg._discovery.loading import (
     recording_failure,
 )
 from benchreg._discovery.registry import Entry, Template, bundled_registry, read_registry, refuse_registry
+from benchreg._discovery.tasks import Tasks, check_scoring, is_same_task
 from benchreg._errors import Refusal, UsageError, log, suggest
 
 T = TypeVar("T")
@@ -58,30 +58,9 @@ class Declared(NamedTuple):
         """The name of its task, which takes no import."""
         if not isinstance(self.task, str):
             return self.task.name
-        return (self.entry.task_name or self.name) if self.brings_task else self.task
-
-
-class Tasks(Mapping[str, tuple[Task, Plugin]]):
-    """Each task with its plugin, by name. One that is declared as "module:Class" is imported when it is looked up."""
-
-    def __init__(self) -> None:
-        self.declared: dict[str, tuple[Task | str, Plugin]] = {}
-
-    def __getitem__(self, name: str) -> tuple[Task, Plugin]:
-        task, plugin = self.declared[name]
-        if isinstance(task, str):
-            task = _import_task(task, name, plugin)
-            self.declared[name] = task, plugin
-        return task, plugin
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.declared
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.declared)
-
-    def __len__(self) -> int:
-        return len(self.declared)
+        if self.brings_task:
+            return self.entry.task_name or self.name
+        return self.task
 
 
 @define(eq=False, repr=False)
@@ -178,8 +157,11 @@ def _add(found: Installed, plugin: Plugin) -> None:
     bundled_file, bundled = bundled_registry()
     is_bundled = found.packages[plugin.name] == OWN_PACKAGE
     own_files = [Path(file) for file in plugin.hook.provide_registry()]
-    parts = [(bundled_file, plugin.folder, bundled.part_of(plugin.name))] if is_bundled else []
-    parts += [(file, file.absolute().parent, read_registry(file)) for file in own_files]
+    parts = []
+    if is_bundled:
+        parts.append((bundled_file, plugin.folder, bundled.part_of(plugin.name)))
+    for file in own_files:
+        parts.append((file, file.absolute().parent, read_registry(file)))
     for file, home, registry in parts:
         for name, entry in registry.suites.items():
             _add_entry(suites, Declared(name, plugin, entry, None, file, home), found.failures)
@@ -216,35 +198,11 @@ def _own_tasks(suites: list[Declared], plugin: Plugin) -> dict[str, Task | str]:
         if not suite.brings_task:
             continue
         first = tasks.setdefault(suite.task_name, suite.task)
-        if not _is_same_task(first, suite.task):
+        if not is_same_task(first, suite.task):
             raise UsageError(f"it has two tasks named {suite.task_name}. Rename one, or give both suites one task.")
         if not isinstance(first, str):
-            _check_scoring(first, plugin)
+            check_scoring(first, plugin)
     return tasks
-
-
-def _is_same_task(one: Task | str, other: Task | str) -> bool:
-    if isinstance(one, str) or isinstance(other, str):
-        return one == other
-    return type(one) is type(other) and vars(one) == vars(other)
-
-
-def _check_scoring(task: Task, plugin: Plugin) -> None:
-    if not (plugin.hook.score.get_hookimpls() or getattr(task.parts, "scoring", None) or defines(task, "score")):
-        raise UsageError(f"its task {task.name} has no score method, and it has no score marked as a hook")
-
-
-def _import_task(reference: str, name: str, plugin: Plugin) -> Task:
-    failures: list[PluginFailure] = []
-    with recording_failure(failures, plugin.name):
-        task: Task = resolve_name(reference)()
-        # A suite checks the declarations of its task.
-        Suite(name, task)
-        if task.name != name:
-            raise UsageError(f"its task {reference} is named {task.name}, so its suite needs that as `task_name`")
-        _check_scoring(task, plugin)
-        return task
-    raise Refusal("registry_invalid", f"the plugin {plugin.name}: {failures[0].cause}", "fix or reinstall the plugin")
 
 
 def _claim_names(
@@ -265,7 +223,8 @@ def _claim_names(
         return False
 
     for name, task in tasks.items():
-        if is_free("task", name, found.tasks.declared[name][1] if name in lost_tasks else None):
+        owner = found.tasks.declared[name][1] if name in lost_tasks else None
+        if is_free("task", name, owner):
             found.tasks.declared[name] = task, plugin
     for suite in suites:
         earlier = found.suites.get(suite.name)

@@ -34,10 +34,11 @@ class PinnedFile:
 
 def pin_problem(files: Sequence[PinnedFile]) -> str | None:
     """What is wrong with the way in which a split is written."""
-    if not all(re.fullmatch(r"https?://[^\s/\[\]]+/\S+", file.address) and file.name for file in files):
-        return "needs an http or https address that ends in a file's name"
-    if not all(re.fullmatch("[0-9a-fA-F]{64}", file.sha256) for file in files):
-        return "needs a sha256 of 64 hexadecimal digits"
+    for file in files:
+        if not (re.fullmatch(r"https?://[^\s/\[\]]+/\S+", file.address) and file.name):
+            return "needs an http or https address that ends in a file's name"
+        if not re.fullmatch("[0-9a-fA-F]{64}", file.sha256):
+            return "needs a sha256 of 64 hexadecimal digits"
     if not files or len({file.name.lower() for file in files}) < len(files):
         return "needs one or more files, each with a name of its own"
     return None
@@ -60,10 +61,17 @@ def is_cached(file: PinnedFile, path: Path) -> bool:
 def _strays(paths: Sequence[Path]) -> list[str]:
     """The other names in a split's folder that a reader might take. A lone file brings only those of its own stem."""
     pinned = {path.name for path in paths}
-    names = [name for name in sorted(os.listdir(paths[0].parent)) if name not in pinned and not name.startswith(".")]
-    if len(paths) == 1:
-        return [name for name in names if Path(name).stem == paths[0].stem]
-    return [name for name in names if name.lower() not in _SYSTEM_FILES]
+    strays = []
+    for name in sorted(os.listdir(paths[0].parent)):
+        if name in pinned or name.startswith("."):
+            continue
+        if len(paths) == 1:
+            may_be_read = Path(name).stem == paths[0].stem
+        else:
+            may_be_read = name.lower() not in _SYSTEM_FILES
+        if may_be_read:
+            strays.append(name)
+    return strays
 
 
 def split_path(suite: str, splits: Mapping[str, Sequence[PinnedFile]], split: str) -> Path:
@@ -73,7 +81,8 @@ def split_path(suite: str, splits: Mapping[str, Sequence[PinnedFile]], split: st
     places = cached_files(splits[split])
     for file, path in places.items():
         if not is_cached(file, path):
-            cause = f"{file.name} {'has changed in' if os.path.exists(path) else 'is not in'} the cache"
+            problem = "has changed in" if os.path.exists(path) else "is not in"
+            cause = f"{file.name} {problem} the cache"
             fix = f"run `benchreg fetch {suite}`, or with no network `benchreg fetch {suite} --from FOLDER`"
             raise Unavailable("data_not_fetched", cause, fix)
     first, *others = places.values()

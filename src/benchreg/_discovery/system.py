@@ -90,9 +90,8 @@ class System:
         if not self.packages - plugins:
             return {}
         loaded = user_modules(self.packages)
-        return reachable_modules(
-            self.modules, {name: file for name, file in loaded.items() if name.partition(".")[0] not in plugins}
-        )
+        outside_plugins = {name: file for name, file in loaded.items() if name.partition(".")[0] not in plugins}
+        return reachable_modules(self.modules, outside_plugins)
 
     def sources(self, *, with_earlier_scripts: bool = True) -> Sources:
         """The user's code that this process has loaded so far, with the system's own packages."""
@@ -109,11 +108,12 @@ class System:
         name = target if isinstance(target, str) else getattr(target, "__qualname__", "")
         is_plain = isinstance(target, FunctionType) and not target.__closure__
         is_plain = is_plain and _if_imported(f"{target.__module__}:{name}") is target
-        if self.plugin or self.declared.version or (files and (self.module or is_plain)):
+        if not (self.plugin or self.declared.version or (files and (self.module or is_plain))):
+            return None
+        if self.module and isinstance(self.choice, str):
             # Closures, partials and instances from one module share a name, so the user's name for it tells them apart.
-            named = self.choice.rpartition(":")[2] if self.module and isinstance(self.choice, str) else name
-            return [named, files, self.plugin and self.plugin.version]
-        return None
+            name = self.choice.rpartition(":")[2]
+        return [name, files, self.plugin and self.plugin.version]
 
     def _file_hashes(self) -> list[str]:
         hashes = []

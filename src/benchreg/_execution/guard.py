@@ -47,7 +47,10 @@ def permitted_address(spelling: str, what: str, *, allow_network: bool, scheme: 
 def is_loopback(host: str) -> bool:
     """Whether a host is this machine's loopback, judged without looking anything up."""
     number = _as_number(host)
-    return host == "localhost" if number is None else (getattr(number, "ipv4_mapped", None) or number).is_loopback
+    if number is None:
+        return host == "localhost"
+    as_ipv4 = getattr(number, "ipv4_mapped", None)
+    return (as_ipv4 or number).is_loopback
 
 
 def _as_number(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
@@ -65,8 +68,10 @@ class Guard:
         self._lifted = lifted
         self._host, self._port = endpoint or ("", 0)
         self._hosts = {self._host} if endpoint else set()
-        if self._host in ("localhost", "127.0.0.1", "::1"):
-            self._hosts |= {"localhost", "127.0.0.1", "::1"} if self._host == "localhost" else {"localhost"}
+        if self._host == "localhost":
+            self._hosts |= {"127.0.0.1", "::1"}
+        elif self._host in ("127.0.0.1", "::1"):
+            self._hosts.add("localhost")
 
     def __enter__(self) -> None:
         if not self._lifted:
@@ -80,8 +85,11 @@ class Guard:
         """Whether this guard lets a socket event through."""
         if event in _SENDS:
             return host in self._hosts and port == self._port
-        # These are answered without asking a name server.
-        return is_loopback(host) or (event in _LOOKUPS and (host in self._hosts or not host or bool(_as_number(host))))
+        if is_loopback(host):
+            return True
+        # Apart from the endpoint's, only lookups that need no name server are let through.
+        needs_no_server = not host or _as_number(host) is not None
+        return event in _LOOKUPS and (host in self._hosts or needs_no_server)
 
     def learn(self, host: str, answers: list[Any]) -> None:
         """Take the numbers that the endpoint's name stands for as the endpoint."""
@@ -90,7 +98,9 @@ class Guard:
 
 
 def _host_text(host: object) -> str:
-    return (host.decode("ascii", "replace") if isinstance(host, bytes | bytearray) else str(host or "")).lower()
+    if isinstance(host, bytes | bytearray):
+        host = host.decode("ascii", "replace")
+    return str(host or "").lower()
 
 
 class _Watch:
@@ -140,7 +150,9 @@ class _Watch:
                 return
             host, port = address[:2]
         else:
-            host, port = arguments[0][0] if isinstance(arguments[0], tuple) else arguments[0], None
+            host, port = arguments[0], None
+            if isinstance(host, tuple):
+                host = host[0]
         if guards and not any(guard.allows(event, _host_text(host), port) for guard in guards):
             for guard in guards:
                 guard.blocked += 1

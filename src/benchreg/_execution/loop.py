@@ -134,7 +134,8 @@ class Loop:
 
         if self._config.debug:
             printers.unmask()
-        with self._guard, printers.masked(tell if has_text and not self._config.debug else None), ExitStack() as stack:
+        listener = tell if has_text and not self._config.debug else None
+        with self._guard, printers.masked(listener), ExitStack() as stack:
             stack.enter_context(listening(CODE_LISTENERS | data_files.listeners))
             # A program that is started while the extractor loads may be sent text later.
             if not self._config.debug:
@@ -176,7 +177,8 @@ class Loop:
             else:
                 checked = [(self._extract_one(self._extractor, step[0][1], self._config.options), counters)]
         except BaseException as error:
-            where = f"{'in the batch from' if self._batch_size else 'at'} {self._task.case_noun} {step[0][0] + 1}"
+            first_case = f"{self._task.case_noun} {step[0][0] + 1}"
+            where = f"in the batch from {first_case}" if self._batch_size else f"at {first_case}"
             failure = self._masked(error, where)
         else:
             if SAVED_RESPONSES not in counters.usage:
@@ -214,7 +216,10 @@ class Loop:
 
         failure, running = None, 0
         while True:
-            for step in islice(steps, 0 if failure or time.monotonic() > deadline else self._concurrency - running):
+            free = self._concurrency - running
+            if failure or time.monotonic() > deadline:
+                free = 0
+            for step in islice(steps, free):
                 threading.Thread(target=work, args=[step], daemon=True).start()
                 running += 1
             if not running:

@@ -42,6 +42,11 @@ def report_digest(report: Mapping[str, Any]) -> str:
     return digest({**report, "metadata": metadata})
 
 
+def short_digest(whole: str) -> str:
+    """The first eight digits of a digest, as in a signature."""
+    return whole.rpartition(":")[2][:8]
+
+
 def file_hash(path: str | os.PathLike[str]) -> str:
     """The hex SHA-256 of a file, or "" if it cannot be read."""
     try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -32,6 +33,14 @@ def as_path(choice: PathChoice, flag: str) -> Path:
 def absolute_path(choice: PathChoice, flag: str) -> Path:
     """A path from the caller that keeps its meaning if the extractor changes the working directory."""
     return as_path(choice, flag).absolute()
+
+
+def split_sheet(path: PathChoice) -> tuple[Path, str | None]:
+    """The file that a path names, and the sheet if it is written as `book.xlsx#Sheet`. Any other path has None."""
+    named = re.fullmatch(r"(.+?\.xls[xm])#(.+)", os.fspath(path), re.IGNORECASE)
+    if named is None or os.path.exists(path):
+        return Path(path), None
+    return Path(named[1]), named[2]
 
 
 def write_file(path: PathChoice, content: bytes | Iterable[bytes], *, private: bool = False) -> None:
@@ -74,8 +83,11 @@ def open_private(path: str, flags: int) -> int:
     if sys.platform == "win32":
         from benchreg._io.windows import create_private
 
-        with suppress(*() if flags & os.O_EXCL else (FileExistsError,)):
+        try:
             create_private(os.fspath(path))
+        except FileExistsError:
+            if flags & os.O_EXCL:
+                raise
         flags &= ~(os.O_CREAT | os.O_EXCL)
     return os.open(path, flags, 0o600)
 

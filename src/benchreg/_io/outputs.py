@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from benchreg._errors import UsageError
-from benchreg._io.files import PathChoice, as_path, not_writable
+from benchreg._io.files import PathChoice, as_path, not_writable, split_sheet
 
 _HEAD_BYTES = 1 << 16
 
@@ -67,10 +67,8 @@ def begins_with(pattern: bytes) -> Callable[[Path], bool]:
 
 def _without_sheet(read: PathChoice) -> str:
     name = os.path.expanduser(read)
-    sheet = re.fullmatch(r"(.+?\.xls[xm])#.+", name, re.IGNORECASE)
-    if sheet and not os.path.exists(name):
-        return sheet[1]
-    return name
+    file, sheet = split_sheet(name)
+    return name if sheet is None else str(file)
 
 
 def _is_same(one: PathChoice, other: PathChoice) -> bool:

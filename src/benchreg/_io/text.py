@@ -47,9 +47,13 @@ def decode_text(content: bytes, *, keep_mark: bool = False, warn: Warn | None = 
     """
     encoding = detect_encoding(content, warn)
     try:
-        return "\ufeff" * (keep_mark and encoding in _MARKED) + content.decode(encoding)
+        text = content.decode(encoding)
     except UnicodeDecodeError as error:
         line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
+    else:
+        if keep_mark and encoding in _MARKED:
+            return "\ufeff" + text
+        return text
     raise ShapeError(_NOT_VALID, line=line)
 
 
@@ -68,7 +72,8 @@ def decode_blocks(
         try:
             if encoding == "ascii" and block:
                 # A character that the block's end cuts would be evidence against UTF-8.
-                block += b"" if block[-1:].isascii() else read(4)
+                if not block[-1:].isascii():
+                    block += read(4)
                 encoding = detect_encoding(block, warn)
                 decoder = codecs.getincrementaldecoder(encoding)()
             text = decoder.decode(block, final=not block)

@@ -30,7 +30,7 @@ _IRREGULAR = {
 
 
 def plural(noun: str) -> str:
-    """The plural of a unit's name, such as "time series", "diagnosis" or "pair of raters"."""
+    """The plural of a unit's name, such as "time series", "analysis" or "pair of raters"."""
     name, of, rest = noun.partition(" of ")
     start = max(name.rfind(" "), name.rfind("-"), name.rfind("_")) + 1
     return name[:start] + _plural_word(name[start:]) + of + rest
@@ -60,4 +60,8 @@ def format_value(value: Any) -> str:
     """An option's value as `--set` takes it."""
     if isinstance(value, list | tuple):
         return ",".join(map(str, value))
-    return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if value is None:
+        return "unset"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)

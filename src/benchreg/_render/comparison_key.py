@@ -11,7 +11,7 @@ from benchreg._contract.report import WEIGHTS, BenchmarkReport
 from benchreg._contract.results import Run
 from benchreg._discovery.catalogue import show_suite
 from benchreg._discovery.plugins import installed
-from benchreg._io.digest import digest
+from benchreg._io.digest import digest, short_digest
 from benchreg._io.wording import format_value
 
 
@@ -66,7 +66,7 @@ class ComparisonKey:
         """The task and each option, in words."""
         options = [f"{name}={format_value(value)}" for name, value in sorted(self.options.items())]
         if self.weights:
-            options.append(f"rates weighted, counts not (weights {short(self.weights)})")
+            options.append(f"rates weighted, counts not (weights {short_digest(self.weights)})")
         return [f"{self.task} version {self.version}", *options]
 
     def changes(self, later: ComparisonKey) -> dict[str, str]:
@@ -76,14 +76,20 @@ class ComparisonKey:
         changes = {}
         if self.version != later.version:
             changes["task_version"] = f"the task's version is {later.version}, not {self.version}"
-        if names := differing([self.options, later.options]):
-            values = [(name, *(format_value(key.options.get(name)) for key in (later, self))) for name in names]
-            changes["options"] = "; ".join("the option {} is {}, not {}".format(*row) for row in values)
-        if self.cases and later.cases and self.cases != later.cases:
-            changes["cases"] = f"the cases or their gold differ (digest {short(later.cases)}, not {short(self.cases)})"
-        elif self.cases and later.cases and self.weights != later.weights:
-            later_weights, own = (short(key.weights or "none") for key in (later, self))
-            changes["cases"] = f"the cases have other sampling weights (digest {later_weights}, not {own})"
+        options = []
+        for name in differing([self.options, later.options]):
+            new, old = format_value(later.options.get(name)), format_value(self.options.get(name))
+            options.append(f"the option {name} is {new}, not {old}")
+        if options:
+            changes["options"] = "; ".join(options)
+        if not (self.cases and later.cases):
+            return changes
+        if self.cases != later.cases:
+            new, old = short_digest(later.cases), short_digest(self.cases)
+            changes["cases"] = f"the cases or their gold differ (digest {new}, not {old})"
+        elif self.weights != later.weights:
+            new, old = short_digest(later.weights or "none"), short_digest(self.weights or "none")
+            changes["cases"] = f"the cases have other sampling weights (digest {new}, not {old})"
         return changes
 
 
@@ -103,10 +109,9 @@ def _options_outside_question(task_name: str) -> set[str]:
 
 def differing(settings: list[Mapping[str, Any]]) -> list[str]:
     """The names that do not have one value in all of these mappings."""
-    names = sorted({name for setting in settings for name in setting})
-    return [name for name in names if any(setting.get(name) != settings[0].get(name) for setting in settings)]
-
-
-def short(whole: str) -> str:
-    """The first eight digits of a digest, as in a signature."""
-    return whole.rpartition(":")[2][:8]
+    names = []
+    for name in sorted(set().union(*settings)):
+        first = settings[0].get(name)
+        if any(setting.get(name) != first for setting in settings):
+            names.append(name)
+    return names

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from benchreg._contract.attributes import attribute_key
+from benchreg._contract.attributes import attribute_key, key_for
 from benchreg._contract.source import Source
 from benchreg._errors import BadData, Refusal, UsageError, log
 from benchreg._io.files import PathChoice
@@ -60,7 +60,10 @@ class AttributeTable:
         if source.is_sample:
             by_id = {name: row for name, row in zip(first_ids, rows, strict=True) if row.get(weights)}
             self.weighted = list(by_id.values())
-        chosen = list(ids)[:1] if id_names else _shared_name(ids, source) or list(ids)
+        if id_names:
+            chosen = list(ids)[:1]
+        else:
+            chosen = _shared_name(ids, source) or list(ids)
         self._indexes = {name: _Index(ids[name], rows) for name in chosen}
         self._unused = [name for name in ids if name not in chosen]
         self._fitting: set[str] = set()
@@ -114,8 +117,7 @@ class _Index:
         name: str | None = case_id
         if case_id not in self._rows:
             if self._loose is None:
-                spellings = Counter(map(_loosely, self._rows))
-                self._loose = {_loosely(name): name for name in self._rows if spellings[_loosely(name)] == 1}
+                self._loose = _by_loose_spelling(self._rows)
             name = self._loose.get(_loosely(case_id))
         if name is None:
             return None
@@ -137,15 +139,28 @@ def _texts(row: Mapping[str, Any]) -> dict[str, str]:
     return {name: value_text(value) for name, value in row.items()}
 
 
+def _by_loose_spelling(names: Collection[str]) -> dict[str, str]:
+    """Each name under its loose spelling, unless another name has that too."""
+    spellings = Counter(map(_loosely, names))
+    found = {}
+    for name in names:
+        spelling = _loosely(name)
+        if spellings[spelling] == 1:
+            found[spelling] = name
+    return found
+
+
 def _loosely(name: str) -> str:
+    """An ID without its folder, its file's ending and its leading zeros."""
     name = re.sub(r"(?is)^.*[/\\]|\.(?:txt|ann)$", "", name)
     return name.lstrip("0") if name.isdecimal() else name
 
 
 def _shared_name(names: Iterable[str], source: Source) -> list[str]:
     """Those of the names under which another input has its IDs."""
-    headings = [heading for account in source.accounts.values() for heading in account.roles.get("id", ())]
-    keys = set(map(attribute_key, headings))
+    keys: set[str] = set()
+    for account in source.accounts.values():
+        keys.update(map(attribute_key, account.roles.get("id", ())))
     return [name for name in names if attribute_key(name) in keys]
 
 
@@ -174,23 +189,30 @@ def _read(path: Any, source: Source, id_names: Sequence[str]) -> tuple[Sheet, _I
     if not ids:
         raise no_ids
     columns = {name: sheet[name] for name in names if name in sheet}
-    return sheet, ids, FrameRecords(columns) if columns else [{}] * len(sheet)
+    if not columns:
+        return sheet, ids, [{}] * len(sheet)
+    return sheet, ids, FrameRecords(columns)
 
 
 def _given(choice: Any, id_names: Sequence[str]) -> tuple[_Ids, _Records]:
     table = as_records(choice)
     ids: dict[str, Sequence[object]] = {}
-    records: list[Any] = [None]
-    if isinstance(table, Iterable):
-        records = list(table.values() if isinstance(table, Mapping) else table)
-    if all(isinstance(record, Mapping) for record in records):
-        if isinstance(table, Mapping):
+    records: list[Any] = []
+    if isinstance(table, Mapping):
+        records = list(table.values())
+        if _are_mappings(records):
             ids[id_names[0]] = list(table)
-        else:
+    elif isinstance(table, Iterable):
+        records = list(table)
+        if _are_mappings(records):
             ids = _id_columns(records, id_names)
     if not ids:
         raise UsageError(f"attributes takes a table's path, records with the key {id_names[0]}, or a mapping by ID.")
     return ids, records
+
+
+def _are_mappings(records: Iterable[object]) -> bool:
+    return all(isinstance(record, Mapping) for record in records)
 
 
 def _id_columns(records: _Records, id_names: Sequence[str]) -> dict[str, Sequence[object]]:
@@ -198,8 +220,9 @@ def _id_columns(records: _Records, id_names: Sequence[str]) -> dict[str, Sequenc
     keys = dict.fromkeys(key for record in records for key in record)
     columns: dict[str, Sequence[object]] = {}
     for name in id_names:
-        spellings = [key for key in keys if attribute_key(key) == attribute_key(name)]
-        key = name if name in keys or not spellings else spellings[0]
+        key = key_for(name, keys)
+        if key is None:
+            key = name
         values = [record.get(key) for record in records]
         if not any(value is None for value in values):
             columns[name] = values

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import struct
 from array import array
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from operator import itemgetter
@@ -17,14 +16,15 @@ from attrs import evolve
 
 from benchreg._contract.attributes import NO_CLUSTER
 from benchreg._contract.result_set import Labels, ResultSet
-from benchreg._contract.results import HIDDEN_GROUP, Run
+from benchreg._contract.results import Run
 from benchreg._contract.source import shown_id
 from benchreg._contract.task import defines, part_member
 from benchreg._errors import BadData, UsageError, log, suggest
 from benchreg._io.digest import PREFIX
 from benchreg._io.wording import format_count, plural
-from benchreg._runner.clusters import BLANK, ClusterFinder, Clusters, default_doubts, numbered, repeat_doubts, splits
-from benchreg._runner.group_names import MISSING, check_grouping_name, check_grouping_values, values_to_hide
+from benchreg._runner.clusters import BLANK, ClusterFinder, default_doubts, numbered, repeat_doubts, splits
+from benchreg._runner.group_names import MISSING, check_grouping_name
+from benchreg._runner.groupings import Groupings
 from benchreg._runner.row_clusters import RowValues
 from benchreg._runner.sampling import Sampling
 
@@ -47,6 +47,7 @@ class CaseGroups:
         self._source = config.source
         self._filter = config.source.pick_attributes
         self._by = config.by
+        self._groupings = Groupings(config.by, self._task.case_noun)
         self._wants_default = config.cluster is None
         self._named_cluster = None if config.cluster == NO_CLUSTER else config.cluster
         for name in self._by:
@@ -69,8 +70,6 @@ class CaseGroups:
         self._has_additions = False
         self._cluster_keys: Sequence[int] = ()
         self._named_keys = array("q")
-        self._groups: list[Mapping[str, str]] = []
-        self._combinations: dict[tuple[str, ...], Mapping[str, str]] = {}
 
         self._cluster: str | None = None
         self._is_default = False
@@ -138,7 +137,7 @@ class CaseGroups:
             self._named_keys.append(hash(value) if value else BLANK)
         if self._by:
             values = [self._value(attributes.get(name)) or MISSING for name in self._by]
-            self._groups.append(self._combination(tuple(values)))
+            self._groupings.by_place.append(self._groupings.combination(tuple(values)))
 
     def _offer_clusters(self, place: int, attributes: Mapping[str, Any]) -> None:
         for name, value in attributes.items():
@@ -163,12 +162,6 @@ class CaseGroups:
         self._rows_found += 1
         return row
 
-    def _combination(self, values: tuple[str, ...]) -> Mapping[str, str]:
-        """One mapping for all the cases that have these values."""
-        if values not in self._combinations:
-            self._combinations[values] = dict(zip(self._by, values, strict=True))
-        return self._combinations[values]
-
     @cached_property
     def _spell(self) -> Callable[[object], str]:
         from benchreg._runner.attribute_table import value_text
@@ -190,8 +183,9 @@ class CaseGroups:
         """Refuse what cannot make clusters or groups, among the cases so far."""
         noun = self._task.case_noun
         if self._table and not self._rows_found:
-            has_ids = any(case_id is not None for case_id in self._ids)
-            cause = f"no id in --attributes is a {noun}'s" if has_ids else f"the {plural(noun)} have no IDs"
+            cause = f"no id in --attributes is a {noun}'s"
+            if self._ids.count(None) == len(self._ids):
+                cause = f"the {plural(noun)} have no IDs"
             raise BadData(_INVALID, cause, f"give each {noun} an id, and the table the same in a column id")
         for name in self._filter.asked:
             has_clusters = name == self._named_cluster and any(self._named_keys)
@@ -210,9 +204,7 @@ class CaseGroups:
             cause = f"{self._named_cluster} has no value for {format_count(self._named_keys.count(BLANK), noun)}"
             cause += f", of which the first is {noun} {self._named_keys.index(BLANK) + 1}"
             raise BadData(_INVALID, cause, f"fill it in: a {noun} that stands alone needs a value of its own")
-        for name in self._by:
-            values = {groups[name] for groups in self._combinations.values()}
-            check_grouping_values(name, values, len(self._ids), noun)
+        self._groupings.check()
 
     def finish(self, *, quietly: bool = False) -> None:
         """Once all cases are added: check them, settle their clusters, and hide the names of groups of one.
@@ -234,44 +226,14 @@ class CaseGroups:
             self._doubts = repeat_doubts(self._texts, self._task.case_noun)
         if found and not self._wants_default and splits(self._cluster_keys, found.keys):
             self._split_cluster = found.name
-        # A case that is a stretch of days is not about one person.
+        # A case that its task divides into days spans many people, so a group of one case singles nobody out.
         if self._by and not part_member(self._task, "statistics", "days"):
-            self._hide_groups(found)
+            names_people = self._named_cluster not in (None, "text")
+            self._groupings.hide(found, self._named_keys if names_people else None)
         if not quietly:
-            self._warn()
-
-    def _hide_groups(self, found: Clusters | None) -> None:
-        noun = self._task.case_noun
-        people: Sequence[int] | None = None
-        if found and len(set(found.keys)) > 1 and not found.blanks:
-            people = found.keys
-        elif self._named_cluster not in (None, "text"):
-            people = self._named_keys
-        hidden: dict[str, set[str]] = {}
-        for name in self._by:
-            values = [groups[name] for groups in self._groups]
-            hidden[name] = values_to_hide(name, values, people, noun)
-            if found and people is None:
-                # The attribute does not say whose every case is, but what it does say holds.
-                hidden[name] |= values_to_hide(name, values, found.keys, noun)
-        if not any(hidden.values()):
-            return
-        for place, groups in enumerate(self._groups):
-            shown = [HIDDEN_GROUP if value in hidden[name] else value for name, value in groups.items()]
-            self._groups[place] = self._combination(tuple(shown))
-
-    def _warn(self) -> None:
-        for name in self._by:
-            counts = Counter(groups[name] for groups in self._groups)
-            if counts[MISSING]:
-                cases = format_count(counts[MISSING], self._task.case_noun)
-                log.warning(f"{name} has no value for {cases}: see the group {MISSING}.")
-            if counts[HIDDEN_GROUP]:
-                log.warning(f"Values of {name} that may be one person's are not named: see the group {HIDDEN_GROUP}.")
-            if len({value.casefold() for value in counts}) < len(counts):
-                log.warning(f"Some values of {name} differ only in their capitals. Each is a group of its own.")
-        for doubt in self._doubts:
-            log.warning(doubt)
+            self._groupings.warn()
+            for doubt in self._doubts:
+                log.warning(doubt)
 
     def _order(self, place: int) -> tuple[int, str, int]:
         """The order of a run's cases: by digest, then by ID, then as they were read."""
@@ -283,15 +245,17 @@ class CaseGroups:
         digests = _first_digits(comparison_digests) or self._digests
         clusters = numbered(self._cluster_keys, digests, self._ids)
         strata = numbered(self.sampling.stratum_keys(), digests, self._ids)
-        return Labels(self._ids, clusters, self._groups, comparison_digests, self.sampling.weight_list(), strata)
+        weights = self.sampling.weight_list()
+        return Labels(self._ids, clusters, self._groupings.by_place, comparison_digests, weights, strata)
 
     def in_load_order(self, earlier: Run) -> ResultSet:
         """A stored run's results, each at the place of its case."""
         places = sorted(range(len(self._ids)), key=self._order)
         cases = earlier.cases
-        if self._groups and not earlier.is_ordered_by_id:
+        groups = self._groupings.by_place
+        if groups and not earlier.is_ordered_by_id:
             # Only their groups tell this run's equal cases apart.
-            places.sort(key=lambda place: (self._digests[place], *self._groups[place].values()))
+            places.sort(key=lambda place: (self._digests[place], *groups[place].values()))
             cases = sorted(cases, key=lambda case: (case.case_digest, *case.groups.values()))
         results = ResultSet()
         for place, case in zip(places, cases, strict=True):
@@ -300,17 +264,23 @@ class CaseGroups:
 
     def add_clusters(self, run: Run) -> Run:
         """The run, with what is known of its units."""
-        run = evolve(run, cluster=self._cluster, cluster_is_default=self._is_default)
         row_clusters = self._row_values.clusters() if self._clusters_rows else None
-        run = evolve(run, row_clusters=row_clusters)
-        return evolve(run, split_cluster=self._split_cluster, doubts=self._doubts, strata=self.sampling.strata)
+        return evolve(
+            run,
+            cluster=self._cluster,
+            cluster_is_default=self._is_default,
+            split_cluster=self._split_cluster,
+            row_clusters=row_clusters,
+            doubts=self._doubts,
+            strata=self.sampling.strata,
+        )
 
     def add_groups(self, details: Details) -> Details:
         """The details, with the groups of each passage and of each row that names a case."""
         from benchreg._runner.detail_groups import GroupIndex
 
         index = GroupIndex()
-        for place, groups in enumerate(self._groups):
+        for place, groups in enumerate(self._groupings.by_place):
             index.add([self._ids[place], f"{self._task.case_noun} {place + 1}"], self._texts[place], groups)
         return index.label(details)
 
@@ -331,5 +301,5 @@ def _first_digits(case_digests: Sequence[str]) -> Sequence[int]:
     try:
         return struct.unpack(f">{len(case_digests)}Q", bytes.fromhex("".join(map(digits, case_digests))))
     except (TypeError, ValueError, LookupError, struct.error):
-        # Scoring reports a digest that is none.
+        # A malformed digest is refused later, when its case is scored.
         return [0] * len(case_digests)

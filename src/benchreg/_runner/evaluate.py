@@ -17,18 +17,19 @@ from benchreg._execution.printers import printers
 from benchreg._io.collector import collecting_rarely
 from benchreg._io.files import PathChoice
 from benchreg._io.progress import progress_bar
-from benchreg._runner.config import resolve_config
 from benchreg._runner.reading import read_items
 from benchreg._runner.reporting import finish_run
 from benchreg._runner.request import DataChoice, Request, request_of
+from benchreg._runner.resolving import resolve_config
 from benchreg._runner.scoring import score_items
 from benchreg._runner.state import start_run
 
 if TYPE_CHECKING:
     from benchreg._runner.attribute_table import AttributeChoice
 
-#: How many more objects there may be before the garbage collector looks at them. An extractor's may be large.
-_GC_THRESHOLD, _GC_THRESHOLD_WITHOUT_EXTRACTOR = 100_000, 2_000_000
+#: How many new objects the garbage collector waits for. An extractor's may be large, so it waits less for those.
+_GC_THRESHOLD = 100_000
+_GC_THRESHOLD_WITHOUT_EXTRACTOR = 2_000_000
 
 
 def run(

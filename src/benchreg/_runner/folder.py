@@ -68,9 +68,13 @@ class OutputFolder:
         """The stored run, with the IDs, clusters and groups of the cases as they were read this time."""
         state, config = self._state, self._state.config
         state.results = state.case_groups.in_load_order(earlier)
-        run = grouped_run(state)
-        run = evolve(run, usage=earlier.usage, details=earlier.details, is_ordered_by_id=earlier.is_ordered_by_id)
-        run = evolve(run, timing=earlier.timing)
+        run = evolve(
+            grouped_run(state),
+            usage=earlier.usage,
+            timing=earlier.timing,
+            details=earlier.details,
+            is_ordered_by_id=earlier.is_ordered_by_id,
+        )
         has_groups = config.by or earlier.cases[0].groups
         if not (has_groups or run.weights or earlier.weights):
             run = evolve(run, report=earlier.report)

@@ -15,9 +15,9 @@ from benchreg._discovery.catalogue import ResolvedSuite
 from benchreg._discovery.importing import tracking_imports
 from benchreg._errors import log
 from benchreg._runner.cases import masking_failures, read_cases
-from benchreg._runner.config import choose_system, resolve_config
 from benchreg._runner.evaluate import run_request
 from benchreg._runner.request import Request
+from benchreg._runner.resolving import choose_system, resolve_config
 
 
 class CaseReader:

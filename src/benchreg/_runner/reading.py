@@ -9,10 +9,11 @@ from itertools import chain, islice
 from attrs import evolve
 
 from benchreg._contract.accounts import account_lines
-from benchreg._errors import Refusal, log
+from benchreg._errors import Refusal, UsageError, log, suggest
 from benchreg._execution.loop import Item, chunks
+from benchreg._io.digest import digest
 from benchreg._runner.cases import masking_failures, read_cases, require_pinned_files_read, with_predictions
-from benchreg._runner.config import RunConfig, with_needs
+from benchreg._runner.config import RunConfig
 from benchreg._runner.state import RunState
 
 _BATCH = 256
@@ -32,7 +33,7 @@ def read_items(state: RunState) -> Iterable[Item]:
 
         check_save_path(config, config.save_path, state.cases, [*state.opened, *state.extractor_files()])
     with masking_failures(config):
-        config = with_needs(config)
+        config = _with_needs(config)
     # The data has settled its options by now, and a plain dict is quicker to look into for each case.
     loop = evolve(config.loop, options=dict(config.loop.options))
     state.config = evolve(config, loop=loop)
@@ -78,7 +79,9 @@ def _batches(state: RunState) -> Iterator[Iterable[Item]]:
         for line in account_lines(list(source.accounts.values())):
             log.info(line)
     for cause, count in source.warning_counts.items():
-        log.warning(cause if count == 1 else f"{cause} ({count:,} times; `benchreg validate` shows where)")
+        if count > 1:
+            cause += f" ({count:,} times; `benchreg validate` shows where)"
+        log.warning(cause)
     state.case_groups.finish()
 
 
@@ -87,3 +90,21 @@ def _reads_users_data(config: RunConfig) -> bool:
     source = config.source
     given = (source.path, source.cases, source.predictions, source.predicted_records, source.attributes)
     return config.suite.suite.needs_data or any(each is not None for each in given)
+
+
+def _with_needs(config: RunConfig) -> RunConfig:
+    """Once the cases are read, give the extractor what it needs of the data. The report records a digest of each."""
+    system, shared = config.system, config.source.shared
+    if system is None or not system.declared.needs:
+        return config
+    offered = [name for name, value in shared.items() if callable(value)]
+    for name in system.declared.needs:
+        if name not in offered:
+            raise UsageError(f"The extractor needs {name!r}, which the suite does not offer. {suggest(name, offered)}")
+    options = dict(system.options)
+    recorded = dict(config.about_system.get("extractor_options", {}))
+    for name in system.declared.needs:
+        options[name] = shared[name]()
+        recorded[f"{name}_digest"] = digest(options[name])
+    about_system = {**config.about_system, "extractor_options": recorded}
+    return evolve(config, system=evolve(system, options=options), about_system=about_system)

@@ -71,11 +71,18 @@ class Sampling:
         """Each case's weight, or nothing."""
         if self._restored is not None:
             return self._restored
-        return [_number(cell) or 0.0 for cell in self._cells[self.weights].values()] if self.weights else []
+        if not self.weights:
+            return []
+        return [_number(cell) or 0.0 for cell in self._cells[self.weights].values()]
 
     def stratum_keys(self) -> list[int]:
         """A key for each case's stratum, or nothing."""
-        return [hash(cell.casefold()) for cell in self._cells[self.strata].values()] if self.strata else []
+        return list(map(hash, self._stratum_names()))
+
+    def _stratum_names(self) -> list[str]:
+        if not self.strata:
+            return []
+        return list(map(str.casefold, self._cells[self.strata].values()))
 
     def check(self, ids: Sequence[str | None]) -> None:
         """Report each of the cases, which have these `ids`, that lacks a sound weight or stratum."""
@@ -84,7 +91,7 @@ class Sampling:
             self._check_column(self.weights, ids, _weight_problem, mend)
         if self.strata:
             mend = "give every case the stratum that it was drawn from"
-            self._check_column(self.strata, ids, lambda cell: "" if cell else "is missing", mend)
+            self._check_column(self.strata, ids, _stratum_problem, mend)
         if self._config.weights == WEIGHT and not self.weights and _has_unused_weights(self._config.source):
             cause = f"a file has {WEIGHT}, and the cases do not"
             raise BadData(_INVALID, cause, "name that file with --attributes too, or give --weights none")
@@ -97,8 +104,8 @@ class Sampling:
         from benchreg._runner.dropped_cases import Drawn, restored_weights
 
         given = self.weight_list()
-        strata = [cell.casefold() for cell in self._cells[self.strata].values()] if self.strata else [None] * len(given)
-        cases = [Drawn(weight, stratum) for weight, stratum in zip(given, strata, strict=True)]
+        strata: Sequence[str | None] = self._stratum_names() or [None] * len(given)
+        cases = list(map(Drawn, given, strata))
         in_table = []
         for row in table_rows:
             weight = _number(self._spell(row[self.weights]))
@@ -177,9 +184,9 @@ def _files(config: RunConfig) -> Iterator[Path]:
 
 def _records(file: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
     from benchreg._tables.json_records import read_records
-    from benchreg._tables.reading import read_table
+    from benchreg._tables.reading import JSON_SUFFIXES, read_table
 
-    if file.suffix.lower() in (".json", ".jsonl", ".ndjson") and file.is_file():
+    if file.suffix.lower() in JSON_SUFFIXES and file.is_file():
         yield from read_records(Source(), file)
         return
     sheet = read_table(Source(), file, [], keep_others=True, account=None)
@@ -190,8 +197,13 @@ def _records(file: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
 
 def _has_unused_weights(source: Source) -> bool:
     """Whether a reader met the usual column, or left it out, without giving it to the cases."""
-    left_out = [name for account in source.accounts.values() for names in account.left_out.values() for name in names]
-    return source.is_sample or attribute_key(WEIGHT) in map(attribute_key, left_out)
+    if source.is_sample:
+        return True
+    for account in source.accounts.values():
+        for names in account.left_out.values():
+            if attribute_key(WEIGHT) in map(attribute_key, names):
+                return True
+    return False
 
 
 def _number(cell: str) -> float | None:
@@ -201,10 +213,20 @@ def _number(cell: str) -> float | None:
     return float(cell.replace(",", "."))
 
 
+def _stratum_problem(cell: str) -> str:
+    return "" if cell else "is missing"
+
+
 def _weight_problem(cell: str) -> str:
+    if not cell:
+        return "is missing"
     weight = _number(cell)
     if weight is None:
-        return "is not a number" if cell else "is missing"
-    if weight <= 0:
-        return "is negative" if weight else "is zero"
-    return "" if _LIGHTEST <= weight <= _HEAVIEST else f"is outside {_LIGHTEST:g} to {_HEAVIEST:g}"
+        return "is not a number"
+    if weight == 0:
+        return "is zero"
+    if weight < 0:
+        return "is negative"
+    if not _LIGHTEST <= weight <= _HEAVIEST:
+        return f"is outside {_LIGHTEST:g} to {_HEAVIEST:g}"
+    return ""

@@ -40,7 +40,8 @@ def check_save_path(config: RunConfig, path: Path, cases: Sequence[Any], opened:
 def _inputs(config: RunConfig) -> list[Path]:
     source = config.source
     given = [source.path, source.predictions, config.attributes]
-    given += [Path(file) for account in source.accounts.values() for file in account.files]
+    for account in source.accounts.values():
+        given += map(Path, account.files)
     own_options = config.system.declared.options if config.system else config.suite.task.prediction_options
     values = {**source.options, **config.own_options}
     for option in (*config.suite.declared_options, *own_options):

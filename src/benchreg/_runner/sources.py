@@ -81,7 +81,7 @@ class RunSources:
             return changes
         if earlier.get(ENVIRONMENT) != self.to_store()[ENVIRONMENT]:
             return [ENVIRONMENT]
-        # With a version, its author has taken it on to say when the extractor changes.
+        # An author who declares a version has promised to raise it when the extractor changes.
         if self._config.loop.lifts_guard and not self._system.setting("version"):
             return [_SERVER]
         return []

@@ -16,9 +16,10 @@ from benchreg._errors import Refusal, Unavailable, UsageError
 from benchreg._runner.attribute_table import AttributeChoice
 from benchreg._runner.case_groups import CaseGroups
 from benchreg._runner.cases import masking_failures, read_cases, with_predictions
-from benchreg._runner.config import RunConfig, resolve_config
+from benchreg._runner.config import RunConfig
 from benchreg._runner.reporting import summarise_run
 from benchreg._runner.request import DataChoice, request_of
+from benchreg._runner.resolving import resolve_config
 from benchreg._runner.scoring import score_items
 from benchreg._runner.state import RunState
 

@@ -25,7 +25,10 @@ def draw_scores(rows: Sequence[str], scores: Scores, figure: Figure) -> None:
         for number, (system, marker) in enumerate(zip(scores, cycle(_MARKERS))):
             shift = 0.7 * ((number + 0.5) / len(scores) - 0.5)
             own = scores[system][panel]
-            points = {index + shift: score for index, row in enumerate(rows) if (score := own.get(row)) is not None}
+            points = {}
+            for index, row in enumerate(rows):
+                if own.get(row) is not None:
+                    points[index + shift] = own[row]
             axes.plot(list(points.values()), list(points), linestyle="none", marker=marker, clip_on=False)
         for index in range(0, len(rows), 2):
             axes.axhspan(index - 0.5, index + 0.5, color="0.95", zorder=0)

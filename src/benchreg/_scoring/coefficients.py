@@ -15,9 +15,13 @@ def cohen_kappa(counts: Mapping[tuple[Hashable, ...], int]) -> float | None:
     for (one, other), count in counts.items():
         first[one] += count
         second[other] += count
-        agreed += count * (one == other)
-    items, by_chance = first.total(), sum(count * second[answer] for answer, count in first.items())
-    return (items * agreed - by_chance) / (items**2 - by_chance) if items**2 != by_chance else None
+        if one == other:
+            agreed += count
+    items = first.total()
+    by_chance = sum(count * second[answer] for answer, count in first.items())
+    if by_chance == items**2:
+        return None
+    return (items * agreed - by_chance) / (items**2 - by_chance)
 
 
 def krippendorff_alpha(counts: Mapping[tuple[Hashable, ...], int]) -> float | None:
@@ -30,10 +34,13 @@ def krippendorff_alpha(counts: Mapping[tuple[Hashable, ...], int]) -> float | No
     for answers, count in counts.items():
         if len(answers) > 1:
             own = Counter(answers)
-            totals.update({answer: times * count for answer, times in own.items()})
+            for answer, times in own.items():
+                totals[answer] += times * count
             observed += Fraction(count * _unequal_pairs(own), len(answers) - 1)
     expected = _unequal_pairs(totals)
-    return float(1 - (totals.total() - 1) * observed / expected) if expected else None
+    if not expected:
+        return None
+    return float(1 - (totals.total() - 1) * observed / expected)
 
 
 def _unequal_pairs(answers: Counter[Hashable]) -> int:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from benchreg._contract.display import Cell, Table
 from benchreg._contract.results import Run
 from benchreg._scoring.chart import draw_scores
-from benchreg._scoring.figures import Slices, is_share
+from benchreg._scoring.figures import Figure, Mean, Slices, is_share
 from benchreg._scoring.metrics import in_declared_order
 from benchreg._scoring.names import HIDDEN_NAME
 from benchreg._scoring.scorecard import Path, Scorecard
@@ -26,8 +26,9 @@ _MOST_PANELS = 3
 def scorecard_tables(scorecard: Scorecard, metrics: Mapping[str, Any]) -> list[Table]:
     """A table for each family of slices. The overall figures are the first one's top row if they fit its columns."""
     families = list(scorecard.slices.values())
-    leads = bool(families) and _can_lead(scorecard, families[0])
-    found = [] if leads else [_overall_table(scorecard, metrics["overall"])]
+    found = []
+    if not families or not _can_lead(scorecard, families[0]):
+        found.append(_overall_table(scorecard, metrics["overall"]))
     for family in families:
         table = _slice_table(scorecard, family, metrics, with_overall=not found)
         if table.rows:
@@ -47,10 +48,13 @@ def _can_lead(scorecard: Scorecard, family: Slices) -> bool:
 
 
 def _overall_table(scorecard: Scorecard, overall: Mapping[str, Any]) -> Table:
-    labels = {key: figure.label for key, figure in scorecard.figures.items()}
-    labels |= {key: mean.label for key, mean in scorecard.means.items()}
-    keys = scorecard.columns or list(labels)
-    return Table("Overall", [labels[key] for key in keys], [[overall[key] for key in keys]])
+    figures: dict[str, Figure | Mean] = {**scorecard.figures, **scorecard.means}
+    headings = []
+    row = []
+    for key in scorecard.columns or figures:
+        headings.append(figures[key].label)
+        row.append(overall[key])
+    return Table("Overall", headings, [row])
 
 
 def _slice_table(scorecard: Scorecard, family: Slices, metrics: Mapping[str, Any], *, with_overall: bool) -> Table:
@@ -60,15 +64,19 @@ def _slice_table(scorecard: Scorecard, family: Slices, metrics: Mapping[str, Any
     rows: list[list[Cell]] = []
     if with_overall:
         overall = metrics["overall"]
-        rows.append(["overall", *(overall[key] for key in keys)])
+        rows.append(_row(["overall"], overall, keys))
         means = {mean.of: overall[key] for key, mean in scorecard.means.items() if mean.over == family.key}
         if means and len(paths) > 1:
-            rows.append(["macro average", *(means.get(key, "") for key in keys)])
+            rows.append(_row(["macro average"], means, keys))
     for path in paths:
-        rows.append([*path, *(slices[path].get(key, "") for key in keys)])
+        rows.append(_row(path, slices[path], keys))
     figures = scorecard.figures_of(family)
     headings = [*family.headings, *(figures[key].label for key in keys)]
     return Table(family.key.replace("_", " ").capitalize(), headings, rows, f"{family.note} {note}".strip())
+
+
+def _row(names: Sequence[str], figures: Mapping[str, Any], keys: Sequence[str]) -> list[Cell]:
+    return [*names, *(figures.get(key, "") for key in keys)]
 
 
 def _commonest(family: Slices, slices: Mapping[Path, Mapping[str, Any]], limit: int) -> tuple[list[Path], str]:

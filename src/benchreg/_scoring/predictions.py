@@ -18,11 +18,10 @@ from benchreg._scoring.verdict import case_id
 from benchreg._tables.cells import fold_name, format_typed
 from benchreg._tables.columns import Column
 from benchreg._tables.json_records import read_records
-from benchreg._tables.reading import read_table
+from benchreg._tables.reading import JSON_SUFFIXES, read_table
 
 SAVED_VERSION = 1
 
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _Records = Iterable[tuple[int | None, Mapping[str, Any]]]
 
 
@@ -31,7 +30,7 @@ def read_predictions(
 ) -> Iterator[tuple[Any, Any]]:
     """Each case with its prediction from JSON Lines or a table."""
     code = task.code("predictions_invalid")
-    if path.suffix.lower() in _JSON_SUFFIXES:
+    if path.suffix.lower() in JSON_SUFFIXES:
         return _pair(task, read_records(source, path, code=code), cases, source, options)
     return _pair(task, _table_records(source, path, code), cases, source, options)
 
@@ -126,7 +125,10 @@ def _pair(
 def _output(fields: Mapping[str, Any], source: Source) -> Any:
     """What the extractor would have returned: the `prediction`, or else the only other field, or else all of them."""
     others = {key: value for key, value in fields.items() if key not in ("id", "case_digest", "schema_version")}
-    used = ["prediction"] if "prediction" in others else list(others)
-    left_out = [key for key in others if key not in used]
+    used = list(others)
+    left_out = []
+    if "prediction" in others:
+        used = ["prediction"]
+        left_out = [key for key in others if key != "prediction"]
     source.account("predictions", roles={"prediction": used}, left_out={"key": left_out})
     return others[used[0]] if len(used) == 1 else others

@@ -88,15 +88,20 @@ def seal(state: Mapping[str, Any]) -> str:
 def case_record(case: CaseResult | Scored) -> dict[str, Any]:
     """One case as it is stored, without the parts that are empty."""
     record: dict[str, Any] = {"case_digest": case.case_digest, "prediction_digest": case.prediction_digest}
-    optional = {key: dict(value) for key, value in (("rows", case.tally.rows), ("outcomes", case.outcomes)) if value}
+    record["counts"] = dict(case.tally.counts)
+    if case.tally.rows:
+        record["rows"] = dict(case.tally.rows)
+    if case.outcomes:
+        record["outcomes"] = dict(case.outcomes)
     if isinstance(case, CaseResult):
         for key, value in (("cluster", case.cluster), ("weight", case.weight), ("stratum", case.stratum)):
             if value is not None:
                 record[key] = value
         if case.comparison_digest:
             record["comparison_digest"] = case.comparison_digest
-        optional |= {"groups": dict(case.groups)} if case.groups else {}
-    return {**record, "counts": dict(case.tally.counts), **optional}
+        if case.groups:
+            record["groups"] = dict(case.groups)
+    return record
 
 
 def case_fields(record: Mapping[str, Any]) -> tuple[str, str, Tally, Mapping[str, int]]:

@@ -38,7 +38,9 @@ class Journal:
         with path.open("rb") as lines:
             for line in lines:
                 content = line[9:].rstrip(b"\n")
-                record = json.loads(content) if content and line[:9] == b"%08x " % zlib.crc32(content) else {}
+                record = {}
+                if content and line[:9] == b"%08x " % zlib.crc32(content):
+                    record = json.loads(content)
                 self.sources.update(record.get("sources", {}))
                 if "case_digest" in record and ("prediction" in record or not with_predictions):
                     self.cases.setdefault(record["case_digest"], []).append((offset + 9, len(content)))

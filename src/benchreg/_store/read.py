@@ -37,9 +37,12 @@ def stored_problems(path: PathChoice | BenchmarkReport | dict[str, Any]) -> list
 
     A file that is neither JSON nor the remains of a report is the refusal `report_unreadable`.
     """
-    if isinstance(path, BenchmarkReport | dict):
-        return _report_problems(path if isinstance(path, dict) else path.to_dict())
-    if os.path.isdir(path := Path(path)):
+    if isinstance(path, BenchmarkReport):
+        return _report_problems(path.to_dict())
+    if isinstance(path, dict):
+        return _report_problems(path)
+    path = Path(path)
+    if os.path.isdir(path):
         if os.path.isfile(path / files.STATE_FILE):
             return try_run(path)[1]
         if not os.path.isfile(path / files.CASES_FILE):
@@ -48,10 +51,19 @@ def stored_problems(path: PathChoice | BenchmarkReport | dict[str, Any]) -> list
     try:
         return _report_problems(read_json(path))
     except Refusal as refusal:
-        with suppress(OSError), open(path if os.path.isfile(path) else os.devnull, "rb") as file:
-            if re.match(rb'\W*{\s*"(device|fixture_count)"', file.read(256).replace(b"\0", b"")):
-                return [f"The report was changed or cut short after it was written: {refusal.cause}"]
+        if _begins_as_report(path):
+            return [f"The report was changed or cut short after it was written: {refusal.cause}"]
         raise
+
+
+def _begins_as_report(path: Path) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with suppress(OSError), open(path, "rb") as file:
+        # Without its null bytes, UTF-16 reads as ASCII.
+        head = file.read(256).replace(b"\0", b"")
+        return re.match(rb'\W*{\s*"(device|fixture_count)"', head) is not None
+    return False
 
 
 def read_report(path: PathChoice) -> BenchmarkReport:
@@ -60,7 +72,8 @@ def read_report(path: PathChoice) -> BenchmarkReport:
     `path` is a file that `run --json` printed, or the report.json of a run folder.
     """
     content = read_json(Path(path))
-    if problems := _report_problems(content):
+    problems = _report_problems(content)
+    if problems:
         raise Refusal("report_invalid", f"{path}: {problems[0]}", "restore the file, or make the report again")
     return structure(content, BenchmarkReport)
 
@@ -104,13 +117,14 @@ def open_run(folder: PathChoice) -> Run:
     """
     state, path = read_state(folder), as_path(folder, "A run")
     if state.state != "finished":
-        cause = f"the run in {folder} " + (f"failed with {state.failure}" if state.failure else "has not finished")
+        ending = f"failed with {state.failure}" if state.failure else "has not finished"
+        cause = f"the run in {folder} {ending}"
         raise Refusal(f"run_{state.state}", cause, "run the same command again to resume it")
     report = read_report(path / files.REPORT_FILE)
     if state.task not in installed().tasks:
         fix = "install the plugin that made the run"
         raise Unavailable("task_not_installed", f"no plugin provides the task {state.task}", fix, state.suite)
-    task, metadata = installed().tasks[state.task][0], report.metadata
+    task, _ = installed().tasks[state.task]
     cases, cases_sha256, total, outcomes = _read_cases(path)
     outcomes.update(state.data_counts)
     run = Run(
@@ -130,17 +144,7 @@ def open_run(folder: PathChoice) -> Run:
         doubts=state.doubts,
         strata=state.strata,
     )
-    if (state.cluster is None) != (not cases or cases[0].cluster is None):
-        raise _damaged(folder, f"{files.STATE_FILE} and {files.CASES_FILE} disagree on the clusters")
-    named = (state.suite, state.model_name, state.task, state.task_version, state.options)
-    if named != (report.suite, report.model_name, *map(metadata.get, ("task", "task_version", "options"))):
-        raise _damaged(folder, f"{files.STATE_FILE} and the report are of different runs")
-    if (len(cases), *cases.digests()) != (
-        report.fixture_count,
-        metadata["fixture_digest"],
-        metadata["prediction_digest"],
-    ):
-        raise _damaged(folder, "its cases are not those of its report")
+    _check_identity(folder, state, report, cases)
     try:
         # Another version of the task may count otherwise, so only the digests can vouch for its runs.
         adds_up = not run.is_current or report_metrics(task, cases, total, state.options) == report.metrics
@@ -148,6 +152,7 @@ def open_run(folder: PathChoice) -> Run:
         if cases_sha256 == state.cases_sha256:
             raise plugin_failure(task.code("scoring_failed"), "summarise", error, False) from None
         adds_up = False
+    metadata = report.metadata
     if not adds_up or dict(outcomes) != metadata.get("counts", {}):
         raise _damaged(folder, "its tallies do not add up to its report")
     if GROUP_DIGESTS in metadata and metadata[GROUP_DIGESTS] != cases.group_digests():
@@ -159,6 +164,20 @@ def open_run(folder: PathChoice) -> Run:
     if state.format_version > 1 or state.seal:
         _check_seals(path, state, has_details=run.details is not None)
     return run
+
+
+def _check_identity(folder: PathChoice, state: files.State, report: BenchmarkReport, cases: ResultSet) -> None:
+    """Refuse a folder whose state, report and cases are not of one run."""
+    metadata = report.metadata
+    has_clusters = bool(cases) and cases[0].cluster is not None
+    if has_clusters != (state.cluster is not None):
+        raise _damaged(folder, f"{files.STATE_FILE} and {files.CASES_FILE} disagree on the clusters")
+    named = (state.suite, state.model_name, state.task, state.task_version, state.options)
+    if named != (report.suite, report.model_name, *map(metadata.get, ("task", "task_version", "options"))):
+        raise _damaged(folder, f"{files.STATE_FILE} and the report are of different runs")
+    reported_digests = metadata["fixture_digest"], metadata["prediction_digest"]
+    if len(cases) != report.fixture_count or cases.digests() != reported_digests:
+        raise _damaged(folder, "its cases are not those of its report")
 
 
 def try_run(folder: Path) -> tuple[Run | None, list[str]]:
@@ -175,8 +194,11 @@ def read_json(path: Path, code: str = "report_unreadable") -> Any:
     """The content of a JSON file that benchreg wrote, or a refusal with this code."""
     try:
         with path.open("rb") as file:
-            if os.fstat(file.fileno()).st_size > MAX_BYTES or len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
-                raise ShapeError("it is larger than 256 MiB")
+            is_too_large = os.fstat(file.fileno()).st_size > MAX_BYTES
+            # A pipe has no size, so what is read is limited too.
+            content = b"" if is_too_large else file.read(MAX_BYTES + 1)
+        if is_too_large or len(content) > MAX_BYTES:
+            raise ShapeError("it is larger than 256 MiB")
         return parse_json(content)
     except OSError as error:
         problem = error.strerror
@@ -191,7 +213,8 @@ def _report_problems(content: Any) -> list[str]:
     except ShapeError as error:
         return [f"This is not a whole report: {error}"]
     keys = ("fixture_digest", "prediction_digest", "report_digest")
-    if missing := [key for key in keys if not isinstance(metadata.get(key), str)]:
+    missing = [key for key in keys if not isinstance(metadata.get(key), str)]
+    if missing:
         return [f"The report has no {' and no '.join(missing)}."]
     if report_digest(content) != metadata["report_digest"]:
         return [_CHANGED]
@@ -224,7 +247,8 @@ def _read_cases(folder: Path) -> tuple[ResultSet, str, Tally, Counter[str]]:
     shared: dict[tuple[Any, ...], dict[str, str]] = {}
 
     def add(line: bytes) -> bytes:
-        fields = files.case_fields(record := json.loads(line))
+        record = json.loads(line)
+        fields = files.case_fields(record)
         if not (is_digest(fields[0]) and is_digest(fields[1])):
             raise ValueError
         cases.add(*fields, len(cases))
@@ -250,7 +274,10 @@ def _read_cases(folder: Path) -> tuple[ResultSet, str, Tally, Counter[str]]:
 def _read_details(folder: Path) -> Details | None:
     try:
         content = parse_json((folder / files.DETAILS_FILE).read_bytes())
-        passages = [Passage(**{**p, "marks": [Mark(**mark) for mark in p["marks"]]}) for p in content["passages"]]
+        passages = []
+        for passage in content["passages"]:
+            marks = [Mark(**mark) for mark in passage["marks"]]
+            passages.append(Passage(**{**passage, "marks": marks}))
         return Details([Table(**table) for table in content["tables"]], passages)
     except (FileNotFoundError, PermissionError):
         # Only their owner can read the details, and others can still use the rest.

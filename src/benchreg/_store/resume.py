@@ -73,16 +73,22 @@ def decide(
     if found.run:
         lacks_predictions = wanted.saves_predictions or (wanted.details and found.run.details is None)
         is_enough = is_same_code and not lacks_predictions
-        hashes = (bytes.fromhex(each.removeprefix(PREFIX)) for each in case_digests)
-        if (is_enough or not streams) and digest_of_digests(b"".join(hashes)) != found.run.report.metadata[
-            "fixture_digest"
-        ]:
+        if (is_enough or not streams) and not _has_cases(found.run, case_digests):
             raise taken(found.path, "a finished run on other data")
         if is_enough:
             return "reuse"
     elif is_same_code and not found.journalled:
         return "restore"
-    return "resume" if wanted.is_identified and found.journalled and not found.journal_changes else "afresh"
+    if wanted.is_identified and found.journalled and not found.journal_changes:
+        return "resume"
+    return "afresh"
+
+
+def _has_cases(run: Run, case_digests: Iterable[str]) -> bool:
+    hashes = bytearray()
+    for case_digest in case_digests:
+        hashes += bytes.fromhex(case_digest.removeprefix(PREFIX))
+    return bool(digest_of_digests(hashes) == run.report.metadata["fixture_digest"])
 
 
 def taken(folder: Path, content: str) -> Refusal:

@@ -46,7 +46,7 @@ class RunFolder:
     ) -> str:
         """Ask `resume.decide` what to do, and get ready for it.
 
-        `changes` holds earlier sources to the present, and is told whether they are those of a finished run.
+        `changes` names what differs from some earlier sources, and is told whether they are those of a finished run.
         """
         path, sources = self._path, read_sources(self._path)
         found = Found(
@@ -65,7 +65,8 @@ class RunFolder:
             self._tidy()
             return decision
         if decision != "resume":
-            if changed := found.journal_changes if found.journalled else found.run_changes:
+            changed = found.journal_changes if found.journalled else found.run_changes
+            if changed:
                 log.info(f"The extractor may have changed ({', '.join(changed[:3])}), so no earlier result is reused.")
             self.journal.close()
             remove_file(self._journal_path)
@@ -83,8 +84,10 @@ class RunFolder:
         """Store the run. Its state is written last, so a crash on the way leaves it unfinished and resumable."""
         path, kept = self._path, self._found and self._found.cases_sha256
         earlier = self.earlier
-        if kept and (_differ(earlier, run) if earlier else kept != files.lines_sha256(_case_lines(run))):
-            raise taken(path, "a finished run with other cases or other predictions")
+        if kept:
+            is_another = _differ(earlier, run) if earlier else kept != files.lines_sha256(_case_lines(run))
+            if is_another:
+                raise taken(path, "a finished run with other cases or other predictions")
         if earlier and (earlier.cluster, earlier.report) != (run.cluster, run.report):
             log.info("The folder's run now has the clusters, groups and weights of this command.")
         if run.details is not None:
@@ -97,27 +100,34 @@ class RunFolder:
             record = {"format_version": 1, "sources": sources}
             write_file(path / files.SOURCES_FILE, canonical_json(record).encode("ascii"), private=True)
         with (path / files.CASES_FILE).open("rb") as lines:
-            state = evolve(self._wanted.state, state="finished", cases_sha256=files.lines_sha256(lines))
-        state = evolve(state, cluster=run.cluster, doubts=[*run.doubts], code=code)
-        state = evolve(state, cluster_is_default=run.cluster_is_default, is_ordered_by_id=run.is_ordered_by_id)
-        state = evolve(state, split_cluster=run.split_cluster, row_clusters=run.row_clusters, strata=run.strata)
+            cases_sha256 = files.lines_sha256(lines)
+        details_sha256 = None
         with suppress(FileNotFoundError), (path / files.DETAILS_FILE).open("rb") as lines:
-            state = evolve(state, details_sha256=files.lines_sha256(lines))
+            details_sha256 = files.lines_sha256(lines)
         # What the run first cost still holds when it is restored or done again, perhaps from saved responses.
         first = self._found if self._found and kept else run
-        state = evolve(state, usage=dict(first.usage), timing=first.timing or run.timing)
-        write_state(path, evolve(state, data_counts=dict(data_counts)))
+        state = evolve(
+            self._wanted.state,
+            state="finished",
+            cases_sha256=cases_sha256,
+            details_sha256=details_sha256,
+            code=code,
+            data_counts=dict(data_counts),
+            usage=dict(first.usage),
+            timing=first.timing or run.timing,
+            is_ordered_by_id=run.is_ordered_by_id,
+            **_units(run),
+        )
+        write_state(path, state)
         self._tidy()
 
     def revise(self, run: Run, data_counts: Mapping[str, int]) -> None:
         """Store the run that the folder holds again, if its units, groups, weights or doubts have changed."""
-        if not (earlier := self.earlier):
+        earlier = self.earlier
+        if not earlier:
             return
-        is_grouped = any(map(_has_labels, (earlier, run)))
-        is_changed = (earlier.cluster, [*earlier.doubts]) != (run.cluster, [*run.doubts])
-        is_changed |= (earlier.cluster_is_default, earlier.report) != (run.cluster_is_default, run.report)
-        is_changed |= (earlier.split_cluster, earlier.strata) != (run.split_cluster, run.strata)
-        is_changed |= earlier.row_clusters != run.row_clusters
+        is_grouped = _has_labels(earlier) or _has_labels(run)
+        is_changed = _units(earlier) != _units(run) or earlier.report != run.report
         if is_changed or (is_grouped and any(map(operator.ne, earlier.cases, run.cases))):
             self.finish(run, data_counts, read_sources(self._path) or {}, self._found.code if self._found else None)
 
@@ -139,6 +149,18 @@ class RunFolder:
         for pattern in (_JOURNALS, *(f".{name}.*.part" for name in files.OWN_FILES)):
             for leftover in self._path.glob(pattern):
                 remove_file(leftover)
+
+
+def _units(run: Run) -> dict[str, Any]:
+    """What a run knows of its clusters and strata, as fields of its `State`."""
+    return {
+        "cluster": run.cluster,
+        "cluster_is_default": run.cluster_is_default,
+        "split_cluster": run.split_cluster,
+        "row_clusters": run.row_clusters,
+        "strata": run.strata,
+        "doubts": list(run.doubts),
+    }
 
 
 def _has_labels(run: Run) -> bool:

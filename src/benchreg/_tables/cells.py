@@ -37,24 +37,35 @@ def match_name(text: str, names: Collection[str]) -> str | None:
     """
     if text in names:
         return text
-    for key in (lambda name: name.strip().casefold(), _signed_name) if names else ():
-        wanted = key(text)
-        if found := [name for name in names if key(name) == wanted]:
-            return found[0] if len(found) == 1 else None
+    if not names:
+        return None
+    for spell in (_caseless_name, _signed_name):
+        wanted = spell(text)
+        found = [name for name in names if spell(name) == wanted]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            return None
     return None
+
+
+def _caseless_name(text: str) -> str:
+    return text.strip().casefold()
 
 
 # Each of many texts may be held against the same thousands of names.
 @lru_cache(maxsize=1 << 14)
 def _signed_name(text: str) -> tuple[str, list[str]]:
-    return fold_name(text) or text.strip(), _SIGNS.findall(
-        re.sub("[\u2212\u2013]", "-", unicodedata.normalize("NFKC", text))
-    )
+    """A folded name, with the signs that folding drops."""
+    with_hyphens = re.sub("[\u2212\u2013]", "-", unicodedata.normalize("NFKC", text))
+    return fold_name(text) or text.strip(), _SIGNS.findall(with_hyphens)
 
 
 def is_missing(value: object) -> bool:
     """Whether a cell or a JSON value stands for no value: None, NaN, a blank, or a word such as NA or NULL."""
-    return value.strip() in MISSING if isinstance(value, str) else value is None or value != value
+    if isinstance(value, str):
+        return value.strip() in MISSING
+    return value is None or value != value
 
 
 def is_bare(text: str, separators: str = "") -> bool:
@@ -88,7 +99,9 @@ def format_typed(value: object) -> str:
     if type(value) is int:
         return str(value)
     if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < _EXACT_FLOATS else repr(value)
+        if value.is_integer() and abs(value) < _EXACT_FLOATS:
+            return str(int(value))
+        return repr(value)
     if isinstance(value, datetime.datetime):
         return value.isoformat().removesuffix("T00:00:00")
     if isinstance(value, bool | list | dict):
@@ -120,12 +133,20 @@ def whole_number(value: object) -> int | None:
     """The whole number in a cell or a JSON value, or None. "1.000" and "1,000" are None: each is one or a thousand."""
     if type(value) is int:
         return value
-    cell = value if isinstance(value, str) else format_typed(value) if isinstance(value, float) else ""
+    if isinstance(value, str):
+        cell = value
+    elif isinstance(value, float):
+        cell = format_typed(value)
+    else:
+        return None
     if cell.isdecimal() and len(cell) <= 18:
         return int(cell)
     cell = cell.strip().replace("\u2212", "-")
-    if (whole := re.fullmatch(_WHOLE, cell)) and not re.fullmatch(_THOUSANDS_OR_DECIMAL, cell):
+    whole = re.fullmatch(_WHOLE, cell)
+    if whole and not re.fullmatch(_THOUSANDS_OR_DECIMAL, cell):
         return int("".join(whole[1].split()))
-    if re.fullmatch(_EXPONENT, cell) and (number := float(cell.replace(",", "."))).is_integer():
-        return int(number)
+    if re.fullmatch(_EXPONENT, cell):
+        number = float(cell.replace(",", "."))
+        if number.is_integer():
+            return int(number)
     return None

@@ -15,6 +15,7 @@ from benchreg._tables.problems import Unreadable
 
 _LONGEST_HEADING = 1000
 _HEADER_REACH = 2000
+_UNNAMED = re.compile(r"\s*(Unnamed: \d+)?\s*")
 
 
 @frozen
@@ -31,6 +32,14 @@ class Column:
     verbatim: bool = False
     option: str = ""
     fallbacks: Sequence[str] = ()
+
+
+def _all_places(places: Mapping[str, list[int]]) -> set[int]:
+    return set().union(*places.values())
+
+
+def _places_of(key: str, keys: Mapping[int, str]) -> list[int]:
+    return [place for place, other in keys.items() if other == key]
 
 
 def _key(heading: str) -> str:
@@ -59,7 +68,7 @@ class Header:
 
     def is_repeated_by(self, row: Sequence[str], line: int) -> bool:
         """Whether a row is this header again, as where two exports were joined."""
-        keys = [_key(cell) for cell in row]
+        keys = list(map(_key, row))
         own = {places[0]: _key(self.headings[places[0]]) for places in self.places.values()}
         if len(own) < 2 or not set(own.values()).issubset(keys):
             return False
@@ -69,20 +78,20 @@ class Header:
 
     def named_positions(self) -> list[int]:
         """The columns that have a heading of their own, which pandas' index column does not."""
-        unnamed = re.compile(r"\s*(Unnamed: \d+)?\s*")
-        return [place for place, heading in enumerate(self.headings) if not unnamed.fullmatch(heading)]
+        return [place for place, heading in enumerate(self.headings) if not _UNNAMED.fullmatch(heading)]
 
     def unread_positions(self) -> list[int]:
         """The named columns that no wanted column took."""
-        taken = {place for places in self.places.values() for place in places}
+        taken = _all_places(self.places)
         return [place for place in self.named_positions() if place not in taken]
 
     def is_data(self, rows: Sequence[Sequence[str]]) -> bool:
-        """Whether this is a row like the other `rows` of a table with no header, that has a known word in one cell.
+        """Whether this is only a row of a table with no header, in which one cell happens to be a column's name.
 
-        It is so if that cell's column holds such words throughout, and another holds IDs, numbers or prose here too.
+        It is so if, in the other `rows`, that cell's column holds such short words throughout, and another column holds
+        IDs, numbers or prose, as it does in this row.
         """
-        matched = {place for places in self.places.values() for place in places}
+        matched = _all_places(self.places)
         if len(matched) != 1:
             return False
         is_like_the_rest = False
@@ -112,40 +121,53 @@ class Wanted:
         self.required = [column.name for column in columns if column.required or column.name in mapping]
         self._mapping = mapping
         self._mapped_keys = {name: _key(heading) for name, heading in mapping.items()}
-        self._keys = {column.name: (_key(column.name), {*map(_key, column.aliases)}) for column in columns}
-        self._fallback_keys = {column.name: list(map(_key, column.fallbacks)) for column in columns}
-        if unknown := [name for name in mapping if name not in self.columns]:
+        #: The keys of the name, the aliases and the fallbacks of each column that the mapping does not give.
+        self._keys: dict[str, tuple[str, set[str], list[str]]] = {}
+        for name, column in self.columns.items():
+            if name not in mapping:
+                self._keys[name] = _key(name), set(map(_key, column.aliases)), list(map(_key, column.fallbacks))
+        self._own_keys = {own_key for own_key, _, _ in self._keys.values()}
+        unknown = [name for name in mapping if name not in self.columns]
+        if unknown:
             raise Unreadable(problems.unknown_mapping(list(self.columns)), detail=", ".join(unknown))
 
     def match(self, line: int, headings: Sequence[str]) -> Header:
         """Read a row as if it were the header."""
         if len(headings) > problems.MAX_COLUMNS:
             raise Unreadable(problems.TOO_MANY_COLUMNS, line)
-        keys = [_key(heading) for heading in headings]
+        keys = dict(enumerate(map(_key, headings)))
         places = {}
         for name, mapped in self._mapping.items():
             exact = [place for place, heading in enumerate(headings) if heading.strip() == mapped.strip()]
-            places[name] = exact or [place for place, key in enumerate(keys) if key == self._mapped_keys[name]]
-
-        taken = {place for found in places.values() for place in found}
-        free = [(place, key) for place, key in enumerate(keys) if place not in taken]
-        own_keys = {own_key for name, (own_key, _) in self._keys.items() if name not in self._mapping}
-        for name, (own_key, alias_keys) in self._keys.items():
-            if name in self._mapping:
-                continue
-            found = [place for place, key in free if key == own_key]
-            found += [place for place, key in free if key in alias_keys and key != own_key]
-            # A heading that another column has by its own name is no rival here.
-            found = [place for place in found if keys[place] == own_key or keys[place] not in own_keys] or found
-            for fallback in self._fallback_keys[name]:
-                found = found or [place for place, key in free if key == fallback]
-            places[name] = found
+            places[name] = exact or _places_of(self._mapped_keys[name], keys)
+        for place in _all_places(places):
+            del keys[place]
+        for name in self._keys:
+            places[name] = self._candidates(name, keys)
 
         places = {name: found for name, found in places.items() if found}
         missing = [name for name in self.required if name not in places]
         filled = list(filter(None, map(str.strip, headings)))
         is_plausible = len(filled) > 1 and all(map(looks_like_heading, filled))
         return Header(line, tuple(headings), places, missing, is_plausible)
+
+    def _candidates(self, name: str, keys: Mapping[int, str]) -> list[int]:
+        """The places of the headings that could be a column, among those with these `keys`."""
+        own_key, alias_keys, fallback_keys = self._keys[name]
+        found = _places_of(own_key, keys)
+        of_other_columns = []
+        for place, key in keys.items():
+            if key not in alias_keys or key == own_key:
+                continue
+            # A heading that another column has by its own name is no rival here.
+            if key in self._own_keys:
+                of_other_columns.append(place)
+            else:
+                found.append(place)
+        found = found or of_other_columns
+        for fallback in fallback_keys:
+            found = found or _places_of(fallback, keys)
+        return found
 
     def ambiguity(self, name: str, headings: Sequence[str], line: int) -> Unreadable:
         """What to raise for headings that could each be one column, and whose cells differ."""
@@ -182,11 +204,12 @@ class Wanted:
             raise Unreadable(problems.EMPTY)
         if header.missing or not (header.places or (self.keeps_others and header.is_plausible)):
             names = header.missing or list(self.columns)
-            accepted = " and ".join(self._spellings(name) for name in names)
+            accepted = " and ".join(map(self._spellings, names))
             raise Unreadable(problems.missing_columns(names), header.line, f"looked for {accepted}")
         return header
 
     def _spellings(self, name: str) -> str:
         column = self.columns[name]
-        spellings = [self._mapping[name]] if name in self._mapping else [name, *column.aliases, *column.fallbacks]
-        return " or ".join(repr(spelling) for spelling in spellings)
+        if name in self._mapping:
+            return repr(self._mapping[name])
+        return " or ".join(map(repr, [name, *column.aliases, *column.fallbacks]))

@@ -96,8 +96,11 @@ def parse_date(text: str, order: str | None) -> datetime | DateProblem:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
-        text = _WEEKDAY.sub("", text) if len(text) <= _LONGEST else ""
-        if match := _MOMENT.fullmatch(text.removesuffix(".")):
+        if len(text) > _LONGEST:
+            return INVALID_DATE
+        text = _WEEKDAY.sub("", text)
+        match = _MOMENT.fullmatch(text.removesuffix("."))
+        if match:
             return _read(match, order)
         return SHORT_YEAR if _SHORT_YEAR.match(text) else INVALID_DATE
     return moment if moment.year in _YEARS else INVALID_DATE
@@ -107,7 +110,8 @@ def parse_dates(texts: Sequence[str], order: str | None) -> Iterable[datetime | 
     """`parse_date` for each of many cells, which is quick where all are ISO dates or timestamps."""
     with suppress(ValueError):
         moments = list(map(datetime.fromisoformat, texts))
-        if "W" not in "".join(texts) and all(year in _YEARS for year in {moment.year for moment in moments}):
+        years = {moment.year for moment in moments}
+        if "W" not in "".join(texts) and all(year in _YEARS for year in years):
             return moments
     return map(parse_date, texts, repeat(order))
 
@@ -126,10 +130,13 @@ def date_in_file_name(name: str, order: str | None) -> datetime | DateProblem | 
 
 def _read(match: re.Match[str], order: str | None) -> datetime | DateProblem:
     digits = match["date"].lower()
-    parts = [digits[:4], digits[4:6], digits[6:]] if digits.isdecimal() else re.findall(rf"\d+|{_MONTH}", digits)
+    if digits.isdecimal():
+        parts = [digits[:4], digits[4:6], digits[6:]]
+    else:
+        parts = re.findall(rf"\d+|{_MONTH}", digits)
     if len(parts) != 3:
         return INVALID_DATE
-    first, second, third = (int(part) if part.isdecimal() else _MONTHS[part] for part in parts)
+    first, second, third = map(_part_number, parts)
     if parts[0].isdecimal() and len(parts[0]) == 4:
         year, month, day = first, second, third
     else:
@@ -139,17 +146,21 @@ def _read(match: re.Match[str], order: str | None) -> datetime | DateProblem:
             if first != second and max(first, second) <= 12:
                 return AMBIGUOUS_DATE
             order = "dmy" if first > second else "mdy"
-        year, month, day = (third, second, first) if order == "dmy" else (third, first, second)
+        year, month, day = third, first, second
+        if order == "dmy":
+            month, day = day, month
         if 1 <= day <= 12 < month <= 31:
             return ORDER_CLASH
+    if year not in _YEARS:
+        return INVALID_DATE
     try:
-        return (
-            datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}{_iso_time(match)}")
-            if year in _YEARS
-            else INVALID_DATE
-        )
+        return datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}{_iso_time(match)}")
     except ValueError:
         return INVALID_DATE
+
+
+def _part_number(part: str) -> int:
+    return int(part) if part.isdecimal() else _MONTHS[part]
 
 
 def _iso_time(match: re.Match[str]) -> str:
@@ -157,8 +168,11 @@ def _iso_time(match: re.Match[str]) -> str:
     if half and (hour > 23 or (hour > 12 and half == "a") or (hour == 0 and half == "p")):
         raise ValueError("The hour contradicts am or pm.")
     if half:
-        hour = hour % 12 + (12 if half == "p" else 0)
+        hour %= 12
+    if half == "p":
+        hour += 12
     zone = "Z" if match["utc"] else ""
-    if offset := re.fullmatch(r"(.)(\d\d?)\D?(\d\d)?", match["offset"] or ""):
+    offset = re.fullmatch(r"(.)(\d\d?)\D?(\d\d)?", match["offset"] or "")
+    if offset:
         zone = f"{offset[1]}{offset[2]:0>2}:{offset[3] or '00'}"
     return f"T{hour:02}:{match['minute'] or '00'}:{match['second'] or '00'}{zone}"

@@ -81,9 +81,14 @@ class _Cursor:
 def read_delimited(text: str, wanted: Wanted, report: Reporter) -> Sheet:
     """Read a table whose separator is the one that its `sep=` line names, or else the one that reveals its header."""
     declared = _SEPARATOR_LINE.match(text)
-    start = declared.end() if declared else 0
-    separator, header = _find_header(text, start, declared[1] if declared else SEPARATORS, wanted)
-    problems.check_size(max(text.count("\n"), text.count("\r") if "\r" in text else 0), len(header.headings))
+    start, separators = 0, SEPARATORS
+    if declared:
+        start, separators = declared.end(), declared[1]
+    separator, header = _find_header(text, start, separators, wanted)
+    line_count = text.count("\n")
+    if "\r" in text:
+        line_count = max(line_count, text.count("\r"))
+    problems.check_size(line_count, len(header.headings))
 
     cursor = _Cursor(text, separator, start)
     for line, _ in cursor.rows(len(text)):
@@ -194,14 +199,21 @@ class _Body:
     def _add(self, cells: list[str], lines: list[int]) -> None:
         """Give rows to the builder. A short one may lack a cell in its middle, as the full rows beside it can show."""
         if self._short_rows:
-            full = [row * self._width for row, line in enumerate(lines) if line not in self._short_rows]
-            columns = [{cells[start + column] for start in full} for column in range(self._width)]
-            for row, line in enumerate(lines):
-                size = self._short_rows.get(line)
-                if size and _has_slid(cells[row * self._width + size - 1], columns[size - 1], columns[-1]):
-                    self._report(problems.SLID_ROW, line)
+            self._report_slid_rows(cells, lines)
             self._short_rows.clear()
         self.builder.add(cells, self._width, lines)
+
+    def _report_slid_rows(self, cells: list[str], lines: list[int]) -> None:
+        width = self._width
+        columns: list[set[str]] = [set() for _ in range(width)]
+        for row, line in enumerate(lines):
+            if line not in self._short_rows:
+                for column, cell in zip(columns, cells[row * width : (row + 1) * width], strict=True):
+                    column.add(cell)
+        for row, line in enumerate(lines):
+            size = self._short_rows.get(line)
+            if size and _has_slid(cells[row * width + size - 1], columns[size - 1], columns[-1]):
+                self._report(problems.SLID_ROW, line)
 
     def _swallows(self, text: str, line: int) -> bool:
         """Report a row of several lines if each of them, its quotation marks aside, could be a row by itself."""
@@ -237,6 +249,19 @@ def _has_slid(cell: str, own_column: set[str], last_column: set[str]) -> bool:
 
 def _resembles(row: list[str], other: list[str]) -> bool:
     """Whether two lines have digits in the same columns, and so are not just prose with the right number of commas."""
-    pairs = [(a, b) for a, b in zip(row, other, strict=True) if a and b and '"' not in a + b]
-    shapes = [[(cell[0] == " ", any(map(str.isdecimal, cell))) for cell in pair] for pair in pairs]
-    return any(a == b and a[1] for a, b in shapes) and sum(a != b for a, b in shapes) * 2 < len(shapes)
+    compared = unlike = 0
+    share_digits = False
+    for cell, other_cell in zip(row, other, strict=True):
+        if not cell or not other_cell or '"' in cell + other_cell:
+            continue
+        compared += 1
+        if _shape(cell) != _shape(other_cell):
+            unlike += 1
+        elif any(map(str.isdecimal, cell)):
+            share_digits = True
+    return share_digits and 2 * unlike < compared
+
+
+def _shape(cell: str) -> tuple[bool, bool]:
+    """Whether a cell starts with a blank, as prose does after a comma, and whether it has a digit."""
+    return cell[0] == " ", any(map(str.isdecimal, cell))

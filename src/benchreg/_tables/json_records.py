@@ -65,8 +65,9 @@ def chosen_records(blocks: Iterable[str], report: Reporter) -> Iterator[tuple[in
 def parse_records(blocks: Iterable[str], report: Reporter) -> Iterator[tuple[int, dict[str, Any]]]:
     """The objects in a text that comes in blocks. `Unreadable` ends the reading."""
     text = _Window(blocks)
-    first = text.skip_blanks()
-    for line, value in _listed(text) if first == "[" else _line_by_line(text, report):
+    is_list = text.skip_blanks() == "["
+    values = _listed(text) if is_list else _line_by_line(text, report)
+    for line, value in values:
         if type(value) is dict:
             yield line, value
         else:
@@ -89,7 +90,8 @@ class _Window:
         missing = min(len(parts[0]), MAX_RECORD - len(parts[0]))
         for block in self._blocks:
             parts.append(block)
-            if (missing := missing - len(block)) < 0:
+            missing -= len(block)
+            if missing < 0:
                 break
         self.text, self.at = "".join(parts), 0
         return len(parts) > 1
@@ -143,7 +145,8 @@ def _listed(text: _Window) -> Iterator[tuple[int, Any]]:
     ahead = text.skip_blanks()
     while ahead != "]":
         yield text.line, text.take_value()
-        if (ahead := text.skip_blanks()) == ",":
+        ahead = text.skip_blanks()
+        if ahead == ",":
             text.at += 1
             text.skip_blanks()
         elif ahead != "]":

@@ -34,10 +34,8 @@ def _read(arrow: Any, file: Any, wanted: Wanted, report: Reporter) -> Sheet:
     header = wanted.require(evolve(wanted.match(1, names), is_plausible=True))
     width, metadata = len(names), file.metadata
     problems.check_size(metadata.num_rows, width)
-    if (
-        sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
-        > problems.MAX_UNPACKED_BYTES
-    ):
+    unpacked_bytes = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
+    if unpacked_bytes > problems.MAX_UNPACKED_BYTES:
         raise Unreadable(problems.UNPACKS_TOO_LARGE)
     builder, line = SheetBuilder(wanted, header, report), 2
     ranges = list(indexes.values())
@@ -51,7 +49,9 @@ def _read(arrow: Any, file: Any, wanted: Wanted, report: Reporter) -> Sheet:
         columns = {place: texts(batch, place) for place in builder.positions}
         # The other columns matter only to tell a blank row from one that lacks its wanted cells.
         if not any(map(all, columns.values())):
-            columns |= {place: texts(batch, place) for place in header.named_positions() if place not in columns}
+            for place in header.named_positions():
+                if place not in columns:
+                    columns[place] = texts(batch, place)
         cells = [""] * (len(batch) * width)
         for place, column in columns.items():
             cells[place::width] = column
@@ -62,18 +62,19 @@ def _read(arrow: Any, file: Any, wanted: Wanted, report: Reporter) -> Sheet:
 
 def _range_indexes(file: Any) -> dict[str, range]:
     """The named index of a pandas frame, if it is a range. pandas keeps that in the metadata, and in no column."""
+    found = {}
     try:
-        described = file.schema_arrow.pandas_metadata["index_columns"]
-        ranges = [index for index in described if isinstance(index, dict) and index["kind"] == "range"]
-        found = {index["name"]: range(index["start"], index["stop"], index["step"]) for index in ranges}
+        for index in file.schema_arrow.pandas_metadata["index_columns"]:
+            if not isinstance(index, dict) or index["kind"] != "range":
+                continue
+            name, numbers = index["name"], range(index["start"], index["stop"], index["step"])
+            # The metadata outlives a filter or a join by another library, and is then of other rows.
+            fits_rows = len(numbers) == file.metadata.num_rows
+            if isinstance(name, str) and name not in file.schema_arrow.names and fits_rows:
+                found[name] = numbers
     except (KeyError, TypeError, ValueError):
         return {}
-    # The metadata outlives a filter or a join by another library, and is then of other rows.
-    return {
-        name: numbers
-        for name, numbers in found.items()
-        if isinstance(name, str) and name not in file.schema_arrow.names and len(numbers) == file.metadata.num_rows
-    }
+    return found
 
 
 def _texts(arrow: Any, column: Any) -> list[str]:
@@ -84,9 +85,17 @@ def _texts(arrow: Any, column: Any) -> list[str]:
         column = column.cast(arrow.timestamp("us", column.type.tz), safe=False)
     elif arrow.types.is_decimal(column.type):
         # Databases export IDs as decimals, with more digits than a float keeps.
-        texts = ["" if value is None else f"{value:f}" for value in column.to_pylist()]
-        return [text.rstrip("0").rstrip(".") if "." in text else text for text in texts]
+        return list(map(_decimal_text, column.to_pylist()))
     elif arrow.types.is_float32(column.type):
         # By way of text, 0.1 stays 0.1 and does not become 0.10000000149.
         column = column.cast(arrow.string()).cast(arrow.float64())
     return [value if type(value) is str else format_typed(value) for value in column.to_pylist()]
+
+
+def _decimal_text(value: Any) -> str:
+    if value is None:
+        return ""
+    text = f"{value:f}"
+    if "." in text:
+        text = text.rstrip("0").rstrip(".")
+    return text

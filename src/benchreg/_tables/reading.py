@@ -10,15 +10,15 @@ from typing import Any
 
 from benchreg._contract.source import Source
 from benchreg._errors import ShapeError
+from benchreg._io.files import split_sheet
 from benchreg._io.progress import progress_bar
 from benchreg._io.text import decode_text
 from benchreg._tables import problems
 from benchreg._tables.columns import Column, Wanted
 from benchreg._tables.problems import Reporter, Unreadable
 from benchreg._tables.sheet import Sheet
-from benchreg._tables.sheet_path import split_sheet
 
-_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".xlsx", ".xlsm", ".parquet")
 
 _ZIP = b"PK\x03\x04"
@@ -71,7 +71,8 @@ def read_table(
         found = error.problem, error.line, error.detail
     else:
         if account is not None:
-            sheet.account(account or ("predictions" if report.path == source.predictions else "data"))
+            usual_name = "predictions" if report.path == source.predictions else "data"
+            sheet.account(account or usual_name)
         return sheet
     report(*found)
     return None
@@ -98,7 +99,7 @@ def _read(wanted: Wanted, report: Reporter) -> Sheet:
         is_binary = error.line is None or b"\0\0" in content
         raise Unreadable(problems.NOT_A_TABLE if is_binary else problems.BAD_ENCODING, error.line) from None
     del content
-    if report.path.suffix.lower() in _JSON_SUFFIXES or re.match(r'\s*+\[?\s*+\{\s*+"', text):
+    if report.path.suffix.lower() in JSON_SUFFIXES or re.match(r'\s*+\[?\s*+\{\s*+"', text):
         from benchreg._tables.records import read_json_table
 
         return read_json_table(text, wanted, report)
@@ -111,7 +112,9 @@ def _read(wanted: Wanted, report: Reporter) -> Sheet:
 def _without_fence(text: str) -> str:
     """Text that was copied with its Markdown code fence, less the fence. Its lines keep their numbers."""
     opening = re.match(r"```\w*(?=[\r\n])", text)
-    return text[opening.end() :].rstrip().removesuffix("```") if opening else text
+    if not opening:
+        return text
+    return text[opening.end() :].rstrip().removesuffix("```")
 
 
 def _content(path: Path) -> bytes:

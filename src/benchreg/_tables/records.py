@@ -123,11 +123,14 @@ class _Layouts:
         chosen: list[Any] = []
         rivals = []
         for name in self._wanted.columns:
-            found = [keys[place] for place in places.get(name, ())]
-            rivals += [(len(chosen), key) for key in found[1:]]
-            chosen.append(found[0] if found else _NO_KEY)
-            if found:
-                self.roles.setdefault(name, {}).update(dict.fromkeys(found))
+            if name not in places:
+                chosen.append(_NO_KEY)
+                continue
+            found = [keys[place] for place in places[name]]
+            for key in found[1:]:
+                rivals.append((len(chosen), key))
+            chosen.append(found[0])
+            self.roles.setdefault(name, {}).update(dict.fromkeys(found))
         self._first_line = self._first_line or line
         self.keys.update(dict.fromkeys(keys))
         if len(self.keys) > problems.MAX_COLUMNS:
@@ -138,13 +141,15 @@ class _Layouts:
 
     def other_keys(self) -> list[Any]:
         """The keys that no record gave to a column."""
-        taken = {key for keys in self.roles.values() for key in keys}
+        taken: set[Any] = set().union(*self.roles.values())
         return [key for key in self.keys if key not in taken]
 
     def header(self) -> Header:
         """The keys of all records, as one header."""
         place_of = {key: place for place, key in enumerate(self.keys)}
-        places = {name: [place_of[key] for key in keys] for name, keys in self.roles.items()}
+        places = {}
+        for name, keys in self.roles.items():
+            places[name] = [place_of[key] for key in keys]
         missing = [name for name in self._wanted.required if name not in places]
         return Header(self._first_line, tuple(map(str, self.keys)), places, missing, is_plausible=True)
 

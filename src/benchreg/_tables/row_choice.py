@@ -25,6 +25,7 @@ from benchreg._tables.one_system import OneSystem
 
 _current: ContextVar[RowChoice | None] = ContextVar("row_choice", default=None)
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)(?:[.,]0)?")
+_LONGEST_NUMBER = 40
 _EXPONENT = re.compile(r"\d(?:\.\d{1,17})?e\+\d\d")
 #: What a lost value turns into, in R, pandas or a spreadsheet.
 _LOST = re.compile(r"|na|nan|n/a|<na>|null|#n/a|#[a-z/0]+[!?]")
@@ -111,7 +112,9 @@ class RowChoice:
 
     def records(self, numbered: Iterable[tuple[int, Any]], path: Path | None) -> Iterator[tuple[int, Any]]:
         """The chosen records with their lines, and without the keys that chose them."""
-        return self.one_system.records(self._chosen(numbered, path) if self.is_made else numbered)
+        if self.is_made:
+            numbered = self._chosen(numbered, path)
+        return self.one_system.records(numbered)
 
     def _chosen(self, numbered: Iterable[tuple[int, Any]], path: Path | None) -> Iterator[tuple[int, Any]]:
         left_out = 0
@@ -139,7 +142,10 @@ class RowChoice:
                 numbered.append((number, fields))
         chosen = [record for _, record in self.records(numbered, None)]
         if isinstance(given, FrameRecords):
-            return FrameRecords({name: [record[name] for record in chosen] for name in chosen[0]})
+            columns = {}
+            for name in chosen[0]:
+                columns[name] = [record[name] for record in chosen]
+            return FrameRecords(columns)
         return chosen
 
     def _checked(self, given: Iterable[Any]) -> Iterable[Any]:
@@ -173,8 +179,10 @@ def _spelling(cell: str) -> str:
     text = unicodedata.normalize("NFKC", cell).strip().casefold()
     if _EXPONENT.fullmatch(text):
         text = str(float(text))
-    number = _WHOLE_NUMBER.fullmatch(text[:40])
-    return number[1] if number and len(text) <= 40 else text
+    if len(text) > _LONGEST_NUMBER:
+        return text
+    number = _WHOLE_NUMBER.fullmatch(text)
+    return number[1] if number else text
 
 
 @lru_cache(maxsize=4096)

@@ -117,8 +117,11 @@ class Sheet:
         `unused` columns count as left out. `source` takes the place of the one that the table was read with.
         """
         source = source or self._source
-        roles = {role: headings for role, headings in self._candidates.items() if role not in unused}
-        unread = [*self.unread, *(heading for role in unused for heading in self._candidates.get(role, ()))]
+        roles = dict(self._candidates)
+        unread = list(self.unread)
+        for role in unused:
+            roles.pop(role, None)
+            unread += self._candidates.get(role, ())
         file = "" if self.format == "records" else self.path
         # A row that may be data is not quoted.
         source.account(name, left_out={"column": unread if self._is_header_sure else len(unread)})
@@ -135,8 +138,13 @@ class Sheet:
 
     def _shown(self, row: int | None, detail: str) -> str:
         """The detail, unless it quotes a cell of the row that does not look like an ID."""
-        cells = [column[row].strip() for column in self._cells.values()] if detail and row is not None else []
-        return "" if any(cell and cell[:20] in detail and not shown_id(cell) for cell in cells) else detail
+        if not detail or row is None:
+            return detail
+        for column in self._cells.values():
+            cell = column[row].strip()
+            if cell and cell[:20] in detail and not shown_id(cell):
+                return ""
+        return detail
 
     def _line(self, row: int | None) -> int:
         return self.header_line if row is None else self.lines[row]

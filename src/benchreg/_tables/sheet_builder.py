@@ -45,13 +45,23 @@ class SheetBuilder:
         self._unchosen = 0
         if others is None:
             others = header.unread_positions() if wanted.keeps_others else ()
-        self.candidates = [(name, place) for name, places in header.places.items() for place in places]
+        #: Each wanted column's name, with the position of each heading that could be it.
+        self.candidates: list[tuple[str, int]] = []
+        kept: set[int] = set()
+        for name, places in header.places.items():
+            for place in places:
+                self.candidates.append((name, place))
+                kept.add(place)
         self.other_positions = [place for place in others if place not in self._choosers]
         self._others: dict[int, list[str]] = {place: [] for place in self.other_positions}
-        kept = {*self._others, *(place for _, place in self.candidates)}
-        self._suspects = self._choice.one_system.suspects(header.headings, sorted(kept)) if self._choice else []
+        kept.update(self.other_positions)
+        self._suspects = []
+        if self._choice:
+            self._suspects = self._choice.one_system.suspects(header.headings, sorted(kept))
+        for place, _ in self._suspects:
+            kept.add(place)
         #: Every position whose cells are needed.
-        self.positions = sorted({*kept, *self._choosers, *(place for place, _ in self._suspects)})
+        self.positions = sorted(kept.union(self._choosers))
         self._named = sorted({*header.named_positions(), *self.positions})
         self._empty = set(range(len(header.headings))).difference(self._named)
         #: How many there are of each kind of thing that is left out without a name.
@@ -64,15 +74,19 @@ class SheetBuilder:
     def add(self, cells: list[str], stride: int, lines: Sequence[int], text: str = "", separator: str = "") -> None:
         """Add rows that lie end to end in `cells`, each `stride` cells long.
 
-        If they were split from a `text`, a search of that spares several of the cells.
+        If they were split from a `text`, give that too: one search of it is quicker than looking at every cell.
         """
         is_tidy = bool(text) and is_bare(text, f"{separator}\n")
-        filled = None if is_tidy and all(cells[self._named[0] :: stride]) else self._filled_rows(cells, stride)
+        # None stands for every row.
+        filled = None
+        if not (is_tidy and all(cells[self._named[0] :: stride])):
+            filled = self._filled_rows(cells, stride)
         # The last heading is looked for, since a joined file's first may follow a byte order mark.
         heading = self._header.headings[max(self.positions, default=0)]
         if (not text or heading in text) and heading in cells:
             filled = filled or [True] * len(lines)
-            for row in sorted({place // stride for place, cell in enumerate(cells) if cell == heading}):
+            rows = {place // stride for place, cell in enumerate(cells) if cell == heading}
+            for row in sorted(rows):
                 if self._header.is_repeated_by(cells[row * stride : (row + 1) * stride], lines[row]):
                     self._report(problems.REPEATED_HEADER, lines[row])
                     filled[row] = False
@@ -80,10 +94,14 @@ class SheetBuilder:
             filled = self._chosen(cells, stride, lines, filled)
         self._lines.fromlist(list(lines if filled is None else compress(lines, filled)))
         problems.check_size(len(self._lines), stride)
-        self._empty -= {place for place in self._empty if place < stride and any(cells[place::stride])}
+        for place in list(self._empty):
+            if place < stride and any(cells[place::stride]):
+                self._empty.remove(place)
 
         def column_at(place: int) -> list[str]:
-            return cells[place::stride] if filled is None else list(compress(cells[place::stride], filled))
+            if filled is None:
+                return cells[place::stride]
+            return list(compress(cells[place::stride], filled))
 
         for name, place in self.candidates:
             column = column_at(place)
@@ -111,9 +129,13 @@ class SheetBuilder:
 
     def _filled_rows(self, cells: list[str], stride: int) -> list[bool] | None:
         """For each row, whether it holds anything. None, found quickly, where all do."""
-        if any(all(map(str.strip, cells[position::stride])) for position in self._named):
-            return None
-        rows = zip(*(cells[position::stride] for position in self._named), strict=True)
+        columns = []
+        for position in self._named:
+            column = cells[position::stride]
+            if all(map(str.strip, column)):
+                return None
+            columns.append(column)
+        rows = zip(*columns, strict=True)
         return [bool("".join(row).strip()) for row in rows]
 
     def finish(self, format: str, header: Header | None = None) -> Sheet:
@@ -133,7 +155,13 @@ class SheetBuilder:
             report(problems.TOTALS_ROW, self._lines.pop())
             for column in columns:
                 column.pop()
-        roles = {name: [header.headings[place].strip() for place in header.places[name]] for name in cells}
+        headings = list(map(str.strip, header.headings))
+        candidates = {}
+        roles = {}
+        for name in cells:
+            candidates[name] = [headings[place] for place in header.places[name]]
+            if candidates[name]:
+                roles[name] = candidates[name][0]
         unnamed = len(self._header.headings) - len(self._named) - len(self._empty)
         return Sheet(
             path=report.path,
@@ -141,13 +169,13 @@ class SheetBuilder:
             header_line=header.line,
             headings=header.headings,
             lines=self._lines,
-            roles={name: headings[0] for name, headings in roles.items() if headings},
-            unread=tuple(header.headings[place].strip() for place in unread),
+            roles=roles,
+            unread=tuple(headings[place] for place in unread),
             others=OtherColumns(others, self._deferred, report),
             cells=cells,
             asked_for=frozenset(self._wanted.columns),
             source=report.source,
-            candidates=roles,
+            candidates=candidates,
             is_header_sure=len(header.places) > 1 or header.is_plausible,
             skipped={"unnamed column": unnamed, **self.skipped},
         )
@@ -155,7 +183,9 @@ class SheetBuilder:
     def _only_candidate(self, name: str) -> list[str]:
         """A column's cells. Of several headings that could be it, those that hold anything must hold the same."""
         places = self._header.places[name]
-        filled = [place for place in places if len(places) > 1 and any(self._cells[name, place])] or places[:1]
+        if len(places) == 1:
+            return self._cells[name, places[0]]
+        filled = [place for place in places if any(self._cells[name, place])] or places[:1]
         column = self._cells[name, filled[0]]
         if any(self._cells[name, place] != column for place in filled[1:]):
             raise self._wanted.ambiguity(name, [self._header.headings[place] for place in filled], self._header.line)
@@ -174,11 +204,19 @@ def _share(column: list[str], known: dict[str, str]) -> Iterable[str]:
 
 def _ends_with_totals(columns: list[list[str]], is_id: Callable[[str], bool] | None) -> bool:
     """Whether the last row has a label such as "Total", at least one sum of the rows above, and nothing else."""
-    filled = [column for column in columns if column[-1].strip()]
-    # A spreadsheet writes "Sum", so the plain word is more likely a name.
-    figures = [column for column in filled if fold_name(column[-1]) not in _TOTAL_LABELS or column[-1] == "sum"]
-    if not figures or len(figures) == len(filled):
+    labels = []
+    figures = []
+    for column in columns:
+        last = column[-1]
+        # A spreadsheet writes "Sum", so the plain word is more likely a name.
+        if fold_name(last) in _TOTAL_LABELS and last != "sum":
+            labels.append(last)
+        elif last.strip():
+            figures.append(column)
+    if not labels or not figures:
         return False
-    if any(whole_number(column[-1]) != sum(filter(None, map(whole_number, column[:-1]))) for column in figures):
-        return False
-    return is_id is None or not any(is_id(column[-1]) for column in filled if whole_number(column[-1]) is None)
+    for column in figures:
+        numbers_above = filter(None, map(whole_number, column[:-1]))
+        if whole_number(column[-1]) != sum(numbers_above):
+            return False
+    return is_id is None or not any(map(is_id, labels))

@@ -62,7 +62,8 @@ def _library_failures() -> Iterator[None]:
 class _Reader(ExcelReader):
     def read_strings(self) -> None:
         """Keep escapes as they are. openpyxl undoes only that of the underscore, after which none can be trusted."""
-        if part := self.package.find(SHARED_STRINGS):  # type: ignore[no-untyped-call]
+        part = self.package.find(SHARED_STRINGS)  # type: ignore[no-untyped-call]
+        if part:
             self.shared_strings.extend(shared_strings(lambda: self.archive.open(part.PartName[1:])))
 
 
@@ -85,8 +86,8 @@ def _choose_sheet(book: Any, wanted: Wanted, name: str | None) -> tuple[Any, Hea
     found = []
     for worksheet in book.worksheets:
         if worksheet.title == title or (title is None and worksheet.sheet_state == "visible"):
-            rows = enumerate(worksheet.iter_rows(values_only=True), 1)
-            if header := wanted.search((line, [unescaped(format_typed(value)) for value in row]) for line, row in rows):
+            header = wanted.search(_rows_as_text(worksheet))
+            if header:
                 found.append((worksheet, header))
     if not found:
         raise Unreadable(problems.EMPTY)
@@ -96,6 +97,11 @@ def _choose_sheet(book: Any, wanted: Wanted, name: str | None) -> tuple[Any, Hea
     if len(titles) > 1:
         raise Unreadable(problems.SEVERAL_SHEETS, detail=", ".join(titles))
     return worksheet, header
+
+
+def _rows_as_text(worksheet: Any) -> Iterator[tuple[int, list[str]]]:
+    for line, row in enumerate(worksheet.iter_rows(values_only=True), 1):
+        yield line, [unescaped(format_typed(value)) for value in row]
 
 
 def _merges(worksheet: Any) -> set[bytes]:
