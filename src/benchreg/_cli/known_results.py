@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
 from benchreg._contract.display import Cell, Table
 from benchreg._contract.report import BenchmarkReport
+from benchreg._contract.tally import Metric
 from benchreg._discovery.catalogue import ResolvedSuite
 from benchreg._errors import Refusal, log
 from benchreg._render.comparison_key import ComparisonKey
@@ -12,36 +16,60 @@ from benchreg._store.read import read_report
 _METRICS_SHOWN = 3
 
 
+class _Result(NamedTuple):
+    name: str
+    figures: Mapping[str, Any]
+    trained_on: str
+    quoted_from: str | None = None
+
+
 def known_results(suite: ResolvedSuite, yours: BenchmarkReport | None = None) -> Table | None:
     """The results, best first. Beside `yours` stand only those on the same cases with the same options."""
-    entries = []
-    for result in suite.results:
-        try:
-            report = read_report(result.report) if result.report else None
-        except Refusal as refusal:
-            log.warning(f"The known result {result.name} is left out: {refusal.cause}")
-            continue
-        if report is None:
-            entries.append((f"{result.name} (quoted)", result.figures, result.trained_on, result.quoted_from))
-        elif yours is None or ComparisonKey.of(report) == ComparisonKey.of(yours):
-            entries.append((result.name, report.figures(), result.trained_on, None))
-    if not any(yours is None or source is None for *_, source in entries):
+    results = _comparable(suite, yours)
+    if not results:
         return None
     if yours:
-        entries.append((f"This run: {yours.model_name}", yours.figures(), "", None))
-    metrics = [m for m in suite.task.metrics if any(m.path in entry[1] for entry in entries)][:_METRICS_SHOWN]
-    for first in metrics[:1]:
-        sign = -1 if first.better == "higher" else 1
-        entries.sort(key=lambda entry: _rank(entry[1].get(first.path), sign))
-    rows: list[list[Cell]] = [[name, *(own.get(m.path) for m in metrics), data] for name, own, data, _ in entries]
-    quotes = [f"{name}: from {source}, and not run here." for name, *_, source in entries if source]
-    return Table(
-        "Known results", ["System", *(metric.label for metric in metrics), "Trained on"], rows, " ".join(quotes)
-    )
+        if all(result.quoted_from for result in results):
+            return None
+        results.append(_Result(f"This run: {yours.model_name}", yours.figures(), ""))
+    paths: set[str] = set()
+    for result in results:
+        paths.update(result.figures)
+    metrics = [metric for metric in suite.task.metrics if metric.path in paths][:_METRICS_SHOWN]
+    if metrics:
+        results.sort(key=lambda result: _rank(result, metrics[0]))
+    rows: list[list[Cell]] = []
+    quotes = []
+    for result in results:
+        figures = [result.figures.get(metric.path) for metric in metrics]
+        rows.append([result.name, *figures, result.trained_on])
+        if result.quoted_from:
+            quotes.append(f"{result.name}: from {result.quoted_from}, and not run here.")
+    labels = [metric.label for metric in metrics]
+    return Table("Known results", ["System", *labels, "Trained on"], rows, " ".join(quotes))
 
 
-def _rank(figure: object, sign: int) -> tuple[bool, float]:
-    """A result that lacks the figure comes last."""
-    if isinstance(figure, int | float):
-        return False, sign * figure
-    return True, 0
+def _comparable(suite: ResolvedSuite, yours: BenchmarkReport | None) -> list[_Result]:
+    results = []
+    for known in suite.results:
+        if not known.report:
+            results.append(_Result(f"{known.name} (quoted)", known.figures, known.trained_on, known.quoted_from))
+            continue
+        try:
+            report = read_report(known.report)
+        except Refusal as refusal:
+            log.warning(f"The known result {known.name} is left out: {refusal.cause}")
+            continue
+        if yours is None or ComparisonKey.of(report) == ComparisonKey.of(yours):
+            results.append(_Result(known.name, report.figures(), known.trained_on))
+    return results
+
+
+def _rank(result: _Result, metric: Metric) -> tuple[bool, float]:
+    """The best comes first, and a result that lacks the figure last."""
+    figure = result.figures.get(metric.path)
+    if not isinstance(figure, int | float):
+        return True, 0
+    if metric.better == "higher":
+        return False, -figure
+    return False, figure

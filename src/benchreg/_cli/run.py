@@ -97,7 +97,9 @@ def command(suite: str, output_format: str, intervals: bool, full: bool, **argum
         return
     shell.emit(run.report.to_json() if output_format == "json" else _exported(run, output_format, intervals))
     # Standard output is the report alone. Details that have a file are not also left in a log.
-    aside: list[Block] = [*alarms, *extras, *([] if arguments["out"] else details)]
+    aside: list[Block] = [*alarms, *extras]
+    if not arguments["out"]:
+        aside += details
     if aside:
         with suppress(OSError):
             click.echo(to_terminal(aside, sys.stderr), err=True)
@@ -130,7 +132,7 @@ def _for_people(
     heading = f"{report.suite}: {report.model_name} on {format_count(report.fixture_count, run.task.case_noun)}"
     if run.weights:
         heading += f", with rates weighted by {run.weights} (counts are not weighted)"
-    counts = sorted((name, number) for name, number in report.metadata.get("counts", {}).items())
+    counts = sorted(report.metadata.get("counts", {}).items())
     own = [*run.tables()]
     tables: list[Block] = [*group_tables(run)]
     if any(number for _, number in counts):
@@ -140,8 +142,8 @@ def _for_people(
     if output_format == "markdown":
         signature = f"    {plain(report.signature)}"
         return "\n\n".join([f"## {markdown_text(heading)}", to_markdown([*alarms, *own, *tables, *limits]), signature])
-    above, below = ([textwrap.fill(plain(text), 80) for text in texts] for texts in (alarms, limits))
-    head, tail = [plain(heading), *above], [to_terminal(tables), *below, plain(report.signature)]
+    head = [plain(heading), *map(_paragraph, alarms)]
+    tail = [to_terminal(tables), *map(_paragraph, limits), plain(report.signature)]
     room = shutil.get_terminal_size().lines - _height("\n\n".join([*head, *tail]))
     body = _fit_screen(own, room) if one_screen and own else to_terminal(own)
     return "\n\n".join(filter(None, [*head, body, *tail]))
@@ -155,15 +157,23 @@ def _fit_screen(tables: Sequence[Table], room: int) -> str:
     if rows > _SHORT_TABLE:
         rows = max(_FEWEST_ROWS, room - _height(to_terminal([evolve(first, rows=first.rows[:1])])))
     text = to_terminal([evolve(first, rows=first.rows[:rows])])
-    left_out = [format_count(len(first.rows) - rows, "more row")] if len(first.rows) > rows else []
+    left_out = []
+    if len(first.rows) > rows:
+        left_out.append(format_count(len(first.rows) - rows, "more row"))
     for table in rest:
-        if len(table.rows) < room and _height(longer := f"{text}\n\n{to_terminal([table])}") <= room:
-            text = longer
-        else:
-            left_out.append(table.title or f"By {table.columns[0].lower()}")
+        if len(table.rows) < room:
+            longer = f"{text}\n\n{to_terminal([table])}"
+            if _height(longer) <= room:
+                text = longer
+                continue
+        left_out.append(table.title or f"By {table.columns[0].lower()}")
     if left_out:
-        text += "\n\n" + textwrap.fill(plain(f"Add --full to see: {'; '.join(left_out)}."), 80)
+        text += "\n\n" + _paragraph(f"Add --full to see: {'; '.join(left_out)}.")
     return text
+
+
+def _paragraph(text: str) -> str:
+    return textwrap.fill(plain(text), 80)
 
 
 def _height(text: str) -> int:

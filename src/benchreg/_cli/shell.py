@@ -1,4 +1,4 @@
-"""What the commands share: flags, and the two output streams."""
+"""The two output streams, as every command uses them."""
 
 from __future__ import annotations
 

@@ -22,9 +22,13 @@ _PATIENCE_SECONDS = 1.0
 
 
 def supervise(program: Callable[[], int]) -> NoReturn:
-    """Exit with the code that `program` returns in a child process, or refuse if the child ends without one."""
+    """Exit with the code that `program` returns in a child process, or refuse if the child ends without one.
+
+    The two processes share the two bytes of a verdict: whether the child has chosen a code, and that code.
+    """
     if sys.platform == "win32":
-        is_child, name = _VARIABLE in os.environ, os.environ.pop(_VARIABLE, f"benchreg-{os.urandom(8).hex()}")
+        is_child = _VARIABLE in os.environ
+        name = os.environ.pop(_VARIABLE, f"benchreg-{os.urandom(8).hex()}")
         verdict = mmap.mmap(-1, 2, f"{name}-verdict")
         if is_child:
             end_with(name, group=False)
@@ -33,7 +37,8 @@ def supervise(program: Callable[[], int]) -> NoReturn:
     else:
         verdict, parent = mmap.mmap(-1, 2), os.getpid()
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        if not (child := os.fork()):
+        child = os.fork()
+        if not child:
             end_with(parent, group=False)
             _serve(program, verdict)
         _wait_for(child, verdict)

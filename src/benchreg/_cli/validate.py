@@ -35,9 +35,12 @@ def command(ctx: click.Context, /, suite: str, as_json: bool, **arguments: Any) 
     if as_json:
         shell.emit(json.dumps(asdict(found), indent=2))
     else:
-        parts = ["\n".join(map(_described, _grouped(faults))) for faults in (found.warnings, found.faults) if faults]
+        parts = []
         if found.tables:
-            parts.insert(0, to_terminal(found.tables))
+            parts.append(to_terminal(found.tables))
+        for faults in (found.warnings, found.faults):
+            if faults:
+                parts.append("\n".join(map(_described, _grouped(faults))))
         verdict = f"Not valid: {format_count(len(found.faults), 'fault')}"
         if not found.faults:
             verdict = f"Valid: {format_count(found.case_count, 'case')}"
@@ -48,7 +51,9 @@ def command(ctx: click.Context, /, suite: str, as_json: bool, **arguments: Any) 
 
 def _grouped(faults: Sequence[Fault]) -> list[list[Fault]]:
     """Faults of one cause together, whatever numbers it quotes. Files come as they were met, and then lines."""
-    files = {file: place for place, file in enumerate(dict.fromkeys(fault.file for fault in faults))}
+    files: dict[str, int] = {}
+    for fault in faults:
+        files.setdefault(fault.file, len(files))
     groups: dict[tuple[str, str, str], list[Fault]] = {}
     for fault in sorted(faults, key=lambda fault: (files[fault.file], fault.line or 0)):
         groups.setdefault((fault.code, re.sub(r"\b\d+\b", "", fault.cause), fault.mend), []).append(fault)
@@ -61,7 +66,10 @@ def _described(group: Sequence[Fault]) -> str:
         place = ":".join(str(part) for part in (fault.file, fault.line) if part)
         cause = f"{fault.cause} ({fault.detail})" if fault.detail else fault.cause
         lines.append(plain(": ".join(filter(None, (place, fault.code or "warning", cause)))))
-    if rest := group[_MOST_PLACES:]:
+    rest = group[_MOST_PLACES:]
+    if rest:
         files = format_count(len({fault.file for fault in rest}), "file")
         lines.append(f"    And {len(rest):,} more of these, in {files}. --json lists them all.")
-    return "\n".join([*lines, f"    Fix: {plain(group[0].mend)}"] if group[0].mend else lines)
+    if group[0].mend:
+        lines.append(f"    Fix: {plain(group[0].mend)}")
+    return "\n".join(lines)

@@ -126,7 +126,9 @@ def is_edited(file: str, name: str) -> bool:
 def named_version(file: str, *, may_be_held: bool) -> str:
     """The version of a file of data. If it was read before the run and has been written lately, that is in doubt."""
     version = file_version(file)
-    return f"{UNKNOWN}-{_PROCESS}-{version}" if may_be_held and was_written_lately(file) else version
+    if may_be_held and was_written_lately(file):
+        return f"{UNKNOWN}-{_PROCESS}-{version}"
+    return version
 
 
 def was_written_lately(file: str) -> bool:

@@ -37,8 +37,10 @@ def code_digest(system: System, loaded: Sources, data: Iterable[str]) -> str | N
         hashes = sorted([*_Code(system, loaded).hashes(), *map(_data_hash, data)])
     except (OSError, ValueError, SyntaxError, ImportError, RecursionError):
         return None
+    if not hashes:
+        return None
     name = system.declared.name if system.plugin else fingerprint[0]
-    return digest([name, system.setting("version"), system.setting("identity"), hashes]) if hashes else None
+    return digest([name, system.setting("version"), system.setting("identity"), hashes])
 
 
 class _Code:

@@ -38,8 +38,9 @@ def file_version(path: str) -> str:
 
 def listing_version(pattern: str) -> str:
     """The hash of the names that match a glob pattern."""
-    names = sorted(os.path.basename(path) for path in glob.glob(pattern, recursive=True))
-    return hashlib.sha256(ascii([name for name in names if name != "__pycache__"]).encode()).hexdigest()
+    names = map(os.path.basename, glob.glob(pattern, recursive=True))
+    listed = sorted(name for name in names if name != "__pycache__")
+    return hashlib.sha256(ascii(listed).encode()).hexdigest()
 
 
 class DataFiles:

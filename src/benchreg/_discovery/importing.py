@@ -140,7 +140,12 @@ def _edited_modules(roots: Iterable[str]) -> list[str]:
         return []
     roots = set(roots)
     reached = reachable_modules(roots, loaded)
-    return [name for name in edited if name in reached or _loaded_for.get(loaded[name], ("",))[0] in roots]
+    behind = []
+    for name in edited:
+        loaded_for, _ = _loaded_for.get(loaded[name], ("", None))
+        if name in reached or loaded_for in roots:
+            behind.append(name)
+    return behind
 
 
 def _require_unedited(module: str) -> None:

@@ -191,7 +191,8 @@ class Loop:
         raise failure
 
     def _extract_batch(self, cases: list[Any], of_batch: CaseCounters) -> list[Checked]:
-        outputs = list(islice(self._extractor([given_to(self._task, case) for case in cases]), len(cases) + 1))
+        inputs = [given_to(self._task, case) for case in cases]
+        outputs = list(islice(self._extractor(inputs), len(cases) + 1))
         if len(outputs) != len(cases):
             raise ContractBreach("it did not return one output for each input of a batch", "return as many")
         checked: list[Checked] = []

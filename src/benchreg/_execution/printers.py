@@ -153,7 +153,8 @@ class _Printers:
         self._tell_of(error)
 
     def _on_warning(self, message: Warning | str, *place: Any, **keywords: Any) -> None:
-        self._tell(f"warned with {builtin_kind(message) if isinstance(message, Warning) else 'Warning'}")
+        kind = builtin_kind(message) if isinstance(message, Warning) else "Warning"
+        self._tell(f"warned with {kind}")
 
     def _on_exception(self, event: Any) -> None:
         self._tell_of(event.exc_value)

@@ -129,7 +129,7 @@ class _Line:
         width = _width(self.terminal)
         text = "  ".join([_clock(now - self._started), step.title, *step.figures(now)])
         # A file's name may hold control characters, or wide ones that would wrap the line.
-        text = "".join(letter if letter.isprintable() and letter < "\u1100" else "?" for letter in text[:width])
+        text = "".join(map(_narrow, text[:width]))
         self._is_drawn = True
         self.terminal.write(f"\r{text:<{width}}\r")
         self.terminal.flush()
@@ -213,6 +213,12 @@ def erase_line(terminal: TextIO) -> None:
     with suppress(OSError, ValueError):
         terminal.write(f"\r{' ' * _width(terminal)}\r")
         terminal.flush()
+
+
+def _narrow(letter: str) -> str:
+    if letter.isprintable() and letter < "\u1100":
+        return letter
+    return "?"
 
 
 def _width(terminal: TextIO) -> int:

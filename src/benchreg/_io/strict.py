@@ -116,7 +116,9 @@ def _converter() -> Converter:
     built_as = {tuple: tuple, set: set, MutableSet: set, frozenset: frozenset, Set: frozenset, deque: deque}
 
     def plain_kinds(kind: Any) -> tuple[Any, ...]:
-        members = typing.get_args(kind) if typing.get_origin(kind) in (typing.Union, UnionType) else (kind,)
+        members = (kind,)
+        if typing.get_origin(kind) in (typing.Union, UnionType):
+            members = typing.get_args(kind)
         return members if all(member in _WORDS for member in members) else ()
 
     def plain(kind: Any) -> Callable[[Any, Any], Any]:
@@ -209,15 +211,23 @@ def _problems(error: BaseException, path: str, name_keys: bool) -> Iterator[str]
             yield from _problems(inner, path, name_keys)
     elif isinstance(error, IterableValidationError):
         for inner, item in error.group_exceptions()[0]:
-            step = f"[{item.index}]" if isinstance(item.index, int) else f".{item.index if name_keys else '*'}"
+            if isinstance(item.index, int):
+                step = f"[{item.index}]"
+            elif name_keys:
+                step = f".{item.index}"
+            else:
+                step = ".*"
             yield from _problems(inner, path + step, name_keys)
     elif isinstance(error, _ItemError) and error.__cause__:
         yield from _problems(error.__cause__, f"{path}[{error.args[0]}]", name_keys)
     elif isinstance(error, ForbiddenExtraKeysError):
         known = [field.name for field in attrs.fields(error.cl)]
         for key in sorted(map(str, error.extra_fields)):
-            yield f"{place} has an unknown key{f' {key!r}' if name_keys else ''}. {suggest(key, known)}"
+            quoted = f" {key!r}" if name_keys else ""
+            yield f"{place} has an unknown key{quoted}. {suggest(key, known)}"
     elif isinstance(error, ShapeError):
         yield f"{place} {error}"
+    elif isinstance(error, KeyError):
+        yield f"{place} is missing"
     else:
-        yield f"{place} is {'missing' if isinstance(error, KeyError) else 'not valid'}"
+        yield f"{place} is not valid"

@@ -14,7 +14,7 @@ _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 _UNMARKED = ("cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _CANDIDATES = ("ascii", "utf-8", *_MARKED, *_UNMARKED)
 _NOT_VALID = "the text is not valid UTF-8, UTF-16, UTF-32 or Windows-1252"
-# Real exports have escapes, end-of-file marks and HL7's separators, which chardet takes for signs of a binary file.
+# Real exports have escapes, end-of-file marks and field separators, which chardet takes for signs of a binary file.
 _SEPARATORS = bytes([*range(0x1A, 0x20), 0x7F])
 _SEPARATORS_AS_BLANKS = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 

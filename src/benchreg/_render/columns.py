@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Literal
 
@@ -24,16 +24,26 @@ def fit_columns(names: Sequence[str], rows: Sequence[Sequence[str]], width: int)
     if _total(natural) <= width:
         return [dict(enumerate(natural))]
     limit = max(1, min(_LONGEST_WHOLE_WORD, (width - _GAP) // 2))
-    least = [min(limit, max(cell_len(word) or 1 for cell in cells for word in cell.split(" "))) for cells in columns]
+    least = [min(limit, _longest_word(cells)) for cells in columns]
 
     is_first_enough = len({row[0] for row in rows}) == len(rows) or _total([*least[:2], max(least)]) > width
     labels = [0] if is_first_enough or len(names) < 3 else [0, 1]
     parts = [list(labels)]
     for column in range(len(labels), len(names)):
-        if parts[-1] != labels and _total([least[each] for each in (*parts[-1], column)]) > width:
+        widths = [least[each] for each in (*parts[-1], column)]
+        if parts[-1] != labels and _total(widths) > width:
             parts.append(list(labels))
         parts[-1].append(column)
-    return [_widened({column: least[column] for column in part}, natural, width) for part in parts]
+    fitted = []
+    for part in parts:
+        narrowest = {column: least[column] for column in part}
+        fitted.append(_widened(narrowest, natural, width))
+    return fitted
+
+
+def _longest_word(cells: Iterable[str]) -> int:
+    words = " ".join(cells).split(" ")
+    return max(1, *map(cell_len, words))
 
 
 def wrap_cells(
@@ -43,10 +53,13 @@ def wrap_cells(
     wrapped = {}
     for cell in set(cells):
         blanks = width - cell_len(cell)
-        if blanks >= 0:
-            wrapped[cell] = [cell + " " * blanks if justify == "left" else " " * blanks + cell]
+        if blanks < 0:
+            lines = Text(cell).wrap(console, width, justify=justify, overflow="fold")
+            wrapped[cell] = [line.plain for line in lines]
+        elif justify == "left":
+            wrapped[cell] = [cell + " " * blanks]
         else:
-            wrapped[cell] = [line.plain for line in Text(cell).wrap(console, width, justify=justify, overflow="fold")]
+            wrapped[cell] = [" " * blanks + cell]
     return [wrapped[cell] for cell in cells]
 
 

@@ -59,12 +59,19 @@ def to_terminal(blocks: Iterable[Block], stream: TextIO | None = None) -> str:
     stream = stream or sys.stdout
     draw = _fitted if stream.isatty() else _unwrapped
     rule = "─" if "utf" in (stream.encoding or "").lower() else "-"
-    parts = (plain(block) if isinstance(block, str) else draw(block, rule) for block in blocks)
-    return "\n".join(line.rstrip() for line in "\n\n".join(parts).split("\n"))
+    parts = []
+    for block in blocks:
+        if isinstance(block, str):
+            parts.append(plain(block))
+        else:
+            parts.append(draw(block, rule))
+    lines = "\n\n".join(parts).split("\n")
+    return "\n".join(map(str.rstrip, lines))
 
 
 def _texts(table: Table) -> tuple[list[str], list[list[str]]]:
-    return [plain(name) for name in table.columns], [[format_cell(cell) for cell in row] for row in table.rows]
+    rows = [list(map(format_cell, row)) for row in table.rows]
+    return list(map(plain, table.columns)), rows
 
 
 def _width(text: str) -> int:
@@ -83,10 +90,16 @@ def _unwrapped(table: Table, rule: str) -> str:
         width = max(1, *map(_width, cells))
         pad = str.rjust if table.is_numeric(place) else str.ljust
         columns.append([pad(cell, width + len(cell) - _width(cell)) for cell in cells])
-    lines = ["  ".join(cells) for cells in zip(*columns, strict=True)]
-    body = [lines[0], rule * _width(lines[0]), *lines[1:]] if rows else [_NO_ROWS]
-    title = [plain(table.title)] if table.title else []
-    return "\n".join([*title, *body, *textwrap.wrap(plain(table.note), _NOTE_WIDTH, break_on_hyphens=False)])
+    header, *body = map("  ".join, zip(*columns, strict=True))
+    lines = []
+    if table.title:
+        lines.append(plain(table.title))
+    if rows:
+        lines += [header, rule * _width(header), *body]
+    else:
+        lines.append(_NO_ROWS)
+    lines += textwrap.wrap(plain(table.note), _NOTE_WIDTH, break_on_hyphens=False)
+    return "\n".join(lines)
 
 
 def _fitted(table: Table, rule: str) -> str:
@@ -104,16 +117,20 @@ def _fitted(table: Table, rule: str) -> str:
     console = Console(file=page, width=width, force_terminal=True, force_jupyter=False)
     if table.title:
         console.print(Text(plain(table.title), style="bold"))
-    if not rows:
+    if rows:
+        parts = fit_columns(names, rows, width)
+    else:
+        parts = []
         console.print(Text(_NO_ROWS))
-    for number, widths in enumerate(fit_columns(names, rows, width) if rows else ()):
+    for number, widths in enumerate(parts):
         grid = Grid(box=head_only, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
         columns = []
         for column, cells in widths.items():
             justify: Literal["left", "right"] = "right" if table.is_numeric(column) else "left"
             grid.add_column(Text(names[column]), justify=justify, overflow="fold", width=cells)
             columns.append(wrap_cells([row[column] for row in rows], cells, justify, console))
-        console.line(min(number, 1))
+        if number:
+            console.line()
         console.print(grid)
         # Rows have no style, and rich would take half a millisecond over each.
         page.writelines(row_lines(columns, list(widths.values())))
@@ -137,15 +154,19 @@ def to_markdown(blocks: Iterable[Block]) -> str:
             continue
         if block.title:
             parts.append(f"### {markdown_text(block.title)}")
-        rows = [
-            [markdown_text(name) for name in block.columns],
-            ["---:" if block.is_numeric(column) else "---" for column in range(len(block.columns))],
-            *([markdown_text(format_cell(cell)) for cell in row] for row in block.rows),
-        ]
-        parts.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
+        parts.append(_markdown_table(block))
         if block.note:
             parts.append(markdown_text(block.note))
     return "\n\n".join(parts)
+
+
+def _markdown_table(table: Table) -> str:
+    names, rows = _texts(table)
+    alignments = ["---:" if table.is_numeric(column) else "---" for column in range(len(names))]
+    lines = [" | ".join(map(markdown_text, names)), " | ".join(alignments)]
+    for row in rows:
+        lines.append(" | ".join(map(markdown_text, row)))
+    return "\n".join(f"| {line} |" for line in lines)
 
 
 def to_csv(table: Table) -> str:

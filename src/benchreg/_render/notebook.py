@@ -12,9 +12,8 @@ from benchreg import BenchmarkReport, Card, Run, Table, Tally, Task, format_cell
 def report_html(report: BenchmarkReport) -> str:
     """The task's own tables where its plugin is installed, and else the overall figures."""
     tasks = {suite.task.name: suite.task for suite in list_suites(registry=False).suites.values()}
-    run = Run(
-        report=report, task=tasks.get(report.metadata.get("task", ""), Task()), card=Card(), cases=(), total=Tally({})
-    )
+    task = tasks.get(report.metadata.get("task", ""), Task())
+    run = Run(report=report, task=task, card=Card(), cases=(), total=Tally({}))
     heading = f"<p><strong>{_text(report.suite)}</strong>: {_text(report.model_name)}</p>"
     tables = "".join(map(_table, run.tables()))
     # The classes keep a notebook from typesetting text between dollar signs.

@@ -89,7 +89,7 @@ def _looks_personal(value: str) -> bool:
 
 
 def _are_names(values: Sequence[str]) -> bool:
-    """Whether most values are two or three capitalised words that no other value has, unlike "North Ward"."""
+    """Whether most values are two or three capitalised words that no other value has, unlike "North Wing"."""
     words_of = [value.replace(",", " ").split() for value in values]
     uses = Counter(word for words in words_of for word in words)
     names = 0

@@ -38,8 +38,12 @@ def columns_in_file(path: Path | None, names: Sequence[str]) -> list[str]:
 def _mentions(path: Path, names: Sequence[str]) -> bool:
     """Whether a file starts with the letters of one of these names. Most files do not, and are then read only once."""
     with path.open("rb") as file:
-        letters = file.read(_HEAD_BYTES).translate(None, _NOT_ALPHANUMERIC).lower()
-    return any(name.encode(errors="ignore").translate(None, _NOT_ALPHANUMERIC).lower() in letters for name in names)
+        letters = _letters(file.read(_HEAD_BYTES))
+    return any(_letters(name.encode(errors="ignore")) in letters for name in names)
+
+
+def _letters(content: bytes) -> bytes:
+    return content.translate(None, _NOT_ALPHANUMERIC).lower()
 
 
 class Sampling:
@@ -115,7 +119,8 @@ class Sampling:
             if weight and weight > 0:
                 in_table.append(Drawn(weight, stratum))
         unsampled = self._config.source.unsampled
-        self._restored = restored_weights(cases, in_table, len(cases) + unsampled if unsampled else None)
+        cohort = len(cases) + unsampled if unsampled else None
+        self._restored = restored_weights(cases, in_table, cohort)
         if self._restored != given and not quietly:
             totals = f"{sum(given):,.0f} to {sum(self._restored):,.0f}"
             log.warning(
@@ -176,7 +181,8 @@ def _files(config: RunConfig) -> Iterator[Path]:
 
     for path in (config.attributes, config.source.path):
         if isinstance(path, Path) and os.path.isdir(path):
-            tables = [file for file in path.rglob("*") if file.suffix.lower() in {*TABLE_SUFFIXES} - {".txt"}]
+            suffixes = set(TABLE_SUFFIXES) - {".txt"}
+            tables = [file for file in path.rglob("*") if file.suffix.lower() in suffixes]
             yield from sorted(tables)[:_MOST_FILES_SEARCHED]
         elif isinstance(path, Path):
             yield path

@@ -124,7 +124,8 @@ def slice_metrics(scorecard: Scorecard, metrics: Mapping[str, Any]) -> Iterator[
     counted_under = _counted_under(scorecard, metrics)
     for family in scorecard.slices.values():
         figures = scorecard.figures_of(family)
-        keys = family.headlines or [key for key, figure in figures.items() if isinstance(figure, Kappa) or figure.over]
+        ratios = [key for key, figure in figures.items() if isinstance(figure, Kappa) or figure.over]
+        keys = family.headlines or ratios
         reported = dict(scorecard.reported(family, metrics))
         for path in in_declared_order(list(reported), family.always):
             if any(level.startswith(HIDDEN_NAME) for level in path):

@@ -60,7 +60,7 @@ class Scorecard:
         return {figure.key: figure for figure in family.figures} or self.figures
 
     def count_name(self, count: str, path: Path) -> str:
-        """The name in a tally of one slice's count, such as "gold Disease"."""
+        """The name in a tally of one slice's count, such as "gold City"."""
         if not path or count in self.shared:
             return count
         return count + self._separators[0] + self._separators[1].join(path)
@@ -151,7 +151,9 @@ class Scorecard:
                 node = node.setdefault(level, {})
             if len(path) == depth:
                 counts = {**sums[path], **shared}
-                node.update({key: figure.value(counts) for key, figure in figures.items() if figure.applies_to(counts)})
+                for key, figure in figures.items():
+                    if figure.applies_to(counts):
+                        node[key] = figure.value(counts)
         return nested
 
     def _counts_of(self, family: Slices) -> set[str]:

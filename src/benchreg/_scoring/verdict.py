@@ -12,7 +12,7 @@ class Verdict(NamedTuple):
     """One thing that a task has scored, such as a span, a label or a field.
 
     `kind` is "match", "miss", "extra" or the task's own word for an error. A verdict whose kind is "" is counted, and
-    is not listed among the errors. `slice` has its name at each level, such as ("tobacco", "past"). `counts` is what
+    is not listed among the errors. `slice` has its name at each level, such as ("colour", "green"). `counts` is what
     it adds to the scorecard's counts.
 
     The other fields serve the errors page and the curves, and are not stored in the tally. `start` and `end` are

@@ -129,7 +129,8 @@ class RunFolder:
         is_grouped = _has_labels(earlier) or _has_labels(run)
         is_changed = _units(earlier) != _units(run) or earlier.report != run.report
         if is_changed or (is_grouped and any(map(operator.ne, earlier.cases, run.cases))):
-            self.finish(run, data_counts, read_sources(self._path) or {}, self._found.code if self._found else None)
+            code = self._found.code if self._found else None
+            self.finish(run, data_counts, read_sources(self._path) or {}, code)
 
     def _open_journal(self) -> Journal:
         return Journal(self._journal_path, with_predictions=self._wanted.details or self._wanted.saves_predictions)

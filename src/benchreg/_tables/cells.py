@@ -33,7 +33,7 @@ def match_name(text: str, names: Collection[str]) -> str | None:
     """The one of `names` that a text spells, or None.
 
     An exact match comes first, then one in any case. Padding and punctuation are ignored only where that leaves one
-    name and drops no sign, so "PCR+" is never "PCR-", and "-1" is never "1".
+    name and drops no sign, so "A+" is never "A-", and "-1" is never "1".
     """
     if text in names:
         return text

@@ -2,7 +2,7 @@
 
 The text is read in pieces, each in the fastest way that is right for it: `str.split` where nothing is quoted, the csv
 module where the quoting is regular, and cell by cell for what people typed. The csv module alone would not do: it takes
-nearly three times as long as splitting, and drops the quotation marks from a cell such as `"Flu" at the school`.
+nearly three times as long as splitting, and drops the quotation marks from a cell such as `"Late" for the train`.
 """
 
 from __future__ import annotations

@@ -44,7 +44,11 @@ class Reporter(NamedTuple):
 
     def __call__(self, problem: Problem, line: int | None = None, detail: str = "") -> None:
         if problem.code:
-            code = self.code if isinstance(self.code, str) else (self.code or {}).get(problem.code, problem.code)
+            code = problem.code
+            if isinstance(self.code, str):
+                code = self.code
+            elif self.code:
+                code = self.code.get(code, code)
             self.source.fault(code, problem.cause, problem.mend, file=self.path, line=line, detail=detail)
         else:
             self.source.warn(problem.cause, problem.mend, file=self.path, line=line, detail=detail)

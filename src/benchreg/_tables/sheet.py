@@ -72,7 +72,10 @@ class Sheet:
 
         A column that only some have is blank for the others. The result has no `others`.
         """
-        cells: dict[str, list[str]] = {name: [] for sheet, _ in parts for name in sheet._cells}
+        cells: dict[str, list[str]] = {}
+        for sheet, _ in parts:
+            for name in sheet._cells:
+                cells[name] = []
         roles: dict[str, str] = {}
         lines: list[int] = []
         paths: list[Path] = []

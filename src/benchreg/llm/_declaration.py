@@ -104,7 +104,10 @@ def _forwards_to(options: Options) -> str | None:
     if not url:
         return None
     is_local = _is_loopback(url) and not options["proxy"]
-    return "Ollama's cloud service" if is_forwarded(options["model"], url if is_local else None) else None
+    local_url = url if is_local else None
+    if is_forwarded(options["model"], local_url):
+        return "Ollama's cloud service"
+    return None
 
 
 def _check_outcomes(counts: Mapping[str, int]) -> None:

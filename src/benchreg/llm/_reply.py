@@ -49,7 +49,8 @@ class Reply:
             case {"error": {"code": int(status)}} if 400 <= status < 600:
                 return http_failure(status, known_code(error))
             case _ if error:
-                return http_failure(200, code) if (code := known_code(error)) else NOT_A_COMPLETION
+                code = known_code(error)
+                return http_failure(200, code) if code else NOT_A_COMPLETION
             case {"choices": [{"finish_reason": "error" | "abort"}, *_]}:
                 return NOT_A_COMPLETION
             case {"choices": [{"finish_reason": "length" | "model_length" | "max_tokens"}, *_]}:

@@ -77,7 +77,8 @@ class SavedResponses:
         """Save a reply and return it, or return the one that an equal case saved meanwhile."""
         try:
             with FileLock(self._folder / ".lock", mode=0o600):
-                if earlier := self.reusable(request):
+                earlier = self.reusable(request)
+                if earlier:
                     return earlier
                 record = json.dumps(asdict(_Record(1, self._run, request, reply)), indent=2) + "\n"
                 write_file(self._path(request), record.encode("ascii"), private=True)

@@ -32,22 +32,28 @@ def determinism(subject: Subject) -> Iterator[str]:
     first = subject.here.outcome
     if first.problem:
         yield first.problem
-    elif change := _change(first, observe(subject.trial).outcome):
+        return
+    change = _change(first, observe(subject.trial).outcome)
+    if change:
         yield f"On a second run, {change} Seed any randomness, read no clock, and keep no state between calls."
-    elif subject.fresh.problem:
+        return
+    if subject.fresh.problem:
         yield f"In a new process there was no report. {subject.fresh.problem}"
-    else:
-        for seed in _OTHER_HASH_SEEDS:
-            if change := _change(subject.fresh, subject.in_new_process(hash_seed=seed)):
-                yield f"From one process to the next, {change} Sort sets before using their order, and avoid hash()."
-                return
+        return
+    for seed in _OTHER_HASH_SEEDS:
+        change = _change(subject.fresh, subject.in_new_process(hash_seed=seed))
+        if change:
+            yield f"From one process to the next, {change} Sort sets before using their order, and avoid hash()."
+            return
 
 
 def order(subject: Subject) -> Iterator[str]:
     """Each case gets the same result in reverse order, and again in a shuffled one."""
     if subject.fresh.problem:
         yield subject.fresh.problem
-    elif change := _change(subject.fresh, subject.in_new_process(reordered=True), whole_report=False):
+        return
+    change = _change(subject.fresh, subject.in_new_process(reordered=True), whole_report=False)
+    if change:
         fix = "Let nothing carry over from one case to the next, not even the state of a random generator."
         yield f"With the cases reordered and repeated, {change} {fix}"
 
@@ -56,9 +62,11 @@ def network(subject: Subject) -> Iterator[str]:
     """Nothing but a declared loopback endpoint is tried, even where the failure is swallowed."""
     outcome = subject.here.outcome
     # What is tried only once, as on import, shows only where nothing has been imported yet.
-    if attempts := outcome.blocked or subject.fresh.blocked:
+    attempts = outcome.blocked or subject.fresh.blocked
+    if attempts:
+        times = "once" if attempts == 1 else f"{attempts:,} times"
         yield (
-            f"The network was tried {'once' if attempts == 1 else f'{attempts:,} times'}, and blocked. "
+            f"The network was tried {times}, and blocked. "
             "Fetch models beforehand, switch off update checks and telemetry, or declare the extractor's `endpoint`."
         )
     elif outcome.problem:
@@ -73,11 +81,13 @@ def source_text(subject: Subject, allow: Iterable[str]) -> Iterator[str]:
         return
     corpus = Corpus(seen.run, seen.cases)
     # Tests, and small suites, spell out their cases in the same files as their labels.
-    literals = {
-        text for text in fixed_strings(subject.trial, seen.resolved) if not (text in corpus.texts and " " in text)
-    }
-    chosen = map(str, [*subject.trial.options.values(), *seen.resolved.options.values()])
-    yield from leak_problems(seen.run, corpus, [*literals, *chosen, *([allow] if isinstance(allow, str) else allow)])
+    fixed = []
+    for text in fixed_strings(subject.trial, seen.resolved):
+        if not (text in corpus.texts and " " in text):
+            fixed.append(text)
+    fixed += map(str, [*subject.trial.options.values(), *seen.resolved.options.values()])
+    fixed += [allow] if isinstance(allow, str) else allow
+    yield from leak_problems(seen.run, corpus, fixed)
 
 
 def _change(before: Outcome, after: Outcome, *, whole_report: bool = True) -> str | None:
@@ -86,16 +96,18 @@ def _change(before: Outcome, after: Outcome, *, whole_report: bool = True) -> st
         return f"there was no report. {after.problem}"
     if before.results.keys() != after.results.keys():
         return "the cases got other digests."
-    places = list(enumerate(before.digests, 1))
     for part, name in enumerate(("prediction", "tally")):
-        changed = [
-            str(number)
-            for number, digest in places
-            if {result[part] for result in before.results[digest]} != {result[part] for result in after.results[digest]}
-        ]
+        changed = []
+        for number, digest in enumerate(before.digests, 1):
+            earlier = {result[part] for result in before.results[digest]}
+            later = {result[part] for result in after.results[digest]}
+            if earlier != later:
+                changed.append(str(number))
         if changed:
-            listed = ", ".join(changed[:_CASES_NAMED]) + (", ..." if len(changed) > _CASES_NAMED else "")
-            return f"the {name} changed for {len(changed):,} of {len(places):,} ({before.noun} {listed})."
+            listed = ", ".join(changed[:_CASES_NAMED])
+            if len(changed) > _CASES_NAMED:
+                listed += ", ..."
+            return f"the {name} changed for {len(changed):,} of {len(before.digests):,} ({before.noun} {listed})."
     if whole_report and before.report != after.report:
         return "the report changed, though no prediction or tally did."
     return None

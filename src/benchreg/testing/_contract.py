@@ -37,7 +37,8 @@ def given_to_extractor(task: Task, case: Any) -> Any:
 
 
 def _case_problems(task: Task, cases: Sequence[Any]) -> Iterator[str]:
-    if kind := _raised(partial(pickle.dumps, cases)):
+    kind = _raised(partial(pickle.dumps, cases))
+    if kind:
         yield f"The cases cannot be pickled ({kind}), so they cannot go to workers. Make them plain records."
     given_by_digest: dict[str, Any] = {}
     for number, case in enumerate(cases, 1):
@@ -58,11 +59,13 @@ def _summary_problems(run: Run) -> Iterator[str]:
     task, options = run.task, run.report.metadata["options"]
     for result in islice(run.cases, _MOST_ALONE):
         alone = Tally(Counter(result.tally.counts), result.tally.rows)
-        if kind := _raised(partial(summarised, task, alone, options)):
+        kind = _raised(partial(summarised, task, alone, options))
+        if kind:
             yield f"`summarise` raised {kind} for one {task.case_noun} alone. A zero denominator must give None."
             break
     for name, arguments in (("tables", [run.report]), ("alarms", [run.report, run.total])):
-        if kind := _raised(partial(getattr(task, name), *arguments)):
+        kind = _raised(partial(getattr(task, name), *arguments))
+        if kind:
             yield f"The task's `{name}` raised {kind}, so the report cannot be shown."
 
 
@@ -70,7 +73,8 @@ def _metric_problems(run: Run) -> Iterator[str]:
     figures = run.report.figures()
     if not run.task.metrics:
         yield "The task has no `metrics`, so there is nothing to rank, compare or give an interval."
-    elif (path := run.task.metrics[0].path) not in figures:
+    elif run.task.metrics[0].path not in figures:
+        path = run.task.metrics[0].path
         yield f"The first headline metric, {path}, is not in the report. {suggest(path, figures)}"
     # Intervals come from a plugin, which may not be loaded.
     interval_problems = getattr(benchreg, "interval_problems", None)

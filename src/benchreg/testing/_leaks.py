@@ -1,6 +1,6 @@
 """Looking for the cases' text in what a run keeps, without knowing the task.
 
-A report rightly shares words with the text: a label such as "tobacco" is in both. So a shared word is a leak only if
+A report rightly shares words with the text: a label such as "urgent" is in both. So a shared word is a leak only if
 neither the code nor the cases' own labels account for it.
 """
 
@@ -42,11 +42,9 @@ class Corpus:
                 self.texts.setdefault(text, number)
             # Gold that only ever quotes its own text is a finding's value, and not a label.
             quotable = _folded("\n".join(texts))
-            self.labels |= {
-                text
-                for name, text in strings
-                if text not in texts and (_ID_FIELD.fullmatch(name) or _folded(text) not in quotable)
-            }
+            for name, text in strings:
+                if text not in texts and (_ID_FIELD.fullmatch(name) or _folded(text) not in quotable):
+                    self.labels.add(text)
 
     def first_with(self, words: Set[str], phrases: Set[tuple[str, ...]]) -> dict[Any, int]:
         """Those of the words and phrases that the text has, each with its first case."""
@@ -54,8 +52,9 @@ class Corpus:
         unspaced = [word for word in words if word[0] >= _UNSPACED]
         for text, number in self.texts.items():
             its_words = _words(text)
-            shared = [*(words & {*its_words}), *(phrases & _phrases(its_words))]
-            for item in [*shared, *(word for word in unspaced if word in _folded(text))]:
+            shared: list[Any] = [*(words & set(its_words)), *(phrases & _phrases(its_words))]
+            shared += [word for word in unspaced if word in _folded(text)]
+            for item in shared:
                 found.setdefault(item, number)
         return found
 
@@ -63,22 +62,31 @@ class Corpus:
 def leak_problems(run: Run, corpus: Corpus, fixed: Iterable[str]) -> Iterator[str]:
     """Where the report or the run folder would repeat source text. `fixed` are the strings that may appear."""
     known = {*fixed, *corpus.labels}
-    known_words = {word for text in known if not _is_prose(text) for word in _words(text)}
-    known_phrases = {phrase for text in known for phrase in _phrases(_words(text))}
+    known_words: set[str] = set()
+    known_phrases: set[tuple[str, ...]] = set()
+    for text in known:
+        its_words = _words(text)
+        known_phrases |= _phrases(its_words)
+        if not _is_prose(text):
+            known_words.update(its_words)
 
     places: dict[str, str] = {}
     for place, text in _kept_strings(run):
         places.setdefault(text, place)
-    words, phrases = {}, {}
+    words: dict[str, set[str]] = {}
+    phrases: dict[str, set[tuple[str, ...]]] = {}
     for text in places.keys() - known:
         its_words = _words(text)
-        words[text] = {word for word in its_words if _is_telling(word)} - known_words
-        phrases[text] = _phrases(its_words) - known_phrases if len(text.split()) >= _PHRASE_WORDS else set()
+        words[text] = set(filter(_is_telling, its_words)) - known_words
+        if len(text.split()) >= _PHRASE_WORDS:
+            phrases[text] = _phrases(its_words) - known_phrases
     found = corpus.first_with(set().union(*words.values()), set().union(*phrases.values()))
 
     # Only the first is told: a later place's path may pass through a key that leaks.
     for text, place in places.items():
-        if numbers := [found[item] for item in (*words.get(text, ()), *phrases.get(text, ())) if item in found]:
+        items = (*words.get(text, ()), *phrases.get(text, ()))
+        numbers = [found[item] for item in items if item in found]
+        if numbers:
             yield (
                 f"{place} repeats source text of the {run.task.case_noun} {min(numbers)}. Keep text and finding values "
                 "out of tallies, counts and metrics. If it is a label that may appear, list it in allow=[...]."
@@ -125,8 +133,10 @@ def _parts(node: Any, name: str) -> Iterable[tuple[str, Any]]:
         return zip(node._fields, node, strict=True)
     if isinstance(node, Sequence | Set):
         return [(name, item) for item in node]
-    slots = [slot for kind in type(node).__mro__ for slot in getattr(kind, "__slots__", ()) if slot != "__weakref__"]
-    return [(field, getattr(node, field, None)) for field in (*getattr(node, "__dict__", ()), *slots)]
+    fields = list(getattr(node, "__dict__", ()))
+    for kind in type(node).__mro__:
+        fields += getattr(kind, "__slots__", ())
+    return [(field, getattr(node, field, None)) for field in fields if field != "__weakref__"]
 
 
 def _folded(text: str) -> str:

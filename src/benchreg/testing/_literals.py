@@ -18,11 +18,17 @@ from benchreg.testing._trial import Trial
 def fixed_strings(trial: Trial, resolved: ResolvedSuite) -> set[str]:
     """The string constants and field names in the packages of the suite, its task and the extractor."""
     modules = {kind.__module__ for kind in type(resolved.task).__mro__}
-    modules |= {
-        plugin.module for plugin in (installed().plugins[resolved.plugin], installed().tasks[resolved.task.name][1])
-    }
-    modules |= set(_extractor_modules(trial, resolved))
-    return {text for file in {file for module in modules for file in _files(module)} for text in _literals(file)}
+    modules.add(installed().plugins[resolved.plugin].module)
+    _, task_plugin = installed().tasks[resolved.task.name]
+    modules.add(task_plugin.module)
+    modules.update(_extractor_modules(trial, resolved))
+    files: set[Path] = set()
+    for module in modules:
+        files.update(_files(module))
+    strings: set[str] = set()
+    for file in files:
+        strings |= _literals(file.read_bytes())
+    return strings
 
 
 def _extractor_modules(trial: Trial, resolved: ResolvedSuite) -> Iterator[str]:
@@ -47,17 +53,18 @@ def _files(module: str) -> list[Path]:
     return list(Path(file).parent.rglob("*.py")) if Path(file).stem == "__init__" else [Path(file)]
 
 
-def _literals(file: Path) -> frozenset[str]:
-    return _literals_in(file.read_bytes())
-
-
 @lru_cache(maxsize=512)
-def _literals_in(source: bytes) -> frozenset[str]:
+def _literals(source: bytes) -> frozenset[str]:
     try:
         nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):
         return frozenset()
-    found = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
-    found |= {node.arg for node in nodes if isinstance(node, ast.keyword) and node.arg}
-    found |= {node.target.id for node in nodes if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name)}
+    found = set()
+    for node in nodes:
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            found.add(node.value)
+        elif isinstance(node, ast.keyword) and node.arg:
+            found.add(node.arg)
+        elif isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name):
+            found.add(node.target.id)
     return frozenset(found)
