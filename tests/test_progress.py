@@ -61,11 +61,12 @@ class Terminal:
 
 
 @contextmanager
-def on_a_terminal(*arguments):
+def on_a_terminal(*arguments, unbuffered=""):
     import pty
 
     screen, terminal = pty.openpty()
-    process = start(*arguments, stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"})
+    environment = os.environ | {"TERM": "xterm", "PYTHONUNBUFFERED": unbuffered}
+    process = start(*arguments, stdout=terminal, stderr=terminal, env=environment)
     os.close(terminal)
     try:
         yield Terminal(screen)
@@ -95,6 +96,18 @@ def test_the_line_gives_way_to_prints_results_and_errors(write, then, flags, lin
     assert any(each.startswith(line) for each in lines)
     assert ("{" in lines) == (line == "hi")
     assert not any(word in "".join(lines) for word in ("Scoring", "/3", "--]", "0:0"))
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("then", ["pass", "print('hi', file=__import__('sys').stderr)"])
+def test_nothing_is_left_however_python_buffers_its_streams(write, unbuffered, then):
+    write("waiting.py", WAITING.format(then=then))
+    write("notes.csv", NOTES)
+    with on_a_terminal(*RUN, "--json", unbuffered=unbuffered) as terminal:
+        terminal.read_until("/3")
+        Path("seen").touch()
+        lines = terminal.final_lines()
+    assert "{" in lines and "Scoring" not in "".join(lines) and "/3" not in "".join(lines)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")

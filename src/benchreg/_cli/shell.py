@@ -11,9 +11,10 @@ from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from typing import TextIO
 
 from benchreg._errors import Refusal, Unavailable, failure_lines, log
-from benchreg._io.progress import clearing_progress
+from benchreg._io.progress import clearing_progress, writing_results
 
 
+@writing_results()
 def emit(text: str) -> None:
     """Write a result and a newline to standard output: as UTF-8, unless it is a terminal with another encoding."""
     stream = sys.stdout

@@ -85,27 +85,28 @@ class _Line:
 
     @contextmanager
     def giving_way_to(self, stream: TextIO, *, has_results: bool) -> Iterator[None]:
-        # Text and bytes both pass through the buffer, and log handlers hold the stream itself.
-        buffer = stream.buffer
-        write = buffer.write
+        # Log handlers hold the stream itself, so it would not do to replace sys.stderr.
+        write = stream.write
 
-        def write_in_its_place(content: bytes) -> int:
+        def write_in_its_place(text: str) -> int:
             with self.lock:
                 self.erase()
-                written = write(content)
-                buffer.flush()
-                if content:
-                    self._is_in_others_line = content[-1:] != b"\n"
+                written = write(text)
+                if text:
+                    self._is_in_others_line = not text.endswith("\n")
                 if has_results:
-                    # A pipe may lead to the same terminal, through a program that prints a little later.
-                    self._quiet_until = time.monotonic() + _DELAY_SECONDS
+                    self.keep_quiet()
                 return written
 
-        vars(buffer)["write"] = write_in_its_place
+        vars(stream)["write"] = write_in_its_place
         try:
             yield
         finally:
-            vars(buffer).pop("write", None)
+            vars(stream).pop("write", None)
+
+    def keep_quiet(self) -> None:
+        """A pipe may lead to the same terminal, through a program that prints a little later."""
+        self._quiet_until = time.monotonic() + _DELAY_SECONDS
 
     def erase(self) -> None:
         with self.lock:
@@ -196,6 +197,14 @@ def clearing_progress(stream: TextIO) -> Iterator[None]:
         if _line.terminal:
             stack.enter_context(_line.giving_way_to(stream, has_results=False))
         yield
+
+
+@contextmanager
+def writing_results() -> Iterator[None]:
+    """Keep the line away while bytes are written to standard output, which may wait for a pager."""
+    with progress_bar(""):
+        yield
+        _line.keep_quiet()
 
 
 def can_show_progress() -> bool:
