@@ -13,6 +13,7 @@ from benchreg_analysis._stats.figures import groups, slice_metrics
 from benchreg_analysis._stats.formulas import Summariser
 from benchreg_analysis._stats.gaps import Gaps
 from benchreg_analysis._stats.intervals import interval_tables, shown_intervals
+from benchreg_analysis._stats.piece_terms import PieceIndex
 from benchreg_analysis._stats.resampling import distinct_rows
 from benchreg_analysis._stats.units import Units
 from benchreg_analysis._stats.weighted_terms import WeightedTermSample
@@ -110,6 +111,16 @@ def test_groups_that_share_their_resamples_have_the_intervals_of_their_own(argum
 def test_the_tables_are_the_same_from_the_intervals_that_they_show():
     run = coded_run(notes=150, by="ward")
     assert [*interval_tables(shown_intervals(run))] == [*interval_tables(benchreg.intervals(run))]
+
+
+def test_terms_that_read_a_count_only_in_some_cases_are_worked_out_for_each():
+    def terms(counts):
+        return (counts["found"], counts["gold"]) if counts["is_scored"] else (0, 0)
+
+    tallies = [benchreg.Tally({"is_scored": 1, "found": found, "gold": 2}) for found in (0, 1, 2)]
+    index = PieceIndex([(tally,) for tally in [*tallies, benchreg.Tally({"gold": 1})]])
+    found = index.terms(benchreg.Metric("overall.recall", "Recall", terms=terms))
+    assert found.of(np.arange(4))[:, 0].tolist() == [[0, 2], [1, 2], [2, 2], [0, 0]]
 
 
 def test_a_mean_that_is_not_the_reported_figure_is_left_to_summarise():

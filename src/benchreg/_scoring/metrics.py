@@ -9,7 +9,7 @@ from typing import Any
 from attrs import evolve
 
 from benchreg._contract.tally import Metric
-from benchreg._scoring.figures import Figure, Kappa, Slices, weighted_sum, weights_of
+from benchreg._scoring.figures import Figure, Kappa, Slices, weights_of
 from benchreg._scoring.names import HIDDEN_NAME, stand_in
 from benchreg._scoring.scorecard import Path, Scorecard
 
@@ -21,20 +21,23 @@ class _OverallTerms:
 
     def __init__(self, scorecard: Scorecard, figure: Figure) -> None:
         self._scorecard = scorecard
-        self._figure = figure
-        self._counts: dict[str, str] = {}
+        self._above = weights_of(figure.formula)
+        self._below = None if figure.over is None else weights_of(figure.over)
+        self._weights: dict[str, tuple[int, int]] = {}
 
     def __call__(self, counts: Mapping[str, int]) -> tuple[int, int] | int:
-        totals: dict[str, int] = {}
+        above = below = 0
+        known = self._weights
         for name, amount in counts.items():
-            if name not in self._counts:
-                self._counts[name] = self._scorecard.split_name(name)[0]
-            count = self._counts[name]
-            totals[count] = totals.get(count, 0) + amount
-        above = weighted_sum(self._figure.formula, totals)
-        if self._figure.over is None:
-            return above
-        return above, weighted_sum(self._figure.over, totals)
+            weight_above, weight_below = known.get(name) or self._weigh(name)
+            above += weight_above * amount
+            below += weight_below * amount
+        return above if self._below is None else (above, below)
+
+    def _weigh(self, name: str) -> tuple[int, int]:
+        count = self._scorecard.split_name(name)[0]
+        self._weights[name] = self._above.get(count, 0), self._below.get(count, 0) if self._below else 0
+        return self._weights[name]
 
 
 class _SliceTerms:

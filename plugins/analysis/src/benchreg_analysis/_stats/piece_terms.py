@@ -19,6 +19,8 @@ from benchreg_analysis._stats.resampling import Floats, Weights
 
 #: The same piece of the data, as each run scored it.
 Piece: TypeAlias = tuple[Tally, ...]
+#: A numerator and a denominator, and whether the metric gave that denominator itself.
+_Terms: TypeAlias = tuple[tuple[float, float], bool]
 
 
 class PieceTerms:
@@ -56,7 +58,7 @@ class PieceTerms:
 class _WatchedCounts(Mapping[str, int]):
     """Counts that record the names that are `read`, and whether any code `was_listed` them all."""
 
-    def __init__(self, counts: Counter[str]) -> None:
+    def __init__(self, counts: Mapping[str, int]) -> None:
         self._counts = counts
         self.read: set[str] = set()
         self.was_listed = False
@@ -110,21 +112,28 @@ class PieceIndex:
             for name in names:
                 holders.update(self._holders.get(name, ()))
             pieces = sorted(holders)
-        found: dict[int, tuple[float, float]] = {}
+        by_tally: dict[int, _Terms] = {}
+        by_counts: dict[tuple[int | None, ...], _Terms] = {}
         by_piece = {}
         for piece in pieces:
             values: tuple[float, ...] = ()
             for number in self._uses[piece]:
-                if number not in found:
+                if number not in by_tally:
                     tally = self._tallies[number]
-                    units = [tally.counts] if metric.unit == "case" else tally.rows.get(metric.unit, ())
-                    found[number], has_denominator = _summed_terms(metric, units)
-                    is_ratio |= has_denominator
                     if names is None:
-                        self.calls_in_full += max(1, len(units))
-                values += found[number]
+                        by_tally[number] = self._terms_in_full(metric, tally)
+                    else:
+                        by_tally[number] = _terms_by_counts(metric, tally.counts, names, by_counts)
+                own, has_denominator = by_tally[number]
+                is_ratio |= has_denominator
+                values += own
             by_piece[piece] = values
         return PieceTerms(usual, by_piece, self._runs, is_ratio=is_ratio)
+
+    def _terms_in_full(self, metric: Metric, tally: Tally) -> _Terms:
+        units = [tally.counts] if metric.unit == "case" else tally.rows.get(metric.unit, ())
+        self.calls_in_full += max(1, len(units))
+        return _summed_terms(metric, units)
 
     def _usual_terms(self, metric: Metric) -> tuple[tuple[float, float], bool, set[str] | None]:
         """The terms of the shared counts, whether they are a ratio's, and the names that can change them, if known."""
@@ -178,8 +187,22 @@ def numerator_factor(metric: Metric) -> int:
     return math.gcd(*map(int, numerators)) or 1
 
 
-def _summed_terms(metric: Metric, units: Sequence[Mapping[str, Any]]) -> tuple[tuple[float, float], bool]:
-    """A metric's numerator and denominator over some counts or rows, and whether any of them gave a denominator."""
+def _terms_by_counts(
+    metric: Metric, counts: Mapping[str, int], names: set[str], known: dict[tuple[int | None, ...], _Terms]
+) -> _Terms:
+    """The terms of some counts. They are `known` for any that agree in these `names`, if no others were read."""
+    key = tuple(map(counts.get, names))
+    if key in known:
+        return known[key]
+    watched = _WatchedCounts(counts)
+    terms = _summed_terms(metric, [watched])
+    if watched.read <= names and not watched.was_listed:
+        known[key] = terms
+    return terms
+
+
+def _summed_terms(metric: Metric, units: Sequence[Mapping[str, Any]]) -> _Terms:
+    """A metric's terms over some counts or rows."""
     assert metric.terms is not None
     above = below = 0.0
     is_ratio = False
