@@ -6,6 +6,7 @@ from pathlib import Path
 
 _WORDS = 12
 _WORD_LENGTH = 8
+_WEIGHTS = (1, 3.5, 12.25)
 
 
 def write_study(suite: str, notes: int, labels: int, sites: int = 100) -> tuple[Path, Path, Path]:
@@ -25,9 +26,9 @@ def write_study(suite: str, notes: int, labels: int, sites: int = 100) -> tuple[
     for number in range(notes):
         text = "".join(f"w{chance.randrange(10**6):06} " for _ in range(_WORDS))
         gold = {word: draw() for word in range(chance.randint(1, _WORDS))}
-        lines[0].append(
-            json.dumps({"id": number, "text": text, "site": f"s{number % sites}", suite: _items(suite, gold)})
-        )
+        stratum = number % len(_WEIGHTS)
+        attributes = {"site": f"s{number % sites}", "stratum": stratum, "weight": _WEIGHTS[stratum]}
+        lines[0].append(json.dumps({"id": number, "text": text, **attributes, suite: _items(suite, gold)}))
         for own, accuracy in zip(lines[1:], (0.75, 0.8), strict=True):
             found = {word: label if chance.random() < accuracy else draw() for word, label in gold.items()}
             own.append(json.dumps({"id": number, suite: _items(suite, found)}))

@@ -289,6 +289,10 @@ def rows(notes: Path) -> Iterator[Row]:
     for work in ("--intervals", "compare"):
         title = f"`{work}` on 2,000 notes with 500 labels, in 100 groups"
         yield Row(title, "A plain run", partial(many_labels, work, "labels", 500, "--by", "site"), at_most=20)
+    weighted = ("--weights", "weight", "--strata", "stratum")
+    for work in ("--intervals", "compare", "release --min-cell 0"):
+        title = f"`{work}` on a weighted sample of 2,000 notes with 5,000 labels"
+        yield Row(title, "A plain run", partial(many_labels, work, "labels", 5_000, *weighted), at_most=20)
     yield Row("`farrington` on 84 simulated series, 49 weeks each", "R's `farringtonFlexible`", against_r, faster=12)
     yield Row("`farrington` on 1,000 series", "100", many_series, at_most=13)
     yield Row("`farrington` on 1,000 series, `--workers 2`", "100", lambda: many_series("--workers", 2), at_most=13)

@@ -5,7 +5,7 @@ import math
 import os
 import random
 import statistics
-from collections import namedtuple
+from collections import Counter, namedtuple
 from fractions import Fraction
 from pathlib import Path
 
@@ -17,6 +17,7 @@ import benchreg
 from benchreg import Refusal, Tally, digest
 from benchreg._contract.result_set import Labels, ResultSet
 from benchreg._contract.summary import report_metrics
+from benchreg._contract.weighting import weighted_metrics
 from benchreg._runner.sampling import columns_in_file
 from benchreg.tools import Request, run_request
 
@@ -96,6 +97,27 @@ def metrics_of(task, tallies, weights=()):
         results.add(digest(place), digest(place), tally, {}, place)
     results.label(Labels(weights=weights))
     return report_metrics(task, results, results.totals()[0], {})["overall"]
+
+
+def test_a_weight_for_each_case_gives_the_curves_of_repeated_rows():
+    gold, predicted, options = suite_data("spans")
+    weighted = [record | {"sampling_weight": 1 + number % 11} for number, record in enumerate(gold)]
+    repeated = [[], []]
+    for copies, records in zip(repeated, (gold, predicted), strict=True):
+        for number, record in enumerate(records):
+            copies += [record | {"id": f"{number}-{copy}"} for copy in range(1 + number % 11)]
+    found = benchreg.run("spans", data=weighted, predictions=predicted, options=options)
+    expected = benchreg.run("spans", data=repeated[0], predictions=repeated[1], options=options)
+    assert rates(found) == pytest.approx(rates(expected))
+
+
+def test_a_figure_that_is_zero_only_in_the_sample_is_still_a_count():
+    def summarise(total):
+        return {"net": total.counts["extra"] - total.counts["missed"], "share": 0.5}
+
+    parts = [(1.0, benchreg.Tally({"extra": 2})), (3.0, benchreg.Tally({"missed": 2}))]
+    total = benchreg.Tally(Counter(extra=2, missed=2))
+    assert weighted_metrics(benchreg.find_task("labels"), summarise, total, parts) == {"net": 0, "share": 0.5}
 
 
 def test_a_task_with_its_own_summarise_gets_weighted_rates_of_any_type():

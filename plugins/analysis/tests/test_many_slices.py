@@ -134,7 +134,7 @@ def test_a_mean_that_is_not_the_reported_figure_is_left_to_summarise():
 def test_the_means_outside_and_inside_each_group_are_those_that_summarise_gives():
     run = coded_run(cluster="unit", by="ward")
     metric, units = macro_f1(run), Units(run)
-    gaps = Gaps(metric, units._cases, units._group_numbers(units._cases, "ward")[1])
+    gaps = Gaps(metric, units._cases, units._grouping(units._cases, groups(run)[0]).groups)
     clusters = {}
     for case in run.cases:
         clusters.setdefault(case.cluster, []).append(case)

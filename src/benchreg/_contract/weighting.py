@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -24,6 +24,11 @@ Parts: TypeAlias = Sequence[tuple[float, Tally]]
 _Summarise: TypeAlias = Callable[[Tally], dict[str, Any]]
 
 _MOST_REPEATS = 5_000_000
+_NOT_KNOWN = object()
+
+
+class _Undecided(Exception):
+    """Only doubling the weights can show whether a figure is a count."""
 
 
 def weighted_metrics(task: Task, summarise: _Summarise, total: Tally, parts: Parts) -> dict[str, Any]:
@@ -31,21 +36,29 @@ def weighted_metrics(task: Task, summarise: _Summarise, total: Tally, parts: Par
     has_curves = CURVE in total.rows and part_member(task, "curves", "curves") is not None
     units = [unit for unit in total.rows if unit != CURVE or not has_curves]
 
-    def once_and_twice(weights: Sequence[Fraction], sums: Sequence[Tally]) -> list[dict[str, Any]]:
-        doubled = [2 * weight for weight in weights]
-        return [summarise(_weighted_sum(total, own, sums, units)) for own in (weights, doubled)]
+    def summary(weights: Sequence[Fraction], sums: Sequence[Tally], times: int = 1) -> dict[str, Any]:
+        return summarise(_weighted_sum(total, [times * weight for weight in weights], sums, units))
 
     sums = [tally for _, tally in parts]
-    sample = once_and_twice([Fraction(1)], [total])
+    sample, sample_twice = (summary([Fraction(1)], [total], times) for times in (1, 2))
+
+    def merged(weights: Sequence[Fraction]) -> dict[str, Any]:
+        weighted = summary(weights, sums)
+        # Fractions are slow, and the sample alone usually shows which figures are counts.
+        try:
+            found: dict[str, Any] = _merged(sample, sample_twice, weighted, _NOT_KNOWN)
+        except _Undecided:
+            found = _merged(sample, sample_twice, weighted, summary(weights, sums, 2))
+        return found
+
     if any(total.rows[unit] for unit in units):
-        weighted = once_and_twice(_repeats(parts, units), sums)
+        metrics = merged(_repeats(parts, units))
     else:
         try:
-            weighted = once_and_twice(_exact_weights(parts), sums)
+            metrics = merged(_exact_weights(parts))
         except TypeError:
             # The task needs whole numbers.
-            weighted = once_and_twice(_repeats(parts, units), sums)
-    metrics: dict[str, Any] = _merged(*sample, *weighted)
+            metrics = merged(_repeats(parts, units))
     if not has_curves:
         return metrics
     for curve in weighted_curves(task, summarise, total, parts):
@@ -82,9 +95,8 @@ def _curves_by_steps(task: Task, summarise: _Summarise, total: Tally, parts: Par
     if sizes_follow_rows or _has_steps(curves([])):
         return None
     steps: dict[Any, list[tuple[float | None, int, int]]] = {(curve.path, curve.prefix): [] for curve in found}
-    for weight, tally in zip(weights, sums, strict=True):
-        times = int(weight * scale)
-        for curve in curves(tally.rows.get(CURVE, ())):
+    for times, rows in _bundles([int(weight * scale) for weight in weights], sums):
+        for curve in curves(rows):
             for confidence, predictions, hits in curve.steps:
                 steps[curve.path, curve.prefix].append((confidence, predictions * times, hits * times))
     return [evolve(curve, steps=steps[curve.path, curve.prefix]) for curve in found]
@@ -100,6 +112,22 @@ def _has_steps(curves: Sequence[Curve]) -> bool:
             if predictions or hits:
                 return True
     return False
+
+
+def _bundles(weights: Sequence[int], sums: Sequence[Tally]) -> Iterator[tuple[int, Sequence[Mapping[str, Any]]]]:
+    """The rows of the curves in few bundles, each with its weight. A row's bundles add up to its own weight."""
+    rows = [tally.rows.get(CURVE, ()) for tally in sums]
+    bits = max(weights).bit_length()
+    if len(weights) <= bits:
+        yield from zip(weights, rows, strict=True)
+        return
+    # Every case may have a weight of its own, and each bundle costs a curve for every label.
+    for bit in range(bits):
+        bundle: list[Mapping[str, Any]] = []
+        for weight, own in zip(weights, rows, strict=True):
+            if weight >> bit & 1:
+                bundle += own
+        yield 1 << bit, bundle
 
 
 def _exact_weights(parts: Parts) -> list[Fraction]:
@@ -153,26 +181,44 @@ def _weighted_sum(total: Tally, weights: Sequence[Fraction], sums: Sequence[Tall
 
 def _merged(sample: Any, sample_twice: Any, weighted: Any, weighted_twice: Any) -> Any:
     """The sample's figures, with the weighted ones in place of all that are not counts."""
-    others = sample_twice, weighted, weighted_twice
+    if type(sample) in (int, float):
+        return sample if _is_count(sample, sample_twice, weighted, weighted_twice) else weighted
     if isinstance(sample, dict):
-        mappings = [other if isinstance(other, dict) else {} for other in others]
         merged = {}
         for key, value in sample.items():
-            merged[key] = _merged(value, *(other.get(key) for other in mappings))
+            merged[key] = _merged(
+                value, _member(sample_twice, key), _member(weighted, key), _member(weighted_twice, key)
+            )
         return merged
     if isinstance(sample, list):
+        others = sample_twice, weighted, [_NOT_KNOWN] * len(sample) if weighted_twice is _NOT_KNOWN else weighted_twice
         if all(isinstance(other, list) and len(other) == len(sample) for other in others):
             return [_merged(*entries) for entries in zip(sample, *others, strict=True)]
-        return sample
-    if type(sample) is int:
-        is_count = _growth(sample, sample_twice) > 1.9 or _growth(weighted, weighted_twice) > 1.9
-        is_count = is_count or weighted in (None, sample)
-        return sample if is_count else weighted
-    if type(sample) is float:
-        # The task may round its figures.
-        is_total = abs(_growth(sample, sample_twice) - 2) < 0.02 or abs(_growth(weighted, weighted_twice) - 2) < 0.02
-        return sample if is_total else weighted
     return sample
+
+
+def _member(node: Any, key: str) -> Any:
+    if isinstance(node, dict):
+        return node.get(key)
+    return node if node is _NOT_KNOWN else None
+
+
+def _is_count(sample: float, sample_twice: Any, weighted: Any, weighted_twice: Any) -> bool:
+    """Whether a figure doubles when the tallies do. One that the weights leave alone may be taken for a count."""
+    is_whole = type(sample) is int
+    if _doubles(sample, sample_twice, is_whole=is_whole) or (is_whole and weighted in (None, sample)):
+        return True
+    if weighted_twice is not _NOT_KNOWN:
+        return _doubles(weighted, weighted_twice, is_whole=is_whole)
+    if sample == sample_twice and (sample or not weighted):
+        return False
+    raise _Undecided
+
+
+def _doubles(once: Any, twice: Any, *, is_whole: bool) -> bool:
+    growth = _growth(once, twice)
+    # The task may round its figures.
+    return growth > 1.9 if is_whole else abs(growth - 2) < 0.02
 
 
 def _growth(once: Any, twice: Any) -> float:

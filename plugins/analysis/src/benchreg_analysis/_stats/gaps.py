@@ -21,11 +21,39 @@ from benchreg_analysis._stats.whole_weights import WholeWeights
 _UnitKey = tuple[int, tuple[tuple[int, tuple[tuple[str, int], ...]], ...]]
 
 
-def resampled_sums(metric: Metric, layout: Layout, groups: Weights) -> Floats:
-    """For each group and resample, a metric's numerator and denominator outside the group, and then inside it.
+class Grouping:
+    """A layout's members by the groups of one attribute. `values` has the group of each of its combinations."""
 
-    `groups` has the number of each member's group.
-    """
+    def __init__(self, layout: Layout, values: Sequence[str]) -> None:
+        self._layout = layout
+        present = sorted({values[combination] for combination in np.unique(layout.combination).tolist()})
+        self._numbers = {value: number for number, value in enumerate(present)}
+        of_combinations = np.array([self._numbers.get(value, -1) for value in values], dtype=np.int64)
+        #: The number of each member's group.
+        self.groups: Weights = of_combinations[layout.combination]
+        self._sums: dict[str, Floats] = {}
+        self._gaps: dict[str, Gaps] = {}
+
+    def members(self, value: str) -> Flags:
+        """Which members are in a group."""
+        members: Flags = self.groups == self._numbers.get(value, -1)
+        return members
+
+    def resampled_sums(self, metric: Metric, value: str) -> Floats:
+        """In each resample, a metric's numerator and denominator outside a group, and then inside it."""
+        if metric.path not in self._sums:
+            self._sums[metric.path] = _resampled_sums(metric, self._layout, self.groups)
+        sums: Floats = self._sums[metric.path][self._numbers[value]]
+        return sums
+
+    def gap(self, metric: Metric, value: str, weights: WholeWeights | None) -> Gap:
+        """The resamples of a mean over slices, outside a group and inside it."""
+        if metric.path not in self._gaps:
+            self._gaps[metric.path] = Gaps(metric, self._layout, self.groups, weights)
+        return Gap(self._gaps[metric.path], self._numbers[value])
+
+
+def _resampled_sums(metric: Metric, layout: Layout, groups: Weights) -> Floats:
     count = int(groups.max()) + 1
     terms = layout.terms(metric).of(layout.piece)[:, 0]
     rows = 2 * groups[:, np.newaxis] + np.arange(2)

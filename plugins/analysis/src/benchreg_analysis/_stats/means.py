@@ -16,6 +16,8 @@ from benchreg_analysis._stats.resampling import Flags, Floats, Weights, batches,
 
 #: Rounding error must not take a mean of perfect scores above 1.
 _DIGITS = 13
+#: Batches are small enough for so many arrays of sums to stay in the processor's cache.
+_ARRAYS_IN_CACHE = 8
 
 
 class SliceTerms:
@@ -78,7 +80,7 @@ class MeanFormula:
     def figures(self, by_side: Mapping[int, Weights]) -> Floats:
         found = []
         draws = len(next(iter(by_side.values())))
-        for rows in batches(draws, len(self._terms.numbers) + 1):
+        for rows in batches(draws, _ARRAYS_IN_CACHE * len(self._terms.numbers) + 1):
             ratios, defined = _ratios(*self._sums({side: own[rows.start : rows.stop] for side, own in by_side.items()}))
             found.append(_mean(ratios.sum(axis=0), defined.sum(axis=0)))
         return np.concatenate(found)[:, np.newaxis]

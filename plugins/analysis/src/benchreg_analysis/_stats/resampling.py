@@ -162,7 +162,8 @@ def beta_quantile(a: float, b: float) -> float:
     spread = math.sqrt(1 / a + 1 / b)
     odds = math.log(a / b) - 10 * spread - 20 / a + _GRID * (20 * spread + 20 / a + 20 / b)
     logs = a * odds - (a + b) * (np.maximum(odds, 0) + np.log1p(np.exp(-np.abs(odds))))
-    density = np.exp(logs - logs.max())
+    # Powers that come out as 0 are slow, and these count for nothing either way.
+    density = np.exp(np.maximum(logs - logs.max(), -100))
     point = np.interp((1 - LEVEL) / 2, (np.cumsum(density) - density / 2) / density.sum(), odds)
     return float(np.exp(-np.logaddexp(0, -point)))
 

@@ -16,7 +16,7 @@ from benchreg.tools import part_member, plural
 from benchreg_analysis._stats.design import Design
 from benchreg_analysis._stats.figures import Group, number
 from benchreg_analysis._stats.formulas import Summariser
-from benchreg_analysis._stats.gaps import Gap, Gaps, resampled_sums
+from benchreg_analysis._stats.gaps import Grouping
 from benchreg_analysis._stats.layouts import Layout, Member, of_blocks, of_row_clusters, of_rows
 from benchreg_analysis._stats.means import gives_mean
 from benchreg_analysis._stats.pairing import Pair, paired_cases
@@ -27,9 +27,7 @@ from benchreg_analysis._stats.resampling import (
     MIN_UNITS,
     CannotResample,
     Flags,
-    Floats,
     Sample,
-    Weights,
     call_task,
 )
 from benchreg_analysis._stats.selection import Selection
@@ -212,16 +210,8 @@ class Units:
         is_one_of_many = group is not None and self._group_count > _MANY_GROUPS
         sample = selection.sample(metric, FEW_DRAWS if is_one_of_many or metric.path in self._slices else MANY_DRAWS)
         if group and is_one_of_many and not sides[0].is_inside:
-            sample.shared_sums = partial(self._resampled_sums, metric, selection.layout, group)
+            sample.shared_sums = partial(self._grouping(selection.layout, group).resampled_sums, metric, group.value)
         return sample
-
-    def _resampled_sums(self, metric: Metric, layout: Layout, group: Group) -> Floats:
-        numbers, of_members = self._group_numbers(layout, group.attribute)
-        key = ("sums", id(layout), group.attribute, metric.path)
-        if key not in self._made:
-            self._made[key] = resampled_sums(metric, layout, of_members)
-        sums: Floats = self._made[key][numbers[group.value]]
-        return sums
 
     def _summary_sample(
         self, metric: Metric, selection: Selection, sides: Sequence[_Side], *, is_count: bool
@@ -256,21 +246,15 @@ class Units:
     def _members(self, layout: Layout, side: _Side) -> Flags:
         if side.group is None:
             return np.ones(len(layout.owner), dtype=np.bool_)
-        numbers, of_members = self._group_numbers(layout, side.group.attribute)
-        members: Flags = (of_members == numbers.get(side.group.value, -1)) == side.is_inside
-        return members
+        members = self._grouping(layout, side.group).members(side.group.value)
+        return members if side.is_inside else ~members
 
-    def _group_numbers(self, layout: Layout, attribute: str) -> tuple[dict[str, int], Weights]:
-        """A number for each of an attribute's groups that the layout has, and that of each member."""
-        key = ("groups", id(layout), attribute)
+    def _grouping(self, layout: Layout, group: Group) -> Grouping:
+        key = ("groups", id(layout), group.attribute)
         if key not in self._made:
-            values = [groups.get(attribute, "") for groups in self._combinations]
-            present = sorted({values[combination] for combination in np.unique(layout.combination).tolist()})
-            numbers = {value: number for number, value in enumerate(present)}
-            of_combinations = np.array([numbers.get(value, -1) for value in values], dtype=np.int64)
-            self._made[key] = numbers, of_combinations[layout.combination]
-        found: tuple[dict[str, int], Weights] = self._made[key]
-        return found
+            self._made[key] = Grouping(layout, [groups.get(group.attribute, "") for groups in self._combinations])
+        grouping: Grouping = self._made[key]
+        return grouping
 
     def _resamples(
         self, metric: Metric, selection: Selection, sides: Sequence[_Side], weights: WholeWeights | None
@@ -278,11 +262,7 @@ class Units:
         layout, group = selection.layout, sides[0].group
         is_mean = self._is_mean(metric) and not layout.row_unit
         if is_mean and group and not sides[0].is_inside:
-            numbers, of_members = self._group_numbers(layout, group.attribute)
-            key: tuple[Any, ...] = (id(layout), metric.path, group.attribute)
-            if key not in self._made:
-                self._made[key] = Gaps(metric, layout, of_members, weights)
-            return Gap(self._made[key], numbers[group.value])
+            return self._grouping(layout, group).gap(metric, group.value, weights)
         key = (id(layout), is_mean and metric.path, weights is None, *sides)
         if key not in self._made or metric.path not in self._made[key].columns:
             self._made[key] = selection.summaries(self._source(metric, layout, sides), weights)

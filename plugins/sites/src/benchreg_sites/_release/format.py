@@ -176,7 +176,12 @@ class Release:
 
     def to_json(self) -> str:
         """The file's text, without its final newline."""
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+        return json_text(self.to_dict())
+
+
+def json_text(data: dict[str, Any]) -> str:
+    """The text of a release that has this plain JSON `data`."""
+    return json.dumps(data, indent=2, allow_nan=False)
 
 
 def portable(node: Any) -> Any:

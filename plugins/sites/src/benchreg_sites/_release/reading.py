@@ -64,6 +64,16 @@ def parse_release(content: bytes, path: Path) -> Release:
     raise Refusal(INVALID, f"{path} does not verify: {problem}", fix)
 
 
+def require_readable(data: dict[str, Any]) -> None:
+    """Refuse a release that was just made, if its plain JSON `data` would not verify."""
+    try:
+        problem = past_limits(data) or next(inconsistencies(structure(data, Release)), None)
+    except ShapeError as error:
+        problem = error.problems[0]
+    if problem:
+        raise Refusal(INVALID, f"the release does not verify: {problem}")
+
+
 def past_limits(data: dict[str, Any]) -> str | None:
     """Which limit on its lists a release passes, if any."""
     for key, limit in (("systems", MAX_SYSTEMS), ("figures", MAX_FIGURES), ("differences", MAX_FIGURES)):

@@ -74,10 +74,11 @@ def release(
     if len(folders) > files.MAX_SYSTEMS:
         raise too_large(f"it has more than {files.MAX_SYSTEMS} systems")
     made = build_release(folders, site, min_cell, _salt, progress)
-    content = (made.to_json() + "\n").encode()
+    data = made.to_dict()
+    content = (files.json_text(data) + "\n").encode()
     if len(content) > files.MAX_BYTES:
         raise too_large("it is larger than 64 MiB")
-    reading.parse_release(content, Path("the release"))
+    reading.require_readable(data)
     if target:
         signature = None if sign is None else signing.sign(content, sign)
         write_file(target, content)
