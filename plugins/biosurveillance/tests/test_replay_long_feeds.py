@@ -2,7 +2,9 @@
 
 from array import array
 from contextlib import nullcontext
+from datetime import UTC, date, datetime, timedelta
 from itertools import count
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
@@ -10,8 +12,10 @@ from hypothesis import given, strategies as st
 from replay_making import LINKS, REPORTS, run, save, script, timelines, validate
 
 from benchreg_biosurveillance import Proposal, _columns, _long_columns, _progress
+from benchreg_biosurveillance._calendar import Calendar
 from benchreg_biosurveillance._last_rows import LastRowOf, spread
 from benchreg_biosurveillance._long_columns import TextArray, Unsuitable
+from benchreg_biosurveillance._reading import long_times, zones
 from benchreg_biosurveillance._reading.feed import sort_rows
 from benchreg_biosurveillance._reading.long_feed import sort_long_feed
 
@@ -80,6 +84,44 @@ def test_a_long_feed_has_the_faults_of_a_short_one(tmp_path, reports, links):
     faults = validate(save(tmp_path, reports, links)).faults
     assert len(faults) >= 2
     assert as_long(validate, tmp_path).faults == faults
+
+
+# Clocks changed on these days. In St John's they went back a minute after midnight.
+near_changes = st.builds(
+    lambda day, minutes, microseconds: day + timedelta(minutes=minutes, microseconds=microseconds),
+    st.sampled_from([datetime(2006, 10, 29), datetime(2006, 4, 2), datetime(1899, 12, 30), datetime(2199, 1, 1)]),
+    st.integers(-5, 5) | st.integers(145, 155) | st.integers(-2000, 2000),
+    st.integers(-1, 999_999),
+)
+
+
+@pytest.mark.parametrize("zone", [UTC, ZoneInfo("America/St_Johns")])
+@given(
+    st.lists(near_changes, min_size=1, max_size=6),
+    st.sampled_from(["minutes", "seconds", "milliseconds", "microseconds"]),
+    st.sampled_from("T "),
+    st.sampled_from(["", "Z", "+09:00", "-03:30"]),
+)
+def test_a_long_column_of_times_is_read_as_a_short_one_is(zone, times, digits, gap, ending):
+    calendar = Calendar(zone, date(2006, 3, 1))
+    for cells in ([time.isoformat(gap, digits) + ending for time in times], [str(time.date()) for time in times]):
+        moments = calendar.moments(cells)
+        assert list(long_times.read_moments(cells, calendar)) == moments
+        assert list(long_times.days_of(moments, calendar)) == calendar.days(moments)
+        assert long_times.written_offsets(cells) == zones._offsets(cells, None)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("2031-02-29T10:00:00+01:00", "2031-13-01T10:00:00+01:00", "2031-03-00T10:00:00+01:00", ""),
+        *("2031-03-01T24:00:00+01:00", "2031-03-01T10:00:60+01:00", "2031-03-01T10:00:00+24:00"),
+        *("1799-03-01T10:00:00+01:00", "2031-03-01T10:00:00-01:00", "2031-03-01T10:00:00", "2031-03-01T10:00:00+01:0é"),
+    ],
+)
+def test_a_time_that_is_wrong_or_in_another_layout_is_left_to_the_plain_reader(cell):
+    with pytest.raises(Unsuitable):
+        long_times.read_moments(["2031-03-01T10:00:00+01:00", cell], Calendar())
 
 
 numbers = st.sampled_from([None, 0.0, -0.0, 0.25, 1.0])

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from itertools import repeat
-from math import inf
+from math import floor, inf
 from operator import sub
 from typing import Any
 
@@ -77,7 +77,7 @@ class Calendar:
         if isinstance(self.zone, timezone):
             first = _EPOCH.toordinal() - day_zero
             offset = self.zone.utcoffset(None).total_seconds()
-            return [first + int((moment + offset) // _SECONDS_A_DAY) for moment in moments]
+            return [first + floor(moment + offset) // _SECONDS_A_DAY for moment in moments]
         local_time = datetime.fromtimestamp if min(moments, default=0) >= 0 else _local_time
         return [local.toordinal() - day_zero for local in map(local_time, moments, repeat(self.zone))]
 

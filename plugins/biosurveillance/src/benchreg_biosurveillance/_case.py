@@ -167,14 +167,25 @@ def _block_digest(columns: Mapping[str, Sequence[Any]]) -> str:
     hasher = sha256(b"{")
     for place, name in enumerate(sorted(columns)):
         hasher.update(f"{',' * bool(place)}{json.dumps(name)}:".encode())
-        hasher.update(_cells_json(columns[name]))
+        hasher.update(_days_json(columns[name]) if name == "available_day" else _cells_json(columns[name]))
     hasher.update(b"}")
     return f"sha256:{hasher.hexdigest()}"
 
 
+def _days_json(days: Sequence[int]) -> bytes:
+    """Sorted days, of which each is formatted once."""
+    runs = []
+    start = 0
+    while start < len(days):
+        end = bisect_right(days, days[start], start)
+        runs.append(b"%d," % days[start] * (end - start))
+        start = end
+    return b"[%b]" % b"".join(runs)[:-1]
+
+
 def _cells_json(cells: Sequence[Any]) -> bytes:
     if type(cells[0]) is int:
-        # Days and revisions repeat, so each is formatted once.
+        # Revisions repeat, so each is formatted once.
         return f"[{','.join(picked({number: str(number) for number in set(cells)}, cells))}]".encode()
     if isinstance(cells[0], str):
         joined = "|".join(cells)
@@ -196,17 +207,29 @@ class Cursor:
         self._last_day = last_day or case.days
         self._index: dict[str, int] = {}
         self._indexed = 0
-        #: The rows that became current today, by report and in the order of their IDs.
-        self.today: dict[str, int] = {}
+        self._today: dict[str, int] | None = {}
+        self._todays_start = 0
         #: How many rows are available by today.
         self.available = 0
 
     def days(self) -> Iterator[int]:
         """Move to each day in turn, up to the `last_day` that was given, or else to the last that is scored."""
         for day in range(1, self._last_day + 1):
-            start, self.available = self.available, bisect_right(self._case.columns["available_day"], day)
-            self.today = dict(self._rows_from(start))
+            self._todays_start = self.available
+            self.available = bisect_right(self._case.columns["available_day"], day)
+            self._today = None
             yield day
+
+    @property
+    def today(self) -> dict[str, int]:
+        """The rows that became current today, by report and in the order of their IDs."""
+        if self._today is None:
+            self._today = dict(self._rows_from(self._todays_start))
+        return self._today
+
+    def count_today(self) -> int:
+        """The length of `today`, which is quicker to find."""
+        return len(set(self._case.last_rows[self._todays_start : self.available]))
 
     def at_end(self) -> Cursor:
         """Move straight to the last day, to ask which rows are current there."""

@@ -36,7 +36,8 @@ class TextArray:
     """A column's texts, end to end in UTF-8, whose bytes sort as the characters do. A zero byte ends each."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        content = "\0".join(texts).encode("utf-8", "surrogatepass") + bytes(1 + _LONGEST)
+        parts = ["\0".join(block).encode("utf-8", "surrogatepass") for block in blocks(texts, _BLOCK)]
+        content = b"\0".join([*parts, bytes(_LONGEST)])
         self._bytes = np.frombuffer(content, np.uint8)
         self._words = np.ndarray(len(content) - _WORD + 1, ">u8", content, strides=1)
         ends = np.flatnonzero(self._bytes[:-_LONGEST] == 0)

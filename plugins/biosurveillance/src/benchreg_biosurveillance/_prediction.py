@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import json
+import weakref
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import Any, NotRequired, TypedDict
@@ -25,6 +27,21 @@ class Prediction(TypedDict):
     ordered: bool
     days: list[tuple[int, list[str | Sequence[Any]]]]
     last_scored_day: NotRequired[int]
+
+
+class AdmittedItems(list[Any]):
+    """A day's entries that are all items, with the `rows` of `case` that they were checked against.
+
+    That spares scoring from finding a million rows again. A copy, whether stored or sent, is a plain list.
+    """
+
+    def __init__(self, entries: Iterable[Any], case: Case, rows: Sequence[int]) -> None:
+        super().__init__(entries)
+        self.case = weakref.ref(case)
+        self.rows = array("I", rows)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
 
 
 class Register:
@@ -63,11 +80,11 @@ class Register:
             return False
         for report in reports:
             is_queued[report] = True
-        entries: list[Any] = list(report_ids)
+        entries = report_ids
         if numbers is not None:
             # The case's own copy of an ID lets that of a large table be freed.
             entries = stored_items(picked(self._case.columns["report_id"], rows), numbers)
-        self.prediction["days"].append((day, entries))
+        self.prediction["days"].append((day, AdmittedItems(entries, self._case, rows)))
         return True
 
     def _are_confident(self, numbers: ItemNumbers | None) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice, repeat
 from typing import Any
@@ -45,8 +45,8 @@ def replay(policy: Callable[..., Any], case: Case, options: Options) -> Predicti
             tell(day - 1)
             rows = register.cursor.today
             if rows:
-                todays = _Revisions(case, tuple(rows.values()), hidden, own)
-                reports = History(reports, tuple(rows), todays)
+                todays = _Revisions(case, day, rows, hidden, own)
+                reports = History(reports, todays.report_ids, todays)
                 # Yesterday's records are freed as today's are made, so the collector sees no growth and stays idle.
                 with collector_paused():
                     changed = tuple(todays)
@@ -67,11 +67,16 @@ def replay(policy: Callable[..., Any], case: Case, options: Options) -> Predicti
 class _Revisions:
     """One day's revisions, kept by column. A million records that stayed alive would keep the cycle collector busy."""
 
-    __slots__ = ("_fields", "_own")
+    __slots__ = ("_fields", "_own", "report_ids")
 
-    def __init__(self, case: Case, rows: Sequence[int], hidden: tuple[str, ...], own: Mapping[str, str]) -> None:
-        shown, pick = case.columns.keys() - hidden, picker(rows)
+    def __init__(
+        self, case: Case, day: int, rows: Mapping[str, int], hidden: tuple[str, ...], own: Mapping[str, str]
+    ) -> None:
+        pick = picker(tuple(rows.values()))
+        shown = case.columns.keys() - {*hidden, "report_id", "available_day"}
         self._fields = {name: pick(case.columns[name]) for name in Revision._fields if name in shown}
+        self.report_ids = self._fields["report_id"] = tuple(rows)
+        self._fields["available_day"] = (day,) * len(rows)
         self._own = {name: pick(case.columns[column]) for name, column in own.items()}
 
     def __iter__(self) -> Iterator[Revision]:

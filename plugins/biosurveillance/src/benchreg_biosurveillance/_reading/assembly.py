@@ -24,7 +24,7 @@ from benchreg_biosurveillance._reading.reference import (
 from benchreg_biosurveillance._reading.settings import Settings
 from benchreg_biosurveillance._reading.slicing import read_labels
 from benchreg_biosurveillance._reading.snapshots import Snapshots, read_snapshots
-from benchreg_biosurveillance._reading.zones import settle_zone, written_times
+from benchreg_biosurveillance._reading.zones import settle_zone
 from benchreg_biosurveillance._records import Event, Revision
 from benchreg_biosurveillance._vocabulary import (
     FAR_DAYS,
@@ -102,7 +102,7 @@ def _choose_zone(
         columns.append(reports.times(order))
     elif reports is not None and "available_day" not in reports:
         columns += [reports[name] for name in TIMES if name in reports]
-    problem = settle_zone(settings.calendar, written_times(columns, order))
+    problem = settle_zone(settings.calendar, columns)
     if problem is not None:
         source.fault(code(problem.code), problem.cause, problem.mend, file=origin.place)
     elif settings.calendar.zone_name != "UTC":

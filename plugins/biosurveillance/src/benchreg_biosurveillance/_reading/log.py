@@ -5,13 +5,14 @@ from __future__ import annotations
 from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from attrs import evolve
 
 from benchreg import INVALID_DATE, Column, DateProblem, Sheet, is_missing, whole_number
 from benchreg_biosurveillance._calendar import Calendar
-from benchreg_biosurveillance._columns import converted, picked
+from benchreg_biosurveillance._columns import converted, is_long, picked
 from benchreg_biosurveillance._reading.feed import Feed, feed_of, sort_rows
 from benchreg_biosurveillance._reading.fields import field_columns, has_columns, read_fields
 from benchreg_biosurveillance._reading.request import with_columns
@@ -82,13 +83,12 @@ def _positive(sheet: Sheet, name: str, failure: str, faulty: set[int]) -> Sequen
 
 def _moments(sheet: Sheet, calendar: Calendar, faulty: set[int]) -> Sequence[Any]:
     """`available_at` where it is filled, and else the later of `published_at` and `ingested_at`."""
-    parsed: dict[str, Sequence[Any]] = {
-        name: converted(sheet[name], calendar.moments) for name in TIMES if name in sheet
-    }
-    if "available_at" in parsed and set(map(type, parsed["available_at"])) <= {float}:
-        return array("d", parsed["available_at"])
-    if "available_at" not in parsed and all(set(map(type, column)) <= {float} for column in parsed.values()):
-        return array("d", map(max, zip(*parsed.values(), strict=True)))
+    parsed = {name: _column_of_moments(sheet[name], calendar) for name in TIMES if name in sheet}
+    if isinstance(parsed.get("available_at"), array):
+        return parsed["available_at"]
+    if "available_at" not in parsed and all(isinstance(column, array) for column in parsed.values()):
+        first, *later = parsed.values()
+        return array("d", [a if a > b else b for a, b in zip(first, later[0], strict=True)]) if later else first
     moments = []
     for name, column in parsed.items():
         parsed[name] = [None if is_missing(cell) else moment for cell, moment in zip(sheet[name], column, strict=True)]
@@ -103,14 +103,31 @@ def _moments(sheet: Sheet, calendar: Calendar, faulty: set[int]) -> Sequence[Any
     return moments
 
 
-def _days_of_moments(sheet: Sheet, moments: Sequence[Any], calendar: Calendar, faulty: set[int]) -> list[int]:
+def _column_of_moments(cells: Sequence[str], calendar: Calendar) -> Sequence[Any]:
+    """An array if every cell is a moment, and else a list with the problems among them."""
+    if is_long(len(cells)):
+        from benchreg_biosurveillance._long_columns import Unsuitable
+        from benchreg_biosurveillance._reading.long_times import read_moments
+
+        with suppress(Unsuitable):
+            return read_moments(cells, calendar)
+    moments: list[Any] = converted(cells, calendar.moments)
+    return array("d", moments) if set(map(type, moments)) <= {float} else moments
+
+
+def _days_of_moments(sheet: Sheet, moments: Sequence[Any], calendar: Calendar, faulty: set[int]) -> Sequence[int]:
     known = [moment for moment in moments if moment is not None] if faulty else moments
     if not known:
         return [0] * len(moments)
     if calendar.start is None:
         sheet.warn(None, *calendar.begin(min(known)))
     filled = [known[0] if moment is None else moment for moment in moments] if faulty else moments
-    days = converted(filled, calendar.days)
+    if is_long(len(filled)):
+        from benchreg_biosurveillance._reading.long_times import days_of
+
+        days = days_of(filled, calendar)
+    else:
+        days = converted(filled, calendar.days)
     if min(days) < 1:
         for row, day in enumerate(days):
             if day < 1 and moments[row] is not None:

@@ -66,8 +66,7 @@ def sort_long_feed(columns: Mapping[str, Sequence[Any]]) -> SortedFeed:
 def _order_within_days(order: Numbers, is_new: Numbers, rank: Sequence[Any]) -> None:
     """Sort by `rank` the rows that one report has on one day. `is_new` marks the first of each such run."""
     tied = np.flatnonzero(~is_new | ~np.append(is_new[1:], True))
-    ranks = picked(rank, order[tied].tolist())
-    by_rank = tied[sorted(range(len(tied)), key=ranks.__getitem__)]
+    by_rank = tied[np.argsort(picked(rank, order[tied].tolist()), kind="stable")]
     runs = np.cumsum(is_new, dtype=np.int64)
     order[tied] = order[by_rank[stable_order(runs[by_rank])]]
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
 from benchreg import DateProblem, parse_dates
 from benchreg_biosurveillance._calendar import Calendar
+from benchreg_biosurveillance._columns import is_long
 
 NO_ZONE = DateProblem(
     "ambiguous_date",
@@ -20,25 +22,22 @@ _SAMPLE = 500
 _SUMMER_TIME = timedelta(hours=1)
 
 
-def written_times(columns: Sequence[Sequence[str]], order: str | None) -> list[datetime]:
-    """The times of some columns that have an offset. Where a sample has none but UTC, the sample stands for all."""
+def settle_zone(calendar: Calendar, columns: Sequence[Sequence[str]]) -> DateProblem | None:
+    """Choose the calendar's zone from the times of some columns that have an offset, or say why that cannot be done."""
     sample = [cell for column in columns for cell in column[:: len(column) // _SAMPLE + 1]]
-    times = _with_offsets(sample, order)
-    if any(time.utcoffset() for time in times):
-        return _with_offsets([cell for column in columns for cell in column], order)
-    return times
-
-
-def settle_zone(calendar: Calendar, times: Sequence[datetime]) -> DateProblem | None:
-    """Choose the calendar's zone from all the times that have an offset, or say why that cannot be done."""
-    offsets = Counter[Any](map(datetime.utcoffset, times))
+    offsets, has_other_day = _offsets(sample, calendar.date_order)
+    # Where a sample has no offset but UTC's, it stands for all.
+    if any(offsets):
+        found = [_offsets(column, calendar.date_order) for column in columns]
+        offsets = sum((own for own, _ in found), Counter())
+        has_other_day = any(own for _, own in found)
     if not offsets:
         return None
     is_one_place = max(offsets) - min(offsets) <= _SUMMER_TIME
     local = [offset for offset in offsets if offset]
     if not local or (not is_one_place and _is_international(offsets)):
         calendar.is_zone_known = True
-    elif any(map(changes_day, times)):
+    elif has_other_day:
         if len(offsets) > 1:
             return NO_ZONE
         calendar.zone = timezone(local[0])
@@ -58,6 +57,14 @@ def _is_international(offsets: Counter[timedelta]) -> bool:
     return offsets[timedelta()] * 2 >= offsets.total() or max(local) - min(local) > _SUMMER_TIME
 
 
-def _with_offsets(cells: Sequence[str], order: str | None) -> list[datetime]:
+def _offsets(cells: Sequence[str], order: str | None) -> tuple[Counter[timedelta], bool]:
+    """How many cells have each offset, and whether any has another date in UTC."""
+    if is_long(len(cells)):
+        from benchreg_biosurveillance._long_columns import Unsuitable
+        from benchreg_biosurveillance._reading.long_times import written_offsets
+
+        with suppress(Unsuitable):
+            return written_offsets(cells)
     parsed = parse_dates(list(filter(None, cells)), order)
-    return [time for time in parsed if isinstance(time, datetime) and time.tzinfo is not None]
+    times = [time for time in parsed if isinstance(time, datetime) and time.tzinfo is not None]
+    return Counter[Any](map(datetime.utcoffset, times)), any(map(changes_day, times))

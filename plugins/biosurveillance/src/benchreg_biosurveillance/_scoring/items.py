@@ -14,7 +14,7 @@ from benchreg import Options
 from benchreg_biosurveillance._case import Case, Cursor
 from benchreg_biosurveillance._columns import first_places, picked, picker
 from benchreg_biosurveillance._last_rows import find_last_rows
-from benchreg_biosurveillance._prediction import Prediction
+from benchreg_biosurveillance._prediction import AdmittedItems, Prediction
 from benchreg_biosurveillance._proposal import Decision, ItemNumbers, item_columns
 from benchreg_biosurveillance._vocabulary import (
     BEFORE_READY,
@@ -122,7 +122,7 @@ def judge(case: Case, prediction: Prediction, options: Options) -> Judgement:
     revisions_shown = 0
     cursor = Cursor(case, case.last_day)
     for day in cursor.days():
-        revisions_shown += len(cursor.today) if case.first_day <= day <= case.days else 0
+        revisions_shown += cursor.count_today() if case.first_day <= day <= case.days else 0
         entries = entries_by_day.get(day, [])
         columns = item_columns(entries)
         if columns is None:
@@ -132,11 +132,15 @@ def judge(case: Case, prediction: Prediction, options: Options) -> Judgement:
             numbers = ItemNumbers([one.confidence for one in reviews], [one.priority for one in reviews])
             columns = [one.report_id for one in reviews], numbers
         queued, numbers = columns
-        priorities += [priority or 0.0 for priority in numbers.priorities]
+        has_priorities = any(numbers.priorities)
+        priorities += [priority or 0.0 for priority in numbers.priorities] if has_priorities else [0.0] * len(queued)
         confidences += numbers.confidences
         days += [day] * len(queued)
         report_ids += queued
-        rows.extend(cursor.rows(queued))
+        if isinstance(entries, AdmittedItems) and entries.case() is case:
+            rows += entries.rows
+        elif queued:
+            rows.extend(cursor.rows(queued))
 
     pick = picker(rows)
     events = picked({"": (), **{event_id: (event_id,) for event_id in case.events}}, pick(case.row_events))

@@ -118,7 +118,8 @@ def _unverified_counts(case: Case, judgement: Judgement) -> dict[str, int]:
 def _event_reports(case: Case, judgement: Judgement) -> int:
     """How many reports have an event, of those that came or changed in the period or were given a key in it."""
     if case.first_day == 1:
-        return sum(map(bool, picked(case.row_events, judgement.at_end.current_rows())))
+        events = case.row_events
+        return sum([1 for row in judgement.at_end.current_rows() if events[row]])
     first_row = case.first_row(case.first_day)
     keyed = {made.decision.report_id for made in judgement.decisions if made.decision.event_key is not None}
     rows = judgement.at_end.current().items()
