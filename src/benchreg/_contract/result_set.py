@@ -263,6 +263,6 @@ def _can_be_stored(tally: Tally, outcomes: Mapping[str, int]) -> bool:
     if tally.rows:
         canonical_json(dict(tally.rows))
     # Only whole numbers add up to the same sum in any order.
-    return all(
-        type(name) is str and isinstance(count, int) for name, count in (*tally.counts.items(), *outcomes.items())
-    )
+    names = {*map(type, tally.counts), *map(type, outcomes)}
+    amounts = {*map(type, tally.counts.values()), *map(type, outcomes.values())}
+    return names <= {str} and all(issubclass(kind, int) for kind in amounts)

@@ -144,16 +144,18 @@ class Scorecard:
                 if not family.needs or count in family.needs:
                     reported.add(path[:depth])
         figures = self.figures_of(family)
+        of_empty_slice = _applicable_values(figures, shared)
         nested: dict[str, Any] = {}
         for path in sorted(reported):
             node = nested
             for level in path:
                 node = node.setdefault(level, {})
-            if len(path) == depth:
-                counts = {**sums[path], **shared}
-                for key, figure in figures.items():
-                    if figure.applies_to(counts):
-                        node[key] = figure.value(counts)
+            if len(path) < depth:
+                continue
+            if path in sums:
+                node.update(_applicable_values(figures, {**sums[path], **shared}))
+            else:
+                node.update(of_empty_slice)
         return nested
 
     def _counts_of(self, family: Slices) -> set[str]:
@@ -185,6 +187,10 @@ class Scorecard:
 
 def _values(figures: Mapping[str, Figure], counts: Mapping[str, int]) -> dict[str, Any]:
     return {key: figure.value(counts) for key, figure in figures.items()}
+
+
+def _applicable_values(figures: Mapping[str, Figure], counts: Mapping[str, int]) -> dict[str, Any]:
+    return {key: figure.value(counts) for key, figure in figures.items() if figure.applies_to(counts)}
 
 
 def _leaves(node: Mapping[str, Any], depth: int) -> Iterator[tuple[Path, dict[str, Any]]]:

@@ -13,6 +13,7 @@ from attrs import evolve
 from benchreg import Source
 from benchreg_sdoh._case import SDOHBenchmarkCase, SDOHBenchmarkError, SDOHGoldFinding
 from benchreg_sdoh._paths import SDOH_GOLD_PATH
+from benchreg_sdoh._triggers.missing_gold import noting_missing_gold
 
 _BATCH_SIZE = 500
 
@@ -32,22 +33,6 @@ def _bundled_windows() -> Iterator[SDOHBenchmarkCase]:
     for window in json.loads(SDOH_GOLD_PATH.read_text("utf-8"))["cases"]:
         rows = sorted(map(itemgetter("category", "status", "start", "end"), window["gold"]))
         yield SDOHBenchmarkCase(window["text"], [SDOHGoldFinding(*row) for row in rows])
-
-
-def noting_missing_gold(cases: Iterable[SDOHBenchmarkCase], source: Source) -> Iterator[SDOHBenchmarkCase]:
-    """The cases, and then a warning for whatever was to be scored and has no gold."""
-    categories = source.options.get("categories")
-    lacking = set(categories or ())
-    case = None
-    for case in cases:
-        if lacking:
-            lacking.difference_update([row[0] for row in case.rows])
-        yield case
-    if case is None or source.has_faults:
-        return
-    for category in sorted(lacking):
-        mend = "does the gold have another name for it? Rename that with --set map=FROM:TO"
-        source.warn(f"categories names {category}, which has no gold, so it can only have false positives", mend)
 
 
 def _given_windows(cases: Iterable[Any], source: Source) -> Iterator[SDOHBenchmarkCase]:

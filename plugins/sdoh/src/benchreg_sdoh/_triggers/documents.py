@@ -12,9 +12,9 @@ from attrs import evolve
 import benchreg_text
 from benchreg import Source, Table
 from benchreg_sdoh._case import SDOHBenchmarkCase, checked_case
-from benchreg_sdoh._triggers.cases import noting_missing_gold
 from benchreg_sdoh._triggers.findings import CATEGORY, FindingReader
 from benchreg_sdoh._triggers.manifest import expand_manifest
+from benchreg_sdoh._triggers.missing_gold import noting_missing_gold
 from benchreg_sdoh._vocabulary import STATUSES
 from benchreg_text import Codes, Document, Layout, Place, read_documents
 
