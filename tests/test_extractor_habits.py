@@ -33,7 +33,7 @@ def right(extractor):
 
 @MODES
 @pytest.mark.parametrize(
-    ("deed", "told"),
+    ("action", "told"),
     [
         ("import warnings; warnings.warn(text)", "warned with UserWarning"),
         ("import threading as t; h = t.Thread(target=int, args=[text]); h.start(); h.join()", "raised ValueError in"),
@@ -41,10 +41,10 @@ def right(extractor):
     ],
     ids=["warning", "thread", "finaliser"],
 )
-def test_what_python_prints_by_itself_is_told_once_without_its_message(deed, told, mode):
+def test_what_python_prints_by_itself_is_told_once_without_its_message(action, told, mode):
     command = [*write_cases(4), *mode]
     for number in range(4):
-        Path(f"on case {number}").write_text(deed)
+        Path(f"on case {number}").write_text(action)
     result = finish(*command)
     assert result.returncode == 0 and result.stderr.count(told) == 1 and "case" not in result.stderr
     assert "case 1" in finish(*command, "--debug").stderr

@@ -23,10 +23,10 @@ def python(program):
     return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("deed", ["ctypes.CDLL(None).exit(0)", "ctypes.CDLL(None)._exit(0)", "ctypes.string_at(0)"])
+@pytest.mark.parametrize("action", ["ctypes.CDLL(None).exit(0)", "ctypes.CDLL(None)._exit(0)", "ctypes.string_at(0)"])
 @pytest.mark.parametrize("source", ["def extract(text): {}", "{}"], ids=["extracting", "importing"])
-def test_native_code_that_exits_or_crashes_is_a_refusal(write, source, deed):
-    write("mine.py", "import ctypes\n" + source.format(deed))
+def test_native_code_that_exits_or_crashes_is_a_refusal(write, source, action):
+    write("mine.py", "import ctypes\n" + source.format(action))
     write("registry.toml", GATED.format("mine"))
     for command in (["run", "mine"], ["check"]):
         result = finish(*command)
@@ -69,15 +69,15 @@ LATE = {
 }
 
 
-@pytest.mark.parametrize("deed", LATE)
-def test_what_fails_after_the_run_is_masked_until_the_process_ends(write, deed):
+@pytest.mark.parametrize("action", LATE)
+def test_what_fails_after_the_run_is_masked_until_the_process_ends(write, action):
     write(
         "mine.py",
         f"""
         import asyncio, atexit, concurrent.futures, threading, warnings, weakref
         async def fail(text): int(text)
         async def main(text): asyncio.create_task(fail(text)); await asyncio.sleep(0.01)
-        def extract(text): {LATE[deed]}; return "odd"
+        def extract(text): {LATE[action]}; return "odd"
         """,
     )
     write("cases.txt", "odd,MARKER")
