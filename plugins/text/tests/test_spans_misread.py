@@ -222,3 +222,16 @@ def test_predictions_with_nothing_else_name_their_case_by_its_task_or_file(headi
     rows = [{heading: record["id"], **span} for record in GOLD for span in record["spans"]]
     assert overall(GOLD, corpus({"rows.csv": table(rows)}) / "rows.csv")["exact_f1"] == 1
     assert overall(GOLD, [{heading: record["id"], "spans": record["spans"]} for record in GOLD])["exact_f1"] == 1
+
+
+def test_a_phrase_around_part_of_a_word_and_the_number_of_a_token_are_no_misplaced_words(corpus):
+    span = {"label": "UNIT", "start": 7, "end": 9}
+    gold = [{"id": "a", "text": "Takes 5mg at night, 2 times", "spans": [span]}]
+    assert overall(gold, [{"id": "a", "spans": [span | {"phrase": "Takes 5mg at night"}]}])["exact_f1"] == 1
+    assert overall(gold, as_table([{"id": "a", "spans": [span | {"token": 2}]}], corpus))["exact_f1"] == 1
+
+
+@pytest.mark.parametrize("key", ["quote", "text", "word"])
+@pytest.mark.parametrize("gold", [GOLD, TEXTLESS])
+def test_quoted_spans_that_all_lie_one_distance_away_are_refused(key, gold):
+    assert "offsets" in refusal(gold, system(moved(3, key)))

@@ -41,6 +41,9 @@ def misplaced_words(decoded: str, text: str, start: int, end: int) -> str | None
     if covered and (own in covered or covered in own) and is_whole_word(text, start, end):
         return None
     decoded = decoded.strip()
+    is_passage = len(decoded.split()) > len(text[start:end].split()) + 1
+    if is_passage and decoded in text[max(0, end - len(decoded)) : start + len(decoded)]:
+        return None
     if decoded in text:
         return decoded
     if len(own) <= _MOST_LETTERS:

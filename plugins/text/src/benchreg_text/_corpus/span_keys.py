@@ -27,7 +27,7 @@ _OTHER_OFFSETS = (
 )
 _MOST_NUMBER_COLUMNS = 20
 _OTHER_QUOTES = ("surface", "surface_form", "entity_text", "mention_text", "matched_text", "covered_text", "phrase")
-_DECODED = ("word", "token", "chunk", *_OTHER_QUOTES)
+_DECODED = ("word", "token", *_OTHER_QUOTES)
 #: Keys that may say where a quote starts, in characters.
 POSITION = re.compile(
     r"(?i)^(?!.*(?:tok|word|sent|line|page|end|last)).*(?:offset|start|begin|from|first|pos|loc|range)"
@@ -93,7 +93,7 @@ def span_roles(columns: Columns, labels: Names, others: Sequence[str], texts: Se
     tiers = [[name for name in flat([tier]) if not spelt([name], words)] for tier in labels]
     roles.append(Role("label", (), fallbacks=tiers, joins=True, prefers_own_name=side.task == "spans"))
     if side.task == "spans":
-        roles.append(Role("word", (), _has_strings, fallbacks=_DECODED, joins=True))
+        roles.append(Role("word", (), _has_words, fallbacks=_DECODED, joins=True))
     options = side.root.source.prediction_options
     if side.is_gold:
         # A task with a schema of its own has no such key.
@@ -181,8 +181,9 @@ def _distance(start: Any, end: Any) -> int | None:
     return end - start if type(start) is int and type(end) is int else None
 
 
-def _has_strings(values: Sequence[Any]) -> bool:
-    return any(isinstance(value, str) for value in values)
+def _has_words(values: Sequence[Any]) -> bool:
+    """A column of that name may hold the number of a word instead."""
+    return any(isinstance(value, str) and any(map(str.isalpha, value)) for value in values)
 
 
 def _are_pairs(values: Sequence[Any]) -> bool:
