@@ -235,3 +235,8 @@ def test_a_phrase_around_part_of_a_word_and_the_number_of_a_token_are_no_misplac
 @pytest.mark.parametrize("gold", [GOLD, TEXTLESS])
 def test_quoted_spans_that_all_lie_one_distance_away_are_refused(key, gold):
     assert "offsets" in refusal(gold, system(moved(3, key)))
+
+
+def test_tags_beside_plain_labels_are_refused():
+    mixed = system(lambda span, text: tokens("label")(span, text) if span["label"] == "PER" else [span])
+    assert "others are not" in refusal(GOLD, mixed)

@@ -51,10 +51,14 @@ class TokenJoiner:
         If it `needs_index`, only the tokens of a transformers pipeline are joined.
         """
         is_document = isinstance(given, Document)
+        place = given.place if is_document else Place.of_output()
         tokens = given.items if is_document else given
         aggregation = "first"
         if not are_tokens(tokens):
-            if needs_index or not self._has_tags(given):
+            if needs_index:
+                return given
+            if not self._has_tags(given):
+                self._refuse_mixture(given, place)
                 return given
             tokens = self._tokens_of(given, text)
             # Only a pipeline's tokens, which have a word, are pieces of words.
@@ -62,7 +66,6 @@ class TokenJoiner:
         try:
             spans = join_tokens(tokens, text, aggregation)
         except ShapeError as error:
-            place = given.place if is_document else Place.of_output()
             place.invalid(str(error), "give each token its offsets in the exact text, as a fast tokeniser does")
             spans = []
         return evolve(given, items=spans, places=None, span_keys=None) if is_document else spans
@@ -71,6 +74,14 @@ class TokenJoiner:
         if self._has_tagged_files:
             return any(True for _ in self._labels_of(given))
         return not self._is_gold and self._are_tags(self._labels_of(given))
+
+    def _refuse_mixture(self, given: Any, place: Place) -> None:
+        """The inside of a span that the gold could have is no label of its own, whatever stands beside it."""
+        for label in () if self._is_gold else self._labels_of(given):
+            if self._is_tag(label) and label[0] == "I" and spelling_key(label[2:]) in self._labels:
+                cause = "some of a text's labels are tags such as I-PER, and others are not"
+                place.invalid(cause, "give every token a tag, or join the tokens into spans")
+                return
 
     def _is_tag(self, label: Any) -> bool:
         if type(label) is not str or not (label == _OUTSIDE or _TAG.fullmatch(label)):
