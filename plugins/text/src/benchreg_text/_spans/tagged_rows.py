@@ -76,11 +76,12 @@ class TokenJoiner:
         return not self._is_gold and self._are_tags(self._labels_of(given))
 
     def _refuse_mixture(self, given: Any, place: Place) -> None:
-        """The inside of a span that the gold could have is no label of its own, whatever stands beside it."""
+        """A tag for one of the gold's labels is no label of its own, whatever stands beside it."""
         for label in () if self._is_gold else self._labels_of(given):
-            if self._is_tag(label) and label[0] == "I" and spelling_key(label[2:]) in self._labels:
-                cause = "some of a text's labels are tags such as I-PER, and others are not"
-                place.invalid(cause, "give every token a tag, or join the tokens into spans")
+            if self._is_tag(label) and label[0] in "BI" and spelling_key(label[2:]) in self._labels:
+                cause = "some of a text's labels are tags such as B-PER, and others are not"
+                mend = "give every token a tag or, if it is a label, list it as NAME:NAME in the option prediction_map"
+                place.invalid(cause, mend)
                 return
 
     def _is_tag(self, label: Any) -> bool:
