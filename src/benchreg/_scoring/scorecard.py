@@ -189,7 +189,7 @@ def _values(figures: Mapping[str, Figure], counts: Mapping[str, int]) -> dict[st
     return {key: figure.value(counts) for key, figure in figures.items()}
 
 
-def _applicable_values(figures: Mapping[str, Figure], counts: Mapping[str, int]) -> dict[str, Any]:
+def _applicable_values(figures: Mapping[str, Figure | Kappa], counts: Mapping[str, int]) -> dict[str, Any]:
     return {key: figure.value(counts) for key, figure in figures.items() if figure.applies_to(counts)}
 
 
