@@ -15,6 +15,7 @@ import benchreg
 from benchreg import Metric, Parts, Tally, Task
 from benchreg_sites._release.measuring import Measurer
 from benchreg_sites._release.mixed_model import mixed_model
+from benchreg_sites._release.release import release
 from benchreg_sites._release.small_cells import SmallCells
 
 pytestmark = pytest.mark.usefixtures("toy")
@@ -174,5 +175,18 @@ def test_an_oversized_release_is_refused_before_any_figure_is_measured(monkeypat
     told = []
     for folders in (["run"], ["run"] * 51):
         with pytest.raises(benchreg.Refusal, match="release_too_large"):
-            benchreg.release(folders, min_cell=0, progress=lambda *counts: told.append(counts))
+            release(folders, min_cell=0, progress=lambda *counts: told.append(counts))
     assert not told
+
+
+def test_a_protected_release_and_too_many_bytes_are_refused_before_the_work_too(monkeypatch):
+    coded_run("run", list("abcdef") * 12)
+    size = len(release("run", min_cell=0).to_json()) + 1
+    told = []
+    for limit, most, min_cell in (("MAX_FIGURES", 20, 11), ("MAX_BYTES", size * 2 // 3, 0)):
+        with monkeypatch.context() as patch, pytest.raises(benchreg.Refusal, match="release_too_large"):
+            patch.setattr(f"benchreg_sites._release.format.{limit}", most)
+            release("run", min_cell=min_cell, progress=lambda *counts: told.append(counts))
+    assert not told
+    monkeypatch.setattr("benchreg_sites._release.format.MAX_BYTES", size)
+    assert release("run", min_cell=0).figures
