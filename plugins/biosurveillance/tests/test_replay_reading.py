@@ -47,6 +47,7 @@ def test_a_column_that_may_be_the_alarm_is_refused_until_an_option_settles_it(al
     [
         ("suppressed", "0", "1", "suppressed"),
         ("Alert suppressed", "no", "yes", "suppressed"),
+        ("muted", " 0", " 1 ", "suppressed"),
         ("isMuted", "", "x", "suppressed"),
         ("suppression_reason", "", "holiday", "suppressed"),
         ("cancelled_at", "NA", "2031-03-03", "suppressed"),
@@ -67,6 +68,12 @@ def test_rows_marked_as_no_alerts_are_refused_with_the_option_that_drops_them(al
     chosen = run(predictions=table, alert_columns=f"{role}={heading}")
     assert chosen.metrics == run(policy=script({3: ["r-a"]})).metrics
     assert overall(predictions=table, alert_columns="alarm=")["raw_review_items"] == 2
+
+
+def test_flags_in_unknown_words_suppress_nothing_in_silence(alerts):
+    table = alerts("report_id,day,suppressed\nr-a,3,FALSCH\nr-rumor,3,WAHR")
+    assert refusal(predictions=table) == "table_ambiguous"
+    assert refusal(predictions=table, alert_columns="suppressed=suppressed") == "table_ambiguous"
 
 
 def test_suppression_counts_beside_an_alarm_and_in_several_columns(alerts):

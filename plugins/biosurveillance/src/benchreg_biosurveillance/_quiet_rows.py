@@ -89,8 +89,13 @@ class Suppression:
                 mend = f"correct {SUPPRESSED} in the option {self.option}, and name a column that has no other role"
                 sheet.fault(None, "table_column_missing", f"the table has no further column {given[:48]}", mend)
                 continue
-            cells = sheet.others[heading]
+            cells = _cells(sheet, heading)
             marks = _marks(heading, set(cells))
+            if not _is_marking(marks, set(cells)):
+                cause = f"the column {heading[:48]} does not tell the suppressed rows from the others"
+                sheet.fault(
+                    None, "table_ambiguous", cause, "write true and false in it, or leave it blank for an alert"
+                )
             is_kept = [is_alert and cell not in marks for is_alert, cell in zip(is_kept, cells, strict=True)]
             sheet = evolve(sheet, unread=tuple(other for other in sheet.unread if other != heading))
             source.account(name, roles={SUPPRESSED: [heading]})
@@ -103,11 +108,11 @@ class Suppression:
             patterns = (_OF_AN_ALARM, _OF_SUPPRESSION, _OF_A_VERDICT, _OF_A_KIND)
             if heading not in sheet.others or not any(pattern.search(name) for pattern in patterns):
                 continue
-            cells = set(sheet.others[heading])
-            if _has_suppressed(name, cells, set(compress(sheet.others[heading], is_raised))):
+            cells = _cells(sheet, heading)
+            if _has_suppressed(name, set(cells), set(compress(cells, is_raised))):
                 if "" not in self.headings:
                     self._refuse(sheet, heading, SUPPRESSED, SUPPRESSED)
-            elif not has_alarm and _has_quiet_rows(name, cells):
+            elif not has_alarm and _has_quiet_rows(name, set(cells)):
                 is_readable = None not in map(alarm_flag, cells)
                 self._refuse(sheet, heading, "alarm" if is_readable else SUPPRESSED, "alarm")
 
@@ -116,6 +121,10 @@ class Suppression:
         mend = f"to leave those rows out, use --set {self.option}={role}=HEADING; "
         mend += f"if they are alerts all the same, say so with --set {self.option}={absent_role}="
         sheet.fault(None, "table_ambiguous", cause, mend)
+
+
+def _cells(sheet: Sheet, heading: str) -> list[str]:
+    return list(map(str.strip, sheet.others[heading]))
 
 
 def _words(heading: str) -> str:
@@ -128,7 +137,14 @@ def _marks(heading: str, cells: Set[str]) -> set[str]:
     words = _quiet_words(cells)
     if words and not _OF_SUPPRESSION.search(_words(heading)):
         return words
-    return {cell for cell in cells if flag(cell) is not False and fold_name(cell) not in ("none", "not_suppressed")}
+    return {
+        cell for cell in cells if flag(cell) is not False and fold_name(cell) not in ("none", "off", "not_suppressed")
+    }
+
+
+def _is_marking(marks: Set[str], cells: Set[str]) -> bool:
+    """Whether a column's marks can be trusted. Something other than a flag in every row may be a rule's name."""
+    return marks != cells or all(flag(cell) or _quiet_words({cell}) for cell in cells)
 
 
 def _quiet_words(cells: Set[str]) -> set[str]:
@@ -140,9 +156,8 @@ def _has_suppressed(name: str, cells: Set[str], of_alerts: Set[str]) -> bool:
     if not _OF_SUPPRESSION.search(name):
         return any(fold_name(cell) in _KEPT_BACK for cell in of_alerts)
     marks = _marks(name, cells)
-    # A column that is filled in every row with something other than a flag, such as a rule's name, marks nothing.
-    is_marking = marks != cells or all(flag(cell) or fold_name(cell) in _KEPT_BACK for cell in cells)
-    return is_marking and not marks.isdisjoint(of_alerts)
+    # Under a heading such as muted, words that are not known may be true and false in another language.
+    return (_is_marking(marks, cells) or name.endswith("ed")) and not marks.isdisjoint(of_alerts)
 
 
 def _has_quiet_rows(name: str, cells: Set[str]) -> bool:
