@@ -24,8 +24,10 @@ _UNTYPED = "entity"
 _EMPTY_LINE = re.compile(r"\n[ \t]*+\n")
 _LONGEST_GAP = 1000
 _MARK = re.compile(r"\n(?:#|-DOCSTART-|-X-).*")
-# Below this many characters, importing NumPy takes longer than it saves.
-BATCH = 2**19
+# The arrays for this many characters fit a processor's cache.
+BATCH = 2**17
+# For fewer batches than this, importing NumPy takes longer than it saves.
+_LEAST_BATCHES = 4
 
 
 class _Tags(dict[str, tuple[bool, bool, str]]):
@@ -82,7 +84,7 @@ def read_sentences(file: Place, side: Side) -> Iterator[Sentence]:
     layout = choose_layout(head, header[0].split() if header else [], file, side)
     if layout is None:
         return
-    is_large = len(head) > BATCH
+    is_large = len(head) > _LEAST_BATCHES * BATCH
     line = 1
     for batch in _batches(chain([head], blocks)):
         found = _in_bulk(batch, line, layout) if is_large else None

@@ -64,7 +64,7 @@ class SpansTask(TextTask):
     def prediction_digest(self, case_digest: str, prediction: Sequence[Any]) -> str:
         rows = ""
         for label, rest, start, end, confidence in prediction:
-            rows += f",[{quoted(label)},{quoted(rest)},{start},{end},{'null' if confidence is None else confidence}]"
+            rows += f",[{quoted(label)},{quoted(rest)},{start},{end},{'null' if confidence is None else confidence!s}]"
         return (
             "sha256:" + sha256(f'{{"fixture_digest":"{case_digest}","prediction":[{rows[1:]}]}}'.encode()).hexdigest()
         )
@@ -79,6 +79,8 @@ class SpansTask(TextTask):
         # An outline has no offsets and no options, so a count that depends on either must pass it by.
         if options.get("attributes") or options.get("concepts"):
             return super().score(case, prediction, options)
+        if not case.gold and not prediction:
+            return _tally_of(())
         labels = case.gold_names[0]
         for row in prediction:
             # A label that no gold has may have to be hidden for this text.
