@@ -13,12 +13,13 @@ from attrs import asdict, evolve, field, frozen
 
 from benchreg import digest
 from benchreg_biosurveillance._calendar import Calendar
-from benchreg_biosurveillance._columns import picked
+from benchreg_biosurveillance._columns import picked, runs
 from benchreg_biosurveillance._last_rows import LastRowOf
 from benchreg_biosurveillance._records import Event, Revision
 from benchreg_biosurveillance._vocabulary import REPORT_SLICES
 
 _ROWS_PER_DIGEST = 65_536
+_AS_DIGITS = bytes.maketrans(bytes(range(10)), b"0123456789")
 _UNESCAPED = bytes(mark for mark in range(32, 127) if mark not in b'"\\|')
 
 
@@ -174,19 +175,18 @@ def _block_digest(columns: Mapping[str, Sequence[Any]]) -> str:
 
 def _days_json(days: Sequence[int]) -> bytes:
     """Sorted days, of which each is formatted once."""
-    runs = []
-    start = 0
-    while start < len(days):
-        end = bisect_right(days, days[start], start)
-        runs.append(b"%d," % days[start] * (end - start))
-        start = end
-    return b"[%b]" % b"".join(runs)[:-1]
+    return b"[%b]" % b"".join([b"%d," % day * rows for day, rows in runs(days)])[:-1]
 
 
 def _cells_json(cells: Sequence[Any]) -> bytes:
     if type(cells[0]) is int:
         # Revisions repeat, so each is formatted once.
-        return f"[{','.join(picked({number: str(number) for number in set(cells)}, cells))}]".encode()
+        distinct = set(cells)
+        if max(distinct) < 10:
+            listed = bytearray(b"," * (2 * len(cells) - 1))
+            listed[::2] = bytes(cells).translate(_AS_DIGITS)
+            return b"[%b]" % bytes(listed)
+        return f"[{','.join(picked({number: str(number) for number in distinct}, cells))}]".encode()
     if isinstance(cells[0], str):
         joined = "|".join(cells)
         if joined.isascii() and len((plain := joined.encode()).translate(None, _UNESCAPED)) == len(cells) - 1:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Any, TypeVar
@@ -40,10 +41,23 @@ def converted(cells: Sequence[K], convert: Callable[[Sequence[K]], Iterable[T]])
     return values
 
 
+def runs(cells: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Each distinct number of a sorted column, and how many rows have it."""
+    start = 0
+    while start < len(cells):
+        end = bisect_right(cells, cells[start], start)
+        yield cells[start], end - start
+        start = end
+
+
 def first_places(cells: Sequence[K]) -> list[tuple[K, int]]:
     """Each distinct cell with the place where it first stands, in that order."""
-    places = dict(zip(reversed(cells), reversed(range(len(cells))), strict=True))
-    return sorted(places.items(), key=itemgetter(1))
+    found = []
+    place = 0
+    for cell in dict.fromkeys(cells):
+        place = cells.index(cell, place)
+        found.append((cell, place))
+    return found
 
 
 def is_long(rows: int) -> bool:

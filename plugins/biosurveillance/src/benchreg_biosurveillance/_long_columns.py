@@ -64,7 +64,9 @@ class TextArray:
             groups = ranks if len(for_rows) == count else ranks.take(for_rows)
             one_word_of[groups] = words
             differing = groups[one_word_of.take(groups) != words]
-            if len(differing):
+            if len(differing) and len(for_rows) == count and not ranks.any():
+                ranks = _split_ranks(ranks, words)
+            elif len(differing):
                 is_split = np.zeros(count, bool)
                 is_split[differing] = True
                 is_moving = is_split.take(groups)

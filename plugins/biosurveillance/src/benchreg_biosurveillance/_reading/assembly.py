@@ -9,6 +9,7 @@ from itertools import pairwise
 from benchreg import Sheet, Source, shown_id
 from benchreg_biosurveillance._case import Case
 from benchreg_biosurveillance._collector import collector_paused
+from benchreg_biosurveillance._columns import runs
 from benchreg_biosurveillance._reading.feed import Feed
 from benchreg_biosurveillance._reading.fields import read_ids
 from benchreg_biosurveillance._reading.log import TIMES, read_log
@@ -138,7 +139,7 @@ def _inferred_window(
 def _check_far_rows(source: Source, origin: Files | Objects, feed: Feed, days: int, *, is_inferred: bool) -> None:
     """A wrong year drops a row from a window that is given, and stretches one that is not."""
     column = feed.columns["available_day"]
-    filled = sorted(set(column))
+    filled = [day for day, _ in runs(column)]
     gaps = [(before, day) for before, day in pairwise(filled) if day - before > FAR_DAYS]
     beyond = min([days + FAR_DAYS, *(day - 1 for _, day in gaps if day > days)])
     first = bisect_right(column, beyond)

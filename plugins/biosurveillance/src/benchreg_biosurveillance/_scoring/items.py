@@ -246,8 +246,10 @@ def retracted(case: Case, judgement: Judgement) -> list[str]:
     """The reports whose state could support an item when they were queued, and that are withdrawn on the last day."""
     items, states, available = judgement.items, case.columns["evidence"], judgement.at_end.available
     last_rows = case.last_rows if available == len(states) else find_last_rows(case.columns["report_id"][:available])[1]
+    # Only the few IDs that are wanted are fetched from memory.
+    report_ids = case.columns["report_id"]
     return [
-        report_id
-        for report_id, row in zip(items.report_ids, items.rows, strict=True)
+        report_ids[row]
+        for row in items.rows
         if states[last_rows[row]] == WITHDRAWN and states[row] in judgement.supporting_states
     ]
