@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import Literal, TypeAlias, TypeVar
+from typing import Literal, TypeAlias, TypeVar, cast
 
 T = TypeVar("T")
 
@@ -17,5 +17,8 @@ def flattened(choices: Iterable[T | Iterable[T]]) -> list[T]:
     """Paths, names or runs that the caller gave singly or in lists, as one list."""
     flat: list[T] = []
     for choice in choices:
-        flat += choice if isinstance(choice, Iterable) and not isinstance(choice, str | bytes) else [choice]
+        if isinstance(choice, Iterable) and not isinstance(choice, str | bytes):
+            flat.extend(choice)
+        else:
+            flat.append(cast(T, choice))
     return flat

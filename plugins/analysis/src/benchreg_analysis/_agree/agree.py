@@ -42,7 +42,8 @@ def agree(
     """
     resolved = show_suite(suite, registry=registry)
     task = resolved.task
-    pair_up, measure = (part_member(task, "agreement", name) for name in ("pair_cases", "agreement"))
+    pair_up = part_member(task, "agreement", "pair_cases")
+    measure = part_member(task, "agreement", "agreement")
     if not (pair_up and measure):
         raise UsageError(f"The task {task.name} does not measure agreement. Score one reference as --predictions.")
     declared = {option.name for option in resolved.declared_options}
@@ -66,11 +67,17 @@ def agree(
         metrics, disputes = measure(shared, [*references], first.source.options)
         pairs = []
         for names in combinations(references, 2):
-            if own := [{name: case[name] for name in names} for case in shared if case.keys() >= {*names}]:
-                figures = measure(own, names, first.source.options)[0] if len(references) > 2 else metrics
-                pairs.append({"annotators": [*names], "cases": len(own), "overall": figures["overall"]})
+            pair_cases = _cases_of_pair(shared, *names)
+            if not pair_cases:
+                continue
+            figures = metrics
+            if len(references) > 2:
+                figures, _ = measure(pair_cases, names, first.source.options)
+            pairs.append({"annotators": list(names), "cases": len(pair_cases), "overall": figures["overall"]})
+        # Figures that are not JSON data fail here, where the failure is reported as the task's.
         json.dumps([metrics, pairs], allow_nan=False)
-    if unshared := len(cases) - len(shared):
+    unshared = len(cases) - len(shared)
+    if unshared:
         log.warning(f"Left out: {format_count(unshared, task.case_noun)} that only one annotator has.")
     if details:
         log.warning("The disputes hold source text. Keep them as you keep the data.")
@@ -87,15 +94,28 @@ def agree(
     )
 
 
+def _cases_of_pair(cases: Sequence[Mapping[str, Any]], first: str, second: str) -> list[dict[str, Any]]:
+    """The cases that both annotators have, without the other annotators' versions."""
+    return [{first: case[first], second: case[second]} for case in cases if first in case and second in case]
+
+
+def _by_name(data: Any) -> dict[str, Any]:
+    """Each reference in the argument `data`, with a name."""
+    if isinstance(data, Mapping):
+        return {str(name): reference for name, reference in data.items()}
+    if isinstance(data, str | os.PathLike) or hasattr(data, "columns"):
+        references = [data]
+    else:
+        references = list(data)
+    # Records are one export, where a list of lists is several.
+    if references and isinstance(references[0], Mapping):
+        references = [references]
+    return dict(zip(_names(references), references, strict=True))
+
+
 def _requests(suite: ResolvedSuite, request: Request, data: Any) -> dict[str, Request]:
     """How to read each annotator's reference, by the annotator's name."""
-    if isinstance(data, Mapping):
-        named = {str(name): own for name, own in data.items()}
-    else:
-        given = [data] if isinstance(data, str | os.PathLike) or hasattr(data, "columns") else list(data)
-        # Records are one export, where a list of lists is several.
-        given = [given] if given and isinstance(given[0], Mapping) else given
-        named = dict(zip(_names(given), given, strict=True))
+    named = _by_name(data)
     paths = [os.path.realpath(as_path(own, "--data")) for own in named.values() if isinstance(own, str | os.PathLike)]
     if len(set(paths)) < len(paths):
         log.warning("--data names one reference twice, and it agrees with itself. Give each annotator's own.")
@@ -118,24 +138,33 @@ def _names(given: Sequence[Any]) -> list[str]:
     """The files' names if they tell them apart, or else their folders', or else numbers."""
     if all(isinstance(one, str | os.PathLike) for one in given):
         paths = [Path(os.path.abspath(one)) for one in given]
-        for names in ([p.stem for p in paths], [p.name for p in paths], [p.parent.name for p in paths]):
+        stems = [path.stem for path in paths]
+        file_names = [path.name for path in paths]
+        folder_names = [path.parent.name for path in paths]
+        for names in (stems, file_names, folder_names):
             if len(set(names)) == len(names):
                 return names
     return [f"annotator {number}" for number in range(1, len(given) + 1)]
 
 
 def _annotators(suite: ResolvedSuite, reader: CaseReader) -> list[str]:
-    """A reader that finds this set in `shared` adds the name of each annotator to it, and need yield no case."""
+    """The names of the annotators in one export."""
+    # A reader that finds this set in `shared` adds each annotator's name to it, and need yield no case.
     names: set[str] = reader.source.shared.setdefault("annotators", set())
     try:
         reader.read()
     except Refusal as refusal:
         if refusal.code != suite.task.code("no_cases"):
             raise suite.task.refusal(refusal.code, refusal.cause, refusal.mend) from None
-    if len({"".join(filter(str.isalnum, normalize("NFKC", name).casefold())) for name in names}) < len(names):
+    if len({_letters_and_digits(name) for name in names}) < len(names):
         cause = "two annotators' names differ only in capitals, width or punctuation"
         raise Refusal("annotators_ambiguous", cause, "spell each annotator's name in one way")
     return sorted(names)
+
+
+def _letters_and_digits(name: str) -> str:
+    folded = normalize("NFKC", name).casefold()
+    return "".join(filter(str.isalnum, folded))
 
 
 def _read(suite: ResolvedSuite, reader: CaseReader, name: str) -> list[Any]:

@@ -47,24 +47,41 @@ class Agreement:
         slices: dict[str, Mapping[str, Any]] = {"overall": {**self.metrics["overall"], **counts}}
         for kind, own in self._slices().items():
             slices |= {f"{kind}.{name}": figures for name, figures in own.items()}
-        return [{"slice": s, "metric": key, "value": value} for s, own in slices.items() for key, value in own.items()]
+        rows = []
+        for name, figures in slices.items():
+            for metric, value in figures.items():
+                rows.append({"slice": name, "metric": metric, "value": value})
+        return rows
 
     def blocks(self) -> list[Table | str]:
         """The figures as people read them."""
         title = f"{self.suite}: {', '.join(self.annotators)} on {format_count(self.cases, 'shared case')}"
         rows = [*self.metrics["overall"].items(), ("disputes", self.disputes)]
-        note = f"Left out: {format_count(self.unshared_cases, 'case')} that only one has." * bool(self.unshared_cases)
+        note = ""
+        if self.unshared_cases:
+            note = f"Left out: {format_count(self.unshared_cases, 'case')} that only one has."
         tables: list[Table | str] = [Table(title, ["Figure", "Value"], rows, note)]
-        for kind, own in self._slices().items():
-            keys = [key for key in next(iter(own.values()), ()) if any(row[key] is not None for row in own.values())]
-            body: list[list[Cell]] = [[name, *(row[key] for key in keys)] for name, row in own.items()]
-            tables.append(Table(kind.replace("_", " ").capitalize(), [kind.removeprefix("by_"), *keys], body))
+        for kind, slices in self._slices().items():
+            tables.append(_slice_table(kind, slices))
         return tables
 
     def _slices(self) -> dict[str, Mapping[str, Mapping[str, Any]]]:
         slices = {kind: own for kind, own in self.metrics.items() if kind != "overall"}
-        pairs = {" and ".join(pair["annotators"]): pair["overall"] for pair in self.pairs}
-        return slices | ({"by_pair": pairs} if len(self.annotators) > 2 else {})
+        if len(self.annotators) > 2:
+            slices["by_pair"] = {" and ".join(pair["annotators"]): pair["overall"] for pair in self.pairs}
+        return slices
 
     def _repr_markdown_(self) -> str:
         return render(self.blocks(), "markdown")
+
+
+def _slice_table(kind: str, slices: Mapping[str, Mapping[str, Any]]) -> Table:
+    """A row for each slice of one kind, such as by_label. A figure that is null in all of them has no column."""
+    metrics = []
+    for metric in next(iter(slices.values()), ()):
+        if any(figures[metric] is not None for figures in slices.values()):
+            metrics.append(metric)
+    rows: list[list[Cell]] = []
+    for name, figures in slices.items():
+        rows.append([name, *(figures[metric] for metric in metrics)])
+    return Table(kind.replace("_", " ").capitalize(), [kind.removeprefix("by_"), *metrics], rows)

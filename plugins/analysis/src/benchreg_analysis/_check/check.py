@@ -28,7 +28,7 @@ from benchreg import (
 )
 from benchreg.tools import Request, failure_lines, is_run_file, run_request
 from benchreg_analysis._arguments import RegistryChoice, flattened
-from benchreg_analysis._check.gates import RELATIVE_BOUNDS, GateResult, Move, hold_to_gates, moves, regrouped
+from benchreg_analysis._check.gates import GateResult, Move, hold_to_gates, moves, regrouped
 
 log = logging.getLogger("benchreg")
 
@@ -81,7 +81,10 @@ class Check:
     def exit_code(self) -> int:
         """What the command exits with."""
         statuses = {suite.status for suite in self.suites}
-        return next((code for status, code in _EXIT_CODES.items() if status in statuses), 0)
+        for status, code in _EXIT_CODES.items():
+            if status in statuses:
+                return code
+        return 0
 
     def __bool__(self) -> bool:
         return self.passed
@@ -109,7 +112,7 @@ def check(
     chosen = _choose(registry, flattened(suites))
     if update:
         _require_own_baselines(chosen)
-    # In a process of its own, an extractor that exits or crashes can pass for no success, and hides no other suite.
+    # Each extractor gets its own process, so one that exits or crashes neither passes nor stops the other suites.
     request = Request(workers=workers, timeout=timeout, allow_network=allow_network, debug=debug, isolated=True)
     return Check([_check_suite(suite, request, update) for suite in chosen])
 
@@ -118,7 +121,8 @@ def _choose(registry: RegistryChoice, names: Sequence[str]) -> list[ResolvedSuit
     if names:
         return [show_suite(name, registry=registry) for name in dict.fromkeys(names)]
     catalogue = list_suites(registry=registry)
-    if team := [suite for suite in catalogue.suites.values() if suite.is_team]:
+    team = [suite for suite in catalogue.suites.values() if suite.is_team]
+    if team:
         return team
     if catalogue.team_file:
         raise UsageError(f"{catalogue.team_file} has no suite to check. Add a [suites.NAME] table, or name a suite.")
@@ -128,7 +132,8 @@ def _choose(registry: RegistryChoice, names: Sequence[str]) -> list[ResolvedSuit
             raise UsageError(f"The plugin {failure.plugin} cannot be checked: {failure.cause}")
         log.warning(f"Suites of the plugin {failure.plugin} may be missing from this check: {failure.cause}")
     held = [suite for suite in catalogue.suites.values() if suite.baseline or suite.gates]
-    if unfetched := [suite.name for suite in held if suite.needs == "fetch"]:
+    unfetched = [suite.name for suite in held if suite.needs == "fetch"]
+    if unfetched:
         log.info(f"Left out, as their files have not been fetched: {', '.join(unfetched)}.")
         held = [suite for suite in held if suite.name not in unfetched]
     if not held:
@@ -139,14 +144,16 @@ def _choose(registry: RegistryChoice, names: Sequence[str]) -> list[ResolvedSuit
 def _require_own_baselines(suites: Sequence[ResolvedSuite]) -> None:
     owners: dict[str, str] = {}
     for suite in suites:
-        owner = owners.setdefault(os.path.realpath(suite.baseline), suite.name) if suite.baseline else None
-        if owner not in (None, suite.name):
+        if not suite.baseline:
+            continue
+        owner = owners.setdefault(os.path.realpath(suite.baseline), suite.name)
+        if owner != suite.name:
             raise UsageError(f"{owner} and {suite.name} share a baseline file. Name the one that is to update it.")
 
 
 def _check_suite(suite: ResolvedSuite, request: Request, update: bool) -> SuiteCheck:
     try:
-        _require_a_standard(suite)
+        _require_baseline_or_gates(suite)
         if update and suite.baseline:
             _check_baseline_path(suite, suite.baseline)
         finished = run_request(suite, request)
@@ -161,7 +168,7 @@ def _check_suite(suite: ResolvedSuite, request: Request, update: bool) -> SuiteC
         return SuiteCheck(suite=suite.name, status="unavailable", messages=messages)
 
 
-def _require_a_standard(suite: ResolvedSuite) -> None:
+def _require_baseline_or_gates(suite: ResolvedSuite) -> None:
     if suite.baseline:
         return
     fix = f'Give it `baseline = "baselines/{suite.name}.json"` in registry.toml, and run {_UPDATE}.'
@@ -169,15 +176,35 @@ def _require_a_standard(suite: ResolvedSuite) -> None:
         fix = f'Add a suite with `extends = "{suite.name}"` and a baseline to your registry.toml.'
     if not suite.gates:
         raise UsageError(f"It has no baseline and no gates, so there is nothing to check. {fix}")
-    if any(getattr(gate, bound) is not None for gate in suite.gates.values() for bound in RELATIVE_BOUNDS):
-        raise UsageError(f"max_drop and max_rise are measured from a baseline, and it has none. {fix}")
+    for gate in suite.gates.values():
+        if gate.max_drop is not None or gate.max_rise is not None:
+            raise UsageError(f"max_drop and max_rise are measured from a baseline, and it has none. {fix}")
+
+
+def _changes(suite: ResolvedSuite, report: BenchmarkReport, baseline: BenchmarkReport | None) -> dict[str, str]:
+    """What makes the baseline not comparable, in words, by the keys of `_CHANGED`."""
+    if baseline is None:
+        return {}
+    changes = ComparisonKey.of(baseline).changes(ComparisonKey.of(report))
+    if changes:
+        return changes
+    attributes = regrouped(suite, report, baseline)
+    if attributes:
+        return {"groups": f"the same cases are in other groups of {', '.join(attributes)}"}
+    return {}
+
+
+def _gates_after_update(suite: ResolvedSuite, report: BenchmarkReport, before: list[GateResult]) -> list[GateResult]:
+    """The results with the report as its own baseline. A gate on a figure that the report lacks stays failed."""
+    figures = report.figures()
+    present = {metric: gate for metric, gate in suite.gates.items() if metric in figures}
+    lacking = [result for result in before if result.metric not in present]
+    return hold_to_gates(present, report, report, is_comparable=True) + lacking
 
 
 def _judge(suite: ResolvedSuite, report: BenchmarkReport, update: bool) -> SuiteCheck:
     baseline, problem = _read_baseline(suite.baseline)
-    changes = ComparisonKey.of(baseline).changes(ComparisonKey.of(report)) if baseline else {}
-    if baseline and not changes and (attributes := regrouped(suite, report, baseline)):
-        changes["groups"] = f"the same cases are in other groups of {', '.join(attributes)}"
+    changes = _changes(suite, report, baseline)
     is_same = baseline is not None and baseline.is_reproduced_by(report)
     # This comes before any writing, so that a misspelt gate leaves the baseline alone.
     gates = hold_to_gates(suite.gates, report, baseline, is_comparable=not changes)
@@ -190,9 +217,9 @@ def _judge(suite: ResolvedSuite, report: BenchmarkReport, update: bool) -> Suite
     updated = update and suite.baseline is not None and not has_same_bytes
     if updated and suite.baseline:
         write_file(suite.baseline, (report.to_json() + "\n").encode())
-        messages.append(f"{'Rewrote' if baseline else 'Wrote'} the baseline {_shown(suite.baseline)}.")
-        held = {metric: gate for metric, gate in suite.gates.items() if metric in report.figures()}
-        gates = [*hold_to_gates(held, report, report, is_comparable=True), *(g for g in gates if g.metric not in held)]
+        verb = "Rewrote" if baseline else "Wrote"
+        messages.append(f"{verb} the baseline {_shown(suite.baseline)}.")
+        gates = _gates_after_update(suite, report, gates)
     elif problem:
         objection = problem
     elif changes:
@@ -202,12 +229,17 @@ def _judge(suite: ResolvedSuite, report: BenchmarkReport, update: bool) -> Suite
     elif not gates:
         objection = f"With no gates, the report must have its baseline's bytes. If the change is meant, run {_UPDATE}."
 
-    failures = [f"Gate failed: {g.metric} {g.bound} = {g.limit}: {g.problem}." for g in gates if g.problem]
+    failures = []
+    for gate in gates:
+        if gate.problem:
+            failures.append(f"Gate failed: {gate.metric} {gate.bound} = {gate.limit}: {gate.problem}.")
+    if objection:
+        failures.append(objection)
     return SuiteCheck(
         suite=suite.name,
-        status="failed" if objection or failures else "passed",
-        messages=[*messages, *failures, *filter(None, [objection])],
-        changed=[*changes],
+        status="failed" if failures else "passed",
+        messages=messages + failures,
+        changed=list(changes),
         gates=gates,
         moved=moves(baseline, report) if baseline and not is_same else [],
         updated=updated,
@@ -232,8 +264,8 @@ def _check_baseline_path(suite: ResolvedSuite, path: Path) -> None:
     if is_run_file(path):
         raise UsageError(f"--update would replace {_shown(path)}, which is a run's own file. Name another baseline.")
     if os.path.isfile(path) and os.path.getsize(path) and not _is_report(path):
-        cause, fix = f"{_shown(path)} is not a report, so it was not overwritten", "delete it, or name another baseline"
-        raise Refusal("baseline_not_a_report", cause, fix)
+        cause = f"{_shown(path)} is not a report, so it was not overwritten"
+        raise Refusal("baseline_not_a_report", cause, "delete it, or name another baseline")
     inputs = filter(None, [suite.data, suite.predictions, suite.attributes])
     check_output(_shown(path), "--update", "a report", _is_report, reads=inputs)
 

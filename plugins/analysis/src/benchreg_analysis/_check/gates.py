@@ -12,7 +12,7 @@ from benchreg.tools import format_value
 from benchreg_analysis._stats.figures import number
 from benchreg_analysis._stats.wording import short_digest
 
-RELATIVE_BOUNDS = ("max_drop", "max_rise")
+_RELATIVE_BOUNDS = ("max_drop", "max_rise")
 #: 0.86 - 0.85 is a little over 0.01 in floating point. A figure on its gate's edge passes.
 _NOISE = 1e-12
 
@@ -42,14 +42,15 @@ def hold_to_gates(
     gates: Mapping[str, Gate], report: BenchmarkReport, baseline: BenchmarkReport | None, *, is_comparable: bool
 ) -> list[GateResult]:
     """Each bound's result. A metric that neither report has is a `UsageError`, with the nearest names."""
-    now, before = report.figures(), baseline.figures() if baseline else {}
+    now = report.figures()
+    before = baseline.figures() if baseline else {}
     for metric in gates:
         if metric not in now and metric not in before:
-            hint = f"Did you mean overall.{metric}?" if f"overall.{metric}" in now else _nearest(metric, now)
-            raise UsageError(f"A gate names {metric!r}, which is not in the report. {hint}")
+            raise UsageError(f"A gate names {metric!r}, which is not in the report. {_nearest(metric, now)}")
     results = []
     for metric, gate in gates.items():
-        value, old = number(now.get(metric)), number(before.get(metric)) if is_comparable else None
+        value = number(now.get(metric))
+        old = number(before.get(metric)) if is_comparable else None
         for bound, limit in asdict(gate).items():
             if limit is not None:
                 results.append(GateResult(metric, bound, limit, old, value, _problem(bound, limit, old, value)))
@@ -57,6 +58,8 @@ def hold_to_gates(
 
 
 def _nearest(metric: str, figures: Mapping[str, Any]) -> str:
+    if f"overall.{metric}" in figures:
+        return f"Did you mean overall.{metric}?"
     by_lower_case = {path.lower(): path for path in figures}
     if metric.lower() in by_lower_case:
         return f"Did you mean {by_lower_case[metric.lower()]}?"
@@ -66,7 +69,7 @@ def _nearest(metric: str, figures: Mapping[str, Any]) -> str:
 def _problem(bound: str, limit: float, old: float | None, value: float | None) -> str:
     if value is None:
         return "it is null, which never passes"
-    origin = old if bound in RELATIVE_BOUNDS else 0
+    origin = old if bound in _RELATIVE_BOUNDS else 0
     if origin is None:
         return "there is no baseline value to measure from"
     excess, problem = {
@@ -75,19 +78,24 @@ def _problem(bound: str, limit: float, old: float | None, value: float | None) -
         "max_drop": (origin - value - limit, f"it dropped by {origin - value:.6g}"),
         "max_rise": (value - origin - limit, f"it rose by {value - origin:.6g}"),
     }[bound]
-    return problem if excess > _NOISE * max(1, abs(value), abs(origin)) else ""
+    tolerance = _NOISE * max(1, abs(value), abs(origin))
+    return problem if excess > tolerance else ""
 
 
 def regrouped(suite: ResolvedSuite, report: BenchmarkReport, baseline: BenchmarkReport) -> list[str]:
-    """The attributes by which the baseline's cases are now in other groups, of those that the check turns on.
+    """The attributes that put the cases in other groups than the baseline did.
 
-    These are the gated attributes or, where there are no gates, all of them.
+    Where the suite has gates, only the attributes that a gate names count.
     """
-    names = suite.by
-    if suite.gates:
-        names = [name for name in names if any(metric.startswith(f"groups.{name}.") for metric in suite.gates)]
     known = baseline.metrics.get("groups", {})
-    return [name for name in names if name in known and _is_regrouped(name, report, baseline)]
+    names = []
+    for name in suite.by:
+        is_gated = any(metric.startswith(f"groups.{name}.") for metric in suite.gates)
+        if suite.gates and not is_gated:
+            continue
+        if name in known and _is_regrouped(name, report, baseline):
+            names.append(name)
+    return names
 
 
 def _is_regrouped(name: str, report: BenchmarkReport, baseline: BenchmarkReport) -> bool:
@@ -103,10 +111,14 @@ def _is_regrouped(name: str, report: BenchmarkReport, baseline: BenchmarkReport)
 
 def moves(baseline: BenchmarkReport, report: BenchmarkReport) -> list[Move]:
     """What differs: first the facts about the run, then the overall figures, then the slices."""
+    return _differing(_facts(baseline), _facts(report)) + _differing(baseline.figures(), report.figures())
+
+
+def _differing(before: Mapping[str, Cell], now: Mapping[str, Cell]) -> list[Move]:
     found = []
-    for before, now in ((_facts(baseline), _facts(report)), (baseline.figures(), report.figures())):
-        names = [name for name in {**now, **before} if before.get(name) != now.get(name)]
-        found += [Move(name, before.get(name), now.get(name)) for name in names]
+    for name in {**now, **before}:
+        if before.get(name) != now.get(name):
+            found.append(Move(name, before.get(name), now.get(name)))
     return found
 
 
@@ -118,6 +130,11 @@ def _facts(report: BenchmarkReport) -> dict[str, Cell]:
             facts |= {f"{name}.{key}": short_digest(inner) for key, inner in value.items()}
         elif isinstance(value, dict):
             facts |= {f"{name}.{key}": inner for key, inner in value.items()}
+        elif name.endswith("_digest"):
+            facts[name] = short_digest(value)
         else:
-            facts[name] = short_digest(value) if name.endswith("_digest") else value
-    return {name: format_value(value) if number(value) is None else value for name, value in facts.items()}
+            facts[name] = value
+    for name, value in facts.items():
+        if number(value) is None:
+            facts[name] = format_value(value)
+    return facts

@@ -35,18 +35,20 @@ def command(suite: str, output_format: str, details: str | None, **arguments: An
 
     Give --data for each annotator, or once for an export that names several.
     """
-    target = None if details in (None, _PRINTED) else _target(details or "", arguments["data"])
+    target = None
+    if details is not None and details != _PRINTED:
+        target = _target(details, arguments["data"])
     with side_output():
         found = agree(suite, details=details is not None, **arguments)
     if target and found.details:
-        # With the mark, a spreadsheet reads the file as UTF-8.
+        # With a byte order mark, a spreadsheet reads the file as UTF-8.
         write_file(target, f"{render([found.details], 'csv')}\n".encode("utf-8-sig"), private=True)
     listed = [found.details] if found.details and not target else []
     if output_format in ("table", "markdown"):
         emit(render([*found.blocks(), *listed], output_format))
     elif output_format == "csv":
-        figures = Table("", ["slice", "metric", "value"], [[*row.values()] for row in found.to_rows()])
-        emit(render([listed[0] if listed else figures], "csv"))
+        figures = Table("", ["slice", "metric", "value"], [list(row.values()) for row in found.to_rows()])
+        emit(render(listed or [figures], "csv"))
     else:
         emit(found.to_json() if output_format == "json" else blocks_to_latex(found.blocks()))
         if listed:

@@ -37,37 +37,43 @@ def command(suites: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     if as_json:
         emit(json.dumps(result.to_dict(), sort_keys=True, indent=2, ensure_ascii=False))
     else:
-        passed = sum(suite.status == "passed" for suite in result.suites)
-        parts = [part for suite in result.suites for part in _parts(suite, shows_all=settings["update"])]
-        emit("\n\n".join([*parts, f"{passed} of {len(result.suites)} passed."]))
+        parts: list[str] = []
+        for suite in result.suites:
+            parts.extend(_parts(suite, shows_all=settings["update"]))
+        statuses = [suite.status for suite in result.suites]
+        parts.append(f"{statuses.count('passed')} of {len(statuses)} passed.")
+        emit("\n\n".join(parts))
     raise SystemExit(result.exit_code)
 
 
 def _parts(suite: SuiteCheck, *, shows_all: bool) -> Iterator[str]:
     status = suite.status if suite.status == "passed" else suite.status.upper()
-    lines = [*suite.messages, *(f"Note: {alarm}" for alarm in suite.alarms)]
-    yield "\n".join([f"{plain(suite.suite)}: {status}", *(f"  {plain(line)}" for line in lines)])
+    lines = [f"{plain(suite.suite)}: {status}"]
+    lines += [f"  {plain(message)}" for message in suite.messages]
+    lines += [f"  Note: {plain(alarm)}" for alarm in suite.alarms]
+    yield "\n".join(lines)
     if suite.gates:
-        rows = [
-            [g.metric, f"{g.bound} = {g.limit}", _exact(g.baseline), _exact(g.value), "FAIL" if g.problem else "pass"]
-            for g in suite.gates
-        ]
+        rows = []
+        for gate in suite.gates:
+            result = "FAIL" if gate.problem else "pass"
+            bound = f"{gate.bound} = {gate.limit}"
+            rows.append([gate.metric, bound, _exact(gate.baseline), _exact(gate.value), result])
         yield render([Table("Gates", ["Metric", "Gate", "Baseline", "Now", "Result"], rows)])
     if suite.moved:
         yield render([_moved(suite, len(suite.moved) if shows_all else _MOVES_SHOWN)])
 
 
 def _moved(suite: SuiteCheck, limit: int) -> Table:
-    title, columns = "What moved", ["Figure", "Baseline", "Now", "Change"]
     rows = []
     for move in suite.moved[:limit]:
         before, now = number(move.baseline), number(move.value)
         change = "" if before is None or now is None else f"{now - before:+.6g}"
         rows.append([move.name, _exact(move.baseline), _exact(move.value), change])
-    if suite.changed:
-        title, columns, rows = "What differs (not comparable)", columns[:-1], [row[:-1] for row in rows]
     rest = len(suite.moved) - limit
-    return Table(title, columns, rows, f"And {rest:,} more. --json lists them all." if rest > 0 else "")
+    note = f"And {rest:,} more. --json lists them all." if rest > 0 else ""
+    if suite.changed:
+        return Table("What differs (not comparable)", ["Figure", "Baseline", "Now"], [row[:3] for row in rows], note)
+    return Table("What moved", ["Figure", "Baseline", "Now", "Change"], rows, note)
 
 
 def _exact(cell: Cell) -> Cell:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from attrs import evolve, frozen
 
-from benchreg import Refusal, format_cell
+from benchreg import Refusal, Run, format_cell
 from benchreg_analysis._compare.compare import compare
 from benchreg_analysis._compare.comparison import Difference
 from benchreg_analysis._compare.loading import LoadedRun
@@ -26,11 +26,16 @@ class Answer:
     sentences: Sequence[str]
 
 
+def renamed(run: Run, name: str) -> Run:
+    """A copy of the run whose report calls its system `name`."""
+    return evolve(run, report=evolve(run.report, model_name=name))
+
+
 def paired_differences(loaded_runs: Sequence[LoadedRun]) -> tuple[Differences, str]:
     """What `compare` finds for finished, comparable runs. If it refuses, there are none, and the text says why."""
     if len(loaded_runs) < 2:
         return {}, ""
-    runs = [evolve(e.run, report=evolve(e.run.report, model_name=e.name)) for e in loaded_runs if e.run]
+    runs = [renamed(loaded.run, loaded.name) for loaded in loaded_runs if loaded.run]
     try:
         comparison = compare(runs)
     except Refusal as refusal:

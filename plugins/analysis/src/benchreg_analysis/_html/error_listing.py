@@ -9,13 +9,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
+from itertools import chain
 from typing import NamedTuple
 
 from attrs import Factory, define, field
 
-from benchreg import Mark, Passage, Run, Table
+from benchreg import Details, Mark, Passage, Run, Table
 from benchreg_analysis._compare.loading import LoadedRun
 from benchreg_analysis._html.filters import Filters
+from benchreg_analysis._html.leaderboard import comparable_groups
 from benchreg_analysis._html.outcomes import BROKE, FIXED, NOT_JUDGED, RIGHT, Outcome, caption, kind_word
 from benchreg_analysis._html.pieces import Piece, excerpt, is_placed, pieces
 from benchreg_analysis._html.sites import EXTRA, MATCH, Site, category, same_passages, sites
@@ -80,7 +82,9 @@ class ErrorListing:
     def add(self, versions: dict[int, Passage]) -> None:
         """Add one passage, as each run has it."""
         passage = next(iter(versions.values()))
-        groups = {name: value for version in versions.values() for name, value in version.groups.items()}
+        groups: dict[str, str] = {}
+        for version in versions.values():
+            groups.update(version.groups)
         identity = sha256(ascii((passage.title, passage.text)).encode()).hexdigest()
         rows, marks = [], []
         for site in sites(versions):
@@ -127,7 +131,8 @@ class ErrorListing:
     @property
     def has_excerpts(self) -> bool:
         """Whether any error is at some words of a text."""
-        return any(row.excerpt for entry in self.entries for row in entry.rows)
+        rows = chain.from_iterable(entry.rows for entry in self.entries)
+        return any(row.excerpt for row in rows)
 
     def count(self, view: View) -> int:
         """How many rows a view has."""
@@ -143,7 +148,7 @@ class ErrorListing:
         return Table("", ["Label", *views.values()], rows)
 
     def _place(self, passage: str, mark: Mark) -> _Place:
-        """Where a site is, which is counted, as several may be in one place."""
+        """Where a site is. Several sites may be in one place, so this also counts them for `_key`."""
         # Another run's extra in the same place may say something else, and is then another error.
         said = mark.label if mark.kind == EXTRA else None
         place = passage, mark.start, mark.end, category(mark), said
@@ -188,9 +193,11 @@ class ErrorListing:
                 yield View(CHANGED, run), kind
 
     def _change(self, site: Site, run: int) -> str:
-        for change, wrong, right in ((FIXED, 0, run), (BROKE, run, 0)):
-            if site.error(wrong) and site.is_right(right, lists_matches=self.lists_matches):
-                return change
+        """FIXED or BROKE if a run and the first differ at a site, and otherwise ""."""
+        if site.error(0) and site.is_right(run, lists_matches=self.lists_matches):
+            return FIXED
+        if site.error(run) and site.is_right(0, lists_matches=self.lists_matches):
+            return BROKE
         return ""
 
     def _outcome(self, site: Site, run: int) -> Outcome:
@@ -204,13 +211,11 @@ class ErrorListing:
 
 def error_listings(loaded_runs: Sequence[LoadedRun]) -> list[ErrorListing]:
     """A listing for each set of comparable runs that has passages. Later runs are compared with the first."""
-    explained = [(loaded, loaded.run) for loaded in loaded_runs if loaded.run and loaded.run.details]
+    explained = [loaded for loaded in loaded_runs if loaded.run and loaded.run.details]
     listings = []
-    while explained:
-        question = explained[0][0].question
-        peers = {loaded.name: run for loaded, run in explained if loaded.question == question}
-        explained = [pair for pair in explained if pair[0].question != question]
-        listing = _listing(list(peers), list(peers.values()))
+    for peers in comparable_groups(explained):
+        runs = {loaded.name: loaded.run for loaded in peers if loaded.run}
+        listing = _listing(list(runs), list(runs.values()))
         if listing.entries:
             listings.append(listing)
     return listings
@@ -218,13 +223,19 @@ def error_listings(loaded_runs: Sequence[LoadedRun]) -> list[ErrorListing]:
 
 def _listing(names: Sequence[str], runs: Sequence[Run]) -> ErrorListing:
     details = [run.details for run in runs if run.details]
-    passages = [passage for own in details for passage in own.passages]
-    lists_matches = any(mark.kind == MATCH for passage in passages for mark in passage.marks)
+    lists_matches = any(map(_lists_matches, details))
+    case_count = runs[0].report.fixture_count
     # A task whose cases are long may give a passage for each error instead.
-    are_cases = all(len(own.passages) <= runs[0].report.fixture_count for own in details)
-    are_cases = are_cases and (lists_matches or len(details[0].passages) == runs[0].report.fixture_count)
+    are_cases = all(len(own.passages) <= case_count for own in details)
+    if not lists_matches and len(details[0].passages) != case_count:
+        are_cases = False
     noun = runs[0].task.case_noun if are_cases else ""
-    listing = ErrorListing(names, lists_matches, noun, runs[0].report.fixture_count)
+    listing = ErrorListing(names, lists_matches, noun, case_count)
     for versions in same_passages(details):
         listing.add(versions)
     return listing
+
+
+def _lists_matches(details: Details) -> bool:
+    marks = chain.from_iterable(passage.marks for passage in details.passages)
+    return any(mark.kind == MATCH for mark in marks)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from benchreg import Metric, format_count
+from benchreg import Metric, Run, format_count
 from benchreg_analysis._compare.loading import LoadedRun
 from benchreg_analysis._html.answer import Answer, Differences, lone_answer, paired_answer, paired_differences
 from benchreg_analysis._stats.intervals import Interval, intervals
@@ -58,31 +58,67 @@ class Leaderboard:
     def panels(self) -> list[range]:
         """The places of the metrics in each table, shared out evenly."""
         count = len(self.metrics)
-        width = math.ceil(count / math.ceil(count / _MAX_COLUMNS)) if count else 1
-        return [range(start, min(start + width, count)) for start in range(0, max(count, 1), width)]
+        if not count:
+            return [range(0)]
+        table_count = math.ceil(count / _MAX_COLUMNS)
+        width = math.ceil(count / table_count)
+        return [range(start, min(start + width, count)) for start in range(0, count, width)]
 
 
 def leaderboard(loaded_runs: Sequence[LoadedRun]) -> Leaderboard:
     """Group, rank and annotate the runs of one task."""
     finished = [loaded for loaded in loaded_runs if loaded.run]
-    runs = [loaded.run for loaded in finished if loaded.run]
-    reported = {metric.path for run in runs for metric in run.headline_metrics()}
-    metrics = [metric for metric in runs[0].task.metrics if metric.path in reported] if runs else []
-    questions = []
-    for loaded in finished:
-        if loaded.question not in questions:
-            questions.append(loaded.question)
+    missing = [loaded for loaded in loaded_runs if not loaded.run]
+    metrics = _reported_metrics([loaded.run for loaded in finished if loaded.run])
     notes: list[str] = []
-    groups = [_group([e for e in finished if e.question == question], metrics, notes) for question in questions]
-    return Leaderboard(metrics, groups, [loaded for loaded in loaded_runs if not loaded.run], notes)
+    groups = [_group(peers, metrics, notes) for peers in comparable_groups(finished)]
+    return Leaderboard(metrics, groups, missing, notes)
+
+
+def comparable_groups(loaded_runs: Sequence[LoadedRun]) -> list[list[LoadedRun]]:
+    """The runs, grouped by their data and options, in the order in which they were given."""
+    groups: list[list[LoadedRun]] = []
+    for loaded in loaded_runs:
+        for group in groups:
+            if group[0].question == loaded.question:
+                group.append(loaded)
+                break
+        else:
+            groups.append([loaded])
+    return groups
+
+
+def _reported_metrics(runs: Sequence[Run]) -> list[Metric]:
+    """The task's metrics that are a headline of any of the runs."""
+    if not runs:
+        return []
+    paths: set[str] = set()
+    for run in runs:
+        paths.update(metric.path for metric in run.headline_metrics())
+    return [metric for metric in runs[0].task.metrics if metric.path in paths]
+
+
+def _rows(loaded_runs: Sequence[LoadedRun], metrics: Sequence[Metric], notes: list[str]) -> list[Row]:
+    """A row for each run, best first. Runs with no rank come last."""
+    ranks = _ranks(loaded_runs, metrics)
+    ordered = sorted(loaded_runs, key=lambda loaded: ranks.get(loaded.name, math.inf))
+    run_intervals = []
+    for loaded in ordered:
+        assert loaded.run is not None
+        run_intervals.append({interval.metric: interval for interval in intervals(loaded.run, slices=False)})
+    columns = []
+    for metric in metrics:
+        cells = [by_metric.get(metric.path) for by_metric in run_intervals]
+        columns.append(_column(cells, notes))
+    rows = []
+    for place, loaded in enumerate(ordered):
+        scores = [column[place] for column in columns]
+        rows.append(Row(ranks.get(loaded.name), loaded, scores))
+    return rows
 
 
 def _group(loaded_runs: Sequence[LoadedRun], metrics: Sequence[Metric], notes: list[str]) -> Group:
-    ranks = _ranks(loaded_runs, metrics)
-    ordered = sorted(loaded_runs, key=lambda loaded: ranks.get(loaded.name, len(loaded_runs) + 1))
-    found = [{i.metric: i for i in intervals(loaded.run, slices=False)} for loaded in ordered if loaded.run]
-    columns = [_column([own.get(metric.path) for own in found], notes) for metric in metrics]
-    rows = [Row(ranks.get(e.name), e, [column[place] for column in columns]) for place, e in enumerate(ordered)]
+    rows = _rows(loaded_runs, metrics, notes)
     differences, refusal = paired_differences(loaded_runs)
     for own in differences.values():
         for difference in own.values():
@@ -110,27 +146,42 @@ def _ranks(loaded_runs: Sequence[LoadedRun], metrics: Sequence[Metric]) -> dict[
     if len(loaded_runs) < 2 or not metrics:
         return {}
     sign = 1 if metrics[0].better == "higher" else -1
-    merits = {e.name: sign * value for e in loaded_runs if (value := e.value(metrics[0].path)) is not None}
-    return {name: 1 + sum(other > merit for other in merits.values()) for name, merit in merits.items()}
+    merits = {}
+    for loaded in loaded_runs:
+        value = loaded.value(metrics[0].path)
+        if value is not None:
+            merits[loaded.name] = sign * value
+    # Runs that tie share the best of their places.
+    best_first = sorted(merits.values(), reverse=True)
+    return {name: best_first.index(merit) + 1 for name, merit in merits.items()}
 
 
 def _column(cells: Sequence[Interval | None], notes: list[str]) -> list[Score | None]:
     """One metric's cells, with bars on one scale, so that overlap can be seen."""
-    points = [point for cell in cells if cell for point in (cell.low, cell.value, cell.high) if point is not None]
-    least, span = min(points, default=0), max(points, default=0) - min(points, default=0)
+    points = []
+    for cell in cells:
+        if cell:
+            points += [point for point in (cell.low, cell.value, cell.high) if point is not None]
+    least = min(points, default=0)
+    span = max(points, default=0) - least
 
     def place(point: float) -> float:
         return round(100 * (point - least) / span, 1)
 
-    def score(cell: Interval) -> Score:
-        if cell.note and cell.note not in notes:
-            notes.append(cell.note)
+    def score(cell: Interval | None) -> Score | None:
+        if cell is None:
+            return None
+        footnote = None
+        if cell.note:
+            if cell.note not in notes:
+                notes.append(cell.note)
+            footnote = notes.index(cell.note) + 1
         bar = None
         if len(cells) > 1 and span and cell.low is not None and cell.value is not None and cell.high is not None:
             bar = place(cell.low), place(cell.value), place(cell.high)
-        return Score(cell, bar, notes.index(cell.note) + 1 if cell.note else None)
+        return Score(cell, bar, footnote)
 
-    return [score(cell) if cell else None for cell in cells]
+    return [score(cell) for cell in cells]
 
 
 def _cases(loaded: LoadedRun) -> str:

@@ -12,13 +12,14 @@ from importlib.resources import files
 from pathlib import Path
 
 import jinja2
-from attrs import evolve, frozen
+from attrs import frozen
 from markupsafe import Markup
 
 from benchreg import Run, Table, UsageError, as_path, begins_with, builtin_kind, check_output, format_cell, write_file
 from benchreg.tools import collecting_rarely, plural
 from benchreg_analysis._compare.costs import Price, Prices, checked_prices, cost_table
 from benchreg_analysis._compare.loading import LoadedRun, load_runs
+from benchreg_analysis._html.answer import renamed
 from benchreg_analysis._html.curves import curve_pictures
 from benchreg_analysis._html.error_listing import ErrorListing, error_listings
 from benchreg_analysis._html.error_tables import FilteredTable, error_tables
@@ -104,15 +105,23 @@ def _script() -> dict[str, str]:
 
 def _identity(loaded_runs: Sequence[LoadedRun]) -> str:
     """A name for the page under which the browser keeps its filters, so that another page does not take them."""
-    runs = [(e.name, e.run.report.metadata.get("report_digest"), bool(e.run.details)) for e in loaded_runs if e.run]
+    runs = []
+    for loaded in loaded_runs:
+        if loaded.run:
+            runs.append((loaded.name, loaded.run.report.metadata.get("report_digest"), bool(loaded.run.details)))
     return hashlib.sha256(ascii(runs).encode()).hexdigest()[:12]
 
 
 def _section(loaded_runs: Sequence[LoadedRun], place: int, prices: Mapping[str, Price]) -> Section:
     cards = dict.fromkeys((loaded.suite, loaded.card) for loaded in loaded_runs)
-    # A picture labels its series with the reports' names, so these must be the ones that tell the runs apart.
-    named = [evolve(e.run, report=evolve(e.run.report, model_name=format_cell(e.name))) for e in loaded_runs if e.run]
-    current = [run for run in named if run.is_current]
+    current = []
+    tables = {}
+    for loaded in loaded_runs:
+        if loaded.run and loaded.run.is_current:
+            # A picture labels its series with the reports' names, so these must be the ones that tell the runs apart.
+            current.append(renamed(loaded.run, format_cell(loaded.name)))
+        if loaded.run and loaded.run.details:
+            tables[loaded.name] = error_tables(loaded.run.details)
     history_lists, failures = _history_lists(current)
     return Section(
         title=", ".join(dict.fromkeys(loaded.suite for loaded in loaded_runs)),
@@ -123,7 +132,7 @@ def _section(loaded_runs: Sequence[LoadedRun], place: int, prices: Mapping[str, 
         costs=cost_table(loaded_runs, prices),
         charts=[*_charts(current, place), *failures],
         listings=error_listings(loaded_runs),
-        error_tables={e.name: error_tables(e.run.details) for e in loaded_runs if e.run and e.run.details},
+        error_tables=tables,
         history_lists=history_lists,
     )
 
@@ -139,8 +148,10 @@ def _history_lists(runs: Sequence[Run]) -> tuple[list[ShownList], list[Chart]]:
 
 
 def _charts(runs: Sequence[Run], place: int) -> list[Chart]:
+    if not runs:
+        return []
     try:
-        pictures = [*runs[0].task.pictures(runs), *curve_pictures(runs)] if runs else []
+        pictures = [*runs[0].task.pictures(runs), *curve_pictures(runs)]
     except Exception as error:
         return [_undrawn("Charts", error)]
     charts = []
@@ -185,4 +196,7 @@ def _visible(value: object) -> object:
     """Every text on the page passes here before it is escaped: line breaks and tabs stay, other controls are spelt."""
     if isinstance(value, Markup) or not isinstance(value, str) or value.isprintable():
         return value
-    return "\n".join("\t".join(map(format_cell, line.split("\t"))) for line in re.split("\r\n?|\n", value))
+    lines = []
+    for line in re.split("\r\n?|\n", value):
+        lines.append("\t".join(map(format_cell, line.split("\t"))))
+    return "\n".join(lines)

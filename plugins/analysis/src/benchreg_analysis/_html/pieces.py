@@ -59,10 +59,12 @@ def is_placed(mark: Mark, text: str) -> bool:
 
 def excerpt(mark: Mark, text: str) -> tuple[str, str, str]:
     """The words before a mark, its own, and those after it."""
-    before, after = text[max(0, mark.start - _REACH) : mark.start], text[mark.end : mark.end + _REACH]
+    before = text[max(0, mark.start - _REACH) : mark.start]
+    after = text[mark.end : mark.end + _REACH]
     if mark.start > _REACH:
         before = "…" + before.split(" ", 1)[-1]
     if mark.end + _REACH < len(text):
         after = after.rsplit(" ", 1)[0] + "…"
-    is_cut = mark.end - mark.start > _LONGEST_SPAN
-    return before, text[mark.start : min(mark.end, mark.start + _LONGEST_SPAN)] + "…" * is_cut, after
+    if mark.end - mark.start > _LONGEST_SPAN:
+        return before, text[mark.start : mark.start + _LONGEST_SPAN] + "…", after
+    return before, text[mark.start : mark.end], after

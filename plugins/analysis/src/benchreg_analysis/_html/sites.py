@@ -25,7 +25,10 @@ class Site:
 
     def error(self, run: int) -> str | None:
         """The kind of a run's error here, if it made one."""
-        return mark.kind if (mark := self.marks.get(run)) and mark.kind != MATCH else None
+        mark = self.marks.get(run)
+        if mark is None or mark.kind == MATCH:
+            return None
+        return mark.kind
 
     def is_right(self, run: int, *, lists_matches: bool) -> bool:
         """Where matches are listed, gold that a run does not mention was not judged, like a part of a missed whole."""
@@ -35,7 +38,7 @@ class Site:
 
 
 def category(mark: Mark) -> str:
-    """The label that a mark is filed under. Details of the first release have it at the head of the caption."""
+    """The label that a mark is filed under. A mark with no category has it at the head of its caption."""
     return mark.category or mark.label.partition(": ")[0]
 
 
@@ -44,7 +47,7 @@ def same_passages(runs: Sequence[Details]) -> list[dict[int, Passage]]:
     found: list[dict[int, Passage]] = []
     for run, details in enumerate(runs):
         earlier = [next(iter(versions.values())) for versions in found]
-        keys = [lambda p: (p.title, p.text), lambda p: p.text or None]
+        keys = [lambda passage: (passage.title, passage.text), lambda passage: passage.text or None]
         partners = _paired(earlier, details.passages, keys)
         for place, passage in enumerate(details.passages):
             if place in partners:
@@ -61,7 +64,7 @@ def sites(versions: dict[int, Passage]) -> list[Site]:
         partners: dict[int, int] = {}
         if found:
             earlier = [site.first for site in found]
-            partners = _paired(earlier, marks, [lambda m: m, lambda m: (_place(m), m.label), _place])
+            partners = _paired(earlier, marks, [lambda mark: mark, lambda mark: (_place(mark), mark.label), _place])
             partners |= _overlapping_extras(earlier, marks, partners)
         for place, mark in enumerate(marks):
             if place in partners:
@@ -102,7 +105,10 @@ def _paired(earlier: Sequence[T], later: Sequence[T], keys: Iterable[Callable[[T
             free[key(earlier[place])].append(place)
         free.pop(None, None)
         for place, item in enumerate(later):
-            if place not in partners and (equals := free.get(key(item))):
+            if place in partners:
+                continue
+            equals = free.get(key(item))
+            if equals:
                 partners[place] = equals.popleft()
     return partners
 
@@ -110,16 +116,26 @@ def _paired(earlier: Sequence[T], later: Sequence[T], keys: Iterable[Callable[[T
 def _overlapping_extras(earlier: Sequence[Mark], later: Sequence[Mark], partners: dict[int, int]) -> dict[int, int]:
     """Two runs that draw one false span a little differently made the same error."""
 
-    def free(marks: Sequence[Mark], taken: set[int]) -> list[tuple[str, int, int, int]]:
-        extras = ((place, mark) for place, mark in enumerate(marks) if mark.kind == EXTRA and place not in taken)
-        return sorted(((category(mark), mark.end, mark.start, place) for place, mark in extras), reverse=True)
+    def free_extras(marks: Sequence[Mark], taken: set[int]) -> list[tuple[str, int, int, int]]:
+        """A stack whose top is the extra that ends first, of the first label."""
+        extras = []
+        for place, mark in enumerate(marks):
+            if mark.kind == EXTRA and place not in taken:
+                extras.append((category(mark), mark.end, mark.start, place))
+        return sorted(extras, reverse=True)
 
-    left, right = free(earlier, set(partners.values())), free(later, set(partners))
+    left = free_extras(earlier, set(partners.values()))
+    right = free_extras(later, set(partners))
     found = {}
     while left and right:
-        (label, end, start, _), (other_label, other_end, other_start, _) = left[-1], right[-1]
+        label, end, start, earlier_place = left[-1]
+        other_label, other_end, other_start, later_place = right[-1]
         if label == other_label and start < other_end and other_start < end:
-            found[right.pop()[3]] = left.pop()[3]
+            found[later_place] = earlier_place
+            left.pop()
+            right.pop()
+        elif left[-1] < right[-1]:
+            left.pop()
         else:
-            (left if left[-1] < right[-1] else right).pop()
+            right.pop()
     return found

@@ -58,9 +58,10 @@ def _fit_for_html(root: ElementTree.Element) -> None:
         element.attrib = {key.rpartition("}")[2]: value for key, value in element.items()}
     for parent in root.findall(".//style/.."):
         parent[:] = [child for child in parent if child.tag != "style"]
-    used = {
-        found for element in root.iter() for value in element.attrib.values() for found in _REFERENCE.findall(value)
-    }
+    used = set()
+    for element in root.iter():
+        for value in element.attrib.values():
+            used.update(_REFERENCE.findall(value))
     for element in root.iter():
         if element.get("id") not in used:
             element.attrib.pop("id", None)
