@@ -50,9 +50,9 @@ class ClusterPool:
         self._lease: Any = None
         self._futures: set[Any] = set()
         self._worker_count = 0
-        self._looked = 0.0
-        self._had_workers = time.monotonic()
-        # Its failures are reported as refusals, and would otherwise be printed with tracebacks as well.
+        self._counted_at = 0.0
+        self._had_workers_at = time.monotonic()
+        # Dask's failures are reported as refusals, and would otherwise be printed with tracebacks as well.
         self._log_levels = {log: log.level for log in map(logging.getLogger, ("distributed", "distributed.client"))}
         for log in self._log_levels:
             log.setLevel(logging.CRITICAL)
@@ -66,15 +66,15 @@ class ClusterPool:
     def slots(self) -> int:
         """How many batches to keep in flight. Refuses once the cluster has long had no workers."""
         now = time.monotonic()
-        if now - self._looked > 1:
-            self._looked = now
+        if now - self._counted_at > 1:
+            self._counted_at = now
             try:
                 self._worker_count = len(self._client.nthreads())
             except Exception:
                 raise _lost("the scheduler stopped answering") from None
             if self._worker_count:
-                self._had_workers = now
-            elif now - self._had_workers > _NO_WORKERS_SECONDS:
+                self._had_workers_at = now
+            elif now - self._had_workers_at > _NO_WORKERS_SECONDS:
                 raise Refusal(DIED, f"the cluster has had no workers for {_NO_WORKERS_SECONDS} seconds", "start some")
         return 2 * max(self._worker_count, 1)
 
@@ -157,7 +157,9 @@ class _ChildProcess:
         for _ in range(_ATTEMPTS):
             if self._released.is_set():
                 return reply
-            worker = self._worker = self._worker or Worker.spawn(batch.job).watch()
+            # Another thread may clear `self._worker` at any time, so the batch goes through a local name.
+            worker = self._worker or Worker.spawn(batch.job).watch()
+            self._worker = worker
             if not self._released.is_set():
                 reply = worker.process(batch.items, batch.timeout)
             if reply.failure or self._released.is_set():
@@ -187,10 +189,12 @@ _children_lock = threading.Lock()
 
 def _process(batch: _Batch) -> Reply:
     with _children_lock:
-        child = _children[batch.run] = _children.get(batch.run) or _ChildProcess(batch.run)
+        child = _children.get(batch.run) or _ChildProcess(batch.run)
+        _children[batch.run] = child
     return child.process(batch)
 
 
 def _release(run: str) -> None:
-    if child := _children.pop(run, None):
+    child = _children.pop(run, None)
+    if child:
         child.release()

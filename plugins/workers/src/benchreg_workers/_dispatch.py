@@ -50,9 +50,13 @@ def dispatch(extraction: Extraction) -> None:
 
 
 def _keep_busy(pool: _Pool, items: Iterator[Item], emit: Callable[[Scored], None], step: int, max_steps: int) -> None:
+    """Send batches until every item is done. A batch has up to `max_steps` steps, each of `step` items.
+
+    Batches start at one step, and grow or shrink with the workers' speed. What a worker leaves undone is sent again.
+    """
     ended: SimpleQueue[tuple[list[Item], Callable[[], Reply]]] = SimpleQueue()
     returned: deque[Item] = deque()
-    told: set[str] = set()
+    logged_notes: set[str] = set()
     steps, in_flight = 1, 0
     failure: Exception | None = None
     give_up_at = 0.0
@@ -80,15 +84,16 @@ def _keep_busy(pool: _Pool, items: Iterator[Item], emit: Callable[[Scored], None
         for scored in reply.done:
             emit(scored)
         for note in reply.notes:
-            if note not in told:
-                told.add(note)
+            if note not in logged_notes:
+                logged_notes.add(note)
                 log.warning(note)
         if reply.failure and failure is None:
             failure, give_up_at = reply.failure, time.monotonic() + _GRACE_SECONDS
         finished = {scored.place for scored in reply.done}
         returned.extend(item for item in batch if item[0] not in finished)
         # Aim well under a worker's own limit, so that little is sent twice and the workers finish together.
-        fitting = len(finished) / step * (BATCH_SECONDS / 3) / max(reply.seconds, 1e-6)
-        steps = max(1, min(int(fitting), steps * 4, max_steps))
+        steps_per_second = len(finished) / step / max(reply.seconds, 1e-6)
+        steps_in_time = int(steps_per_second * BATCH_SECONDS / 3)
+        steps = max(1, min(steps_in_time, steps * 4, max_steps))
     if failure:
         raise failure

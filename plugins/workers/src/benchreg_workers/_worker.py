@@ -52,7 +52,8 @@ class Worker:
     def fork(cls, start: Starter) -> Worker:
         """A copy of this process, which starts at once and shares what is loaded. See `can_fork`."""
         parent = os.getpid()
-        (child_reads, parent_writes), (parent_reads, child_writes) = os.pipe(), os.pipe()
+        child_reads, parent_writes = os.pipe()
+        parent_reads, child_writes = os.pipe()
         lifeline = os.pipe()
         flush_streams()
         pid = os.fork()
