@@ -42,13 +42,15 @@ class SDOHGoldFinding:
     end: int
 
     def __attrs_post_init__(self) -> None:
-        if problem := label_problem(self.category, self.status):
+        problem = label_problem(self.category, self.status)
+        if problem:
             raise SDOHBenchmarkError("sdoh_label_invalid", *problem)
         if span_problem(self.start, self.end):
             for name, offset in (("start", self.start), ("end", self.end)):
                 if isinstance(offset, Integral) and not isinstance(offset, bool):
                     object.__setattr__(self, name, int(offset))
-            if problem := span_problem(self.start, self.end):
+            problem = span_problem(self.start, self.end)
+            if problem:
                 raise SDOHBenchmarkError("sdoh_span_invalid", *problem)
 
     @property
@@ -95,13 +97,17 @@ class SDOHBenchmarkCase:
     rows: tuple[Row, ...] = field(init=False, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
-        if found := text_problem(self.text):
-            raise SDOHBenchmarkError("sdoh_limit_exceeded" if found[0] else "sdoh_case_invalid", *found[1])
+        fault = text_problem(self.text)
+        if fault:
+            is_too_large, words = fault
+            raise SDOHBenchmarkError("sdoh_limit_exceeded" if is_too_large else "sdoh_case_invalid", *words)
         length = len(self.text)
         rows = []
         for finding in self.gold:
-            if finding.end > length and (problem := span_problem(finding.start, finding.end, length)):
-                raise SDOHBenchmarkError("sdoh_span_invalid", *problem)
+            if finding.end > length:
+                problem = span_problem(finding.start, finding.end, length)
+                if problem:
+                    raise SDOHBenchmarkError("sdoh_span_invalid", *problem)
             rows.append((finding.category, finding.status, finding.start, finding.end))
         rows.sort()
         object.__setattr__(self, "rows", tuple(rows))
@@ -116,11 +122,12 @@ def checked_case(
     """The case of a text and rows that have passed every check, in half the time of checking them again."""
     gold = []
     for category, status, start, end in rows:
-        gold.append(finding := _new(SDOHGoldFinding))
+        finding = _new(SDOHGoldFinding)
         _set(finding, "category", category)
         _set(finding, "status", status)
         _set(finding, "start", start)
         _set(finding, "end", end)
+        gold.append(finding)
     case = _new(SDOHBenchmarkCase)
     _set(case, "text", text)
     _set(case, "gold", tuple(gold))

@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from benchreg_sdoh._finding import SDOHFinding
 from benchreg_sdoh._rules import extract_sdoh
 
-#: For each habit: that it holds now, that it does not, that it held in the past, and that it did not.
-_HABITS = {
+#: The four things that can be said of a substance. Each is an index into its statements.
+_NOW, _NOT_NOW, _IN_THE_PAST, _NOT_IN_THE_PAST = range(4)
+_SUBSTANCES = {
     "tobacco": (
         "is currently a smoker",
         "is currently not a smoker",
@@ -53,23 +54,41 @@ _PART_TIME = re.compile(r"part[- ]?time", re.IGNORECASE)
 
 def extract_statements(text: str) -> list[str]:
     """The statements that the rules find true of a snippet, which is about one sentence long."""
-    return sorted({f"The person {words}." for finding in extract_sdoh(text) for words in _follow_from(finding, text)})
+    statements = set()
+    for finding in extract_sdoh(text):
+        for words in _follow_from(finding, text):
+            statements.add(f"The person {words}.")
+    return sorted(statements)
 
 
 def _follow_from(finding: SDOHFinding, text: str) -> Iterator[str]:
     yield from _STATUSES.get((finding.category, finding.status), ())
     if finding.status == "employed" and _PART_TIME.search(text):
         yield "is employed part time"
-    if finding.category not in _HABITS:
+    if finding.category not in _SUBSTANCES:
         return
-    holds = {"current": [0], "past": [1, 2], "none": [1, 3] if _NEVER.search(text) else [1]}.get(finding.status, [])
-    yield from (_HABITS[finding.category][place] for place in holds)
-    for drug, words in _DRUGS.items():
-        if finding.category == "drug" and re.search(words, text, re.IGNORECASE):
-            forms = (
-                f"uses {drug}",
-                f"does not use {drug}",
-                f"used {drug} in the past",
-                f"did not use {drug} in the past",
-            )
-            yield from (forms[place] for place in holds)
+    wordings = [_SUBSTANCES[finding.category]]
+    if finding.category == "drug":
+        for drug, pattern in _DRUGS.items():
+            if re.search(pattern, text, re.IGNORECASE):
+                wordings.append(_drug_statements(drug))
+    for index in _true_of(finding.status, text):
+        for statements in wordings:
+            yield statements[index]
+
+
+def _drug_statements(drug: str) -> tuple[str, str, str, str]:
+    return f"uses {drug}", f"does not use {drug}", f"used {drug} in the past", f"did not use {drug} in the past"
+
+
+def _true_of(status: str, text: str) -> list[int]:
+    """Which of a substance's four statements follow from its status."""
+    if status == "current":
+        return [_NOW]
+    if status == "past":
+        return [_NOT_NOW, _IN_THE_PAST]
+    if status == "none" and _NEVER.search(text):
+        return [_NOT_NOW, _NOT_IN_THE_PAST]
+    if status == "none":
+        return [_NOT_NOW]
+    return []

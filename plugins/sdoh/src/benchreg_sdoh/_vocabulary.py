@@ -93,4 +93,6 @@ def listed_name(given: object, allowed: Collection[str], names: dict[str, str]) 
         return None
     if not names:
         return match_name(given, allowed)
-    return match_name(names.get(match_name(given, names) or "", given), allowed) or match_name(given, allowed)
+    old_name = match_name(given, names)
+    renamed = names.get(old_name or "", given)
+    return match_name(renamed, allowed) or match_name(given, allowed)

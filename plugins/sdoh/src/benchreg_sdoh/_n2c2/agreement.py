@@ -22,16 +22,19 @@ def agreement(cases: Sequence[Mapping[str, EventCase]], names: Sequence[str], op
     is_miscounted = False
     for title, _, versions in annotator_pairs(cases):
         first, second = versions.values()
-        is_miscounted |= first.habits != second.habits and bool(first.events and second.events)
+        if first.habits != second.habits and first.events and second.events:
+            is_miscounted = True
         of_note = count_note(first.counted_text, first.events, second.events, options)
         counts.update(with_safe_names(of_note, first, options))
         for event, one, other, kind in event_outcomes(first.events, second.events, options):
-            if kind != "match":
-                said = dict(zip(versions, map(_describe, (one, other)), strict=True))
-                item = one or other or event
-                context = in_context((first if one else second).counted_text, item.start, item.end)
-                how = "value" if one and other else "marked by one"
-                disputes.append([title, how, event.type, *(said.get(name, "") for name in names), context, ""])
+            if kind == "match":
+                continue
+            answers = dict(zip(versions, [_describe(one), _describe(other)], strict=True))
+            item = one or other or event
+            text = first.counted_text if one else second.counted_text
+            context = in_context(text, item.start, item.end)
+            how = "value" if one and other else "marked by one"
+            disputes.append([title, how, event.type, *(answers.get(name, "") for name in names), context, ""])
     if is_miscounted:
         cause = "The annotators count CRLF, a byte order mark or UTF-16 units differently"
         logging.getLogger("benchreg").warning(f"{cause}, and offsets count as written.")
@@ -39,7 +42,9 @@ def agreement(cases: Sequence[Mapping[str, EventCase]], names: Sequence[str], op
     overall = {key: scores["overall"].get(key) for key in ("f1", "trigger_f1")}
     by_event = {}
     for event_type, arguments in sorted(scores["by_event"].items()):
-        rows = [row for subtypes in arguments.values() for row in subtypes.values()]
+        rows = []
+        for subtypes in arguments.values():
+            rows.extend(subtypes.values())
         whole = _f1(rows) if "f1" in scores["overall"] else None
         by_event[event_type] = {"f1": whole, "trigger_f1": _f1([*arguments["Trigger"].values()])}
     table = Table("Disputes", ["Note", "Kind", "Event", *names, "Context", "Decision"], disputes)
@@ -47,10 +52,13 @@ def agreement(cases: Sequence[Mapping[str, EventCase]], names: Sequence[str], op
 
 
 def _f1(rows: Sequence[Mapping[str, int]]) -> float | None:
-    return ratio(2 * sum(row["TP"] for row in rows), sum(row["NT"] + row["NP"] for row in rows))
+    matches = sum(row["TP"] for row in rows)
+    marked = sum(row["NT"] + row["NP"] for row in rows)
+    return ratio(2 * matches, marked)
 
 
 def _describe(item: Event | Argument | None) -> str:
     if item is None:
         return "(nothing)"
-    return f"{item.type}{'' if item.value == NO_VALUE else f'={item.value}'} {item.start}-{item.end}"
+    name = item.type if item.value == NO_VALUE else f"{item.type}={item.value}"
+    return f"{name} {item.start}-{item.end}"

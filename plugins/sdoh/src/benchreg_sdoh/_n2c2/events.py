@@ -60,10 +60,13 @@ class EventCase:
 
 def restored(prediction: Iterable[Any]) -> list[Event]:
     """A prediction's events again, after JSON has made lists of them."""
-    return [
-        event if type(event) is Event else Event._make([*event[:4], tuple(map(Argument._make, event[4]))])
-        for event in prediction
-    ]
+    events = []
+    for event in prediction:
+        if type(event) is not Event:
+            arguments = tuple(map(Argument._make, event[4]))
+            event = Event._make([*event[:4], arguments])
+        events.append(event)
+    return events
 
 
 def is_label(label: object) -> bool:

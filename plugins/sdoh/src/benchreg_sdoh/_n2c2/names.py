@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from benchreg import Options, safe_name, shown_names, stand_in
+from benchreg import HIDDEN_NAME, Options, safe_name, shown_names, stand_in
 from benchreg_sdoh._n2c2.events import NO_VALUE, EventCase
 from benchreg_sdoh._vocabulary import LABELLED_TYPES, NATIVE_LIVING_TYPES, NATIVE_STATUSES, TEAM_EVENTS
 
@@ -68,4 +68,12 @@ def shown_rows(counts: Mapping[str, int]) -> dict[str, tuple[str, ...]]:
         if column == "NT":
             gold.update(row.split(" "))
     shown = shown_names(uses, trusted={name for name in gold if stand_in(name) not in gold})
-    return {row: tuple([shown.get(part, part) for part in row.split(" ")]) for row in sorted(rows)}
+    names = {}
+    for row in sorted(rows):
+        names[row] = tuple([shown.get(part, part) for part in row.split(" ")])
+    return names
+
+
+def has_hidden_name(names: Iterable[str]) -> bool:
+    """Whether any of a row's names in a report stands in for one that is hidden."""
+    return any(name.startswith(HIDDEN_NAME) for name in names)

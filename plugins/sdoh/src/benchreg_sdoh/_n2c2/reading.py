@@ -39,9 +39,10 @@ _RENAME = "if it is a label, name the attribute after the span's type, as in Sta
 _COMMENT = re.compile(r"(?i)comment|note|remark|memo|reason|descr|annotator|reviewer|author|text|todo|name$")
 _IDENTIFIER = re.compile(r"\d{3}|\d[-/.]\d+[-/.]\d|@")
 
-_GOLD, _PREDICTIONS = (
-    Codes(f"n2c2_sdoh_{side}_invalid", f"n2c2_sdoh_{side}_invalid", "n2c2_sdoh_limit_exceeded", unreadable)
-    for side, unreadable in (("gold", "n2c2_sdoh_data_unreadable"), ("predictions", "n2c2_sdoh_predictions_unreadable"))
+_TOO_LARGE = "n2c2_sdoh_limit_exceeded"
+_GOLD = Codes("n2c2_sdoh_gold_invalid", "n2c2_sdoh_gold_invalid", _TOO_LARGE, "n2c2_sdoh_data_unreadable")
+_PREDICTIONS = Codes(
+    "n2c2_sdoh_predictions_invalid", "n2c2_sdoh_predictions_invalid", _TOO_LARGE, "n2c2_sdoh_predictions_unreadable"
 )
 
 
@@ -92,34 +93,52 @@ def read_predictions(
     documents = read_documents(root, Layout(lists=["events"]), is_gold=False)
     seen: Counter[str] = Counter()
     for case, document in pair_with_cases(documents, cases, root, missing=options["missing"]):
+        if document is None:
+            yield case, []
+            continue
         events = []
-        if document and document.items is not None:
+        if document.items is not None:
             seen["given"] += len(document.items)
             events = read_events(document.items, case.counted_text, options, document.place, is_saved=document.is_saved)
-        elif document and (note := document.note(case.text, as_written=True)):
-            seen.update(spans=len(note.entities), events=len(note.events), given=len(note.events))
-            note.leave_out_relations(is_gold=False)
-            events = [RatedEvent(*one) if options["curve"] else one for one in _note_events(note, case.counted_text)]
-            if events and options["threshold"] is not None:
-                source.count(benchreg_text.UNRATED, len(events))
-            if note.habits != case.habits and events and case.events:
-                cause = "gold and predictions count CRLF, a byte order mark or UTF-16 units differently"
-                note.place.warn(f"{cause}, and offsets count as written", "count both as the gold does")
-        yield case, _chosen(events, source, "skipped_predictions") if document else []
+        else:
+            note = document.note(case.text, as_written=True)
+            if note:
+                seen.update(spans=len(note.entities), events=len(note.events), given=len(note.events))
+                events = _predicted_events(note, case, source, options)
+        yield case, _chosen(events, source, "skipped_predictions")
     if seen["spans"] and not seen["events"] and not source.has_faults:
         root.invalid("the predictions have spans and no event", "give each trigger its event")
     if options["threshold"] is not None and 0 < seen["given"] == source.counts[benchreg_text.UNRATED]:
         benchreg_text.refuse_idle_threshold(root)
 
 
+def _predicted_events(note: Note, case: EventCase, source: Source, options: Options) -> list[Any]:
+    """The events of an annotated note that is given as a prediction. They have no confidence."""
+    note.leave_out_relations(is_gold=False)
+    events = _note_events(note, case.counted_text)
+    if events and options["threshold"] is not None:
+        source.count(benchreg_text.UNRATED, len(events))
+    if note.habits != case.habits and events and case.events:
+        cause = "gold and predictions count CRLF, a byte order mark or UTF-16 units differently"
+        note.place.warn(f"{cause}, and offsets count as written", "count both as the gold does")
+    if options["curve"]:
+        return [RatedEvent(*event) for event in events]
+    return events
+
+
 def write_predictions(path: Path, pairs: Sequence[tuple[EventCase, Any]]) -> bytes:
     """JSON Lines of events in the form that an extractor returns them."""
-    return saved_lines([(case, {"events": [_format_event(event) for event in events]}) for case, events in pairs])
+    records = []
+    for case, events in pairs:
+        records.append((case, {"events": [_format_event(event) for event in events]}))
+    return saved_lines(records)
 
 
 def _format_event(event: Sequence[Any]) -> dict[str, Any]:
-    is_rated = len(event) > len(Event._fields) and event[-1] is not None
-    return _format(restored([event])[0]) | ({"confidence": event[-1]} if is_rated else {})
+    record = _format(restored([event])[0])
+    if len(event) > len(Event._fields) and event[-1] is not None:
+        record["confidence"] = event[-1]
+    return record
 
 
 def _format(item: Event | Argument) -> dict[str, Any]:
@@ -137,27 +156,34 @@ def read_events(
     """The events that an extractor returned or a `file` lists, as mappings or as objects with the same fields."""
     place = file or Place.of_output()
     # A file's offsets are as a BRAT file had them, so they may count UTF-16 units or run over the end.
-    length = len(text.encode("utf-16-le")) // 2 + 1 if file and not text.isascii() else len(text)
+    length = len(text)
+    if file and not text.isascii():
+        length = len(text.encode("utf-16-le")) // 2 + 1
 
     def items(things: Any, limit: int, noun: str) -> list[Fields]:
         found = listed(things, limit)
         if found is None:
             place.invalid(f"the {noun} are not a list", _SHAPE)
-        elif len(found) > limit:
+            return []
+        if len(found) > limit:
             place.too_large(f"a list has more than {limit} {noun}", "give each only once")
-        return [Fields(one) for one in found] if found and len(found) <= limit else []
+            return []
+        return [Fields(one) for one in found]
 
     def typed_span(fields: Fields, detail: str) -> Argument:
-        kind, value, start, end = fields.get("type"), fields.get("value"), fields.offset("start"), fields.offset("end")
-        value = NO_VALUE if value is None or value == "" else value
+        kind, value = fields.get("type"), fields.get("value")
+        start, end = fields.offset("start"), fields.offset("end")
+        if value is None or value == "":
+            value = NO_VALUE
         if not is_label(kind) or not is_label(value):
             mend = f"{_SHAPE}; a name is a string of up to {MAX_LABEL_LENGTH} characters, with no blanks"
             place.invalid("a type is missing, or a type or a value is not a name", mend, detail=detail)
-        runs_over = file and not span_problem(start, end) and start < length < end
+        problem = span_problem(start, end, length)
+        runs_over = problem and file and not span_problem(start, end) and start < length < end
         quote, words = fields.get("quote"), fields.get("quote", "text")
         if runs_over:
             place.warn("a span runs past the end of the note, and counts as written", detail=detail)
-        elif problem := span_problem(start, end, length):
+        elif problem:
             place.invalid(*problem, detail=detail)
         elif type(words) is str and not (is_saved or is_missing(words) or quote_fits(text, (start, end), words)):
             place.warn(_STALE, stale_fix(text, (start, end), words, search=False), detail=detail)
@@ -168,12 +194,18 @@ def read_events(
     events: list[Event | RatedEvent] = []
     threshold, with_confidence = options.get("threshold"), options.get("curve")
     for number, event in enumerate(items(given, MAX_FINDINGS, "events"), 1):
-        trigger, given_arguments = typed_span(event, f"event {number}"), event.get("arguments")
-        arguments = items([] if given_arguments is None else given_arguments, MAX_ARGUMENTS, "arguments")
-        whole = Event(*trigger[:4], tuple(typed_span(one, f"event {number}") for one in arguments))
-        is_kept, share = rated(event, place, threshold) if with_confidence or threshold is not None else (True, None)
+        detail = f"event {number}"
+        trigger = typed_span(event, detail)
+        given_arguments = event.get("arguments")
+        arguments = []
+        if given_arguments is not None:
+            arguments = [typed_span(one, detail) for one in items(given_arguments, MAX_ARGUMENTS, "arguments")]
+        whole = Event(trigger.type, trigger.value, trigger.start, trigger.end, tuple(arguments))
+        is_kept, confidence = True, None
+        if with_confidence or threshold is not None:
+            is_kept, confidence = rated(event, place, threshold)
         if is_kept:
-            events.append(RatedEvent(*whole, share) if with_confidence else whole)
+            events.append(RatedEvent(*whole, confidence) if with_confidence else whole)
     return events
 
 
@@ -193,16 +225,15 @@ def _note_events(note: Note, text: str) -> list[Event]:
         cause = f"a note has more than {MAX_FINDINGS} events, or an event more than {MAX_ARGUMENTS} arguments"
         place.too_large(cause, "split it into smaller notes")
         return []
-    for entity in note.entities.values() if note.stale else ():
-        if entity.id in note.stale:
-            mend = stale_fix(note.counted_text, (entity.start, entity.end), entity.quote, search=False)
-            place.warn(_STALE, mend, entity.line, entity.id)
+    if note.stale:
+        _warn_of_stale_quotes(note)
     used = {event.trigger.id: event.trigger for event in note.events}
-    used |= {entity.id: entity for event in note.events for _, entity in event.arguments}
-    spans = {
-        name: Argument(entity.type, _value(entity, place), entity.start, entity.end, _other_words(entity, text))
-        for name, entity in used.items()
-    }
+    for event in note.events:
+        for _, entity in event.arguments:
+            used[entity.id] = entity
+    spans = {}
+    for name, entity in used.items():
+        spans[name] = Argument(entity.type, _value(entity, place), entity.start, entity.end, _other_words(entity, text))
     events = []
     for event in note.events:
         trigger = spans[event.trigger.id]
@@ -213,35 +244,43 @@ def _note_events(note: Note, text: str) -> list[Event]:
     return events
 
 
+def _warn_of_stale_quotes(note: Note) -> None:
+    for entity in note.entities.values():
+        if entity.id in note.stale:
+            mend = stale_fix(note.counted_text, (entity.start, entity.end), entity.quote, search=False)
+            note.place.warn(_STALE, mend, entity.line, entity.id)
+
+
 def _value(entity: Entity, place: Place) -> str:
     """The value of the attribute named after the entity's type, or else of whichever attribute it has."""
     value = NO_VALUE
     if entity.attributes:
         own = {value for name, value in entity.attributes if value and name == f"{entity.type}Val"}
-        others = [] if own else [(name, value) for name, value in entity.attributes if value]
-        # A comment must not enter the report as the name of a row.
-        labels = [value for name, value in others if is_label(value) and not _is_comment(name, value, place.text or "")]
-        if len(labels) < len(others):
-            place.warn(
-                "an attribute looks like a comment, and is not its span's value", _RENAME, entity.line, entity.id
-            )
-        values = list(own) or labels or [NO_VALUE]
         if len(own) > 1:
             place.invalid("a span has labels that disagree", "keep one", entity.line, entity.id)
-        elif len(set(values)) > 1:
-            place.warn("a span has several attributes, and the last is its value", "keep one", entity.line, entity.id)
-        value = values[-1]
+        value = own.pop() if own else _other_value(entity, place)
     if not is_label(entity.type) or not is_label(value):
         mend = f"use up to {MAX_LABEL_LENGTH} characters, with no blanks"
         place.invalid("a type or a value is not a name", mend, entity.line, entity.id)
     return value
 
 
+def _other_value(entity: Entity, place: Place) -> str:
+    """The value of the last attribute that is not a comment, which must not enter the report as the name of a row."""
+    attributes = [(name, value) for name, value in entity.attributes if value]
+    labels = [value for name, value in attributes if is_label(value) and not _is_comment(name, value, place.text or "")]
+    if len(labels) < len(attributes):
+        place.warn("an attribute looks like a comment, and is not its span's value", _RENAME, entity.line, entity.id)
+    if len(set(labels)) > 1:
+        place.warn("a span has several attributes, and the last is its value", "keep one", entity.line, entity.id)
+    return labels[-1] if labels else NO_VALUE
+
+
 def _is_comment(name: str, value: str, text: str) -> bool:
+    if _COMMENT.search(name) or _IDENTIFIER.search(value):
+        return True
     is_a_name_from_the_note = value[0].isupper() and len(value) > 3 and value in text
-    return bool(
-        _COMMENT.search(name) or _IDENTIFIER.search(value) or (is_a_name_from_the_note and not name.endswith("Val"))
-    )
+    return is_a_name_from_the_note and not name.endswith("Val")
 
 
 def _other_words(entity: Entity, text: str) -> str | None:

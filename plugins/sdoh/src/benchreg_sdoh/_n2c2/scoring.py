@@ -48,9 +48,13 @@ def count_note(text: str, gold: Sequence[Event], predicted: Sequence[Event], opt
     if options["score_trig"] == "overlap" and alignable < min(len(gold), len(predicted)):
         alignable = _most_overlaps(gold, predicted)
     counts.update(gold_triggers=len(gold), predicted_triggers=len(predicted), aligned=len(aligned), alignable=alignable)
-    wanted, given = ([(event.start, event.end) for event in events] for events in (gold, predicted))
-    exact = len(set(wanted).intersection(given))
-    counts.update({"exact_triggers": exact} if exact or not wanted else offset_hints(text, wanted, given))
+    gold_spans = [(event.start, event.end) for event in gold]
+    predicted_spans = [(event.start, event.end) for event in predicted]
+    exact = len(set(gold_spans).intersection(predicted_spans))
+    if exact or not gold:
+        counts["exact_triggers"] = exact
+    else:
+        counts.update(offset_hints(text, gold_spans, predicted_spans))
     return dict(counts)
 
 
@@ -62,21 +66,25 @@ def counts_tokens(argument: Argument, options: Options) -> bool:
 def align_triggers(gold: Sequence[Event], predicted: Sequence[Event], criterion: str) -> Pairs:
     """The (gold index, predicted index) of each aligned pair of events."""
     if criterion == "min_dist":
-        distances = sorted(
-            (abs(own.start + own.end - other.start - other.end), index, partner)
-            for index, own in enumerate(gold)
-            for partner, other in enumerate(predicted)
-            if own.type == other.type
-        )
-        return _one_to_one([(index, partner) for _, index, partner in distances])
-    return _one_to_one(
-        [
-            (index, partner)
-            for index, own in enumerate(gold)
-            for partner, other in enumerate(predicted)
-            if own.type == other.type and _spans_fit(own, other, criterion)
-        ]
-    )
+        return _one_to_one(_nearest_first(gold, predicted))
+    candidates = []
+    for index, own in enumerate(gold):
+        for partner, other in enumerate(predicted):
+            if own.type == other.type and _spans_fit(own, other, criterion):
+                candidates.append((index, partner))
+    return _one_to_one(candidates)
+
+
+def _nearest_first(gold: Sequence[Event], predicted: Sequence[Event]) -> Pairs:
+    """Every pair of events of one type, ordered by the distance between their triggers' midpoints."""
+    candidates = []
+    for index, own in enumerate(gold):
+        for partner, other in enumerate(predicted):
+            if own.type == other.type:
+                twice_distance = abs(own.start + own.end - other.start - other.end)
+                candidates.append((twice_distance, index, partner))
+    candidates.sort()
+    return [(index, partner) for _, index, partner in candidates]
 
 
 def match_arguments(gold: Event, predicted: Event, options: Options) -> Pairs:
@@ -91,7 +99,10 @@ def match_arguments(gold: Event, predicted: Event, options: Options) -> Pairs:
                 if own.value == other.value and _spans_fit(own, other, options["score_labeled"]):
                     whole.append((index, partner))
             elif _spans_fit(own, other, options["score_span"]):
-                (by_tokens if counts_tokens(own, options) else whole).append((index, partner))
+                if counts_tokens(own, options):
+                    by_tokens.append((index, partner))
+                else:
+                    whole.append((index, partner))
     return _one_to_one(whole) + by_tokens
 
 
@@ -124,9 +135,10 @@ def longest_common_run(left: Sequence[str], right: Sequence[str]) -> int:
     """The length of the longest run of tokens that both hold."""
     # With a character for each token, the search is the interpreter's own for substrings.
     letters: dict[str, str] = {}
-    shorter, longer = sorted(
-        ("".join([letters.setdefault(token, chr(len(letters))) for token in side]) for side in (left, right)), key=len
-    )
+    spelt = []
+    for tokens in (left, right):
+        spelt.append("".join([letters.setdefault(token, chr(len(letters))) for token in tokens]))
+    shorter, longer = sorted(spelt, key=len)
     if shorter in longer:
         return len(shorter)
     best = 0
@@ -164,7 +176,7 @@ def summarise(total: Tally, options: Options) -> dict[str, Any]:
         "trigger_f1": ratio(2 * aligned, counts.get("gold_triggers", 0) + counts.get("predicted_triggers", 0)),
     }
     if options["score_span"] != "partial":
-        overall |= rates(*(column_total(counts, column) for column in ("NT", "NP", "TP")))
+        overall |= rates(column_total(counts, "NT"), column_total(counts, "NP"), column_total(counts, "TP"))
     return {"overall": overall, "by_event": by_event}
 
 

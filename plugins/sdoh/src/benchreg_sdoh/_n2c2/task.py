@@ -96,4 +96,6 @@ class N2C2Task(Task):
 
         events = read_events(output, case.counted_text, options)
         kinds = options.get("event_types")
-        return [event for event in events if not kinds or event.type in kinds]
+        if not kinds:
+            return events
+        return [event for event in events if event.type in kinds]

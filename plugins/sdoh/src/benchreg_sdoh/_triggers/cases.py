@@ -50,7 +50,8 @@ def _given_windows(cases: Iterable[Any], source: Source) -> Iterator[SDOHBenchma
         if categories:
             kept = [finding for finding in case.gold if finding.category in categories]
             source.count("skipped_events", len(case.gold) - len(kept))
-            case = case if len(kept) == len(case.gold) else evolve(case, gold=kept)
+            if len(kept) < len(case.gold):
+                case = evolve(case, gold=kept)
         yield case
 
 
@@ -63,14 +64,18 @@ def _in_batches(cases: Iterable[Any]) -> Iterator[Any]:
     batch = _Batch()
     for case in cases:
         is_record = type(case) is dict
-        name = str(case["id"]) if is_record and case.get("id") is not None else len(batch)
+        name = None
+        if is_record and case.get("id") is not None:
+            name = str(case["id"])
         if batch and (not is_record or name in batch or len(batch) >= _BATCH_SIZE):
             yield batch
             batch = _Batch()
-        if is_record:
-            batch[name if type(name) is str else len(batch)] = case
-        else:
+        if not is_record:
             yield case
+        elif name is None:
+            batch[len(batch)] = case
+        else:
+            batch[name] = case
     if batch:
         yield batch
 

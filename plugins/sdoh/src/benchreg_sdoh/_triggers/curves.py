@@ -17,16 +17,23 @@ def rank(case: SDOHBenchmarkCase, prediction: Sequence[Any], options: Options) -
 
 def curves(total: Tally, metrics: Mapping[str, Any]) -> Iterator[Curve]:
     """Each slice's curve by overlap, and by the stricter criteria."""
-    records, by_determinant = total.rows["curve"], metrics["by_determinant"].items()
+    records = total.rows["curve"]
+    by_determinant: dict[tuple[str, ...], Any] = {("overall",): metrics["overall"]}
+    for category, figures in metrics["by_determinant"].items():
+        by_determinant["by_determinant", category] = figures
+    by_status: dict[tuple[str, ...], Any] = {}
+    for category, statuses in metrics["by_status"].items():
+        for status, figures in statuses.items():
+            by_status["by_status", category, status] = figures
     yield from span_curves(
         records,
-        {("overall",): metrics["overall"], **{("by_determinant", name): own for name, own in by_determinant}},
+        by_determinant,
         lambda record: ("by_determinant", record["label"]),
         {"overlap": "overlap", "same": "status", "exact": "exact"},
     )
     yield from span_curves(
         records,
-        {("by_status", name, status): own for name, row in metrics["by_status"].items() for status, own in row.items()},
+        by_status,
         lambda record: ("by_status", record["label"], record["attributes"]),
         {"same": "status"},
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import product
 
 from benchreg import Details, Options, Outcome, Table, list_errors
 from benchreg_sdoh._case import Row, SDOHBenchmarkCase
@@ -33,11 +34,10 @@ def explain(pairs: Sequence[tuple[SDOHBenchmarkCase, Sequence[Row]]], options: O
 
 
 def _confusion_table(confusion: Counter[tuple[str, str, str]]) -> Table:
-    rows = [
-        (category, gold, predicted, confusion[category, gold, predicted])
-        for category, statuses in STATUSES.items()
-        for gold in statuses
-        for predicted in (*statuses, _NOTHING)
-        if confusion[category, gold, predicted]
-    ]
+    rows = []
+    for category, statuses in STATUSES.items():
+        for gold, predicted in product(statuses, [*statuses, _NOTHING]):
+            count = confusion[category, gold, predicted]
+            if count:
+                rows.append((category, gold, predicted, count))
     return Table("Status confusion", ["Determinant", "Gold", "Predicted", "Count"], rows)

@@ -34,12 +34,13 @@ def with_macro_averages(report: BenchmarkReport, by_determinant: Table, by_statu
 
 def macro_f1(report: BenchmarkReport, determinant: str = "overall") -> float | None:
     """A figure for display only, in which many right denials cannot hide a rare status that is often wrong."""
-    scores = [
-        figures["status_f1"]
-        for category, statuses in report.metrics["by_status"].items()
-        for figures in statuses.values()
-        if determinant in ("overall", category) and (figures["gold_count"] or figures["prediction_count"])
-    ]
+    scores = []
+    for category, statuses in report.metrics["by_status"].items():
+        if determinant not in ("overall", category):
+            continue
+        for figures in statuses.values():
+            if figures["gold_count"] or figures["prediction_count"]:
+                scores.append(figures["status_f1"])
     return fsum(scores) / len(scores) if scores else None
 
 

@@ -45,8 +45,11 @@ def read_windows(
 
     def cases() -> Iterator[SDOHBenchmarkCase]:
         for document in read_documents(root, _EXPORTS if is_shac else _WINDOWS, is_gold=True, fence=fence):
-            is_note = is_shac or document.items is None
-            if case := _note_window(document, seen, is_shac) if is_note else _window(document, reader):
+            if is_shac or document.items is None:
+                case = _note_window(document, seen, is_shac)
+            else:
+                case = _window(document, reader)
+            if case:
                 if source.validating:
                     labels.update(row[:2] for row in case.rows)
                     texts.append((case.text, document.place))

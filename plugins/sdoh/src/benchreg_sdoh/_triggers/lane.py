@@ -42,8 +42,16 @@ def load_lane(source: Source) -> Iterator[SDOHBenchmarkCase]:
     raise Unavailable(*words)
 
 
+def _path_from_environment() -> str | None:
+    for name in _VARIABLES:
+        path = os.environ.get(name, "").strip()
+        if path:
+            return path
+    return None
+
+
 def _root(source: Source) -> Path:
-    given = source.path or next(filter(None, (os.environ.get(name, "").strip() for name in _VARIABLES)), None)
+    given = source.path or _path_from_environment()
     if given is None:
         raise Unavailable(
             "shac_not_configured",

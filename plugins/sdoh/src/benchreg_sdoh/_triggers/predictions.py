@@ -17,6 +17,7 @@ from benchreg_text import (
     UNFOUND,
     UNRATED,
     Codes,
+    Document,
     Layout,
     Place,
     is_saved_predictions as is_saved_predictions,
@@ -43,7 +44,6 @@ def read_predictions(
     layout = Layout(lists=lists, rows=CATEGORY, columns=reader.statuses, expand=expand_manifest)
     documents = read_documents(root, layout, is_gold=False, given=None if is_path else given)
     seen: Counter[str] = Counter()
-    unrated = [None] if options["curve"] else []
     has_findings = False
     for case, document in pair_with_cases(documents, cases, root, missing=options["missing"]):
         rows: list[Any] = []
@@ -53,12 +53,8 @@ def read_predictions(
             rows, skipped, _ = resaved.read(document, case.text)
         elif document and document.items is not None:
             rows, skipped, _ = reader.read(document, case.text, case.habits)
-        elif document and (note := document.note(case.text)):
-            seen.update(spans=len(note.entities), events=len(note.events))
-            rows, skipped = note_rows(note, document)
-            rows = [(*row, *unrated) for row in sorted(rows)]
-            if rows and options["threshold"] is not None:
-                source.count(UNRATED, len(rows))
+        elif document:
+            rows, skipped = _annotated_rows(document, case, seen, options)
         if skipped:
             source.count("skipped_predictions", skipped)
         has_findings = has_findings or bool(rows)
@@ -72,13 +68,42 @@ def read_predictions(
 take_predictions = read_predictions
 
 
+def _annotated_rows(
+    document: Document, case: SDOHBenchmarkCase, seen: Counter[str], options: Options
+) -> tuple[list[Any], int]:
+    """What `note_rows` gives for an annotated note, whose spans and events are counted in `seen`.
+
+    Such a note has no confidences, so under `curve` each row ends in None.
+    """
+    note = document.note(case.text)
+    if note is None:
+        return [], 0
+    seen.update(spans=len(note.entities), events=len(note.events))
+    rows, skipped = note_rows(note, document)
+    rows.sort()
+    if rows and options["threshold"] is not None:
+        document.place.source.count(UNRATED, len(rows))
+    if options["curve"]:
+        return [(*row, None) for row in rows], skipped
+    return rows, skipped
+
+
 def write_predictions(path: Path, pairs: Sequence[tuple[SDOHBenchmarkCase, Sequence[Row]]]) -> bytes:
     """JSON Lines with offsets and no text."""
-    return saved_lines([(case, {"findings": [_format(row) for row in rows]}) for case, rows in pairs])
+    records = []
+    for case, rows in pairs:
+        records.append((case, {"findings": [_format(row) for row in rows]}))
+    return saved_lines(records)
 
 
 def _format(row: Sequence[Any]) -> dict[str, Any]:
     category, status, start, end, *rest = row
-    where = {"unfound": True} if (start, end) == UNFOUND else {"start": start, "end": end}
-    rating = {"confidence": rest[0]} if rest and rest[0] is not None else {}
-    return {"category": category, "status": status, **where, **rating}
+    record = {"category": category, "status": status}
+    if (start, end) == UNFOUND:
+        record["unfound"] = True
+    else:
+        record["start"] = start
+        record["end"] = end
+    if rest and rest[0] is not None:
+        record["confidence"] = rest[0]
+    return record

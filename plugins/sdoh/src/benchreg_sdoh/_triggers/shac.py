@@ -23,9 +23,7 @@ def note_rows(note: Note, document: Document, *, is_gold: bool = False, is_shac:
     place = note.place
     note.leave_out_relations(is_gold=is_gold)
     names = read_pairs(place.source.options, "map")
-    kinds = {*(event.type for event in note.events), *(entity.type for entity in note.entities.values())}
-    renaming = tuple(names.items())
-    schema = {kind: category for kind in kinds if (category := _determinant(kind, renaming, is_shac))}
+    schema = _determinants(note, names, is_shac)
     categories = place.source.options.get("categories")
     scored = [event for event in note.events if event.type in schema]
     if categories:
@@ -44,16 +42,13 @@ def note_rows(note: Note, document: Document, *, is_gold: bool = False, is_shac:
         if event.trigger.quote is None and place.source.validating:
             warn_of_cut_word(note.text, event.trigger.end, place, event.trigger.id)
         has_trigger = _has_plain_trigger(note, event)
-        if (status := _status(note, event, category, names)) and has_trigger:
+        status = _status(note, event, category, names)
+        if status and has_trigger:
             rows.append((category, status, event.trigger.start, event.trigger.end))
             lines.append(event.line or place.line)
     if len(set(rows)) < len(rows):
         warn_of_repeats(rows, map(place.at, lines), is_gold=is_gold)
-    language = (document.record or {}).get("language")
-    if not is_missing(language) and type(language) is not str:
-        place.invalid("a record's language is not a string", 'write it as "en", or leave it out')
-    elif not is_missing(language) and not _ENGLISH.fullmatch(str(language).strip()):
-        place.unsupported("a record is marked as not English", "leave it out: the labels are defined for English")
+    _check_language(note, document)
     for event in note.events:
         if not categories and event.type not in schema:
             place.unsupported(
@@ -66,36 +61,62 @@ def note_rows(note: Note, document: Document, *, is_gold: bool = False, is_shac:
     return rows, len(note.events) - len(scored)
 
 
+def _check_language(note: Note, document: Document) -> None:
+    language = (document.record or {}).get("language")
+    if is_missing(language):
+        return
+    if type(language) is not str:
+        note.place.invalid("a record's language is not a string", 'write it as "en", or leave it out')
+    elif not _ENGLISH.fullmatch(language.strip()):
+        note.place.unsupported("a record is marked as not English", "leave it out: the labels are defined for English")
+
+
+def _determinants(note: Note, names: dict[str, str], is_shac: bool) -> dict[str, str]:
+    """The determinant of each of the note's event and span types that has one."""
+    kinds = {event.type for event in note.events} | {entity.type for entity in note.entities.values()}
+    renaming = tuple(names.items())
+    schema = {}
+    for kind in kinds:
+        category = _determinant(kind, renaming, is_shac)
+        if category:
+            schema[kind] = category
+    return schema
+
+
 @lru_cache(maxsize=1024)
 def _determinant(kind: str, renaming: tuple[tuple[str, str], ...], is_shac: bool) -> str | None:
     """An event's type may be SHAC's, or the determinant's own name."""
     schema = SHAC_EVENTS if is_shac else TEAM_EVENTS
     name = listed_name(kind, schema, dict(renaming))
-    return schema[name] if name else listed_name(kind, list(schema.values()), dict(renaming))
+    if name:
+        return schema[name]
+    return listed_name(kind, list(schema.values()), dict(renaming))
 
 
 def _check_quotes(note: Note, triggers: Collection[str]) -> None:
     if not note.stale:
         return
     for entity in note.entities.values():
-        if entity.id in note.stale:
-            is_scored = entity.id in triggers
-            mend = stale_fix(
-                note.text, (entity.start, entity.end), entity.quote, search=is_scored or len(note.stale) < 100
-            )
-            detail = f"at {entity.start}-{entity.end}"
-            if is_scored:
-                report, cause = note.place.invalid, "a trigger's quoted text is not at its offsets"
-            else:
-                report, cause = note.place.warn, "stale quoted text on a span that is not scored"
-            report(cause, mend, entity.line, entity.id, detail=detail)
+        if entity.id not in note.stale:
+            continue
+        is_scored = entity.id in triggers
+        search = is_scored or len(note.stale) < 100
+        mend = stale_fix(note.text, (entity.start, entity.end), entity.quote, search=search)
+        if is_scored:
+            report, cause = note.place.invalid, "a trigger's quoted text is not at its offsets"
+        else:
+            report, cause = note.place.warn, "stale quoted text on a span that is not scored"
+        report(cause, mend, entity.line, entity.id, detail=f"at {entity.start}-{entity.end}")
 
 
 def _lone_triggers(note: Note, kinds: Collection[str]) -> list[Entity]:
     if not note.is_whole:
         return []
-    used = {event.trigger.id for event in note.events}
-    used.update([entity.id for event in note.events for _, entity in event.arguments])
+    used = set()
+    for event in note.events:
+        used.add(event.trigger.id)
+        for _, entity in event.arguments:
+            used.add(entity.id)
     return [entity for entity in note.entities.values() if entity.type in kinds and entity.id not in used]
 
 
@@ -123,10 +144,11 @@ def _status(note: Note, event: Event, category: str, names: dict[str, str]) -> s
     given = [entity for role, entity in event.arguments if role.lower() == "status"]
     label = _label(note, event, "Status", given, kind, statuses, names)
     if category != "living_status":
-        return label and statuses[label]
-    given = [
-        entity for role, entity in event.arguments if role.lower() == "type" and _is(entity.type, "TypeLiving", names)
-    ]
+        return statuses[label] if label else None
+    given = []
+    for role, entity in event.arguments:
+        if role.lower() == "type" and _is(entity.type, "TypeLiving", names):
+            given.append(entity)
     living = _label(note, event, "Type", given, "TypeLiving", NATIVE_LIVING_TYPES, names)
     if not label or not living:
         return None
@@ -148,10 +170,13 @@ def _label(
         place.unsupported(f"an event has {amount} {role} argument", wanted, event.line, event.id)
         return None
     entity = given[0]
-    values = [value for name, value in entity.attributes if value and _is(name, f"{kind}Val", names)]
-    labels = {
-        value if value in allowed and not names else listed_name(value, allowed, names) or value for value in values
-    }
+    labels = set()
+    for name, value in entity.attributes:
+        if not value or not _is(name, f"{kind}Val", names):
+            continue
+        if names or value not in allowed:
+            value = listed_name(value, allowed, names) or value
+        labels.add(value)
     if not _is(entity.type, kind, names):
         place.unsupported(f"an event's {role} is not a {kind} span", wanted, event.line, event.id)
     elif len(labels) > 1:
