@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import Literal, TypeAlias, TypeVar, cast
+from typing import Literal, TypeAlias, TypeVar
 
 T = TypeVar("T")
 
@@ -20,5 +20,5 @@ def flattened(choices: Iterable[T | Iterable[T]]) -> list[T]:
         if isinstance(choice, Iterable) and not isinstance(choice, str | bytes):
             flat.extend(choice)
         else:
-            flat.append(cast(T, choice))
+            flat.append(choice)
     return flat

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from benchreg import HIDDEN_NAME, BenchmarkReport, Details, Options, Picture, Run, Table, Tally, fold_name
+from benchreg import HIDDEN_NAME, BenchmarkReport, Cell, Details, Options, Picture, Run, Table, Tally, fold_name
 from benchreg_sdoh._n2c2.events import NO_VALUE, Argument, Event, EventCase, restored
 from benchreg_sdoh._n2c2.names import COLUMNS, has_hidden_name
 from benchreg_sdoh._n2c2.scoring import align_triggers, match_arguments, rates
@@ -31,10 +31,10 @@ def tables(report: BenchmarkReport) -> list[Table]:
     skipped = report.metadata.get("counts", {}).get("skipped_events")
     if skipped:
         note += f" The option event_types leaves out {skipped:,} of the gold's events (skipped_events)."
-    summary = []
+    summary: list[list[Cell]] = []
     for name, row in sums.items():
         summary.append([name, *_counts(row), row["precision"], row["recall"], row["f1"]])
-    rows = []
+    rows: list[list[Cell]] = []
     for event, argument, subtype, row in _rows(report):
         name = argument if subtype == NO_VALUE else f"{argument}={subtype}"
         rows.append([event, name, *_counts(row), row["f1"]])
@@ -185,7 +185,7 @@ def _label_alarms(report: BenchmarkReport) -> Iterator[str]:
         )
     if any(has_hidden_name(row[:3]) for row in rows):
         yield f"Some types or values may repeat words of their note, so the report calls them {HIDDEN_NAME}."
-    spellings = set()
+    spellings: set[str] = set()
     # A row has three names: the event's type, the argument's type and the value.
     for level in range(3):
         gold = {names[level] for *names, row in rows if row["NT"]}
