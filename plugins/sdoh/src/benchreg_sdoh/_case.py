@@ -63,10 +63,12 @@ def _gold(findings: Iterable[Any]) -> tuple[SDOHGoldFinding, ...]:
     try:
         taken = tuple(islice(findings, MAX_FINDINGS + 1))
         if len(taken) <= MAX_FINDINGS:
-            return tuple(
-                one if type(one) is SDOHGoldFinding else SDOHGoldFinding(one.category, one.status, one.start, one.end)
-                for one in taken
-            )
+            gold = []
+            for finding in taken:
+                if type(finding) is not SDOHGoldFinding:
+                    finding = SDOHGoldFinding(finding.category, finding.status, finding.start, finding.end)
+                gold.append(finding)
+            return tuple(gold)
         words = (
             "sdoh_limit_exceeded",
             f"a window has more than {MAX_FINDINGS} gold findings",

@@ -39,21 +39,23 @@ def score(task: str, case: Any, prediction: Any, options: Options) -> Tally:
     return _task(task).score(case, prediction, options)
 
 
+def _rules_extractor(task: str, summary: str) -> Extractor:
+    return Extractor(
+        "extract_sdoh",
+        task,
+        "benchreg_sdoh._rules:extract_sdoh",
+        version=_RULES_VERSION,
+        summary=summary,
+        batch_size=64,
+        timed_singly=True,
+    )
+
+
 @hookimpl
 def provide_extractor() -> list[Extractor]:
     return [
-        *(
-            Extractor(
-                "extract_sdoh",
-                task,
-                "benchreg_sdoh._rules:extract_sdoh",
-                version=_RULES_VERSION,
-                summary=summary,
-                batch_size=64,
-                timed_singly=True,
-            )
-            for task, summary in (("sdoh", "The bundled rules"), ("spans", "The bundled rules for social determinants"))
-        ),
+        _rules_extractor("sdoh", "The bundled rules"),
+        _rules_extractor("spans", "The bundled rules for social determinants"),
         Extractor(
             "extract_events",
             "n2c2-sdoh",

@@ -17,11 +17,8 @@ _FINDING_KEYS = {"category", "status", "start", "end"}
 
 def expand_manifest(record: dict[str, Any], place: Place) -> Iterable[tuple[dict[str, Any], Place]]:
     """A manifest's cases, or else the record itself."""
-    if (
-        "text" in record
-        or "findings" in record
-        or record.keys().isdisjoint(("cases", "synthetic", "contains_real_phi"))
-    ):
+    has_manifest_key = not record.keys().isdisjoint(("cases", "synthetic", "contains_real_phi"))
+    if "text" in record or "findings" in record or not has_manifest_key:
         return [(record, place)]
     if os.path.isfile(place.file) and os.path.getsize(place.file) > MAX_MANIFEST_BYTES:
         place.too_large("a manifest is larger than 16 MiB", "save it as JSON Lines (.jsonl), which has no such limit")
@@ -48,8 +45,9 @@ def _cases(manifest: dict[str, Any], place: Place) -> Iterator[tuple[dict[str, A
         if type(case) is not dict or case.keys() != _CASE_KEYS:
             here.invalid("a manifest's case has a missing or unknown key", "give each case text and gold, and no more")
             continue
-        for one in case["gold"] if type(case["gold"]) is list else ():
-            if type(one) is dict and not _FINDING_KEYS.issuperset(one):
+        findings = case["gold"] if type(case["gold"]) is list else []
+        for finding in findings:
+            if type(finding) is dict and not _FINDING_KEYS.issuperset(finding):
                 here.invalid("a manifest's finding has an unknown key", "keep only category, status, start and end")
                 break
         yield case, here
