@@ -107,7 +107,7 @@ def _options_outside_question(task_name: str) -> set[str]:
     return {option.name for option in declared} - blocking
 
 
-def differing(settings: list[Mapping[str, Any]]) -> list[str]:
+def differing(settings: Sequence[Mapping[str, Any]]) -> list[str]:
     """The names that do not have one value in all of these mappings."""
     names = []
     for name in sorted(set().union(*settings)):

@@ -212,7 +212,6 @@ class CaseGroups:
         It logs its warnings, unless it is to work `quietly`.
         """
         self.check()
-        self.sampling.finish(self._table.weighted if self._table else [], quietly=quietly)
         found = self._finder.find(len(self._ids))
         if self._named_cluster and not self._clusters_rows:
             self._cluster, self._cluster_keys = self._named_cluster, self._named_keys
@@ -224,6 +223,8 @@ class CaseGroups:
                 self._is_default = True
         elif self._wants_default:
             self._doubts = repeat_doubts(self._texts, self._task.case_noun)
+        drawn_by = found.keys if found else self._cluster_keys
+        self.sampling.finish(self._table.weighted if self._table else [], drawn_by, quietly=quietly)
         if found and not self._wants_default and splits(self._cluster_keys, found.keys):
             self._split_cluster = found.name
         # A case that its task divides into days spans many people, so a group of one case singles nobody out.

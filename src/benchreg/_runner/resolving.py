@@ -24,7 +24,7 @@ from benchreg._io.files import PathChoice, absolute_path, as_path
 from benchreg._runner.config import RunConfig
 from benchreg._runner.options import RunOptions, resolve_run_options
 from benchreg._runner.request import Request
-from benchreg._runner.sampling import columns_in_file
+from benchreg._runner.sampling import columns_in_file, table_has_column
 from benchreg._tables.frames import as_records
 
 if TYPE_CHECKING:
@@ -50,6 +50,9 @@ def resolve_config(suite: ResolvedSuite, request: Request, *, validating: bool =
     asked = dict.fromkeys([*named, *by])
     in_file = columns_in_file(source.path, list(filter(None, (weights, strata))))
     source.pick_attributes = AttributeFilter(asked, suite.task.cluster_names, weights, in_file)
+    # A reader must know of a sample before it pairs the predictions, and the table is not read until later.
+    if weights and table_has_column(source.attributes, weights):
+        source.pick_attributes.has_weights = True
 
     predictions = _choose_predictions(suite, request, source)
     _warn_of_other_data(suite, request)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from benchreg._contract.attributes import WEIGHT, AttributeFilter, attribute_key
+from benchreg._contract.attributes import WEIGHT, AttributeFilter, attribute_key, key_for
 from benchreg._contract.source import Source
 from benchreg._errors import BadData, Refusal, log
 
@@ -33,6 +33,17 @@ def columns_in_file(path: Path | None, names: Sequence[str]) -> list[str]:
             _, first_record = next(_records(path), (0, {}))
             headings.update(map(attribute_key, first_record))
     return [name for name in names if attribute_key(name) in headings]
+
+
+def table_has_column(table: object, name: str) -> bool:
+    """Whether a table of attributes has this column. It is a path, a list of records, or a mapping of them by ID."""
+    if isinstance(table, str | os.PathLike):
+        return bool(columns_in_file(Path(table), [name]))
+    records = table.values() if isinstance(table, Mapping) else table
+    if not isinstance(records, Collection):
+        return False
+    first = next(iter(records), None)
+    return isinstance(first, Mapping) and key_for(name, first) is not None
 
 
 def _mentions(path: Path, names: Sequence[str]) -> bool:
@@ -100,16 +111,22 @@ class Sampling:
             cause = f"a file has {WEIGHT}, and the cases do not"
             raise BadData(_INVALID, cause, "name that file with --attributes too, or give --weights none")
 
-    def finish(self, table_rows: Sequence[Mapping[str, Any]], *, quietly: bool) -> None:
-        """Allow for cases that were dropped from the sample. `table_rows` are those with a weight in `--attributes`."""
+    def finish(self, table_rows: Sequence[Mapping[str, Any]], clusters: Sequence[int], *, quietly: bool) -> None:
+        """Allow for cases that were dropped from the sample.
+
+        `table_rows` are those with a weight in `--attributes`. `clusters` has a key for each case, or is empty.
+        """
         # Under `validate`, a weight that is not sound has been listed as a fault, and is still here.
         if not self.weights or self._config.source.faults:
             return
-        from benchreg._runner.dropped_cases import Drawn, restored_weights
+        from benchreg._runner.dropped_cases import restored_weights
+        from benchreg._runner.weight_sums import Drawn
 
         given = self.weight_list()
-        strata: Sequence[str | None] = self._stratum_names() or [None] * len(given)
-        cases = list(map(Drawn, given, strata))
+        unknown = [None] * len(given)
+        strata: Sequence[str | None] = self._stratum_names() or unknown
+        keys: Sequence[int | None] = clusters or unknown
+        cases = list(map(Drawn, given, strata, keys))
         in_table = []
         for row in table_rows:
             weight = _number(self._spell(row[self.weights]))
@@ -120,13 +137,10 @@ class Sampling:
                 in_table.append(Drawn(weight, stratum))
         unsampled = self._config.source.unsampled
         cohort = len(cases) + unsampled if unsampled else None
-        self._restored = restored_weights(cases, in_table, cohort)
-        if self._restored != given and not quietly:
-            totals = f"{sum(given):,.0f} to {sum(self._restored):,.0f}"
-            log.warning(
-                f"Some cases of the sample are missing, so the others of their strata stand for them: the sum of the "
-                f"weights was raised from {totals}. This assumes that the missing cases are like the others."
-            )
+        restored = restored_weights(cases, in_table, cohort)
+        self._restored = restored.weights
+        if restored.warning and not quietly:
+            log.warning(restored.warning)
 
     def _check_column(self, name: str, ids: Sequence[str | None], problem_of: Callable[[str], str], mend: str) -> None:
         cells, source = self._cells[name], self._config.source
