@@ -59,3 +59,15 @@ def test_the_scale_of_the_weights_changes_no_range(tmp_path):
     whole = released(tmp_path / "a", 150, 40, 30, 8)[0]
     small = released(tmp_path / "b", 150, 40, 30, 8 / 1024, light=1 / 1024)[0]
     assert [(f.low, f.high) for f in small.figures] == [(f.low, f.high) for f in whole.figures]
+
+
+def test_a_protected_release_never_has_the_sizes_that_are_in_the_names_of_strata(tmp_path):
+    cohort = [{"id": f"n{number}", "label": int(number < 137)} for number in range(3000)]
+    rows = benchreg.sample(cohort, size=300).rows
+    gold = [row | {"label": int(place % 3 > 0), "ward": "ab"[place % 2]} for place, row in enumerate(rows)]
+    benchreg.run("labels", data=gold, predictions=cohort, by=["sampling_stratum", "ward"], out=tmp_path / "run")
+    benchreg.release(tmp_path / "run", out=tmp_path / "site.json")
+    released_text = (tmp_path / "site.json").read_text()
+    assert "of 3000" not in released_text
+    assert "groups.ward.a" in released_text
+    assert not benchreg.verification(tmp_path / "site.json", runs=[tmp_path / "run"]).problems

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -12,6 +13,9 @@ from benchreg.tools import summarised
 from benchreg_analysis import OVERALL
 from benchreg_sites._release.measured import Measured
 from benchreg_sites._release.measuring import OF_GOLD, is_timeline
+
+#: How `benchreg sample` names a stratum. Subtracting from these exact sizes would narrow the ranges.
+_SIZED_STRATUM = re.compile(r"S\d+ \(\d+ of \d+\)", re.IGNORECASE)
 
 
 def nameable(run: Run, measured: Sequence[Measured], min_cell: int) -> list[Measured]:
@@ -27,6 +31,8 @@ def nameable(run: Run, measured: Sequence[Measured], min_cell: int) -> list[Meas
     for place, figures in slices.items():
         paths = {each.figure.metric for each in figures}
         of_gold = [each for each in figures if each.figure.metric.endswith(OF_GOLD) and each.figure.is_proportion]
+        if figures[0].group and _SIZED_STRATUM.search(figures[0].group.value):
+            continue
         if place == OVERALL:
             allowed |= paths
         elif figures[0].group or is_timeline(run):
