@@ -17,11 +17,11 @@ from benchreg_analysis._compare.loading import LoadedRun, RunChoice, load_runs
 from benchreg_analysis._compare.repeats import as_systems, summarise_repeats
 from benchreg_analysis._compare.scores import Sampler
 from benchreg_analysis._compare.tables import SIGNIFICANCE
+from benchreg_analysis._stats.case_units import clustered_run
 from benchreg_analysis._stats.estimates import estimate_difference, paired_test, units_needed
 from benchreg_analysis._stats.figures import groups, headline_metrics, is_overall
 from benchreg_analysis._stats.intervals import NO_VALUE
 from benchreg_analysis._stats.resampling import CannotResample, Sample, holm
-from benchreg_analysis._stats.units import clustered_run
 
 
 def compare(
@@ -127,7 +127,8 @@ def require_one_question(loaded_runs: Sequence[LoadedRun]) -> None:
     """Refuse runs that differ in their task, options or cases."""
     anchor = next((loaded for loaded in loaded_runs if loaded.run), loaded_runs[0])
     for loaded in loaded_runs:
-        if changes := anchor.question.changes(loaded.question):
+        changes = anchor.question.changes(loaded.question)
+        if changes:
             raise Refusal(
                 "runs_not_comparable",
                 f"{loaded.name} cannot be compared with {anchor.name}: {'; '.join(changes.values())}",

@@ -57,7 +57,9 @@ class Difference:
     @property
     def gain(self) -> float | None:
         """The difference, signed so that more is better."""
-        return None if self.difference is None else self.difference * (1 if self.better == "higher" else -1)
+        if self.difference is None:
+            return None
+        return self.difference if self.better == "higher" else -self.difference
 
     @property
     def reading(self) -> str:
@@ -156,5 +158,8 @@ def _tidy_table(comparison: Comparison) -> Table:
     missing = [{"reference": first.name, "system": s.name, "missing": True, "reading": MISSING} for s in others]
     has_scores = any(system.run for system in comparison.systems)
     records: Sequence[dict[str, Any]] = comparison.to_rows() if has_scores else missing
-    rows = [[json.dumps(v) if isinstance(v := record.get(name), bool) else v for name in columns] for record in records]
+    rows = []
+    for record in records:
+        cells = [record.get(name) for name in columns]
+        rows.append([json.dumps(cell) if isinstance(cell, bool) else cell for cell in cells])
     return Table("", columns, rows)

@@ -127,7 +127,8 @@ def cost_table(systems: Sequence[LoadedRun], prices: Mapping[str, Price]) -> Tab
     if not costs:
         return None
     columns = cost_columns([costs.get(system.name, Cost()) for system in systems], has_prices=bool(prices))
-    rows = [list(row) for row in zip([system.name for system in systems], *columns.values(), strict=True)]
+    names = [system.name for system in systems]
+    rows = [list(row) for row in zip(names, *columns.values(), strict=True)]
     return Table("Time and cost", ["System", *columns], rows, cost_note(has_prices=bool(prices)))
 
 

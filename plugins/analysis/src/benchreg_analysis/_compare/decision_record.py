@@ -57,7 +57,10 @@ def _extent(systems: Sequence[LoadedRun]) -> list[str]:
 def _overall(systems: Sequence[LoadedRun]) -> list[Table]:
     figures = [system.figures() if system.run else None for system in systems]
     paths = dict.fromkeys(path for own in figures for path in own or () if path.startswith("overall."))
-    rows = [[path, *(MISSING if own is None else own.get(path) for own in figures)] for path in paths]
+    rows: list[list[Cell]] = []
+    for path in paths:
+        cells = [MISSING if own is None else own.get(path) for own in figures]
+        rows.append([path, *cells])
     return [Table("All overall figures", ["Figure", *(system.name for system in systems)], rows)] if rows else []
 
 

@@ -27,7 +27,8 @@ def to_latex(result: RunChoice | Comparison) -> str:
         runs = [run for system in result.systems for run in system.finished]
         blocks = evidence(result)
     else:
-        runs = [run := result if isinstance(result, Run) else open_run(result)]
+        run = result if isinstance(result, Run) else open_run(result)
+        runs = [run]
         blocks = [
             *(f"Warning: {alarm}" for alarm in (*run.alarms(), *run.doubts)),
             *_interval_tables(run),
@@ -68,7 +69,8 @@ def _for_a_paper(table: Table) -> Table:
 
 def csv_table(run: Run, *, with_intervals: bool) -> Table:
     """What `run --format csv` prints: the task's own layout, or else a row for each figure."""
-    if own := run.own_csv():
+    own = run.own_csv()
+    if own:
         return own
     records = run.report.to_rows()
     columns = [*records[0]] if records else []
@@ -80,7 +82,8 @@ def csv_table(run: Run, *, with_intervals: bool) -> Table:
         with progress_bar("Intervals") as progress:
             found = {interval.metric: interval.to_dict() for interval in intervals(run, progress=progress)}
         records = [found.get(f"{record['slice']}.{record['metric']}", {}) | record for record in records]
-    if points := list(_points(run)):
+    points = list(_points(run))
+    if points:
         columns, records = [*columns, "threshold"], records + points
     return Table("", columns, [[record.get(name) for name in columns] for record in records])
 

@@ -92,7 +92,7 @@ def _floats(table: Table) -> Iterator[str]:
     pages: list[list[Sequence[Cell]]] = [[]]
     lines = 0
     for row in table.rows:
-        height = max((sum(1 + len(line) // (_MAX_WIDTH + 1) for line in _lines(cell)) for cell in row), default=1)
+        height = max(map(_height, row), default=1)
         if lines and lines + height > _MAX_LINES:
             pages.append([])
             lines = 0
@@ -123,12 +123,18 @@ def _floats(table: Table) -> Iterator[str]:
 
 
 def _column(table: Table, place: int) -> str:
-    texts = [cell for row in table.rows if isinstance(cell := row[place], str) and cell]
+    cells = [row[place] for row in table.rows]
+    texts = [cell for cell in cells if isinstance(cell, str) and cell]
     if any(len(_lines(text)) > 1 for text in texts):
         return "c"
     if all(map(_FIGURE.fullmatch, texts)):
         return "r"
     return "l" if max(map(len, texts)) <= _MAX_WIDTH else r"p{0.3\linewidth}"
+
+
+def _height(cell: Cell) -> int:
+    """How many lines a cell takes once it is wrapped."""
+    return sum(1 + len(line) // (_MAX_WIDTH + 1) for line in _lines(cell))
 
 
 def _lines(cell: Cell) -> list[str]:

@@ -46,7 +46,8 @@ def for_reading(comparison: Comparison) -> Table:
     if comparison.costs:
         costs = [comparison.costs.get(system.name, Cost()) for system in systems]
         columns += cost_columns(costs, has_prices=bool(comparison.prices)).items()
-    rows = [list(row) for row in zip(*(cells for _, cells in columns), strict=True)]
+    by_column = [cells for _, cells in columns]
+    rows = [list(row) for row in zip(*by_column, strict=True)]
     return Table(_title(systems[0], comparison), [heading for heading, _ in columns], rows, _note(comparison))
 
 

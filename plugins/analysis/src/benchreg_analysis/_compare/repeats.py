@@ -105,7 +105,8 @@ def _cautions(label: str, loaded_runs: Sequence[LoadedRun]) -> list[str]:
     if len(runs) < 2:
         return []
     cautions = []
-    unlike = [name for name in differing([_settings(run) for run in runs]) if not _OF_A_REPEAT.fullmatch(name)]
+    settings = [_settings(run) for run in runs]
+    unlike = [name for name in differing(settings) if not _OF_A_REPEAT.fullmatch(name)]
     is_recorded = all(run.report.metadata.get("recorded") for run in runs)
     if "model" in unlike and (label == _UNLABELLED or not is_recorded):
         cause = f"the runs named {label} are of different models, so they are not repeats of one system"

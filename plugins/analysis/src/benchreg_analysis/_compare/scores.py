@@ -11,11 +11,12 @@ from attrs import evolve, frozen
 from benchreg import Run
 from benchreg_analysis._compare.columns import Figure
 from benchreg_analysis._compare.loading import LoadedRun
+from benchreg_analysis._stats.case_units import clustered_run, unit_noun
 from benchreg_analysis._stats.estimates import Estimate, estimate_value
 from benchreg_analysis._stats.intervals import NO_VALUE
 from benchreg_analysis._stats.repeats import estimate_mean, estimate_mean_difference
 from benchreg_analysis._stats.resampling import CannotResample, Sample
-from benchreg_analysis._stats.units import Units, clustered_run, unit_noun
+from benchreg_analysis._stats.units import Units
 
 #: A figure without terms costs a call of the task for each run and resample. Repeats need mostly its variance.
 _DRAWS_OF_REPEATS = 499

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from benchreg import Cell, Table, format_count
 from benchreg.tools import plural
 from benchreg_analysis._compare.loading import LoadedRun
+from benchreg_analysis._stats.case_units import clustered_run
 from benchreg_analysis._stats.figures import headline_metrics
-from benchreg_analysis._stats.units import clustered_run
 from benchreg_analysis._stats.wording import p_text, signed, signed_range
 
 if TYPE_CHECKING:

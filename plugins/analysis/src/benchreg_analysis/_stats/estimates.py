@@ -67,7 +67,9 @@ def _estimate_value(sample: Sample, side: int) -> Estimate:
     if sample.is_weighted:
         return _weighted_value(sample, side, error)
     misses = value * (1 - value) * min(value, 1 - value) / variance if variance > _NO_SPREAD else 0
-    if sample.is_share and misses < _FEW_MISSES and (size := sample.effective(side)):
+    has_few_misses = sample.is_share and misses < _FEW_MISSES
+    size = sample.effective(side) if has_few_misses else 0
+    if size:
         # Few misses say little of how misses cluster, so the size moves from that of whole units only as they add up.
         if misses:
             size = (1 + misses) / (1 / size + min(value, 1 - value))

@@ -11,10 +11,11 @@ from typing import Any
 from attrs import asdict, evolve, frozen
 
 from benchreg import Cell, Metric, Run, Table, format_count, open_run
+from benchreg_analysis._stats.case_units import unit_noun
 from benchreg_analysis._stats.estimates import estimate_gap, estimate_value
 from benchreg_analysis._stats.figures import OVERALL, Group, groups, is_overall, number, slice_metrics
 from benchreg_analysis._stats.resampling import CannotResample, Sample, holm
-from benchreg_analysis._stats.units import Units, unit_noun
+from benchreg_analysis._stats.units import Units
 from benchreg_analysis._stats.wording import p_text, signed, signed_range
 
 NO_VALUE = "no value"
@@ -156,7 +157,8 @@ def interval_tables(found: Sequence[Interval], *, is_weighted: bool = False) -> 
     headlines = [interval for interval in found if interval.slice == OVERALL]
     title = "95% intervals for a weighted sample" if is_weighted else "95% bootstrap intervals"
     yield _table(title, headlines, "" if headlines else "This task names no headline metric.")
-    if grouped := [interval for interval in found if interval.slice.startswith("groups.")]:
+    grouped = [interval for interval in found if interval.slice.startswith("groups.")]
+    if grouped:
         gaps = [[signed(i.gap), signed_range(i.gap_low, i.gap_high), p_text(i.p_value)] for i in grouped]
         note = "A gap is the group's value minus that of all other cases. p has Holm's correction over the groups."
         yield _table("Intervals by group", grouped, note, ["Gap", "Gap interval", "p"], gaps)
@@ -164,7 +166,8 @@ def interval_tables(found: Sequence[Interval], *, is_weighted: bool = False) -> 
     for interval in found:
         if interval.slice != OVERALL and not interval.slice.startswith("groups."):
             firsts.setdefault(interval.slice, interval)
-    if shown := [interval for interval in firsts.values() if interval.low is not None]:
+    shown = [interval for interval in firsts.values() if interval.low is not None]
+    if shown:
         lacking = format_count(len(firsts) - len(shown), "slice")
         note = f"Left out: {lacking} with too little data for an interval." if len(shown) < len(firsts) else ""
         yield _table("Intervals by slice", shown, note)

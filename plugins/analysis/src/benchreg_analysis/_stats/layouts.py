@@ -132,7 +132,10 @@ def of_blocks(cases: Layout, days: Callable[[Tally], Sequence[Tally]], shortest:
     Blocks stand in for independent units only if they are much longer than a day's influence lasts. So they are as few
     as an interval takes, and their number grows only with the cube root of the days. `noun` names a day.
     """
-    split = [([call_task(days, tally) for tally in tallies], own, times) for tallies, own, times in cases.cases()]
+    split = []
+    for tallies, own, times in cases.cases():
+        by_day = [call_task(days, tally) for tally in tallies]
+        split.append((by_day, own, times))
     total = sum(len(sides[0]) * times for sides, _, times in split)
     wanted = max(MIN_UNITS, round(total ** (1 / 3)))
     pieces: list[Piece] = []

@@ -1,10 +1,9 @@
-"""From runs to samples: how their cases pair, which units are resampled for a metric, and what they add up to."""
+"""From runs to samples: which units are resampled for a metric, and what they add up to."""
 
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -13,14 +12,12 @@ import numpy as np
 
 from benchreg import Metric, Run, Tally
 from benchreg.tools import part_member, plural
-from benchreg_analysis._stats.design import Design
+from benchreg_analysis._stats.case_units import CaseUnits, clustered_run
 from benchreg_analysis._stats.figures import Group, number
 from benchreg_analysis._stats.formulas import Summariser
 from benchreg_analysis._stats.gaps import Grouping
-from benchreg_analysis._stats.layouts import Layout, Member, of_blocks, of_row_clusters, of_rows
+from benchreg_analysis._stats.layouts import Layout, of_blocks, of_row_clusters, of_rows
 from benchreg_analysis._stats.means import gives_mean
-from benchreg_analysis._stats.pairing import Pair, paired_cases
-from benchreg_analysis._stats.piece_terms import Piece
 from benchreg_analysis._stats.resampling import (
     FEW_DRAWS,
     MANY_DRAWS,
@@ -53,19 +50,6 @@ class _Side(NamedTuple):
     is_inside: bool = True
 
 
-def unit_noun(run: Run, metric: Metric) -> str:
-    """What people would call a metric's unit, where no sample says."""
-    if run.row_clusters and run.row_clusters.unit == metric.unit:
-        return run.row_clusters.name
-    return run.cluster or (run.task.case_noun if metric.unit == "case" else metric.unit)
-
-
-def clustered_run(runs: Sequence[Run]) -> Run | None:
-    """The run whose clusters serve them all. Clusters that the user named come before those that a task found."""
-    clustered = [run for run in runs if run.cluster or run.row_clusters]
-    return min(clustered, key=lambda run: run.cluster_is_default, default=None)
-
-
 class Units:
     """The units of one run, or of two runs on the same cases, which are paired as `paired_cases` says.
 
@@ -77,49 +61,21 @@ class Units:
         self, *runs: Run, clustered: Run | None = None, slices: Sequence[Metric] = (), draws: int = FEW_DRAWS
     ) -> None:
         self._draws = draws
-        self._runs, self._slices = runs, {metric.path: metric for metric in slices}
+        self._runs = runs
+        self._slices = {metric.path: metric for metric in slices}
         #: Each run's figures, by their paths.
         self.figures = [run.report.figures() for run in runs]
         clustered = clustered or clustered_run(runs)
         self._row_clusters = clustered.row_clusters if clustered else None
-        self._clustered = clustered = None if self._row_clusters else clustered
-        own = next((place for place, run in enumerate(runs) if run is clustered), -1)
-        all_runs = [*runs, clustered] if clustered and own < 0 else runs
-        self._unpaired = ""
-        # Runs share one object among equal tallies and equal groups, so a million cases collapse to a few in one pass.
-        pieces: list[Piece] = []
-        self._combinations: list[Mapping[str, str]] = []
-        piece_numbers: dict[tuple[int, ...], int] = {}
-        combination_numbers: dict[tuple[int, float | None, int | None], int] = {}
-        clusters: dict[int | None, list[Member]] = {}
-        units: Counter[tuple[Member, ...]] = Counter()
-        for paired in self._pairs(all_runs):
-            tallies, groups = tuple([case.tally for case in paired[: len(runs)]]), paired[0].groups
-            if (piece := piece_numbers.setdefault(tuple(map(id, tallies)), len(pieces))) == len(pieces):
-                pieces.append(tallies)
-            key = id(groups) if groups else 0, paired[0].weight, paired[0].stratum
-            combination = combination_numbers.setdefault(key, len(self._combinations))
-            if combination == len(self._combinations):
-                self._combinations.append(groups)
-            if clustered:
-                clusters.setdefault(paired[own].cluster, []).append((piece, combination))
-            else:
-                units[((piece, combination),)] += 1
-        units.update(tuple(sorted(members)) for members in clusters.values())
-        self._cases = Layout((clustered and clustered.cluster) or runs[0].task.case_noun, pieces, units)
-        self._design = None
-        if (runs[0].weights or runs[0].strata) and units:
-            _, weights, strata = zip(*combination_numbers, strict=True)
-            self._design = Design.of(self._cases, weights, strata)
-        self._group_count = len({pair for groups in self._combinations for pair in groups.items()})
+        self._clustered = None if self._row_clusters else clustered
+        cases = CaseUnits(runs, self._clustered)
+        self._cases = cases.layout
+        self._design = cases.design
+        self._combinations = cases.combinations
+        self._unpaired = cases.unpaired
+        self._group_count = cases.count_groups()
         self._selections: dict[tuple[Any, ...], Selection] = {}
         self._made: dict[Any, Any] = {}
-
-    def _pairs(self, runs: Sequence[Run]) -> Iterator[Pair]:
-        try:
-            yield from paired_cases(runs, self._clustered)
-        except CannotResample as error:
-            self._unpaired = str(error)
 
     def sample(self, metric: Metric, group: Group | None = None) -> Sample:
         """A metric with a side for each run, on all cases or a group's. It may raise `CannotResample` at any time."""
@@ -274,7 +230,9 @@ class Units:
         """What gives a figure without terms. One call of the task gives all that share its resamples."""
         if self._is_mean(metric) and not layout.row_unit:
             return metric
-        wanted = [metric, *self._runs[0].task.metrics, *(() if sides[0].group else self._slices.values())]
+        wanted = [metric, *self._runs[0].task.metrics]
+        if not sides[0].group:
+            wanted += self._slices.values()
         paths = [*dict.fromkeys(each.path for each in wanted if each.terms is None)]
         total = self._runs[0].total
         rest = Tally(total.counts, {**total.rows, layout.row_unit: []}) if layout.row_unit else Tally({})

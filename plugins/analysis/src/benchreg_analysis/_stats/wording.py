@@ -7,7 +7,10 @@ from benchreg import format_cell
 
 def signed(value: float | None) -> str | None:
     """A difference with its sign."""
-    return None if value is None else ("+" if value > 0 else "") + format_cell(value)
+    if value is None:
+        return None
+    sign = "+" if value > 0 else ""
+    return sign + format_cell(value)
 
 
 def signed_range(low: float | None, high: float | None) -> str | None:
@@ -17,7 +20,9 @@ def signed_range(low: float | None, high: float | None) -> str | None:
 
 def p_text(p_value: float | None) -> str | None:
     """A p-value to three places, which never reads as 0."""
-    return None if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+    if p_value is None:
+        return None
+    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
 def short_digest(whole: str) -> str:

@@ -52,7 +52,8 @@ def command(ctx: click.Context, /, path: str, **arguments: Any) -> None:
     lines = [f"{level.capitalize()}: {words}." for level, words in found.shown.items()]
     lines += [f"Note: {note}" for note in found.notes]
     lines += [f"Failed: {problem}" for problem in found.problems]
-    if not found.problems and (unshown := [words for level, words in _NOT_SHOWN.items() if level not in found.shown]):
+    unshown = [words for level, words in _NOT_SHOWN.items() if level not in found.shown]
+    if unshown and not found.problems:
         caution = " Anyone can edit a figure and compute its digest anew." if len(unshown) > 1 else ""
         lines.append(f"Not shown: {', or '.join(unshown)}.{caution}")
     emit("\n".join(map(plain, lines)))

@@ -14,16 +14,21 @@ from benchreg_sites._release.released_options import hidden_alike
 def pool_warnings(releases: Mapping[str, Release], pooled: Sequence[Pooled]) -> Iterator[str]:
     """What may be wrong with a pool, and cannot be settled from its releases."""
     for name, ran in systems_by_name(releases).items():
-        if absent := ", ".join(site for site in releases if site not in ran):
+        absent = ", ".join(site for site in releases if site not in ran)
+        if absent:
             yield f"{name} is not in the release of {absent}. Systems are matched by name, which `run --label` sets."
         options = hidden_alike([system.options for system in ran.values()])
-        if split := disagreement(dict(zip(ran, options, strict=True))):
+        split = disagreement(dict(zip(ran, options, strict=True)))
+        if split:
             yield f"The output of {name} was read with other options at some sites: {split}."
-        if unknown := ", ".join(site for site, system in ran.items() if not system.code):
+        unknown = ", ".join(site for site, system in ran.items() if not system.code)
+        if unknown:
             yield f"The code of {name} is not recorded for {unknown}, so check that every site ran the same."
-        if alarmed := ", ".join(site for site, system in ran.items() if system.has_warnings):
+        alarmed = ", ".join(site for site, system in ran.items() if system.has_warnings)
+        if alarmed:
             yield f"The run of {name} printed a warning at {alarmed}. Ask what it said."
-    if split := disagreement({site: release.cluster for site, release in releases.items()}):
+    split = disagreement({site: release.cluster for site, release in releases.items()})
+    if split:
         yield f"The sites name different clusters, so their standard errors may not be alike: {split}."
     twins: dict[str, str] = {}
     for site, release in releases.items():
@@ -32,7 +37,8 @@ def pool_warnings(releases: Mapping[str, Release], pooled: Sequence[Pooled]) -> 
             twin = twins.setdefault(digest(counts), site)
             if twin != site:
                 yield f"{twin} and {site} give the same counts. If they are of the same data, it counts twice."
-        if withheld := _withheld(site, pooled):
+        withheld = _withheld(site, pooled)
+        if withheld:
             yield f"{site} withheld these figures, so they are pooled without it: {_listed(withheld)}."
     if not pooled:
         yield "Nothing can be pooled: every figure was withheld, or is not a ratio of counts."
@@ -46,18 +52,22 @@ def pool_notes(by_site: Mapping[str, Release], pooled: Sequence[Pooled]) -> Iter
             "A protected site gives its counts as classes, so its figures and the pooled ones are ranges that hold the "
             "exact figure. A range is not a confidence interval. The confidence intervals allow for the ranges too."
         )
-    if weighted := ", ".join(site for site, release in by_site.items() if release.is_weighted):
+    weighted = ", ".join(site for site, release in by_site.items() if release.is_weighted)
+    if weighted:
         yield (
             f"The rates of {weighted} are from a weighted sample. In a pooled figure, such a site counts for the sum "
             "of its weights, which should be the size of its cohort."
         )
-    if lacking := _slices_that_a_site_lacks(pooled):
+    lacking = _slices_that_a_site_lacks(pooled)
+    if lacking:
         yield f"Pooled without the sites whose data lacks them: {_listed(lacking)}."
     settings = [release.options for release in releases] + [s.options for r in releases for s in r.systems]
-    if unknown := dict.fromkeys(name for options in settings for name, value in options.items() if value is None):
+    unknown = dict.fromkeys(name for options in settings for name, value in options.items() if value is None)
+    if unknown:
         yield f"Releases leave out these options, so check that every site used the same: {', '.join(unknown)}."
     figures = (figure for release in releases for figure in release.figures if figure.is_headline)
-    if labels := dict.fromkeys(f.label for f in figures if f.range and not f.counts):
+    labels = dict.fromkeys(f.label for f in figures if f.range and not f.counts)
+    if labels:
         yield f"Not pooled, because they are not ratios of counts: {', '.join(labels)}."
 
 

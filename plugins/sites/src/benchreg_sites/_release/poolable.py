@@ -27,7 +27,8 @@ def require_one_study(releases: Sequence[Release], paths: Sequence[Path]) -> Non
         raise Refusal(NOT_POOLABLE, cause, "have every site use the same labels and groups")
     seen: dict[str, int] = {}
     for place, (release, path) in enumerate(zip(releases, paths, strict=True)):
-        if changes := keys[0].changes(keys[place]):
+        changes = keys[0].changes(keys[place])
+        if changes:
             cause = f"{path} cannot be pooled with {paths[0]}: {'; '.join(changes.values())}"
             mend = "have every site run the same suite with the same options; --set map renames labels that differ"
             raise Refusal(NOT_POOLABLE, cause, mend)
@@ -59,7 +60,8 @@ def require_same_systems(releases: Mapping[str, Release], task: Task | None) -> 
             alike = {site: system for site, system in ran.items() if bool(system.code) == has_code}
             settings = {site: _settings(system, task) for site, system in alike.items()}
             for option in sorted({option for own in settings.values() for option in own}):
-                if sides := disagreement({site: own.get(option) for site, own in settings.items()}):
+                sides = disagreement({site: own.get(option) for site, own in settings.items()})
+                if sides:
                     aspects[f"option {option}"] = sides
         for aspect, sides in aspects.items():
             if sides:

@@ -72,7 +72,8 @@ def pool(*releases: PathChoice | Iterable[PathChoice], signers: PathChoice | Non
 
 def _site_names(releases: Sequence[Release], paths: Sequence[Path]) -> list[str]:
     names = [release.site or path.stem for release, path in zip(releases, paths, strict=True)]
-    while (times := Counter(names)).total() > len(times):
+    while len(set(names)) < len(names):
+        times = Counter(names)
         names = [f"{name} ({place})" if times[name] > 1 else name for place, name in enumerate(names, 1)]
     return names
 
@@ -181,7 +182,8 @@ def _pooled_differences(
     releases: Mapping[str, Release], figures: _Figures, pooled: Sequence[Pooled], task: Task | None
 ) -> Iterator[Pooled]:
     """A site that named two systems in the other order gives the same difference, with its sign turned."""
-    order = {name: place for place, name in enumerate(dict.fromkeys(each.system for each in pooled))}
+    systems = dict.fromkeys(each.system for each in pooled)
+    order = {name: place for place, name in enumerate(systems)}
     by_key = {(each.system, each.metric): each for each in pooled}
     released: dict[tuple[str, str, str], dict[str, PairedDifference]] = {}
     for site, release in releases.items():

@@ -51,13 +51,15 @@ def parse_release(content: bytes, path: Path) -> Release:
         if data.get("format_version") not in (1, FORMAT_VERSION):
             fix = "upgrade benchreg"
             raise ShapeError("it has a format version that this benchreg does not know")
-        if problem := past_limits(data):
+        problem = past_limits(data)
+        if problem:
             raise ShapeError(problem)
         data = portable(data)
         release = structure(data, Release)
         if digest({**data, "release_digest": ""}) != release.release_digest:
             raise ShapeError("it does not match its release_digest: it was changed after it was written")
-        if not (problem := next(inconsistencies(release), None)):
+        problem = next(inconsistencies(release), None)
+        if not problem:
             return release
     except ShapeError as error:
         problem = error.problems[0]

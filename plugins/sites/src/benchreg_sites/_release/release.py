@@ -190,7 +190,8 @@ def read_salt(folder: Path) -> str | None:
 
 
 def _salt(folder: Path) -> str:
-    if not (salt := read_salt(folder)):
+    salt = read_salt(folder)
+    if not salt:
         salt = os.urandom(32).hex()
         write_file(folder / SALT_FILE, f"{salt}\n".encode(), private=True)
     return salt
@@ -224,7 +225,8 @@ def _require_releasable(runs: Sequence[Run]) -> None:
         if not run.is_current:
             cause = f"{run.report.model_name} was scored by another version of its task, which may count otherwise"
             raise Refusal("run_outdated", cause, "run it again, or install that version")
-        if problem := next(out_of_bounds(run.task, run.report.figures().items()), None):
+        problem = next(out_of_bounds(run.task, run.report.figures().items()), None)
+        if problem:
             raise Refusal("report_invalid", problem, "fix the task's scoring, or its figure_bounds")
 
 

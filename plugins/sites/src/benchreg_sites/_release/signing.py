@@ -29,7 +29,8 @@ def sign(content: bytes, key: PathChoice) -> bytes:
     program, key = _program(), _existing(key, "--sign")
     # Signing a file leaves standard input free for the key's passphrase.
     with TemporaryDirectory() as folder:
-        (file := Path(folder, "release")).write_bytes(content)
+        file = Path(folder, "release")
+        file.write_bytes(content)
         done = subprocess.run([program, "-Y", "sign", "-n", NAMESPACE, "-f", key, file], capture_output=True)
         if not done.returncode:
             return signature_path(file).read_bytes()
@@ -73,13 +74,15 @@ def _entries(allowed: Path) -> list[bytes]:
 
 
 def _existing(choice: PathChoice, flag: str) -> Path:
-    if not os.path.isfile(path := as_path(choice, flag).absolute()):
+    path = as_path(choice, flag).absolute()
+    if not os.path.isfile(path):
         raise UsageError(f"{flag} takes a file, and none can be read at {path}.")
     return path
 
 
 def _program() -> str:
-    if program := shutil.which("ssh-keygen"):
+    program = shutil.which("ssh-keygen")
+    if program:
         return program
     fix = "install OpenSSH 8.2 or later (on Debian, openssh-client); only --sign and --signers need it"
     raise Unavailable("ssh_keygen_missing", "signatures need ssh-keygen, which is not on the path", fix)

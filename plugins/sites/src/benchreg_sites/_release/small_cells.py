@@ -194,7 +194,9 @@ def _weighted_parts(measured: Measured, factor: int, others: Mapping[str, Measur
         return [hits, {weight: below for weight, (_, below) in terms.items()}]
     rest = {weight: below - above for weight, (above, below) in terms.items()}
     partners = [others[path].by_weight for path in _partners(measured.figure.metric) if path in others]
-    errors = [{weight: below - hits[weight] for weight, (_, below) in own.items()} for own in partners if own]
+    errors = []
+    for own in filter(None, partners):
+        errors.append({weight: below - hits[weight] for weight, (_, below) in own.items()})
     if factor == len(errors) == 2 and all(errors[0][weight] + errors[1][weight] == rest[weight] for weight in rest):
         return [hits, *errors]
     return [hits, rest]

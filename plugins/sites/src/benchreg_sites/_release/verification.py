@@ -79,7 +79,8 @@ def open_release(path: Path, signers: PathChoice | None) -> tuple[Release, str |
     task = scoring_task(release.task, release.task_version)
     # A range may reach past a bound that its task declares, as its ends come from classes.
     exact = [(figure.metric, figure.value) for figure in release.figures if figure.low == figure.high]
-    if problem := next(out_of_bounds(task, exact), None):
+    problem = next(out_of_bounds(task, exact), None)
+    if problem:
         raise Refusal(files.INVALID, f"{path} does not verify: {problem}", "ask the site to release its run again")
     return release, signer
 
@@ -105,7 +106,8 @@ def _check_release(file: Path, signers: PathChoice | None, runs: Sequence[PathCh
     if runs:
         from benchreg_sites._release.reproduce import release_problem
 
-        if problem := release_problem(release, runs):
+        problem = release_problem(release, runs)
+        if problem:
             found.problems.append(problem)
         else:
             same = "counts" if release.format_version == 1 else "release"
@@ -134,7 +136,8 @@ def _check_run(
     else:
         report = BenchmarkReport(**subject) if isinstance(subject, dict) else subject
     name, version = report.metadata.get("task"), report.metadata.get("task_version")
-    if problems := [*out_of_bounds(scoring_task(name, version), report.figures().items())]:
+    problems = [*out_of_bounds(scoring_task(name, version), report.figures().items())]
+    if problems:
         found.problems.extend(f"{problem}." for problem in problems[:10])
         return
     bounded = _bounds_words(name, version, found)
@@ -146,7 +149,8 @@ def _check_run(
     if rerun:
         from benchreg_sites._release.reproduce import run_problem
 
-        if problem := run_problem(report, folder, rerun):
+        problem = run_problem(report, folder, rerun)
+        if problem:
             found.problems.append(problem)
         else:
             scored = "these predictions were scored again" if report.metadata.get("recorded") else "it was run again"
@@ -154,7 +158,8 @@ def _check_run(
 
 
 def _bounds_words(name: Any, version: Any, found: Verification) -> str:
-    if (task := scoring_task(name, version)) and task.figure_bounds:
+    task = scoring_task(name, version)
+    if task and task.figure_bounds:
         return ", and its figures are in range"
     reason = "its task declares none" if task else "its task is not installed at that version"
     found.notes.append(f"The figures' ranges were not checked, as {reason}.")
