@@ -168,6 +168,15 @@ def test_what_could_hide_a_leak_is_refused(predictions, cause):
     assert refusal.value.code == "deid_predictions_invalid"
 
 
+def test_an_extractor_whose_offsets_are_off_by_one_is_refused():
+    def extract(text):
+        return [(start, end - 1) for _, start, end in SPANS]
+
+    with pytest.raises(benchreg.Refusal, match="include the end"):
+        overall(extractor=extract)
+    assert overall(extractor=extract, options={"offsets": "as-written"})["leaked_spans"] == 3
+
+
 def test_a_note_without_a_prediction_leaks_if_it_is_allowed():
     gold = [note(), note(text=f"{TEXT} ", name="b")]
     assert overall(data=gold, predictions=gold[:1], options={"missing": "empty"})["leaked_spans"] == 3

@@ -62,6 +62,15 @@ def test_a_mark_of_doubt_in_the_gold_is_a_class_only_if_the_user_says_so(yes, no
     assert report.metrics["by_label"][str(mark)]["gold_count"] == 1
 
 
+def test_a_minus_1_that_an_extractor_never_answers_is_a_class_only_if_the_user_says_so():
+    gold = [{"text": f"Note {label}", "label": label} for label in (-1, 0, 1)]
+    with pytest.raises(benchreg.Refusal, match="nobody knows"):
+        benchreg.run("labels", data=gold, extractor=lambda text: text[-1])
+    report = benchreg.run("labels", data=gold, extractor=lambda text: text[-1], options={"map": "-1:-1"})
+    assert report.metrics["by_label"]["-1"]["false_negatives"] == 1
+    assert benchreg.run("labels", data=gold, extractor=lambda text: text[5:]).metrics["by_label"]["-1"]["f1"] == 1
+
+
 def test_a_copy_of_the_gold_beside_probabilities_that_contradict_it_is_refused():
     found = [{"id": n, "label": GOLD[n], "probability": p} for n, p in enumerate([0.9, 0.2, 0.8, 0.7, 0.1])]
     given = {"data": records(GOLD), "predictions": found}

@@ -80,6 +80,50 @@ def test_a_poor_system_that_counts_from_1_is_refused():
         counts(gold, found)
 
 
+UNNAMED = [{key: span[key] for key in ("label", "start", "end")} for span in SPANS]
+
+
+@pytest.mark.parametrize(
+    ("gold", "output", "options", "side"),
+    [
+        (GOLD, {"spans": UNNAMED, "relations": [link(2, 1), link(4, 3)]}, {}, "predictions"),
+        (GOLD, [link(2, 1), link(4, 3)], {"given_spans": True}, "predictions"),
+        (note(link(2, 1), link(4, 3), spans=UNNAMED), [link("10 mg", "zorvatin")], {}, "gold"),
+    ],
+)
+def test_counting_from_1_is_refused_with_an_extractor_too(gold, output, options, side):
+    with pytest.raises(benchreg.Refusal, match=f"of the {side} seem to count spans from 1") as refusal:
+        counts(gold, extractor=lambda given: output, **options)
+    assert refusal.value.code == "relations_extractor_contract_failed"
+
+
+def test_an_extractor_that_uses_the_place_0_anywhere_is_scored_and_leaves_no_hint_in_its_report(tmp_path):
+    gold = [*GOLD, *note(link("T2", "T1"), id="b", text=f"{TEXT} ")]
+
+    def extract(text):
+        return {"spans": UNNAMED, "relations": [link(2, 1), link(4, 3)] if text == TEXT else [link(0, 4)]}
+
+    report = benchreg.run("relations", data=gold, extractor=extract, out=tmp_path / "run")
+    assert (report.metrics["overall"]["prediction_count"], report.metrics["overall"]["exact_matches"]) == (3, 0)
+    assert "counts" not in report.metadata
+    assert benchreg.open_run(tmp_path / "run").report == report
+
+
+def test_an_extractor_whose_offsets_count_from_1_is_refused():
+    late = [{**span, "start": span["start"] + 1, "end": span["end"] + 1} for span in SPANS]
+    output = {"spans": late, "relations": GOLD[0]["relations"]}
+    with pytest.raises(benchreg.Refusal, match="offsets are counted differently"):
+        counts(GOLD, extractor=lambda text: output)
+    assert counts(GOLD, extractor=lambda text: output, offsets="as-written") == (2, 2, 0, 2)
+
+
+def test_the_noes_of_an_extractor_are_not_scored_as_relations():
+    output = {"spans": SPANS, "relations": [link("T2", "T1"), link("T2", "T3", "no")]}
+    with pytest.raises(benchreg.Refusal, match="not related"):
+        counts(GOLD, extractor=lambda text: output)
+    assert counts(GOLD, extractor=lambda text: output, skip_labels="no") == (2, 1, 1, 1)
+
+
 def test_bare_words_match_whatever_their_capitals():
     gold = [{"id": "a", "relations": [link("10 mg", "Zorvatin"), link("10 mg", "zorvatin")]}]
     assert counts(gold, [{"id": "a", "relations": [link("10  MG", "ZORVATIN")]}]) == (1, 1, 1)

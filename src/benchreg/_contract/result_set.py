@@ -141,6 +141,14 @@ class ResultSet(Sequence[CaseResult]):
         """The sum of the tallies, and of the outcomes."""
         return self._sum(range(len(self)))
 
+    def outcome_totals(self) -> Counter[str]:
+        """The sum of the outcomes alone."""
+        totals: Counter[str] = Counter()
+        for number, times in Counter(self._tally_numbers).items():
+            for name, count in self._distinct[number][1].items():
+                totals[name] += count * times
+        return _by_name(totals)
+
     def totals_by_weight(self, cases: Sequence[int] | None = None) -> list[tuple[float, Tally]]:
         """Each weight, with the sum of the tallies that have it. Without weights there are none."""
         members: dict[float, list[int]] = {}

@@ -79,7 +79,7 @@ def count_outcome(name: str, amount: int = 1) -> None:
     """Count an outcome of this case, such as an unparseable answer. The sums enter the report's `metadata.counts`.
 
     `name` is a fixed word, and `amount` is added to its count. Call it on the thread that the host called.
-    Outside a run it does nothing.
+    Outside a run it does nothing. A name that starts with "hint." is for `Task.check_run`, and enters no report.
     """
     counters = current_counters.get()
     if counters is None:
@@ -87,6 +87,11 @@ def count_outcome(name: str, amount: int = 1) -> None:
     if counters.batched:
         raise ContractBreach("an outcome was counted for a batch", "count outcomes only without batch_size")
     counters.outcomes[name] = counters.outcomes.get(name, 0) + amount
+
+
+def without_hints(outcomes: Mapping[str, int]) -> dict[str, int]:
+    """The `outcomes` that a report has."""
+    return {name: count for name, count in outcomes.items() if not name.startswith("hint.")}
 
 
 def count_usage(name: str, amount: int = 1) -> None:

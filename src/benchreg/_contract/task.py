@@ -229,7 +229,10 @@ class Task(_PredictionFiles, _Display):
         raise NotImplementedError
 
     def check_run(self, report: BenchmarkReport, total: Tally, options: Options) -> None:
-        """Raise `Refusal` if an extractor's output as a whole shows that the figures are wrong, as no one case can."""
+        """Raise `Refusal` if an extractor's output as a whole shows that the figures are wrong, as no one case can.
+
+        The counts of `total` include those of `count_outcome`.
+        """
 
     @from_part("scoring")
     def prediction_digest(self, case_digest: str, prediction: Any) -> str:

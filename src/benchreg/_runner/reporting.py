@@ -11,6 +11,8 @@ from attrs import evolve
 from benchreg._contract.report import GROUP_DIGESTS, WEIGHTS, build_report
 from benchreg._contract.results import Run
 from benchreg._contract.summary import report_metrics
+from benchreg._contract.tally import without_hints
+from benchreg._contract.task import defines
 from benchreg._io.files import not_writable, write_file
 from benchreg._runner.cases import masking_failures
 from benchreg._runner.state import RunState
@@ -23,15 +25,21 @@ def finish_run(state: RunState) -> Run:
     """The finished run, with its groups and clusters, and whatever else the request asks for."""
     config = state.config
     finished = grouped_run(state)
-    if config.source.runs_extractor:
-        with masking_failures(config, "scoring_failed", "check_run"):
-            config.suite.task.check_run(finished.report, finished.total, config.source.options)
+    if config.source.runs_extractor and defines(config.suite.task, "check_run"):
+        _check_run(state, finished)
     pairs = [(case, state.predictions[place]) for place, case in enumerate(state.cases)]
     if config.request.details:
         finished = evolve(finished, details=_explain(state, pairs))
     if config.save_path:
         _save_predictions(state, config.save_path, pairs)
     return finished
+
+
+def _check_run(state: RunState, run: Run) -> None:
+    config = state.config
+    total = evolve(run.total, counts={**state.results.outcome_totals(), **run.total.counts})
+    with masking_failures(config, "scoring_failed", "check_run"):
+        config.suite.task.check_run(run.report, total, config.source.options)
 
 
 def grouped_run(state: RunState) -> Run:
@@ -44,15 +52,16 @@ def summarise_run(state: RunState) -> Run:
     """Add up the tallies, have the task summarise them, and build the report."""
     config, results = state.config, state.results
     task = config.suite.task
-    total, counts = results.totals()
-    counts.update(config.source.counts)
+    total, outcomes = results.totals()
+    outcomes.update(config.source.counts)
     with masking_failures(config, "scoring_failed", "summarise"):
         metrics = report_metrics(task, results, total, config.suite_options)
 
     about = config.about
     about["fixture_digest"], about["prediction_digest"] = results.digests()
+    counts = without_hints(outcomes)
     if counts:
-        about["counts"] = dict(counts)
+        about["counts"] = counts
     if config.by:
         about[GROUP_DIGESTS] = results.group_digests()
     if state.case_groups.sampling.weights:

@@ -101,7 +101,7 @@ def _check_outcomes(state: RunState, system: System) -> None:
     """Results that the extractor rejects as a whole are not resumed either."""
     if system.declared.check_outcomes is None:
         return
-    _, outcomes = state.results.totals()
+    outcomes = state.results.outcome_totals()
     try:
         system.declared.check_outcomes(outcomes)
     except Refusal:

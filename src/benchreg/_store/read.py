@@ -16,7 +16,7 @@ from benchreg._contract.report import GROUP_DIGESTS, SCHEMA_VERSION, WEIGHTS, Be
 from benchreg._contract.result_set import Labels, ResultSet
 from benchreg._contract.results import Run
 from benchreg._contract.summary import report_metrics
-from benchreg._contract.tally import Tally
+from benchreg._contract.tally import Tally, without_hints
 from benchreg._discovery.code import Sources
 from benchreg._discovery.plugins import installed
 from benchreg._errors import Refusal, Unavailable, UsageError, plugin_failure
@@ -153,7 +153,7 @@ def open_run(folder: PathChoice) -> Run:
             raise plugin_failure(task.code("scoring_failed"), "summarise", error, False) from None
         adds_up = False
     metadata = report.metadata
-    if not adds_up or dict(outcomes) != metadata.get("counts", {}):
+    if not adds_up or without_hints(outcomes) != metadata.get("counts", {}):
         raise _damaged(folder, "its tallies do not add up to its report")
     if GROUP_DIGESTS in metadata and metadata[GROUP_DIGESTS] != cases.group_digests():
         raise _damaged(folder, "its cases are not in the groups of its report")

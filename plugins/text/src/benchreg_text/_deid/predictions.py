@@ -37,7 +37,7 @@ from benchreg_text._gold import pair_predictions, warn_if_all_gold
 from benchreg_text._limits import MAX_TEXT_BYTES
 from benchreg_text._matching import Offsets
 from benchreg_text._schema import Schema, refuse_idle_threshold, schema_of
-from benchreg_text._spans.corrections import refuse_misread_offsets, shift_of
+from benchreg_text._spans.corrections import count_offset_hints, refuse_misread_offsets, shift_of
 from benchreg_text._spans.files import file_documents, general_documents, known_headings
 from benchreg_text._spans.output import output_spans
 from benchreg_text._spans.reading import adopt_gold_texts, may_be_shifted, write_predictions as write_predictions
@@ -68,7 +68,9 @@ def extracted_rows(output: Any, case: Case, options: Options) -> Rows:
     maker = IdentifierRows(schema_of(options, is_gold=False), is_gold=False, threshold=options.get("threshold"))
     spans = output_spans(output, text, options)
     _refuse_unmasked(_columns_of_items([spans]), place)
-    return maker.read(spans, text)[0]
+    rows = maker.read(spans, text)[0]
+    count_offset_hints(text, [row[2:4] for row in case.gold], [row[2:4] for row in rows])
+    return rows
 
 
 def _redacted_rows(redacted: str, case: Case, place: Place) -> Rows:

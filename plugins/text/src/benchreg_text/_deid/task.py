@@ -45,7 +45,11 @@ class DeidTask(TextTask):
         return judge(case, prediction)
 
     def check_run(self, report: BenchmarkReport, total: Tally, options: Options) -> None:
-        check_threshold(report, total.counts.get("predicted_offsets", 0), self.code("extractor_contract_failed"))
+        from benchreg_text._spans.corrections import check_offset_hints
+
+        code = self.code("extractor_contract_failed")
+        check_threshold(report, total.counts.get("predicted_offsets", 0), code)
+        check_offset_hints(total.counts, options, code)
 
     def check(self, case: Case, output: Any, options: Options) -> Any:
         from benchreg_text._deid.predictions import extracted_rows

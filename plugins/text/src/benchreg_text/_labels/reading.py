@@ -33,6 +33,7 @@ from benchreg_text._labels.rows import (
     most_likely,
 )
 from benchreg_text._labels.scoring import chosen
+from benchreg_text._labels.unknown_code import UNPREDICTED_CODE, answer_hints, lacks_minus_one, may_code_unknown
 from benchreg_text._schema import Schema, schema_of
 from benchreg_text._task import Case
 
@@ -96,7 +97,8 @@ def _predicted_rows(
 
     predictor = Predictor(schema, side.threshold, gold.classes, source.options["per"])
     predictions = interpret(by_case, predictor, place_of, identities(by_case))
-    _check_code_for_unknown(predictions, side, gold.classes, schema)
+    if may_code_unknown(gold.classes, schema) and lacks_minus_one(answer_hints(one.rows for one in predictions)):
+        side.root.invalid(*UNPREDICTED_CODE)
     skipped = 0
     for number, prediction in enumerate(predictions):
         skipped += prediction.skipped
@@ -128,16 +130,6 @@ def _share_one(answers: Sequence[Answers], classes: Classes) -> bool:
     if answers and all(map(adds_up, answers)):
         return True
     return len(set(map(len, answers))) == 1 and all(are_best_few(own, classes) for own in answers)
-
-
-def _check_code_for_unknown(predictions: Sequence[Prediction], side: Side, classes: Classes, schema: Schema) -> None:
-    """In a gold of -1, 0 and 1, the -1 is a class only if the system answers that question too."""
-    if classes.names != {"-1", "0", "1"} or schema.only or "-1" in {*schema.named, *schema.skipped}:
-        return
-    if {label for prediction in predictions for label, _, _ in prediction.rows} == {"0", "1"}:
-        cause = "the gold has -1 beside 0 and 1, and no prediction has, so it may mean that nobody knows"
-        mend = "leave those cells blank, and their cases are not scored; if it is a class, add --set map=-1:-1"
-        side.root.invalid(cause, mend)
 
 
 def _lacks_an_answer(case: Case, prediction: Prediction, schema: Schema) -> bool:

@@ -10,6 +10,7 @@ from benchreg import ContractBreach, Options
 from benchreg_text._classes import Classes
 from benchreg_text._corpus.place import Place
 from benchreg_text._labels.answers import BLANK, THRESHOLD, Answer, output_answers
+from benchreg_text._labels.unknown_code import answer_hints, may_code_unknown
 from benchreg_text._schema import Schema, schema_of
 from benchreg_text._task import Case
 
@@ -159,7 +160,11 @@ def extracted_rows(case: Case, outputs: Iterable[Any], options: Options) -> Any:
         answers += own
     if threshold is not None and lacks_confidence(answers):
         raise ContractBreach(NO_CONFIDENCE, "return a mapping from label to confidence, or leave out threshold")
-    prediction = Predictor(schema_of(options, is_gold=False), threshold, classes, options.get("per"))(answers, place)
+    schema = schema_of(options, is_gold=False)
+    prediction = Predictor(schema, threshold, classes, options.get("per"))(answers, place)
+    if may_code_unknown(classes, schema):
+        for hint in sorted(answer_hints([prediction.rows])):
+            place.source.count(hint)
     place.source.count("skipped_predictions", prediction.skipped)
     place.source.count("neither_yes_nor_no", prediction.strays)
     return prediction.rows

@@ -10,7 +10,7 @@ from typing import Any
 
 from attrs import evolve
 
-from benchreg import BenchmarkReport, ContractBreach, Option, Options, Parts, Table, Tally, Verdict
+from benchreg import BenchmarkReport, ContractBreach, Option, Options, Parts, Refusal, Table, Tally, Verdict
 from benchreg_text._labels.scorecard import SCORECARD
 from benchreg_text._labels.scoring import judge
 from benchreg_text._options import CURVE_OPTION, GOLD_OPTIONS, PREDICTION_MAP, PREDICTION_OPTIONS
@@ -65,6 +65,12 @@ class LabelsTask(TextTask):
             rows += f",[{quoted(label)},{verdict},{'null' if confidence is None else confidence}]"
         content = f'{{"fixture_digest":"{case_digest}","prediction":[{rows[1:]}]}}'
         return "sha256:" + sha256(content.encode()).hexdigest()
+
+    def check_run(self, report: BenchmarkReport, total: Tally, options: Options) -> None:
+        from benchreg_text._labels.unknown_code import UNPREDICTED_CODE, lacks_minus_one
+
+        if lacks_minus_one(total.counts):
+            raise Refusal(self.code("extractor_contract_failed"), *UNPREDICTED_CODE)
 
     def judge(self, case: Case, prediction: Sequence[Any], options: Options) -> Iterable[Verdict]:
         return judge(case, prediction, options)

@@ -15,15 +15,16 @@ from benchreg_text._corpus.place import Place
 from benchreg_text._formats.side import Side, predicted_side
 from benchreg_text._gold import pair_predictions, read_gold, warn_if_all_gold
 from benchreg_text._limits import MAX_RELATIONS
+from benchreg_text._matching import Offsets
 from benchreg_text._relations.ends import Linked, read_links
 from benchreg_text._relations.files import SPAN_LISTS, side_documents
-from benchreg_text._relations.indexes import both_readings, may_count_from_one, refuse_counting_from_one
+from benchreg_text._relations.indexes import both_readings, index_hints, index_problem, may_count_from_one
 from benchreg_text._relations.keys import USUAL_KEYS, relation_of
 from benchreg_text._relations.making import RowMaker
 from benchreg_text._relations.rows import Entities, Entity, Row, as_record, distinct, ends_of, span_records
 from benchreg_text._relations.span_table import Words
 from benchreg_text._schema import refuse_idle_threshold, schema_of, spelling_key
-from benchreg_text._spans.corrections import refuse_misread_offsets, shift_of, with_one_spelling
+from benchreg_text._spans.corrections import count_offset_hints, refuse_misread_offsets, shift_of, with_one_spelling
 from benchreg_text._spans.reading import adopt_gold_texts
 from benchreg_text._task import Case
 
@@ -216,18 +217,15 @@ def _predictions(side: Side, cases: list[Case], options: Options) -> list[tuple[
 def _check_indexes(
     pairs: Sequence[tuple[Case, Sequence[Row]]], documents: Sequence[Linked], maker: RowMaker, side: Side
 ) -> None:
-    if may_count_from_one(documents):
-        predicted = []
-        for (case, _), linked in zip(pairs, documents, strict=True):
-            entities = entities_of(case)
-            predicted.append((both_readings(linked, entities, maker), case.gold, entities.links_concepts))
-        refuse_counting_from_one(predicted, maker.symmetric, "predictions", side.root)
-    gold = []
-    for case, rows in pairs:
+    hints: Counter[str] = Counter()
+    is_in_doubt = may_count_from_one(documents)
+    for (case, rows), linked in zip(pairs, documents, strict=True):
         entities = entities_of(case)
-        if entities.readings.from_zero:
-            gold.append((entities.readings, [row[:-1] for row in rows], entities.links_concepts))
-    refuse_counting_from_one(gold, maker.symmetric, "gold", side.root)
+        if is_in_doubt or entities.readings.from_zero:
+            hints.update(index_hints(linked, rows, case, entities, maker))
+    problem = index_problem(hints)
+    if problem:
+        side.root.invalid(*problem)
 
 
 def _check_predictions(pairs: Sequence[tuple[Case, Sequence[Row]]], maker: RowMaker, side: Side) -> None:
@@ -253,7 +251,11 @@ def _check_predictions(pairs: Sequence[tuple[Case, Sequence[Row]]], maker: RowMa
 
 
 def _end_rows(rows: Iterable[Row]) -> list[Row]:
-    return sorted({("", "", *end) for row in rows for end in ends_of(row) if end[0] >= 0})
+    return [("", "", *end) for end in _ends(rows)]
+
+
+def _ends(rows: Iterable[Row]) -> list[Offsets]:
+    return sorted({end for row in rows for end in ends_of(row) if end[0] >= 0})
 
 
 def extracted_rows(output: Any, case: Case, options: Options) -> list[Row]:
@@ -275,6 +277,11 @@ def extracted_rows(output: Any, case: Case, options: Options) -> list[Row]:
     maker = RowMaker(schema_of(options, is_gold=False), options, case.gold_names[0])
     rows = maker.predicted_rows(linked, case.text, entities, case.gold, place)
     place.source.count("skipped_predictions", maker.skipped)
+    _refuse_noes(sorted({row[0] for row in rows}.difference(case.gold_names[0])), maker, place)
+    for name, count in index_hints(linked, rows, case, numbered, maker).items():
+        place.source.count(name, count)
+    if not entities.links_concepts:
+        count_offset_hints(case.text or "", _ends(case.gold), _ends(rows))
     return rows
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import evolve
 
-from benchreg import BenchmarkReport, Option, Options, Parts, Scorecard, Table, Tally, Verdict, digest
+from benchreg import BenchmarkReport, Option, Options, Parts, Refusal, Scorecard, Table, Tally, Verdict, digest
 from benchreg_text._options import (
     CURVE_OPTION,
     GOLD_OPTIONS,
@@ -61,10 +61,16 @@ class RelationsTask(TextTask):
         return extracted_rows(output, case, options)
 
     def check_run(self, report: BenchmarkReport, total: Tally, options: Options) -> None:
+        from benchreg_text._relations.indexes import index_problem
         from benchreg_text._relations.making import UNRATED
+        from benchreg_text._spans.corrections import check_offset_hints
 
-        predicted = report.metrics["overall"]["prediction_count"]
-        check_threshold(report, predicted, self.code("extractor_contract_failed"), UNRATED)
+        code = self.code("extractor_contract_failed")
+        check_threshold(report, report.metrics["overall"]["prediction_count"], code, UNRATED)
+        check_offset_hints(total.counts, options, code)
+        problem = index_problem(total.counts)
+        if problem:
+            raise Refusal(code, *problem)
 
     def judge(self, case: Case, prediction: Sequence[Any], options: Options) -> Iterable[Verdict]:
         return judge(case, prediction, options)

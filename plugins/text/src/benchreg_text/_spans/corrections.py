@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from benchreg import Options, Refusal, count_outcome
 from benchreg_text._alignment.hints import CUT_WORDS, MOVED, are_whole_words, distances, likeliest_hint, offset_hints
 from benchreg_text._alignment.reader import Rows, sort_rows
 from benchreg_text._checks import Problem
@@ -29,6 +30,7 @@ _FEW = 0.1
 # One word that is always marked without its ending is no evidence.
 _LEAST_WORDS = 3
 _FIRST_ROWS = 8
+_EQUAL, _POSSIBLE = "hint.equal", "hint.possible"
 _IF_MEANT = "if they are right as they are, add --set offsets=as-written"
 
 
@@ -176,6 +178,24 @@ def offsets_problem(hints: Mapping[str, int], exact: int, possible: int) -> Prob
     if hint and hint[0] >= _LEAST_WORDS and hints.get(CUT_WORDS, 0) >= hint[0]:
         return f"the offsets are counted differently: most predicted spans {hint[1]}", _IF_MEANT
     return None
+
+
+def count_offset_hints(text: str, gold: Sequence[Offsets], predicted: Sequence[Offsets]) -> None:
+    """Leave what one output of an extractor shows of its way of counting, for `check_offset_hints`."""
+    if not (gold and predicted):
+        return
+    equal = count_equal(gold, predicted)
+    hints = {_EQUAL: equal} if equal else offset_hints(text, gold, predicted)
+    hints[_POSSIBLE] = min(len(gold), len(predicted))
+    for name, count in hints.items():
+        count_outcome(name, count)
+
+
+def check_offset_hints(counts: Mapping[str, int], options: Options, code: str) -> None:
+    """Refuse, with this `code`, an extractor whose spans would mostly be right if one side counted otherwise."""
+    problem = offsets_problem(counts, counts.get(_EQUAL, 0), counts.get(_POSSIBLE, 0))
+    if problem and options.get("offsets") != "as-written":
+        raise Refusal(code, *problem)
 
 
 def check_open_quotes(case: Case, rows: Rows, place: Place) -> None:
