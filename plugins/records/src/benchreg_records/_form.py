@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -113,6 +114,20 @@ class Fields:
             self._found[spelling] = found
         return found
 
+    def outranked(self, spellings: Iterable[str]) -> set[str]:
+        """The short names among some `spellings` that stand beside the full name of their field, and so are not it."""
+        by_field = defaultdict(list)
+        for spelling in spellings if self.short_names else ():
+            by_field[self.find(spelling)].append(spelling)
+        outranked = set()
+        for found, rivals in by_field.items():
+            if found is None or len(rivals) == 1:
+                continue
+            short = [spelling for spelling in rivals if match_name(spelling, [found.key]) is None]
+            if len(short) < len(rivals):
+                outranked.update(short)
+        return outranked
+
     def _alike(self, spelling: str) -> list[str]:
         """The keys that a spelling could match. Trying each key for each heading takes seconds in a wide form."""
         if self._indexed != len(self.by_key):
@@ -142,6 +157,8 @@ class Form:
     #: Whether predicted rows of a field that the gold never has are scored.
     counts_others: bool
     digest: str = ""
+    #: The order of day and month in the gold's dates, if it is known.
+    date_order: str | None = None
 
 
 @define(eq=False, repr=False)

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from benchreg import ContractBreach, Options, Parts, ScorecardTask, Tally, Verdict, digest
+from benchreg import BenchmarkReport, ContractBreach, Options, Parts, ScorecardTask, Tally, Verdict, digest
 from benchreg_records._form import Case, Values
 from benchreg_records._options import OPTIONS, PREDICTION_OPTIONS
-from benchreg_records._reading.answers import read_output
 from benchreg_records._scoring.judging import judge, score
 from benchreg_records._scoring.scorecard import SCORECARD
 from benchreg_records._values.text import folded_values
@@ -45,7 +44,14 @@ class RecordsTask(ScorecardTask):
         return case.text
 
     def check(self, case: Case, output: Any, options: Options) -> Values:
-        return read_output(case.form, output, options.get("date_order"))
+        from benchreg_records._reading.output import read_output
+
+        return read_output(case, output, options.get("date_order"))
+
+    def check_run(self, report: BenchmarkReport, total: Tally, options: Options) -> None:
+        from benchreg_records._reading.output import check_outputs
+
+        check_outputs(report, total.counts, self.code("extractor_contract_failed"))
 
     def judge(self, case: Case, prediction: Values, options: Options) -> Iterable[Verdict]:
         return judge(case, prediction)

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from benchreg import ContractBreach
-from benchreg_records._form import INVALID, Field, Form, Values
+from benchreg_records._form import INVALID, Field
 from benchreg_records._reading.cleaning import Cleaner, as_text
-from benchreg_records._reading.raw import as_mapping, flatten
 from benchreg_records._values.spelling import Problem, Style
 from benchreg_records._values.text import tidy
 
@@ -42,12 +40,3 @@ class SavedCleaner(AnswerCleaner):
         if isinstance(written, str) and written.startswith(INVALID):
             return written
         return super()._value(field, written)
-
-
-def read_output(form: Form, output: Any, date_order: str | None) -> Values:
-    """The values of what an extractor returned."""
-    record = as_mapping(output)
-    if record is None:
-        mend = "return a mapping, a dataclass or a Pydantic model; an empty mapping says that nothing is known"
-        raise ContractBreach("the answer is not a record", mend)
-    return AnswerCleaner({}, Style(date_order=date_order)).clean(form.fields, flatten(record))

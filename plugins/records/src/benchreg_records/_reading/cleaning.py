@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from benchreg import is_missing, match_name
+from benchreg import is_missing
 from benchreg_records._form import Field, Fields, Values
 from benchreg_records._limits import MAX_CHARACTERS, MAX_DEPTH, MAX_LIST
 from benchreg_records._reading.raw import TOO_DEEP, Raw, Several
@@ -91,15 +91,16 @@ class Cleaner:
         """The record with its fields' own keys. A value in the place of a nested object goes into `values`."""
         own = {key: written for key, written in record.items() if key in fields.by_key}
         strays = []
+        outranked = fields.outranked(record)
         for key, written in record.items():
             field = fields.find(key)
             if field is None:
                 strays.append(key)
-            elif field.key in record and key != field.key and (self._is_table or not match_name(key, [field.key])):
+            elif key in outranked or (self._is_table and field.key in record and key != field.key):
                 self.unread[prefix + key] += 1
-            elif own.get(field.key) is None:
+            elif own.get(field.key) in (None, ""):
                 own[field.key] = written
-            elif written is not None and own[field.key] != written:
+            elif written not in (None, "") and own[field.key] != written:
                 values[field.key] = self._shaped(field, self.misfit(field, _TWICE, written))
         given = set(own)
         for key in strays:

@@ -150,12 +150,16 @@ def _require_same_names(side: Side, fields: Fields, lacking: Sequence[str]) -> N
         return
     uses = Counter(key for record in side.records for key in record)
     for key in [key for key in others if 2 * uses[key] > len(side.records)][:MAX_FIELDS]:
-        words = set(fold_name(key).split("_"))
         for name in lacking:
-            own = set(fold_name(name).split("_"))
-            if own <= words or words <= own:
+            if may_mean(key, name):
                 cause = f"no record has {named([name])}, and most have {named([key], side.noun)}, which may be it"
                 side.refuse(cause, "give both sides the same name, or list the field in --set skip_fields=NAME")
+
+
+def may_mean(key: str, name: str) -> bool:
+    """Whether a key has all the words of a field's `name`, or only words of it."""
+    words, own = set(fold_name(key).split("_")), set(fold_name(name).split("_"))
+    return own <= words or words <= own
 
 
 def _require_whole_objects(side: Side, fields: Fields) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -42,10 +43,20 @@ def form_of(sides: Sequence[Side], found: dict[str, Seen], schema: Schema | None
     if schema is not None:
         unread += [*found, *(field.name for field in schema.fields.walk())]
     form = make_form(fields, unread, options, unknown)
+    _require_distinct_names(sides[0], form.fields)
     if schema is not None:
         others = [Field(key, key, "text") for key in found if form.fields.find(key) is None]
         form.left_out = Fields([*form.left_out, *others])
     return form
+
+
+def _require_distinct_names(side: Side, fields: Fields) -> None:
+    """The field dose of a list drugs, and that of a lone object drugs, would share one row of the report."""
+    uses = Counter(field.name for field in fields.leaves())
+    twins = [name for name, count in uses.items() if count > 1]
+    if twins:
+        cause = f"{named(twins)} stands both inside a list of objects and outside it"
+        side.refuse(cause, "give a list in every record, even for one object")
 
 
 def _one_key_each(found: Mapping[str, Seen]) -> dict[str, Seen]:

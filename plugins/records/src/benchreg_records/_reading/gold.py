@@ -21,7 +21,7 @@ from benchreg_records._reading.missing_codes import refuse_missing_codes
 from benchreg_records._reading.schemas import Schema, read_schema, schema_of
 from benchreg_records._reading.settings import is_selected
 from benchreg_records._reading.side import Side, own_headings
-from benchreg_records._reading.styles import gold_styles
+from benchreg_records._reading.styles import gold_styles, shared_date_order
 from benchreg_records._reading.survey import Seen, survey
 from benchreg_records._values.spelling import Problem, Style
 
@@ -80,6 +80,7 @@ def load_cases(source: Source) -> Iterator[Case]:
         _require_columns(side, form.fields, found)
     refuse_missing_codes(side, form.fields, found)
     styles = gold_styles(side, form.fields, found)
+    form.date_order = shared_date_order(styles)
     cleaner = _GoldCleaner(side, styles)
     cleaner.keeps_commas = _lists_with_commas(side, form.fields, found)
     if side.is_redcap and any(not seen.values.isdisjoint(MISSING_CODES) for seen in found.values()):

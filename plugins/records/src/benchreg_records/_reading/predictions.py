@@ -40,8 +40,9 @@ def read_predictions(
     fields = gold.form.fields
     columns = own_headings("prediction_columns", options["prediction_columns"])
     side = Side("predictions", source, str(source.predictions or ""), columns, known_fields=fields)
-    wrappers = [key for key in WRAPPERS if not is_of_form(fields, key)]
+    wrappers = [key for key in WRAPPERS if _may_wrap(fields, key)]
     read_side(side, path, gold.schema, partial(_may_be_field, fields, wrappers), partial(_unwrap, side, wrappers))
+    _leave_out_outranked(side, fields)
     places = pair(side, gold)
     cleaner = _cleaner(side, gold, records, places)
     for case in records:
@@ -89,6 +90,24 @@ def is_saved_predictions(path: Path) -> bool:
     return begins_with(rb'\{"records_version": \d+, "id": ')(path)
 
 
+def _leave_out_outranked(side: Side, fields: Fields) -> None:
+    """A key score that stands beside "Score (GCS)" in one record is something else in the others too."""
+    if not fields.outranked(side.keys):
+        return
+    outranked: set[str] = set()
+    for keys in set(map(tuple, side.records)):
+        outranked |= fields.outranked(keys)
+    for key in sorted(outranked.intersection(side.keys)):
+        side.take(key)
+        side.left_out.append(key)
+
+
+def _may_wrap(fields: Fields, key: str) -> bool:
+    """An object under a field's own key is the whole answer only if that field takes no object."""
+    field = fields.find(key)
+    return not is_of_form(fields, key) if field is None else field.kind != "object"
+
+
 def _may_be_field(fields: Fields, wrappers: Sequence[str], heading: str) -> bool:
     return fold_name(heading) in wrappers or is_of_form(fields, heading)
 
@@ -105,7 +124,9 @@ def _unwrap(side: Side, wrappers: Sequence[str], record: Mapping[Any, Any]) -> M
             continue
         inner = as_mapping(parse_cell(value) if isinstance(value, str) else value)
         fields = side.source.shared["gold"].form.fields
-        if inner is not None and not any(is_of_form(fields, str(own)) for own in record):
+        if inner is None or any(is_of_form(fields, str(own)) for own in record if own != key):
+            continue
+        if fields.find(key) is None or any(is_of_form(fields, str(own)) for own in inner):
             side.is_wrapped = True
             return {**inner, **{own: each for own, each in record.items() if own != key}}
     return record

@@ -9,6 +9,7 @@ from decimal import Decimal
 
 from benchreg import Options, UsageError, fold_name, looks_like_heading, match_name, suggest
 from benchreg_records._form import NO, OTHER, YES, Field, Fields, Form, Tolerance, named, split_brackets
+from benchreg_records._reading.side import ID_NAMES
 from benchreg_records._values.text import YES_OR_NO, fold, tidy
 
 _AMOUNT = re.compile(r"(\d{1,15}(?:\.\d{0,15})?|\.\d{1,15}) ?(%|d|days?)?")
@@ -53,7 +54,7 @@ def make_form(fields: Fields, unread: Collection[str], options: Options, unknown
     if not selected:
         raise UsageError("No field is left to score. Check the gold's headings, schema, fields and skip_fields.")
     left_out = Fields(field for field in fields if field.key not in selected.by_key)
-    _add_short_names(selected, [*fields.by_key, *unread])
+    _add_short_names(selected, [*fields.by_key, *unread, *ID_NAMES, "text"])
     counts_others = not options["fields"] and OTHER not in (options["skip_fields"] or ())
     return Form(selected, left_out, counts_others)
 

@@ -36,6 +36,12 @@ def gold_styles(side: Side, fields: Fields, found: Mapping[str, Seen]) -> dict[s
     return styles
 
 
+def shared_date_order(styles: Mapping[str, Style]) -> str | None:
+    """The order of day and month, if the fields that have one agree on it."""
+    orders = {style.date_order for style in styles.values()} - {None}
+    return orders.pop() if len(orders) == 1 else None
+
+
 def predicted_styles(
     side: Side, fields: Fields, found: Mapping[str, Seen], of_gold: Mapping[str, Style], pairs: Pairs
 ) -> dict[str, Style]:
