@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from benchreg import Options, Source
-from benchreg_text._classes import Classes
 from benchreg_text._corpus.fields import spelling
 from benchreg_text._corpus.pairing import is_saved_predictions as is_saved_predictions, saved_lines
 from benchreg_text._formats.side import Side, predicted_side
@@ -23,16 +22,9 @@ from benchreg_text._labels.inputs import open_inputs
 from benchreg_text._labels.layout import Undecided
 from benchreg_text._labels.left_out import Files, check_rival_columns, check_shared_columns
 from benchreg_text._labels.pairing import pair_entries
-from benchreg_text._labels.rows import (
-    NO_CONFIDENCE,
-    Prediction,
-    Predictor,
-    adds_up,
-    are_best_few,
-    lacks_confidence,
-    most_likely,
-)
+from benchreg_text._labels.rows import NO_CONFIDENCE, Prediction, Predictor, lacks_confidence
 from benchreg_text._labels.scoring import chosen
+from benchreg_text._labels.shares import all_share_one, most_likely
 from benchreg_text._labels.unknown_code import UNPREDICTED_CODE, answer_hints, lacks_minus_one, may_code_unknown
 from benchreg_text._schema import Schema, schema_of
 from benchreg_text._task import Case
@@ -120,16 +112,9 @@ def _with_choices(answers: Sequence[Answers], side: Side, gold: GoldReading) -> 
     if side.threshold is not None:
         if lacks_confidence(chain.from_iterable(answers)):
             side.root.invalid(NO_CONFIDENCE, side.root.naming("confidence", otherwise="leave out threshold"))
-    elif gold.classes.is_single and _share_one(list(filter(None, answers)), gold.classes):
+    elif gold.classes.is_single and all_share_one(list(filter(None, answers)), gold.classes):
         return [tuple(most_likely(own)) for own in answers]
     return answers
-
-
-def _share_one(answers: Sequence[Answers], classes: Classes) -> bool:
-    """Whether every case has shares of 1: all of them, or the same number of the highest."""
-    if answers and all(map(adds_up, answers)):
-        return True
-    return len(set(map(len, answers))) == 1 and all(are_best_few(own, classes) for own in answers)
 
 
 def _lacks_an_answer(case: Case, prediction: Prediction, schema: Schema) -> bool:

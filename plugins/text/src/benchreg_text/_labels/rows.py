@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -10,13 +9,12 @@ from benchreg import ContractBreach, Options
 from benchreg_text._classes import Classes
 from benchreg_text._corpus.place import Place
 from benchreg_text._labels.answers import BLANK, THRESHOLD, Answer, output_answers
+from benchreg_text._labels.shares import chosen_from_output
 from benchreg_text._labels.unknown_code import answer_hints, may_code_unknown
 from benchreg_text._schema import Schema, schema_of
 from benchreg_text._task import Case
 
 NO_CONFIDENCE = "threshold is set, and the predictions have no confidence"
-#: How far confidences that were rounded to two places may each be from a share of 1.
-_ROUNDING = 0.005
 
 
 class Prediction(NamedTuple):
@@ -114,49 +112,14 @@ def _highest(first: float | None, second: float | None) -> float | None:
     return max(first, second)
 
 
-def adds_up(answers: Sequence[Answer]) -> bool:
-    """Whether the answers are bare confidences that share 1 among three classes or more."""
-    return len(answers) > 2 and abs(_total(answers) - 1) <= _tolerance(answers)
-
-
-def are_best_few(answers: Sequence[Answer], classes: Classes) -> bool:
-    """Whether the answers could be the highest few of confidences that share 1 among the `classes`."""
-    return 1 < len(answers) < len(classes.names) and 0 < _total(answers) <= 1 + _tolerance(answers)
-
-
-def _total(answers: Sequence[Answer]) -> float:
-    """The sum of bare confidences from 0 to 1. With any other answer it is infinite."""
-    total = 0.0
-    for _, holds, confidence in answers:
-        if holds is not None or confidence is None or confidence < 0:
-            return math.inf
-        total += confidence
-    return total
-
-
-def _tolerance(answers: Sequence[Answer]) -> float:
-    return min(_ROUNDING * len(answers), 0.03)
-
-
-def most_likely(answers: Sequence[Answer]) -> Sequence[Answer]:
-    """Shares of 1 with the highest chosen, even if it is under a half. A tie chooses none."""
-    confidences = [answer.confidence or 0 for answer in answers]
-    highest = max(confidences, default=THRESHOLD)
-    if highest >= THRESHOLD or confidences.count(highest) > 1:
-        return answers
-    return tuple(answer._replace(holds=answer.confidence == highest) for answer in answers)
-
-
 def extracted_rows(case: Case, outputs: Iterable[Any], options: Options) -> Any:
     """The rows for what an extractor returned for each note of a case, or `ContractBreach`."""
     place, classes, threshold = Place.of_output(), case.classes or Classes(), options.get("threshold")
     answers: list[Answer] = []
     for output in outputs:
         own: Sequence[Answer] = output_answers(output, place)
-        # A mapping may name only the labels that were found, but a pipeline lists its best few.
-        is_ranking = type(output) is list and are_best_few(own, classes)
-        if threshold is None and classes.is_single and (is_ranking or adds_up(own)):
-            own = most_likely(own)
+        if threshold is None and classes.is_single:
+            own = chosen_from_output(own, classes, is_list=type(output) is list)
         answers += own
     if threshold is not None and lacks_confidence(answers):
         raise ContractBreach(NO_CONFIDENCE, "return a mapping from label to confidence, or leave out threshold")

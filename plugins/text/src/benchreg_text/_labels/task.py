@@ -67,10 +67,12 @@ class LabelsTask(TextTask):
         return "sha256:" + sha256(content.encode()).hexdigest()
 
     def check_run(self, report: BenchmarkReport, total: Tally, options: Options) -> None:
+        from benchreg_text._labels.shares import ranking_problem
         from benchreg_text._labels.unknown_code import UNPREDICTED_CODE, lacks_minus_one
 
-        if lacks_minus_one(total.counts):
-            raise Refusal(self.code("extractor_contract_failed"), *UNPREDICTED_CODE)
+        problem = UNPREDICTED_CODE if lacks_minus_one(total.counts) else ranking_problem(total.counts)
+        if problem:
+            raise Refusal(self.code("extractor_contract_failed"), *problem)
 
     def judge(self, case: Case, prediction: Sequence[Any], options: Options) -> Iterable[Verdict]:
         return judge(case, prediction, options)
