@@ -250,3 +250,10 @@ def test_too_many_cases_are_refused_before_the_predictions_are_checked():
     gold = [{"id": number, "label": "a"} for number in range(3)]
     with pytest.raises(benchreg.Refusal, match="labels_case_limit_exceeded"):
         benchreg.run("labels", data=gold, predictions=[{"id": 9, "label": "a"}], max_cases=2)
+
+
+def test_a_label_in_full_width_letters_is_the_same_label():
+    gold = [{"id": number, "label": label} for number, label in enumerate(["T1", "T1", "\uff34\uff11", "T2", "T3"])]
+    found = [{"id": number, "label": label} for number, label in enumerate(["T1", "T1", "T1", "\uff342", "T3"])]
+    by_label = benchreg.run("labels", data=gold, predictions=found).metrics["by_label"]
+    assert {label: figures["true_positives"] for label, figures in by_label.items()} == {"T1": 3, "T2": 1, "T3": 1}

@@ -20,6 +20,7 @@ from benchreg_text._options import UNRATED, read_pairs
 CONCEPT = "concept"
 CONCEPT_KEYS = (CONCEPT, "concept_id", "cui", "kb_id", "identifier", "mesh", "concepts", "concept_ids", "mesh_id")
 
+_FULL_WIDTH = {0xFF01 + place: 0x21 + place for place in range(94)}
 _JOINT = re.compile(r"(?<=[^\W\d_])[ _-](?=[^\W\d_])")
 
 
@@ -118,6 +119,8 @@ class Spellings:
 
 def spelling_key(name: str) -> str:
     """What two spellings of one name share. Signs and numbers count, so HER2- is not HER2+, and 1-5 is not 15."""
+    if not name.isascii():
+        name = name.translate(_FULL_WIDTH)
     return _JOINT.sub("_", name).casefold()
 
 
