@@ -155,6 +155,15 @@ def test_the_gold_or_its_schema_says_whether_a_column_is_a_checkbox(tmp_path):
     assert counts(scored(tmp_path, both, both, schema(a___1={"type": "boolean"}))) == (2, 0, 0, 0)
 
 
+@pytest.mark.parametrize(
+    ("heading", "suffix", "matches"),
+    [("Body mass index (BMI)", "BMI", 0), ("Length of stay (LS)", "LS", 0), ("Heart rate (BPM)", "bpm", 1)],
+)
+def test_a_heading_s_own_initials_are_no_unit(tmp_path, heading, suffix, matches):
+    answers = numbered(heading, [f"31 {suffix}"])
+    assert counts(scored(tmp_path, f"id,{heading}\n0,31\n", answers))[0] == matches
+
+
 def test_a_heading_s_unit_is_no_part_of_the_field_s_name(tmp_path):
     gold, answers = "id,Weight (kg)\n0,70.5\n1,81\n2,65\n", ["70.5 kg", 81.0, "65 lb"]
     for predictions in (numbered("weight", answers), as_csv([("id", "weight"), *enumerate(answers)])):

@@ -154,14 +154,21 @@ def _infer_type(field: Field, answers: Collection[str]) -> None:
         field.kind = "number"
         field.allows_words = bool(words)
         field.may_be_days = all(map(day_of_serial, numbers))
-        unit = split_brackets(field.key)[1]
-        if unit == "%" or _UNIT.fullmatch(unit):
+        name, unit = split_brackets(field.key)
+        if (unit == "%" or _UNIT.fullmatch(unit)) and not _abbreviates(unit, name):
             field.unit = unit
             field.converts_units = False
     elif len(folded) <= MOST_CLASSES and max(map(len, answers)) <= _LONGEST_CLASS:
         field.kind = "category"
     if field.kind == "category" or field.allows_words:
         field.labels = _other_spellings(folded, is_category=field.kind == "category")
+
+
+def _abbreviates(letters: str, name: str) -> bool:
+    """Whether these are capital initials of the name's words, as in "Body mass index (BMI)", and so are no unit."""
+    initials = [word[0].upper() for word in re.findall(r"\w+", name)]
+    # Words such as "of" may be passed over.
+    return len(letters) > 1 and [initial for initial in initials if initial in letters] == list(letters)
 
 
 def _shared_unit(words: Collection[str]) -> str:
