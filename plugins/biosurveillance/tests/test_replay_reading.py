@@ -53,6 +53,17 @@ def test_a_column_that_may_be_the_alarm_is_refused_until_an_option_settles_it(al
         ("cancelled_at", "NA", "2031-03-03", "suppressed"),
         ("not_sent", "FALSE", "TRUE", "suppressed"),
         ("status", "open", "Throttled", "suppressed"),
+        ("status", "ok", "muted", "suppressed"),
+        ("status", "open", "Suppressed (holiday)", "suppressed"),
+        ("status", "not suppressed", "auto-suppressed", "suppressed"),
+        ("case_status", "open", "snoozed", "suppressed"),
+        ("suppression_status", "active", "suppressed", "suppressed"),
+        ("mute_state", "unmuted", "muted", "suppressed"),
+        ("suppression_reason", "-", "holiday", "suppressed"),
+        ("suppression_rule", "0", "7", "suppressed"),
+        ("quiet_period", "0", "1", "suppressed"),
+        ("alert_count", "1", "0", "alarm"),
+        ("lab_alert", "1", "0", "alarm"),
         ("type", "cluster", "no alert", "suppressed"),
         ("result", "positive", "negative", "alarm"),
         ("result", "suspected", "negative", "suppressed"),
@@ -68,6 +79,13 @@ def test_rows_marked_as_no_alerts_are_refused_with_the_option_that_drops_them(al
     chosen = run(predictions=table, alert_columns=f"{role}={heading}")
     assert chosen.metrics == run(policy=script({3: ["r-a"]})).metrics
     assert overall(predictions=table, alert_columns="alarm=")["raw_review_items"] == 2
+
+
+@pytest.mark.parametrize(("heading", "second"), [("hold_reason", "holiday"), ("held", "1")])
+def test_none_in_a_named_column_of_reasons_or_flags_is_an_alert(alerts, heading, second):
+    table = alerts(f"report_id,day,{heading}\nr-a,3,none\nr-rumor,3,{second}")
+    chosen = run(predictions=table, alert_columns=f"suppressed={heading}")
+    assert chosen.metrics == run(policy=script({3: ["r-a"]})).metrics
 
 
 def test_flags_in_unknown_words_suppress_nothing_in_silence(alerts):
@@ -98,6 +116,20 @@ def test_suppression_counts_beside_an_alarm_and_in_several_columns(alerts):
         ("sentiment", "positive", "negative"),
         ("outcome", "true", "false"),
         ("level", "high", "normal"),
+        ("suppressed", "-", "0.00"),
+        ("suppressed", "", ""),
+        ("suppressed_count", "0", "3"),
+        ("suppression_window", "0", "7"),
+        ("negative_count", "0", "3"),
+        ("n_positive", "1", "0"),
+        ("dedup_key", "abc", ""),
+        ("exclusive", "0", "1"),
+        ("Lab result", "positive", "negative"),
+        ("pcr_positive", "yes", "no"),
+        ("sample_status", "received", "rejected"),
+        ("case_classification", "confirmed", "discarded"),
+        ("verification_status", "verified", "discarded"),
+        ("alert_priority", "high", "normal"),
     ],
 )
 def test_a_column_that_only_describes_the_alerts_needs_no_option(alerts, heading, first, second):

@@ -12,7 +12,7 @@ from itertools import compress
 
 from attrs import evolve, frozen
 
-from benchreg import Sheet, Source, fold_name, is_missing, match_name
+from benchreg import Sheet, Source, fold_name, is_missing, match_name, whole_number
 
 SUPPRESSED = "suppressed"
 
@@ -22,9 +22,17 @@ _FLAGS = {
 }
 _RAISED = ("raised", "alarm", "alert", "alerted", "signal", "flag", "flagged", "fired", "triggered", "sent")
 _NOT_RAISED = [f"{negation}_{word}" for negation in ("no", "not") for word in _RAISED]
+_MUTED = ("suppressed", "muted", "silenced", "snoozed", "inhibited", "throttled")
+# As in "suppressed: holiday" and "auto-muted", but not in "not suppressed" or "immuno-suppressed".
+_MUTED_PHRASE = re.compile(rf"(?:(?:auto|automatically|manually|alert|alarm|duplicate)_)?(?:{'|'.join(_MUTED)})(?:_|$)")
+_NOT_MUTED = {
+    *("none", "off", "n_a", "not_applicable"),
+    *(f"{negation}{word}" for negation in ("not_", "un") for word in _MUTED),
+}
+_DASH_OR_ZERO = re.compile(r"[-\u2013\u2014.]+|0+[.,]0+")
 # These say "no alert" under any heading that describes a row. The others may be a level or a topic as well.
 _KEPT_BACK = (
-    *("suppressed", "muted", "silenced", "snoozed", "inhibited", "throttled", "ignore", "ignored", "discard"),
+    *(*_MUTED, "ignore", "ignored", "discard"),
     *("discarded", "dropped", "filtered", "filtered_out", "excluded", "skipped", "cancelled", "canceled", "withheld"),
     *("reject", "rejected", "below_threshold", "quiet", *_NOT_RAISED),
 )
@@ -35,17 +43,28 @@ _ALARM_WORDS = {
 }
 
 #: Headings under which true means an alert.
-_OF_AN_ALARM = re.compile(
+_OF_RAISING = re.compile(
     r"alarm|alert|flag|signal|raise|trigger|fired|predict|detect|queue|notif|anomal|aberra|exceed|is_outbreak"
-    r"|(?<![a-z])(?:sent|issued|emitted|keep|kept|selected|included?|relevant|positive)(?![a-z])"
+    r"|(?<![a-z])(?:sent|issued|emitted|keep|kept|selected|relevant)(?![a-z])"
 )
+_OF_AN_ALARM = re.compile(_OF_RAISING.pattern + r"|(?<![a-z])(?:included?|positive)(?![a-z])")
 #: Headings under which true means none.
 _OF_SUPPRESSION = re.compile(
     r"(?<![a-z])(?:suppress|muted?(?![a-z])|silenc|snooz|inhibit|throttl|ignor|discard|drop(?:ped)?(?![a-z])|filtered"
-    rf"|exclu|skip|cancel|delet|withheld|reject|dedup|quiet|is_test|dry_run|(?:{'|'.join(_NOT_RAISED)})(?![a-z]))"
+    r"|exclu(?!sive)|skip|cancel|delet|withheld|reject|dedup(?![a-z]*_(?:key|hash))|quiet|is_test|dry_run"
+    rf"|(?:{'|'.join(_NOT_RAISED)})(?![a-z]))"
 )
 _OF_A_VERDICT = re.compile(r"(?<![a-z])(?:status|state|decision|result|label|output|class|verdict|disposition|triage)")
 _OF_A_KIND = re.compile(r"(?<![a-z])(?:outcome|type|kind|level|category|reason|tag|stage)")
+#: Words of a heading that is about the report, or about what came of the alert, as in lab_result.
+_OTHER_SUBJECTS = {
+    *("lab", "laboratory", "test", "pcr", "assay", "culture", "serology", "sample", "specimen", "case", "patient"),
+    *("sentiment", "verification", "investigation"),
+}
+_OF_THOSE_SUBJECTS = ("discarded", "rejected", "excluded", "cancelled", "canceled")
+_COUNTS = {"n", "num", "count", "total", "tokens"}
+#: With only ones and zeros, a heading such as quiet_period may be a flag.
+_AMOUNTS = {"window", "period", "rows", "duplicates"}
 # A column with more different words than this describes the alerts, and is no flag.
 MOST_FLAG_WORDS = 5
 
@@ -109,6 +128,8 @@ class Suppression:
             if heading not in sheet.others or not any(pattern.search(name) for pattern in patterns):
                 continue
             cells = _cells(sheet, heading)
+            if _is_quantity(name, set(cells)):
+                continue
             if _has_suppressed(name, set(cells), set(compress(cells, is_raised))):
                 if "" not in self.headings:
                     self._refuse(sheet, heading, SUPPRESSED, SUPPRESSED)
@@ -132,14 +153,49 @@ def _words(heading: str) -> str:
     return fold_name(re.sub("(?<=[a-z])(?=[A-Z])", "_", heading))
 
 
+def _is_quantity(name: str, cells: Set[str]) -> bool:
+    """Whether a column counts something other than alerts, as suppressed_count and n_positive do."""
+    words = set(name.split("_"))
+    if words.isdisjoint(_COUNTS | _AMOUNTS) or (_OF_RAISING.search(name) and not _OF_SUPPRESSION.search(name)):
+        return False
+    numbers = {whole_number(cell) for cell in cells if not is_missing(cell)}
+    if None in numbers:
+        return False
+    return bool(words & _COUNTS or numbers - {0, 1})
+
+
+def _has_other_subject(name: str) -> bool:
+    return not _OF_RAISING.search(name) and not _OTHER_SUBJECTS.isdisjoint(name.split("_"))
+
+
 def _marks(heading: str, cells: Set[str]) -> set[str]:
     """Those of a column's cells that suppress their row: words such as muted or, under a flag or a reason, any."""
+    name = _words(heading)
+    filled = {cell for cell in cells if not _says_not_suppressed(cell)}
+    kept_back = set(filter(_is_kept_back, cells))
+    if _OF_SUPPRESSION.search(name):
+        is_state = _OF_A_VERDICT.search(name) or (filled == cells and "reason" not in name)
+        return kept_back if kept_back and is_state else filled
     words = _quiet_words(cells)
-    if words and not _OF_SUPPRESSION.search(_words(heading)):
-        return words
-    return {
-        cell for cell in cells if flag(cell) is not False and fold_name(cell) not in ("none", "off", "not_suppressed")
-    }
+    if _OF_AN_ALARM.search(name) and "reason" not in name:
+        return words or filled
+    if True not in map(alarm_flag, cells) and kept_back:
+        # Beside muted, and with no other word for an alert, ok is one that went out.
+        went_out = ("ok", "normal", "none") if words == cells else ("ok",)
+        return {cell for cell in words if fold_name(cell) not in went_out}
+    if _OF_A_VERDICT.search(name) or "level" in name:
+        return words or filled
+    # As a reason, or beside a flag, none says that nothing kept the row back.
+    return (words & filled) or filled
+
+
+def _says_not_suppressed(cell: str) -> bool:
+    return flag(cell) is False or fold_name(cell) in _NOT_MUTED or bool(_DASH_OR_ZERO.fullmatch(cell))
+
+
+def _is_kept_back(cell: str) -> bool:
+    word = fold_name(cell)
+    return word in _KEPT_BACK or bool(_MUTED_PHRASE.match(word))
 
 
 def _is_marking(marks: Set[str], cells: Set[str]) -> bool:
@@ -148,13 +204,17 @@ def _is_marking(marks: Set[str], cells: Set[str]) -> bool:
 
 
 def _quiet_words(cells: Set[str]) -> set[str]:
-    return {cell for cell in cells if _ALARM_WORDS.get(fold_name(cell)) is False}
+    return {cell for cell in cells if _ALARM_WORDS.get(fold_name(cell)) is False or _is_kept_back(cell)}
 
 
 def _has_suppressed(name: str, cells: Set[str], of_alerts: Set[str]) -> bool:
     """Whether a column marks some alerts as kept back. `of_alerts` are its `cells` in the rows that count."""
     if not _OF_SUPPRESSION.search(name):
-        return any(fold_name(cell) in _KEPT_BACK for cell in of_alerts)
+        kept_back = map(fold_name, filter(_is_kept_back, of_alerts))
+        if _has_other_subject(name):
+            # A sample is rejected and a case is discarded, but only an alert is muted.
+            return any(word not in _OF_THOSE_SUBJECTS for word in kept_back)
+        return any(kept_back)
     marks = _marks(name, cells)
     # Under a heading such as muted, words that are not known may be true and false in another language.
     return (_is_marking(marks, cells) or name.endswith("ed")) and not marks.isdisjoint(of_alerts)
@@ -162,8 +222,10 @@ def _has_suppressed(name: str, cells: Set[str], of_alerts: Set[str]) -> bool:
 
 def _has_quiet_rows(name: str, cells: Set[str]) -> bool:
     """Whether a column may be the alarm of a table that has none, and says of some rows that they are quiet."""
-    if _OF_SUPPRESSION.search(name) or not any(cells):
+    if _OF_SUPPRESSION.search(name) or _has_other_subject(name) or not any(cells):
         return False
+    if "priority" in name:
+        cells = {cell for cell in cells if fold_name(cell) != "normal"}
     meanings = set(map(alarm_flag, cells))
     words = set(map(fold_name, _quiet_words(cells)))
     if _OF_AN_ALARM.search(name):
