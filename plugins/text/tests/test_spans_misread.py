@@ -120,7 +120,7 @@ def test_words_that_a_tokeniser_has_respelt_still_fit(word):
 
 
 def test_words_that_are_nowhere_in_the_text_are_counted():
-    report = benchreg.run("spans", data=GOLD, predictions=system(moved(0, "word", lambda words: "quentex")))
+    report = benchreg.run("spans", data=GOLD, predictions=system(moved(0, "word", lambda words: "q" * len(words))))
     assert report.metadata["counts"]["stale_quotes"] == 10
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from benchreg_text._alignment.conventions import ConventionEvidence, follows_as_written
-from benchreg_text._alignment.decoded import misplaced_words
+from benchreg_text._alignment.decoded import give_own_words, misplaced_words
 from benchreg_text._alignment.mention import OF_A_WHOLE_TEXT, Mention
 from benchreg_text._alignment.quotes import align_quotes
 from benchreg_text._checks import UNFOUND, span_problem
@@ -34,6 +34,7 @@ def align(
     gold_habits: tuple[str, ...] = (),
     forgives: bool = False,
     any_case: bool = False,
+    checks_decoded: bool = False,
     evidence: ConventionEvidence | None = None,
 ) -> tuple[list[Mention], tuple[str, ...]]:
     """The sound and scored mentions, with offsets into the text, and the conventions of counting that were undone.
@@ -41,8 +42,9 @@ def align(
     A quote alone is looked for. Beside offsets it must stand at them, and may show that they count CRLF as one, or the
     like. `gold_habits` are the conventions of the gold's own file, which predictions with no quotes may share.
     With `forgives`, a stale quote among sound ones is settled, and not refused, as standoff formats have a few.
-    With `any_case`, a quote that is not found as it is written is looked for in other capitals, and spans are held to
-    their words as a tokeniser gives them too. `evidence` gathers what a side's texts show of the gold's conventions.
+    With `any_case`, a quote that is not found as it is written is looked for in other capitals.
+    With `checks_decoded`, spans are held to their words as a tokeniser gives them too.
+    `evidence` gathers what a side's texts show of the gold's conventions.
     """
     with_offsets, quoted = [], []
     for mention in mentions:
@@ -58,7 +60,7 @@ def align(
             quoted.append(mention)
     conventions: tuple[str, ...] = ()
     if text is not None:
-        with_offsets, conventions = _hold_to_words(with_offsets, text, gold_habits, forgives, any_case, evidence)
+        with_offsets, conventions = _hold_to_words(with_offsets, text, gold_habits, forgives, checks_decoded, evidence)
         quoted = _find_quotes(quoted, text, is_gold, any_case) if quoted else []
     return [mention for mention in (*with_offsets, *quoted) if mention.is_scored], conventions
 
@@ -84,16 +86,19 @@ def _hold_to_words(
     text: str,
     gold_conventions: tuple[str, ...],
     forgives: bool,
-    any_case: bool,
+    checks_decoded: bool,
     evidence: ConventionEvidence | None,
 ) -> tuple[list[Mention], tuple[str, ...]]:
     if not mentions:
         return [], ()
     place = mentions[0].place
+    checks_decoded = checks_decoded and _has_decoded_words(mentions, text)
     quotes = []
     for mention in mentions:
-        is_quoted = mention.quote or mention.words
-        quotes.append(_own_words(mention, text) if is_quoted or not any_case else _misplaced(mention, text))
+        if checks_decoded and not (mention.quote or mention.words):
+            quotes.append(_misplaced(mention, text))
+        else:
+            quotes.append(_own_words(mention, text))
     spans = [(_fragments(mention), quote) for mention, quote in zip(mentions, quotes, strict=True)]
     move, conventions, stale = fit_offsets(text, spans)
     if gold_conventions and not any(quotes):
@@ -119,6 +124,14 @@ def _hold_to_words(
             if quote is None and place.source.validating:
                 warn_of_cut_word(text, mention.end, mention.place)
     return sound, conventions
+
+
+def _has_decoded_words(mentions: list[Mention], text: str) -> bool:
+    """What a key such as word holds was decided for a whole file. An extractor's output has to show it."""
+    keys, place = mentions[0].keys, mentions[0].place
+    if not keys.decoded or place.source.options.get("offsets") == "as-written":
+        return False
+    return keys.is_decided or give_own_words(mentions, text)
 
 
 def _fragments(mention: Mention) -> Sequence[Offsets]:

@@ -3,30 +3,35 @@
 from __future__ import annotations
 
 import re
-import unicodedata
+from collections.abc import Sequence
 from typing import Any
 
+from benchreg_text._alignment.mention import Mention
+from benchreg_text._corpus.fields import letters, may_be_words
 from benchreg_text._corpus.offsets import is_whole_word
 
-_NOT_A_LETTER = re.compile(r"[\W_]+")
 _UNKNOWN_TOKEN = re.compile(r"(?i)[\[<]unk[\]>]|\ufffd")
-# Byte-level tokenisers write a blank and a line end as these letters.
-_BLANKS = str.maketrans("", "", "\u0120\u010a")
 _MOST_LETTERS = 200
-
-
-def _letters(words: str) -> str:
-    """What every tokeniser keeps of some words."""
-    if not words.isascii():
-        words = unicodedata.normalize("NFKD", words.translate(_BLANKS))
-    return _NOT_A_LETTER.sub("", words).casefold()
 
 
 def is_decoding_of(decoded: Any, covered: str) -> bool:
     """Whether what a span gives as its `decoded` words needs no closer look beside the text that it has `covered`."""
     if type(decoded) is not str:
         return decoded is None
-    return decoded == covered or _letters(decoded) == _letters(covered)
+    return decoded == covered or letters(decoded) == letters(covered)
+
+
+def give_own_words(mentions: Sequence[Mention], text: str) -> bool:
+    """Whether one output's spans have their own words under a key such as word, which may also hold a cue or a code."""
+    for mention in mentions:
+        words, start, end = mention.fields.get(*mention.keys.decoded), mention.start, mention.end
+        if type(words) is not str or type(start) is not int or type(end) is not int:
+            continue
+        if is_decoding_of(words, text[start:end]):
+            return True
+        if may_be_words(words, end - start) and not is_whole_word(text, start, end):
+            return True
+    return False
 
 
 def misplaced_words(decoded: str, text: str, start: int, end: int) -> str | None:
@@ -34,7 +39,7 @@ def misplaced_words(decoded: str, text: str, start: int, end: int) -> str | None
 
     It is None where they fit, and where a tokeniser may have changed them too much to tell.
     """
-    own, covered = _letters(decoded), _letters(text[start:end])
+    own, covered = letters(decoded), letters(text[start:end])
     if not own or own == covered or _UNKNOWN_TOKEN.search(decoded):
         return None
     # They may be the span's head word, or a phrase around it.

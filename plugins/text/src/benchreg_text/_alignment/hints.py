@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import islice, product
+from itertools import accumulate, islice, product
 
 from benchreg_text._corpus.offsets import is_whole_word, possible_conventions, to_stored
 from benchreg_text._matching import Offsets
@@ -13,8 +15,8 @@ from benchreg_text._matching import Offsets
 _PREFIX = "hint."
 #: The count of spans that are not whole words, in cases where no offsets are equal.
 CUT_WORDS = "hint.cut"
-#: The count of spans that lie a fixed distance from a gold span.
-MOVED = "hint.moved"
+#: The count of spans that lie at one distance from a gold span in all the texts.
+ALL_MOVED = "hint.all_moved"
 _SHIFTS = {
     (-1, -1): "from_one",
     (-1, 0): "from_one_inclusive",
@@ -23,6 +25,10 @@ _SHIFTS = {
     (1, 1): "early",
     (1, 0): "early_start",
 }
+_MOVED = (
+    "lie a fixed distance from a gold span: do the offsets count another text, such as one with a heading or "
+    "a prompt before it, or a part of it?"
+)
 _HINTS = {
     "from_one": "start and end one character after a gold span: do they count from 1?",
     "from_one_inclusive": "start one character after a gold span: do they count from 1, and include the end?",
@@ -30,14 +36,22 @@ _HINTS = {
     "too_far": "end one character after a gold span: do the gold's offsets include the end?",
     "early": "start and end one character before a gold span: do the gold's offsets count from 1?",
     "early_start": "start one character before a gold span: do they take in a blank, or does the gold count from 1?",
-    "moved": "lie a fixed distance from a gold span: do the offsets count another text, such as one with a heading or "
-    "a prompt before it, or a part of it?",
+    "moved": _MOVED,
+    "all_moved": _MOVED,
     "tokens": "would equal a gold span as token offsets: count characters instead.",
     "bytes": "would equal a gold span as offsets in UTF-8 bytes: count characters instead.",
     "habits": "would equal a gold span if one side counts CRLF as one, skips a byte order mark or counts UTF-16 units. "
     "Give each span its quote, and such offsets are mapped.",
 }
+# Under these readings, a span that is right may lie inside its gold span, once a blank at its edge is left out.
+_NARROWED_TO = {
+    "inclusive": "inclusive",
+    "early": "inclusive",
+    "from_one": "from_one_inclusive",
+    "from_one_inclusive": "from_one_inclusive",
+}
 _MOST_COMPARED = 200
+_LEAST_LONE_SPANS = 5
 _TOKENISERS = (r"\S+", r"\w+|[^\w\s]")
 
 
@@ -55,7 +69,7 @@ def offset_hints(text: str, gold: Sequence[Offsets], predicted: Sequence[Offsets
     if found and not counts and 2 * max(found)[0] <= max(gold)[0] and len(found) < len(text):
         counts["tokens"] = max(_as_tokens(text, pattern, wanted, found) for pattern in _TOKENISERS)
     if not any(counts.values()) and _has_one_side_cut(text, gold, found):
-        counts["moved"] = max(distances(text, gold, found).values(), default=0)
+        counts |= _moved_counts(text, gold, found)
     if "\r\n" in text or not text.isascii():
         moves = [to_stored(text, conventions) for conventions in possible_conventions(text)[1:]]
         counts["habits"] = max(
@@ -72,7 +86,38 @@ def offset_hints(text: str, gold: Sequence[Offsets], predicted: Sequence[Offsets
         counts["cut"] = sum(not is_whole_word(text, *span) for span in (*gold, *found))
         # A span that was moved may fall on other words by chance.
         counts["moved"] = min(counts.get("moved", 0), counts["cut"])
+    counts["inside"] = _count_inside(gold, found)
     return {_PREFIX + name: count for name, count in counts.items() if count}
+
+
+def _count_inside(gold: Sequence[Offsets], predicted: Sequence[Offsets]) -> int:
+    """How many `predicted` spans are a part of a `gold` span."""
+    ordered = sorted(gold)
+    starts = [start for start, _ in ordered]
+    reaches = [0, *accumulate((end for _, end in ordered), max)]
+    return sum(end <= reaches[bisect_right(starts, start)] for start, end in predicted)
+
+
+def _moved_counts(text: str, gold: Sequence[Offsets], predicted: Sequence[Offsets]) -> dict[str, int]:
+    """One span on each side is at some distance whenever their lengths are equal, so such texts are counted apart."""
+    apart = distances(text, gold, predicted)
+    if len(gold) == len(predicted) == 1:
+        return {"lone": 1, "lone_moved": int(bool(apart))}
+    return {"moved": count_beyond_chance(apart, len(text))}
+
+
+def count_beyond_chance(apart: Counter[int], text_length: float) -> int:
+    """The highest count among the `distances` in texts of this length, or 0 if spans placed at random may reach it."""
+    most, pairs = max(apart.values(), default=0), apart.total()
+    if most < 2:
+        return 0
+    # The chance is at most that of each choice of so many pairs, in which all must fall at the first one's distance.
+    log_choices = math.lgamma(pairs + 1) - math.lgamma(most + 1) - math.lgamma(pairs - most + 1)
+    log_chance = log_choices - (most - 1) * math.log(text_length)
+    if log_chance < math.log(0.001):
+        return most
+    # Two spans never decide a run alone, so they need less.
+    return 2 if log_chance < math.log(0.1) else 0
 
 
 def _has_one_side_cut(text: str, gold: Sequence[Offsets], predicted: Sequence[Offsets]) -> bool:
@@ -126,9 +171,21 @@ def _as_tokens(text: str, pattern: str, wanted: set[Offsets], found: Sequence[Of
 
 def likeliest_hint(counts: Mapping[str, int], exact: int, possible: int) -> tuple[int, str] | None:
     """The count and words of the hint that explains most of the `possible` matches, if more than were `exact`."""
-    name = max(_HINTS, key=lambda name: counts.get(_PREFIX + name, 0))
-    count = counts.get(_PREFIX + name, 0)
-    return None if count <= exact or 4 * count < possible else (count, _HINTS[name])
+    explained = {name: counts.get(_PREFIX + name, 0) for name in _HINTS}
+    lone_moved = counts.get(_PREFIX + "lone_moved", 0)
+    if lone_moved >= _LEAST_LONE_SPANS and 3 * lone_moved > 2 * counts.get(_PREFIX + "lone", 0):
+        explained["moved"] += lone_moved
+    name = max(explained, key=explained.__getitem__)
+    count = explained[name]
+    if count <= exact or 4 * count < possible:
+        return None
+    # A system that marks pieces of words is often off by one character, but as often by more.
+    other_pieces = counts.get(_PREFIX + "inside", 0)
+    if name in _NARROWED_TO:
+        other_pieces -= explained[_NARROWED_TO[name]]
+    if name in _SHIFTS.values() and other_pieces >= count:
+        return None
+    return count, _HINTS[name]
 
 
 def offset_alarms(counts: Mapping[str, int], exact: int, possible: int) -> list[str]:

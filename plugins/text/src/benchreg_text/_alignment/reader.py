@@ -51,6 +51,8 @@ class SpanReader:
         self.is_plain = True
         #: Whether a quote may differ in capitals, and a file's span whose words are nowhere in its text is counted.
         self.is_lenient = False
+        #: Whether the user has said that offsets are right as they are.
+        self.is_as_written = False
         #: Whether a span that is given twice counts twice, which is worth a warning.
         self.counts_repeats = True
         #: For each gold quote that was read and could stand elsewhere: its place, and then the others.
@@ -110,6 +112,7 @@ class SpanReader:
             gold_habits=gold_conventions,
             forgives=forgives,
             any_case=self.is_lenient,
+            checks_decoded=self.is_lenient and not self.is_as_written,
             evidence=self.evidence,
         )
         rows: Rows = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from enum import Enum
@@ -16,6 +17,9 @@ CONFIDENCE = ("confidence", "score", "probability", "prob")
 
 _PLAIN = frozenset({str, int, float, bool, list, dict, tuple, type(None)})
 _ALWAYS_PLAIN = _PLAIN - {float}
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+# Byte-level tokenisers write a blank and a line end as these letters.
+_BLANKS = str.maketrans("", "", "\u0120\u010a")
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -105,6 +109,18 @@ def spelling(value: Any) -> str:
         # pandas writes a column of classes so once it has a blank. A longer number may be a code, such as 250.0.
         return text[0]
     return text.lower() if text.lower() in ("true", "false") else text
+
+
+def letters(words: str) -> str:
+    """What every tokeniser keeps of some words."""
+    if not words.isascii():
+        words = unicodedata.normalize("NFKD", words.translate(_BLANKS))
+    return _NOT_A_LETTER.sub("", words).casefold()
+
+
+def may_be_words(words: str, length: int) -> bool:
+    """Whether a tokeniser may give these `words` for a span of this `length`, even one whose end is one short."""
+    return length <= len(words) and len(letters(words)) <= length + 1
 
 
 def as_offset(value: Any) -> Any:

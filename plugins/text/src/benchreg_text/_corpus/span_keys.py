@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import field, frozen
 
 from benchreg_text._corpus.decision import Columns, Decision, Names, Role, flat, spelt
-from benchreg_text._corpus.fields import CONFIDENCE, as_offset, plain
+from benchreg_text._corpus.fields import CONFIDENCE, as_offset, may_be_words, plain
 from benchreg_text._corpus.records import END, QUOTE, START, TEXT
 from benchreg_text._corpus.verdicts import verdict_role
 
@@ -54,6 +54,7 @@ class SpanKeys:
     is_quoted: bool = True
     in_file: tuple[str, ...] = ()
     decoded: Sequence[str] = _DECODED
+    is_decided: bool = False
 
 
 def decided_keys(
@@ -73,6 +74,7 @@ def decided_keys(
         is_quoted,
         tuple(in_file),
         decision.keys("word"),
+        is_decided=True,
     )
 
 
@@ -93,7 +95,7 @@ def span_roles(columns: Columns, labels: Names, others: Sequence[str], texts: Se
     tiers = [[name for name in flat([tier]) if not spelt([name], words)] for tier in labels]
     roles.append(Role("label", (), fallbacks=tiers, joins=True, prefers_own_name=side.task == "spans"))
     if side.task == "spans":
-        roles.append(Role("word", (), _has_words, fallbacks=_DECODED, joins=True))
+        roles.append(Role("word", (), fallbacks=_decoded_columns(columns, roles), joins=True))
     options = side.root.source.prediction_options
     if side.is_gold:
         # A task with a schema of its own has no such key.
@@ -181,9 +183,38 @@ def _distance(start: Any, end: Any) -> int | None:
     return end - start if type(start) is int and type(end) is int else None
 
 
-def _has_words(values: Sequence[Any]) -> bool:
-    """A column of that name may hold the number of a word instead."""
-    return any(isinstance(value, str) and any(map(str.isalpha, value)) for value in values)
+def _decoded_columns(columns: Columns, roles: Sequence[Role]) -> list[str]:
+    """Those such as word that are mostly as long as their spans. Any other holds a cue, a code or a number."""
+    headings = spelt(_DECODED, columns)
+    lengths = _lengths(columns, roles) if headings else []
+    found = []
+    for heading in headings:
+        fitting = total = 0
+        for words, length in zip(columns[heading], lengths, strict=False):
+            if length is not None and isinstance(words, str) and not words.isdecimal():
+                total += 1
+                fitting += len(words) == length or (type(length) is int and may_be_words(words, length))
+        if 2 * fitting > total:
+            found.append(heading)
+    return found
+
+
+def _lengths(columns: Columns, roles: Sequence[Role]) -> list[Any]:
+    """The length of each span, however the file gives its place."""
+    first = {}
+    for role in roles:
+        headings = spelt(flat([*role.headings, *role.fallbacks]), columns)
+        if headings and role.name in ("start", "end", "length", "span"):
+            first[role.name] = columns[headings[0]]
+    if "length" in first:
+        return list(map(_offset, first["length"]))
+    if "start" in first and "end" in first:
+        return list(map(_distance, map(_offset, first["start"]), map(_offset, first["end"])))
+    lengths = []
+    for pair in map(plain, first.get("span", ())):
+        is_pair = isinstance(pair, list | tuple) and len(pair) == 2
+        lengths.append(_distance(_offset(pair[0]), _offset(pair[1])) if is_pair else None)
+    return lengths
 
 
 def _are_pairs(values: Sequence[Any]) -> bool:

@@ -74,7 +74,7 @@ def _expect_texts(grid: Grid, decision: Decision, side: Side) -> None:
     names = decision.values("id" if "id" in decision.roles else "text", grid.columns, len(grid))
     limit = side.root.source.case_limit
     if limit and len(grid) > limit[0]:
-        side.root.source.expect_cases(len({name for name in names if type(name) in (str, int)}))
+        side.root.source.expect_cases(len({str(name) for name in names if type(name) in (str, int)}))
 
 
 def _decided(grid: Grid, layout: Layout, side: Side) -> Decision | None:

@@ -7,7 +7,15 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from benchreg import Options, Refusal, count_outcome
-from benchreg_text._alignment.hints import CUT_WORDS, MOVED, are_whole_words, distances, likeliest_hint, offset_hints
+from benchreg_text._alignment.hints import (
+    ALL_MOVED,
+    CUT_WORDS,
+    are_whole_words,
+    count_beyond_chance,
+    distances,
+    likeliest_hint,
+    offset_hints,
+)
 from benchreg_text._alignment.reader import Rows, sort_rows
 from benchreg_text._checks import Problem
 from benchreg_text._corpus.offsets import is_whole_word
@@ -19,14 +27,14 @@ from benchreg_text._task import Case
 
 Shift: TypeAlias = tuple[int, int]
 
-_SHIFTS = {
+SHIFTS = {
     (-1, -1): "count from 1",
     (-1, 0): "count from 1 and include the end",
     (0, 1): "include the end",
     (1, 1): "lie one character early",
 }
 # A side is corrected if at most this share of its spans is whole words as written, and at most this share is not after.
-_FEW = 0.1
+FEW = 0.1
 # One word that is always marked without its ending is no evidence.
 _LEAST_WORDS = 3
 _FIRST_ROWS = 8
@@ -39,9 +47,9 @@ def shift_of(sides: Sequence[tuple[str | None, Rows]], side: Side) -> Shift | No
 
     The gold has no say in this, so a correction cannot flatter a system.
     """
-    if _is_as_written(side):
+    if is_as_written(side):
         return None
-    allowed = _FEW * sum([len(rows) for text, rows in sides if text])
+    allowed = FEW * sum([len(rows) for text, rows in sides if text])
     spans = []
     whole = 0
     for text, rows in sides:
@@ -53,14 +61,19 @@ def shift_of(sides: Sequence[tuple[str | None, Rows]], side: Side) -> Shift | No
             whole += is_whole_word(text, start, end) or _is_nearly_whole(text, start, end)
         if whole > allowed:
             return None
-    for (start_by, end_by), convention in _SHIFTS.items():
+    for start_by, end_by in SHIFTS:
         moved = [(text, start + start_by, end + end_by) for text, start, end in spans]
         words = [text[start:end] for text, start, end in moved if is_whole_word(text, start, end)]
         is_inside = all(start >= 0 and end <= len(text) for text, start, end in moved)
         if is_inside and len(spans) - len(words) <= allowed and len(set(words)) >= _LEAST_WORDS:
-            side.root.warn(f"the offsets of the {side.name} {convention}, and were corrected", _IF_MEANT)
+            warn_of_shift((start_by, end_by), side)
             return start_by, end_by
     return None
+
+
+def warn_of_shift(shift: Shift, side: Side) -> None:
+    """Say that a side's offsets were corrected."""
+    side.root.warn(f"the offsets of the {side.name} {SHIFTS[shift]}, and were corrected", _IF_MEANT)
 
 
 def _is_nearly_whole(text: str, start: int, end: int) -> bool:
@@ -69,7 +82,8 @@ def _is_nearly_whole(text: str, start: int, end: int) -> bool:
     return follows_number or is_whole_word(text, *_trimmed(text, start, end))
 
 
-def _is_as_written(side: Side) -> bool:
+def is_as_written(side: Side) -> bool:
+    """Whether the user has said that offsets are right as they are."""
     return bool(side.root.source.options.get("offsets") == "as-written")
 
 
@@ -123,7 +137,7 @@ def with_one_spelling(cases: list[tuple[Case, Place]], labels: Counter[str], nam
 
 def refuse_misread_offsets(pairs: Sequence[tuple[Case, Rows]], side: Side) -> None:
     """Refuse predictions that would mostly be right if one side counted otherwise, unless the texts bear both out."""
-    if _is_as_written(side) or side.root.source.has_faults:
+    if is_as_written(side) or side.root.source.has_faults:
         return
     problem = misread_offsets(pairs)
     if problem:
@@ -137,11 +151,13 @@ def misread_offsets(pairs: Sequence[tuple[Case, Sequence[Any]]]) -> Problem | No
     hints: Counter[str] = Counter()
     apart: Counter[int] = Counter()
     lengths: set[int] = set()
+    text_lengths = []
     exact = possible = 0
     for case, rows in pairs:
         if not (case.gold and rows):
             continue
-        gold, predicted = ([row[2:4] for row in own] for own in (case.gold, rows))
+        gold = [row[2:4] for row in case.gold]
+        predicted = [row[2:4] for row in rows]
         equal = len(gold) if gold == predicted else count_equal(gold, predicted)
         exact += equal
         possible += min(len(gold), len(predicted))
@@ -152,10 +168,11 @@ def misread_offsets(pairs: Sequence[tuple[Case, Sequence[Any]]]) -> Problem | No
         if not are_whole_words(text, [*gold, *predicted]):
             apart.update(distances(text, gold, predicted))
             lengths.update(end - start for start, end in gold)
+            text_lengths.append(len(text) or max(end for _, end in (*gold, *predicted)))
     # One distance for all the texts, and for spans of several lengths, is a sign even where words have no edges.
     if apart and len(lengths) >= _LEAST_WORDS:
-        for name in (MOVED, CUT_WORDS):
-            hints[name] = max(hints[name], *apart.values())
+        hints[ALL_MOVED] = count_beyond_chance(apart, sum(text_lengths) / len(text_lengths))
+        hints[CUT_WORDS] = max(hints[CUT_WORDS], hints[ALL_MOVED])
     return offsets_problem(hints, exact, possible)
 
 

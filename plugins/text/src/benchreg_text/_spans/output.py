@@ -19,7 +19,8 @@ from benchreg_text._task import Case
 
 def extracted_rows(output: Any, case: Case, text: str, options: Options) -> Rows:
     """The rows for what an extractor returned for the `text` of a `case`, or `ContractBreach`."""
-    maker = _maker(schema_of(options, is_gold=False), GoldNames(case.gold_names), options.get("threshold"))
+    schema = schema_of(options, is_gold=False)
+    maker = _maker(schema, GoldNames(case.gold_names), options.get("threshold"), options.get("offsets"))
     rows, skipped, _ = maker.read(output_spans(output, text, options), text)
     Place.of_output().source.count("skipped_predictions", skipped)
     check_open_quotes(case, rows, Place.of_output())
@@ -41,5 +42,7 @@ def output_spans(output: Any, text: str, options: Options) -> Any:
 
 
 @lru_cache(maxsize=4)
-def _maker(schema: Schema, gold: GoldNames, threshold: float | None) -> RowMaker:
-    return RowMaker(schema, gold.names, threshold)
+def _maker(schema: Schema, gold: GoldNames, threshold: float | None, offsets: str | None) -> RowMaker:
+    maker = RowMaker(schema, gold.names, threshold)
+    maker.is_as_written = offsets == "as-written"
+    return maker

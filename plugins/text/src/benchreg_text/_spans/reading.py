@@ -35,6 +35,7 @@ from benchreg_text._spans.corrections import (
 from benchreg_text._spans.counting import expect_texts
 from benchreg_text._spans.files import file_documents
 from benchreg_text._spans.rows import RowMaker, attributes_of
+from benchreg_text._spans.word_shift import shift_to_words
 from benchreg_text._task import Case
 
 _BLANK = re.compile(r"\s")
@@ -113,6 +114,8 @@ def _documents(documents: list[Document], side: Side, maker: RowMaker, names: An
     read = []
     unquoted = []
     open_quotes = {}
+    if _has_words(documents):
+        shift_to_words([(document, document.text) for document in documents], side)
     for document in documents:
         rows, conventions = maker.from_document(document, document.text)
         read.append((rows, conventions))
@@ -129,6 +132,10 @@ def _documents(documents: list[Document], side: Side, maker: RowMaker, names: An
         if document in open_quotes:
             case = case._replace(open_quotes=open_quotes[document])
         yield case, document.place
+
+
+def _has_words(documents: Iterable[Document]) -> bool:
+    return any(document.span_keys.decoded for document in documents if document.span_keys)
 
 
 def may_be_shifted(document: Document) -> bool:
@@ -180,7 +187,11 @@ def _paired(side: Side, cases: list[Case], maker: RowMaker, resaved: RowMaker, m
     side.root.source.shared["has_saved"] = any(document.is_saved for document in documents[:1])
     pairs: list[tuple[Case, Rows]] = []
     unquoted = []
-    for case, document in pair_predictions(documents, cases, side, missing):
+    paired: Iterable[tuple[Case, Document | None]] = pair_predictions(documents, cases, side, missing)
+    if _has_words(documents):
+        paired = list(paired)
+        shift_to_words([(document, case.text) for case, document in paired], side)
+    for case, document in paired:
         if document is None:
             pairs.append((case, []))
             continue
