@@ -135,7 +135,11 @@ def _documents(documents: list[Document], side: Side, maker: RowMaker, names: An
 
 
 def _has_words(documents: Iterable[Document]) -> bool:
-    return any(document.span_keys.decoded for document in documents if document.span_keys)
+    for document in documents:
+        keys = document.span_keys
+        if keys and keys.decoded and keys.is_decided:
+            return True
+    return False
 
 
 def may_be_shifted(document: Document) -> bool:
