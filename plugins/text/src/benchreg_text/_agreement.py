@@ -31,7 +31,12 @@ def pair_cases(references: Mapping[str, Sequence[C]]) -> list[dict[str, C]]:
     by_text = _grouped(references, lambda case: case.text or (case.id,))
     if len(by_text) < len(by_id):
         return by_text
-    if unpaired := {one.id for case in by_id if len(case) == 1 for one in case.values()} & (clashes - {None}):
+    lone_ids: set[str | None] = set()
+    for versions in by_id:
+        if len(versions) == 1:
+            lone_ids.update(case.id for case in versions.values())
+    unpaired = lone_ids & (clashes - {None})
+    if unpaired:
         _log.warning(f"The annotators have different texts under {format_count(len(unpaired), 'ID')}.")
     return by_id
 
@@ -54,7 +59,8 @@ def _grouped(references: Mapping[str, Sequence[C]], key: Callable[[C], Hashable]
     for name, cases in references.items():
         turns: Counter[Hashable] = Counter()
         for case in cases:
-            turns[own := key(case)] += 1
+            own = key(case)
+            turns[own] += 1
             found[own, turns[own]][name] = case
     return list(found.values())
 
@@ -94,7 +100,9 @@ def span_agreement(
             disputes.append([title, kind, label, *(said.get(name, "") for name in names), context, ""])
 
     def figures(own: Counter[str]) -> dict[str, Any]:
-        criteria = {"f1": "overlap", "exact_f1": "exact", **({f"{attribute}_f1": "same"} if attribute else {})}
+        criteria = {"f1": "overlap", "exact_f1": "exact"}
+        if attribute:
+            criteria[f"{attribute}_f1"] = "same"
         return {"spans": own["spans"], **{key: ratio(2 * own[kind], own["spans"]) for key, kind in criteria.items()}}
 
     total: Counter[str] = Counter()
@@ -108,17 +116,24 @@ def _disputes(first: Sequence[Row], second: Sequence[Row]) -> Iterator[tuple[str
     """What is left once equal spans are set aside. Spans that overlap are one dispute, whatever their labels."""
     left, right = Counter(map(tuple, first)), Counter(map(tuple, second))
     pairs = pair_spans(list((left - right).elements()), list((right - left).elements()))
-    lone = [[row for pair in pairs if None in pair and (row := pair[side])] for side in (0, 1)]
-    partners = dict(match_rows(*lone))
+    only_first = [one for one, other in pairs if one and not other]
+    only_second = [other for one, other in pairs if other and not one]
+    partners = dict(match_rows(only_first, only_second))
     taken = set(partners.values())
     found = [pair for pair in pairs if None not in pair]
-    found += [(row, lone[1][partners[at]] if at in partners else None) for at, row in enumerate(lone[0])]
-    found += [(None, row) for at, row in enumerate(lone[1]) if at not in taken]
+    for index, row in enumerate(only_first):
+        found.append((row, only_second[partners[index]] if index in partners else None))
+    found += [(None, row) for index, row in enumerate(only_second) if index not in taken]
     for one, other in sorted(found, key=lambda pair: tuple(pair[0] or pair[1] or ())[2:4]):
-        if one and other:
-            yield "label" if one[0] != other[0] else "attribute" if one[1] != other[1] else "offsets", (one, other)
-        else:
-            yield "marked by one", (one, other)
+        yield _kind_of_dispute(one, other), (one, other)
+
+
+def _kind_of_dispute(one: Row | None, other: Row | None) -> str:
+    if one is None or other is None:
+        return "marked by one"
+    if one[0] != other[0]:
+        return "label"
+    return "attribute" if one[1] != other[1] else "offsets"
 
 
 def _describe(row: Row | None, text: str) -> str:

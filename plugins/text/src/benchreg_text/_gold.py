@@ -43,7 +43,8 @@ def read_gold(task: str, source: Source, read: Reader, example: Callable[[Case],
         if source.validating and case.text:
             texts.append((case.text, place))
         yield case
-    source.shared["gold_ids"] = [*(case.id for case in cases), *(name for name, _ in source.shared.get("left_out", ()))]
+    left_out_ids = [name for name, _ in source.shared.get("left_out", ())]
+    source.shared["gold_ids"] = [case.id for case in cases] + left_out_ids
     kept = sorted({*(options["labels"] or labels)} - {*(options["skip_labels"] or ())})
     train = options["train"] or (_DATA / f"{task}-train.jsonl" if is_bundled else None)
     source.shared["label_set"] = lambda: kept
@@ -78,13 +79,18 @@ def _check_labels(labels: Counter[str], kept: list[str], cases: int, side: Side)
     for label in kept:
         if label in labels:
             spellings.setdefault(spelling_key(label), []).append(label)
-    for first, second, *_ in (alike for alike in spellings.values() if len(alike) > 1):
+    for alike in spellings.values():
+        if len(alike) < 2:
+            continue
+        first, second = alike[:2]
         if first not in named and second not in named:
             mend = f"join them with --set map={second}:{first}, or keep them apart with --set map={second}:{second}"
             root.invalid(f"the gold has both {first} and {second}, which may be one label", mend)
     for option in ("labels", "skip_labels"):
         listed = options[option] or ()
-        for name in [name for name in listed if name not in labels]:
+        for name in listed:
+            if name in labels:
+                continue
             near = match_name(name, labels)
             if near and near not in listed:
                 root.invalid(f"{option} names {name}, and the gold has {near}", "spell it as the gold does")
@@ -146,7 +152,8 @@ def pair_predictions(
     source = side.root.source
     cases, documents = list(cases), list(documents)
     left_out = source.shared.get("left_out", [])
-    if task_ids := source.shared.get("task_ids"):
+    task_ids = source.shared.get("task_ids")
+    if task_ids:
         source.shared["other_ids"] = {0: task_ids}
     if "other_ids" in source.shared:
         _renumber(documents, {*(case.id for case in cases), *(name for name, _ in left_out)}, side)

@@ -49,11 +49,9 @@ def align(
     with_offsets, quoted = [], []
     for mention in mentions:
         if mention.start is not None or mention.end is not None:
-            if problem := span_problem(mention.start, mention.end):
-                cause, mend = problem
-                if lacking := [name for name in ("start", "end") if getattr(mention, name) is None]:
-                    mend = mention.place.naming(*lacking, otherwise=mend)
-                mention.place.invalid(cause, mend)
+            problem = span_problem(mention.start, mention.end)
+            if problem:
+                _refuse_offsets(mention, *problem)
             else:
                 with_offsets.append(mention)
         elif _has_quote(mention, text):
@@ -63,6 +61,13 @@ def align(
         with_offsets, conventions = _hold_to_words(with_offsets, text, gold_habits, forgives, checks_decoded, evidence)
         quoted = _find_quotes(quoted, text, is_gold, any_case) if quoted else []
     return [mention for mention in (*with_offsets, *quoted) if mention.is_scored], conventions
+
+
+def _refuse_offsets(mention: Mention, cause: str, mend: str) -> None:
+    lacking = [name for name in ("start", "end") if getattr(mention, name) is None]
+    if lacking:
+        mend = mention.place.naming(*lacking, otherwise=mend)
+    mention.place.invalid(cause, mend)
 
 
 def _has_quote(mention: Mention, text: str | None) -> bool:
@@ -269,9 +274,12 @@ def warn_of_repeats(rows: Sequence[Sequence[Any]], places: Iterable[Place], *, i
 
     Matching is one to one, so a repeat lowers the score of a system that is right. `places` has the place of each row.
     """
+    if len(rows) < 2:
+        return
     first: dict[Sequence[Any], Place] = {}
-    for row, place in zip(rows, places, strict=False) if len(rows) > 1 else ():
-        if (span := row[:4]) not in first:
+    for row, place in zip(rows, places, strict=False):
+        span = row[:4]
+        if span not in first:
             first[span] = place
         elif span[2:] != UNFOUND:
             side = "gold has" if is_gold else "predictions have"

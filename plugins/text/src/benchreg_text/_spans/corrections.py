@@ -123,7 +123,9 @@ def with_one_spelling(cases: list[tuple[Case, Place]], labels: Counter[str], nam
     for label in sorted(labels.keys() - named, key=lambda label: (labels[label], label), reverse=True):
         if usual.setdefault(spelling_key(label), label) != label:
             renaming[label] = usual[spelling_key(label)]
-    for index, (case, place) in enumerate(cases) if renaming else ():
+    if not renaming:
+        return
+    for index, (case, place) in enumerate(cases):
         others = renaming.keys() & {row[0] for row in case.gold}
         for old in sorted(others):
             mend = f"if they are two labels, add --set map={old}:{old}"

@@ -82,7 +82,12 @@ def _read_cases(values: dict[str, set[str]], side: Side, labels: Counter[str]) -
     labels.update(maker.skipped)
     if maker.schema.only or maker.schema.skipped:
         source.count("skipped_gold", maker.skipped.total())
-    for name in maker.schema.attributes if has_spans and not source.has_faults else ():
+    if has_spans and not source.has_faults:
+        _refuse_unmet_attributes(maker, side)
+
+
+def _refuse_unmet_attributes(maker: RowMaker, side: Side) -> None:
+    for name in maker.schema.attributes:
         if name in maker.attributes_met:
             continue
         if name == CONCEPT and maker.schema.links_concepts:
@@ -208,8 +213,9 @@ def _paired(side: Side, cases: list[Case], maker: RowMaker, resaved: RowMaker, m
         pairs.append((case, rows))
     maker.evidence.settle()
     shift = shift_of(unquoted, side)
-    for _, rows in unquoted if shift else ():
-        rows[:] = shifted(rows, shift)
+    if shift:
+        for _, rows in unquoted:
+            rows[:] = shifted(rows, shift)
     for case, rows in pairs:
         rows[:] = settled(rows, case.text)
     refuse_misread_offsets(pairs, side)

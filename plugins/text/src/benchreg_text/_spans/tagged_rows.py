@@ -77,7 +77,9 @@ class TokenJoiner:
 
     def _refuse_mixture(self, given: Any, place: Place) -> None:
         """A tag for one of the gold's labels is no label of its own, whatever stands beside it."""
-        for label in () if self._is_gold else self._labels_of(given):
+        if self._is_gold:
+            return
+        for label in self._labels_of(given):
             if self._is_tag(label) and label[0] in "BI" and spelling_key(label[2:]) in self._labels:
                 cause = "some of a text's labels are tags such as B-PER, and others are not"
                 mend = "give every token a tag or, if it is a label, list it as NAME:NAME in the option prediction_map"
@@ -105,10 +107,14 @@ class TokenJoiner:
         is_document = isinstance(given, Document)
         items = given.items if is_document else given
         keys = given.span_keys.label if is_document and given.span_keys else self._keys
-        for item in items if type(items) in (list, tuple) else ():
+        if type(items) not in (list, tuple):
+            return
+        for item in items:
             if type(item) in (list, tuple):
                 yield next((part for part in item if isinstance(part, str)), None)
-            elif (label := Fields(item).get(*keys)) is not None:
+                continue
+            label = Fields(item).get(*keys)
+            if label is not None:
                 yield label
 
     def _tokens_of(self, given: Any, text: str | None) -> list[dict[str, Any]]:
