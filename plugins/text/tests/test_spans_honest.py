@@ -146,3 +146,11 @@ def test_words_that_show_a_line_end_counted_as_one_tell_how_the_predictions_may_
     span = {"label": "A", "start": 8, "end": 16}
     gold = [{"id": "a", "text": "Dose\r\nof zorvatin today", "spans": [span | {"word": "zorvatin"}]}]
     assert overall(gold, [{"id": "a", "spans": [span]}])["exact_matches"] == 1
+
+
+def test_pieces_that_may_be_offsets_one_short_are_scored_with_a_warning(caplog):
+    def in_two(span, text):
+        return [span | {"end": span["end"] - 1}, span | {"start": span["end"] - 1}]
+
+    assert overall(GOLD, system(in_two))["prediction_count"] == 20
+    assert "Check the offsets" in caplog.text

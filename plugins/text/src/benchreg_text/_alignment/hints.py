@@ -169,8 +169,13 @@ def _as_tokens(text: str, pattern: str, wanted: set[Offsets], found: Sequence[Of
     return sum((start, end) in wanted or (start, end - 1) in wanted for start, end in spans)
 
 
-def likeliest_hint(counts: Mapping[str, int], exact: int, possible: int) -> tuple[int, str] | None:
-    """The count and words of the hint that explains most of the `possible` matches, if more than were `exact`."""
+def likeliest_hint(
+    counts: Mapping[str, int], exact: int, possible: int, *, allows_pieces: bool = False
+) -> tuple[int, str] | None:
+    """The count and words of the hint that explains most of the `possible` matches, if more than were `exact`.
+
+    If it `allows_pieces`, there is none where a system that marks pieces of words would give the same counts.
+    """
     explained = {name: counts.get(_PREFIX + name, 0) for name in _HINTS}
     lone_moved = counts.get(_PREFIX + "lone_moved", 0)
     if lone_moved >= _LEAST_LONE_SPANS and 3 * lone_moved > 2 * counts.get(_PREFIX + "lone", 0):
@@ -183,7 +188,7 @@ def likeliest_hint(counts: Mapping[str, int], exact: int, possible: int) -> tupl
     other_pieces = counts.get(_PREFIX + "inside", 0)
     if name in _NARROWED_TO:
         other_pieces -= explained[_NARROWED_TO[name]]
-    if name in _SHIFTS.values() and other_pieces >= count:
+    if allows_pieces and name in _SHIFTS.values() and other_pieces >= count:
         return None
     return count, _HINTS[name]
 

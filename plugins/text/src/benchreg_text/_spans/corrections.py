@@ -193,7 +193,7 @@ def _are_mostly_right(pairs: Sequence[tuple[Case, Sequence[Any]]]) -> bool:
 
 def offsets_problem(hints: Mapping[str, int], exact: int, possible: int) -> Problem | None:
     """The same from the counts of `offset_hints`, where `exact` of the `possible` matches were made."""
-    hint = likeliest_hint(hints, exact, possible)
+    hint = likeliest_hint(hints, exact, possible, allows_pieces=True)
     if hint and hint[0] >= _LEAST_WORDS and hints.get(CUT_WORDS, 0) >= hint[0]:
         return f"the offsets are counted differently: most predicted spans {hint[1]}", _IF_MEANT
     return None
