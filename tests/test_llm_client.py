@@ -400,7 +400,7 @@ def test_without_the_extra_the_message_gives_the_install_command(run, monkeypatc
     monkeypatch.setitem(sys.modules, "openai", None)
     with pytest.raises(Unavailable) as caught:
         run()
-    assert ".[llm]" in caught.value.mend
+    assert "benchreg[llm]" in caught.value.cause and 'pip install "openai' in caught.value.mend
 
 
 def test_declaring_the_extractors_imports_no_client():

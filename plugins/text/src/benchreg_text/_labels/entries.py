@@ -53,7 +53,11 @@ class Entries:
         return origin.place(self.rows[index]) if isinstance(origin, Grid) else origin
 
     def extend(self, other: Entries) -> None:
-        """Add the cases of another file."""
+        """Add the cases of another file. Those of the first are taken over, and not copied."""
+        if not self:
+            for field in fields(Entries):
+                setattr(self, field.name, getattr(other, field.name))
+            return
         for own, more in zip(self.columns(), other.columns(), strict=True):
             own.extend(more)
 

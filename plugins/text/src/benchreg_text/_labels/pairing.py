@@ -51,23 +51,30 @@ def _is_one_grid(entries: Entries) -> bool:
     return len(entries) > 1 and entries.origins[0] is entries.origins[-1]
 
 
-def _by_id(entries: Entries, cases: Sequence[Case], side: Side) -> list[int]:
+def _by_id(entries: Entries, cases: Sequence[Case], side: Side) -> Sequence[int]:
     """The quick way, where both sides have the same IDs, once each, and nothing else could contradict them."""
     shared = side.root.source.shared
     if len(entries) != len(cases) or any(entries.digests) or shared.get("left_out") or "other_ids" in shared:
         return []
-    by_id = dict(zip(entries.ids, range(len(entries)), strict=True))
-    if None in by_id:
-        return []
-    try:
-        indexes = [by_id.pop(case.id) for case in cases]
-    except KeyError:
-        return []
-    if any(text is not None for text in entries.texts):
+    indexes = _indexes_by_id([case.id for case in cases], entries.ids)
+    if indexes and entries.texts.count(None) < len(entries):
         for case, index in zip(cases, indexes, strict=True):
             if case.text is not None and entries.texts[index] not in (None, case.text):
                 return []
     return indexes
+
+
+def _indexes_by_id(wanted: list[str | None], ids: list[str | None]) -> Sequence[int]:
+    """The index of each wanted ID, or nothing if one is missing or repeated."""
+    if None in ids:
+        return []
+    if wanted == ids:
+        return range(len(ids)) if len(set(ids)) == len(ids) else []
+    by_id = dict(zip(ids, range(len(ids)), strict=True))
+    try:
+        return [by_id.pop(name) for name in wanted]
+    except KeyError:
+        return []
 
 
 def _document(entries: Entries, index: int) -> Document:
