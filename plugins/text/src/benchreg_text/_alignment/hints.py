@@ -86,7 +86,7 @@ def offset_hints(text: str, gold: Sequence[Offsets], predicted: Sequence[Offsets
         counts["cut"] = sum(not is_whole_word(text, *span) for span in (*gold, *found))
         # A span that was moved may fall on other words by chance.
         counts["moved"] = min(counts.get("moved", 0), counts["cut"])
-    counts["inside"] = _count_inside(gold, found)
+    counts["subspans"] = _count_inside(gold, found)
     return {_PREFIX + name: count for name, count in counts.items() if count}
 
 
@@ -185,7 +185,7 @@ def likeliest_hint(
     if count <= exact or 4 * count < possible:
         return None
     # A system that marks pieces of words is often off by one character, but as often by more.
-    other_pieces = counts.get(_PREFIX + "inside", 0)
+    other_pieces = counts.get(_PREFIX + "subspans", 0)
     if name in _NARROWED_TO:
         other_pieces -= explained[_NARROWED_TO[name]]
     if allows_pieces and name in _SHIFTS.values() and other_pieces >= count:
