@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
@@ -137,6 +138,10 @@ def _take_steps(suite: ResolvedSuite, request: Request, stack: ExitStack) -> Run
     # 2. Read the cases.
     with progress_bar("Reading the cases"):
         items = read_items(state)
+    if printers.owns_process:
+        # The cases live to the end of the run, so the garbage collector need not walk them even once.
+        gc.freeze()
+        stack.callback(gc.unfreeze)
 
     # 3. Decide, from what the folder holds, whether to start afresh, to resume or to reuse.
     folder = None
