@@ -1,5 +1,6 @@
 import hashlib
 import json
+import random
 
 import pandas
 import pytest
@@ -20,6 +21,14 @@ def test_digest_is_the_hash_of_compact_sorted_ascii_json():
 def test_the_streamed_digest_of_digests_equals_the_plain_one(count):
     digests = [benchreg.digest(number % 5000) for number in range(count)]
     assert digest_of_digests(b"".join(bytes.fromhex(each[7:]) for each in digests)) == benchreg.digest(sorted(digests))
+
+
+def test_many_hashes_are_sorted_as_their_digests_are_even_with_zero_bytes():
+    chance = random.Random(0)
+    hashes = [bytes(chance.choices(b"\x00\x7f\x80\xff", k=32)) for _ in range(100_000)]
+    hashes += [bytes(32), bytes(31) + b"\x01", b"\x01" + bytes(31), bytes(32)]
+    expected = benchreg.digest(sorted(f"sha256:{each.hex()}" for each in hashes))
+    assert digest_of_digests(bytearray().join(hashes)) == expected
 
 
 def test_a_report_has_the_contracts_keys_and_digests():

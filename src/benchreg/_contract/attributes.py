@@ -96,6 +96,18 @@ class AttributeFilter:
                 picked[name] = record[key]
         return picked
 
+    def of_cases(self, cases: Iterable[Any]) -> list[dict[str, Any]]:
+        """The attributes of each of some `cases`."""
+        records = []
+        for case in cases:
+            own = getattr(case, "attributes", None)
+            if type(own) is not dict:
+                own = self(case)
+            elif own:
+                own = self(own)
+            records.append(own)
+        return records
+
     def names_cluster(self, key: object) -> bool:
         """Whether a key or a heading is one that makes clusters without `--cluster`."""
         return first_match(key, self._cluster_names) is not None

@@ -97,9 +97,11 @@ class ResultSet(Sequence[CaseResult]):
         places: Iterable[int],
     ) -> None:
         """Add many cases that have no outcomes."""
-        numbers = map(self._shared.get, map(_address, tallies))
-        for tally, number in zip(tallies, numbers, strict=True):
-            self._tally_numbers.append(self._number(tally, {}) if number is None else number)
+        try:
+            numbers = list(map(self._shared.__getitem__, map(_address, tallies)))
+        except KeyError:
+            numbers = [self._number(tally, {}) for tally in tallies]
+        self._tally_numbers.fromlist(numbers)
         self._case_hashes += _raw_hashes(case_digests, len(tallies))
         self._prediction_hashes += _raw_hashes(prediction_digests, len(tallies))
         self._places.extend(places)

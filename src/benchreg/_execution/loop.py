@@ -103,16 +103,22 @@ class Loop:
         if self._guard.blocked:
             self._warn_once("tried to use the network, was blocked, and carried on. See --allow-network.")
 
-    def score(self, case: Any, case_digest: str, prediction: Any) -> tuple[Tally, str]:
-        """The tally and the digest of one checked prediction."""
+    def score(self, items: Iterable[Item], predictions: Iterable[Any]) -> tuple[list[Tally], list[str]]:
+        """The tally and the digest of each item's checked prediction."""
         task, options = self._task, self._config.options
+        score, prediction_digest = self._score, task.prediction_digest
+        tallies = []
+        digests = []
         try:
-            tally = self._score(case, prediction, options)
-            if not isinstance(tally, Tally):
-                raise PluginMistake("score must return a benchreg.Tally")
-            if self._ranks:
-                tally = with_ranks(task, tally, case, prediction, options)
-            return tally, task.prediction_digest(case_digest, prediction)
+            for (_, case, case_digest), prediction in zip(items, predictions, strict=True):
+                tally = score(case, prediction, options)
+                if not isinstance(tally, Tally):
+                    raise PluginMistake("score must return a benchreg.Tally")
+                if self._ranks:
+                    tally = with_ranks(task, tally, case, prediction, options)
+                tallies.append(tally)
+                digests.append(prediction_digest(case_digest, prediction))
+            return tallies, digests
         except (Exception, SystemExit) as error:
             failure = plugin_failure(task.code("scoring_failed"), "scoring", error, self._config.debug and self._warn)
         raise failure
@@ -155,8 +161,9 @@ class Loop:
     def _finish(self, step: list[Item], checked: list[Checked], emit: Callable[[Scored], None]) -> None:
         if self._is_interrupted:
             raise KeyboardInterrupt
-        for (place, case, case_digest), (prediction, counters) in zip(step, checked, strict=True):
-            tally, digest = self.score(case, case_digest, prediction)
+        for item, (prediction, counters) in zip(step, checked, strict=True):
+            place, _, case_digest = item
+            [tally], [digest] = self.score([item], [prediction])
             kept = prediction if self._config.keeps_predictions else None
             sources = None
             if self._loaded_module_count != loaded_module_count():

@@ -11,7 +11,9 @@ from typing import Any
 
 PREFIX = "sha256:"
 HASH_BYTES = 32
-_CHUNK = 1024
+_CHUNK_BYTES = 1024 * HASH_BYTES
+#: From this many hashes, numpy's sort saves more time than its import takes.
+_WORTH_NUMPY = 80_000
 
 is_digest = re.compile(PREFIX + "[0-9a-f]{64}").fullmatch
 canonical_json = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
@@ -24,16 +26,26 @@ def digest(value: Any) -> str:
 
 def digest_of_digests(hashes: bytes | bytearray) -> str:
     """`digest` of the sorted list of these digests, which are given as raw hashes end to end."""
-    # Text sorts twice as fast as bytes.
-    spelt = hashes.hex(" ", HASH_BYTES).split()
-    spelt.sort()
+    ordered = _sorted_hashes(hashes)
     hasher = hashlib.sha256(b"[")
-    for start in range(0, len(spelt), _CHUNK):
-        listed = f'","{PREFIX}'.join(spelt[start : start + _CHUNK])
+    for start in range(0, len(ordered), _CHUNK_BYTES):
+        spelt = ordered[start : start + _CHUNK_BYTES].hex(" ", HASH_BYTES)
+        listed = spelt.replace(" ", f'","{PREFIX}')
         separator = "," if start else ""
         hasher.update(f'{separator}"{PREFIX}{listed}"'.encode("ascii"))
     hasher.update(b"]")
     return PREFIX + hasher.hexdigest()
+
+
+def _sorted_hashes(hashes: bytes | bytearray) -> bytes:
+    if len(hashes) < _WORTH_NUMPY * HASH_BYTES:
+        # Text sorts twice as fast as bytes.
+        spelt = hashes.hex(" ", HASH_BYTES).split()
+        return bytes.fromhex("".join(sorted(spelt)))
+
+    import numpy
+
+    return numpy.sort(numpy.frombuffer(hashes, f"S{HASH_BYTES}")).tobytes()
 
 
 def report_digest(report: Mapping[str, Any]) -> str:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import struct
 from array import array
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,7 @@ from benchreg._contract.task import defines, part_member
 from benchreg._errors import BadData, UsageError, log, suggest
 from benchreg._io.digest import PREFIX
 from benchreg._io.wording import format_count, plural
-from benchreg._runner.clusters import BLANK, ClusterFinder, default_doubts, numbered, repeat_doubts, splits
+from benchreg._runner.clusters import BLANK, ClusterFinder, cluster_key, default_doubts, numbered, repeat_doubts, splits
 from benchreg._runner.group_names import MISSING, check_grouping_name
 from benchreg._runner.groupings import Groupings
 from benchreg._runner.row_clusters import RowValues
@@ -91,13 +91,9 @@ class CaseGroups:
         self._row_values.add(cases)
         if self._filter.in_file and start == 0 and ids[0] is not None:
             self._fall_back_on_data_file(cases[0])
-        needs_every_case = self._filter.asked or self._table_choice is not None
-        for number, case in enumerate(cases):
-            own = getattr(case, "attributes", None)
-            if type(own) is not dict:
-                self._add_attributes(start + number, case, ids[number], self._filter(case))
-            elif own or needs_every_case:
-                self._add_attributes(start + number, case, ids[number], self._filter(own))
+        records = self._filter.of_cases(cases)
+        if any(records) or self._filter.asked or self._table_choice is not None:
+            self._add_attributes(start, cases, ids, records)
 
     def _texts_of(self, cases: Sequence[Any], case_digests: Sequence[str]) -> list[str]:
         """Each case's text, or else what an extractor is given if that is text, or else its digest."""
@@ -119,34 +115,42 @@ class CaseGroups:
         if self._table_choice is None and self._filter(first_case).keys().isdisjoint(self._filter.in_file):
             self._table_choice = self._source.path
 
-    def _add_attributes(self, place: int, case: Any, case_id: object, attributes: dict[str, Any]) -> None:
-        self._offer_clusters(place, attributes)
+    def _add_attributes(
+        self, start: int, cases: Sequence[Any], ids: Sequence[object], records: Sequence[Mapping[str, Any]]
+    ) -> None:
+        """Note the `records` of attributes of the cases from the place `start` on."""
+        self._offer_clusters(start, records)
         if self._table_choice is not None:
-            row = self._table_row(case, case_id)
-            self._offer_clusters(place, row)
-            attributes |= row
-        self._names_found.update(attributes)
-        self.sampling.add(place, attributes)
-
-        if self._named_cluster == "text":
-            self._named_keys.append(self._texts[place])
-        elif self._named_cluster == "id" and case_id is None:
-            self._named_keys.append(place + 1)
-        elif self._named_cluster:
-            value = self._value(case_id if self._named_cluster == "id" else attributes.get(self._named_cluster))
-            self._named_keys.append(hash(value) if value else BLANK)
+            rows = list(map(self._table_row, cases, ids))
+            self._offer_clusters(start, rows)
+            records = [{**own, **row} for own, row in zip(records, rows, strict=True)]
+        self._names_found.update(*records)
+        self.sampling.add(start, records)
+        if self._named_cluster:
+            self._named_keys.extend(self._keys_under(self._named_cluster, start, ids, records))
         if self._by:
-            values = [self._value(attributes.get(name)) or MISSING for name in self._by]
-            self._groupings.by_place.append(self._groupings.combination(tuple(values)))
+            for record in records:
+                values = [self._value(record.get(name)) or MISSING for name in self._by]
+                self._groupings.by_place.append(self._groupings.combination(tuple(values)))
 
-    def _offer_clusters(self, place: int, attributes: Mapping[str, Any]) -> None:
-        for name, value in attributes.items():
-            if isinstance(value, dict):
-                value = value.get("id", value.get("reference"))
-            if isinstance(value, list) and len(value) == 1:
-                value = value[0]
-            if not isinstance(value, list | dict | set):
-                self._finder.add(place, name, self._value(value))
+    def _keys_under(
+        self, name: str, start: int, ids: Sequence[object], records: Sequence[Mapping[str, Any]]
+    ) -> Iterable[int]:
+        """A key for each of these cases' clusters, where `--cluster` gave this `name`."""
+        if name == "text":
+            return self._texts[start:]
+        if name != "id":
+            return [cluster_key(self._value(record.get(name))) for record in records]
+        keys = []
+        for number, case_id in enumerate(ids, start + 1):
+            keys.append(number if case_id is None else cluster_key(self._value(case_id)))
+        return keys
+
+    def _offer_clusters(self, start: int, records: Sequence[Mapping[str, Any]]) -> None:
+        for name in sorted(set().union(*records), key=str):
+            if self._finder.takes(name):
+                values = [self._value(_one_value(record.get(name))) for record in records]
+                self._finder.add(start, name, values)
 
     def _table_row(self, case: Any, case_id: object) -> Mapping[str, Any]:
         if self._table is None and self._table_choice is not None:
@@ -294,6 +298,17 @@ def _members(cases: Sequence[Any], name: str) -> list[Any]:
             if isinstance(case, Mapping) and getattr(case, "attributes", None) is None:
                 found[number] = case.get(name)
     return found
+
+
+def _one_value(value: Any) -> Any:
+    """A value, or the one that a reference or a list of one holds. Several values are None."""
+    if type(value) is str:
+        return value
+    if isinstance(value, dict):
+        value = value.get("id", value.get("reference"))
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    return None if isinstance(value, list | dict | set) else value
 
 
 def _first_digits(case_digests: Sequence[str]) -> Sequence[int]:

@@ -6,6 +6,7 @@ A value is kept as its hash, so that a million cases take little memory. A case 
 from __future__ import annotations
 
 from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -50,20 +51,25 @@ class ClusterFinder:
         self._columns: dict[str, _Column] = {}
         self._by_spelling: dict[str, _Column | None] = {}
 
-    def add(self, place: int, name: str, value: str) -> None:
-        """Note an attribute of the latest case. A later value replaces an earlier one under another spelling."""
+    def takes(self, name: str) -> bool:
+        """Whether an attribute of this name may make clusters."""
         if name not in self._by_spelling:
             self._by_spelling[name] = self._column(name)
+        return self._by_spelling[name] is not None
+
+    def add(self, start: int, name: str, values: Sequence[str]) -> None:
+        """Note an attribute that it `takes`, for the latest cases, of which the first has the place `start`.
+
+        A value replaces an earlier one under another spelling.
+        """
         column = self._by_spelling[name]
-        if column is None or not value:
-            return
-        if len(column.values) == place:
-            column.values.append(hash(value))
-        else:
-            column.pad(place + 1)
-            column.values[place] = hash(value)
+        assert column is not None
+        column.pad(start + len(values))
+        for place, value in enumerate(values, start):
+            if value:
+                column.values[place] = hash(value)
         if not column.has_ids:
-            column.has_ids = value.lower() not in _ANSWERS
+            column.has_ids = not _ANSWERS.issuperset(map(str.lower, filter(None, values)))
 
     def find(self, size: int) -> Clusters | None:
         """The clusters of the first `size` cases, or None if no attribute names any."""
@@ -91,6 +97,11 @@ class ClusterFinder:
         return column
 
 
+def cluster_key(value: str) -> int:
+    """The key of the cluster that has this value."""
+    return hash(value) if value else BLANK
+
+
 def splits(units: Sequence[int], clusters: Sequence[int]) -> bool:
     """Whether a cluster has cases in several units. No units means that each case is one."""
     count = len(set(clusters))
@@ -101,13 +112,15 @@ def splits(units: Sequence[int], clusters: Sequence[int]) -> bool:
 
 def numbered(keys: Sequence[int], digests: Sequence[int], ids: Sequence[str | None]) -> list[int]:
     """A number for each case's key. They go by the cases' `digests` and `ids`, and so reveal nothing of the values."""
-    members: dict[int, list[int]] = {}
-    places = list(range(len(keys)))
+    places: Sequence[int] = range(len(keys))
     if keys and len(set(digests)) < len(digests):
-        places.sort(key=lambda place: ids[place] or "")
-    places.sort(key=digests.__getitem__)
+        # Clusters with the same digests keep the order of their first cases.
+        places = sorted(places, key=lambda place: (digests[place], ids[place] or ""))
+    members: defaultdict[int, list[int]] = defaultdict(list)
     for place in places:
-        members.setdefault(keys[place], []).append(digests[place])
+        members[keys[place]].append(digests[place])
+    for own in members.values():
+        own.sort()
     ordered = sorted(members, key=members.__getitem__)
     numbers = {key: number for number, key in enumerate(ordered)}
     return [numbers[key] for key in keys]

@@ -58,7 +58,7 @@ def _letters(content: bytes) -> bytes:
 
 
 class Sampling:
-    """`add` each case that has attributes, `check`, and `finish`. `weights` and `strata` name the columns in use."""
+    """`add` the cases' attributes, `check`, and `finish`. `weights` and `strata` name the columns in use."""
 
     def __init__(self, config: RunConfig, spell: Callable[[Any], str]) -> None:
         self._config = config
@@ -76,11 +76,12 @@ class Sampling:
         """The column of the strata, if the cases have it."""
         return self._config.strata if self._cells.get(self._config.strata or "") else None
 
-    def add(self, place: int, attributes: Mapping[str, Any]) -> None:
-        """Note the weight and the stratum among a case's attributes."""
+    def add(self, start: int, records: Sequence[Mapping[str, Any]]) -> None:
+        """Note the weights and the strata among the attributes of the cases from the place `start` on."""
         for name, cells in self._cells.items():
-            if name in attributes:
-                cells[place] = self._spell(attributes[name])
+            for place, attributes in enumerate(records, start):
+                if name in attributes:
+                    cells[place] = self._spell(attributes[name])
 
     def weight_list(self) -> list[float]:
         """Each case's weight, or nothing."""

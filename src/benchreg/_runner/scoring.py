@@ -43,7 +43,7 @@ def score_items(state: RunState, items: Iterable[Item]) -> None:
 def _score_recorded(state: RunState, items: Iterable[Item]) -> None:
     loop = Loop(state.config.loop)
     for chunk in chunks(items, _CHUNK):
-        state.collect_recorded(chunk, loop.score)
+        state.collect_recorded(chunk, loop)
 
 
 def _not_in_journal(state: RunState, journal: Journal, items: Iterator[Item]) -> Iterator[Item]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,8 +18,7 @@ from benchreg._runner.config import RunConfig
 from benchreg._runner.sources import RunSources
 
 if TYPE_CHECKING:
-    from benchreg._contract.tally import Tally
-    from benchreg._execution.loop import Item
+    from benchreg._execution.loop import Item, Loop
     from benchreg._store.journal import Journal
 
 
@@ -70,12 +69,11 @@ class RunState:
         if self._progress:
             self.tell_progress()
 
-    def collect_recorded(self, items: Sequence[Item], score: Callable[[Any, str, Any], tuple[Tally, str]]) -> None:
-        """Add the results of some cases whose predictions were recorded. `score` gives a tally and a digest."""
+    def collect_recorded(self, items: Sequence[Item], loop: Loop) -> None:
+        """Add the results of some cases whose predictions were recorded, as the `loop` scores them."""
         take_prediction = self.predictions.get if self._keeps_predictions else self.predictions.pop
-        results = [score(case, case_digest, take_prediction(place)) for place, case, case_digest in items]
         places, _, case_digests = zip(*items, strict=True)
-        tallies, prediction_digests = zip(*results, strict=True)
+        tallies, prediction_digests = loop.score(items, map(take_prediction, places))
         try:
             self.results.extend(case_digests, prediction_digests, tallies, places)
         except PluginMistake as mistake:

@@ -143,7 +143,7 @@ class _Body:
         if '"' in piece:
             return False
         cursor, separator, stride = self._cursor, self._cursor.separator, self._width + 1
-        text = piece.replace("\r\n", "\n").replace("\r", "\n") if "\r" in piece else piece
+        text = io.IncrementalNewlineDecoder(None, translate=True).decode(piece, final=True)
         # Each line end becomes a cell of its own, so a row of another width shows as a line end out of place.
         marked = text.replace("\n", f"{separator}\n{separator}")
         cells, count = marked.split(separator), (len(marked) - len(text)) // 2

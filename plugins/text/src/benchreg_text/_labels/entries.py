@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain, repeat
+from itertools import chain, filterfalse, repeat
 from typing import Any
 
 from attrs import Factory, define, fields
@@ -121,7 +121,7 @@ def _texts(grid: Grid, heading: str | None) -> list[str | None]:
     if set(map(type, column)) <= {str, type(None)}:
         # A character takes at most four bytes.
         are_short = 4 * max(map(len, filter(None, column)), default=0) <= MAX_TEXT_BYTES
-        others = (text for text in filter(None, column) if not text.isascii())
+        others = filterfalse(str.isascii, filter(None, column))
         if are_short and not any(map(_SURROGATE.search, others)):
             return column
     for row, value in enumerate(column):

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from attrs import define
 
 from benchreg import ContractBreach, Options
 from benchreg_text._classes import Classes
 from benchreg_text._corpus.place import Place
 from benchreg_text._labels.answers import BLANK, THRESHOLD, Answer, output_answers
+from benchreg_text._labels.predicted import Rows
 from benchreg_text._labels.shares import chosen_from_output
 from benchreg_text._labels.unknown_code import answer_hints, may_code_unknown
 from benchreg_text._schema import Schema, schema_of
@@ -17,13 +20,14 @@ from benchreg_text._task import Case
 NO_CONFIDENCE = "threshold is set, and the predictions have no confidence"
 
 
-class Prediction(NamedTuple):
+@define
+class Prediction:
     """`skipped` counts the predicted labels that the options leave out, and `blanks` are those with no answer.
 
     `strays` counts the answers that are neither yes nor no, where the gold is one or the other.
     """
 
-    rows: list[tuple[str, bool, float | None]]
+    rows: Rows
     skipped: int
     blanks: Sequence[str]
     strays: int
@@ -69,7 +73,7 @@ class Predictor:
                 skipped += holds
             elif holds or confidence is not None:
                 rows.append((label, holds, confidence))
-        return Prediction(rows, skipped, blanks, strays)
+        return Prediction(Rows(rows), skipped, blanks, strays)
 
     def _label(self, name: Any, place: Place) -> str | None:
         label = self._schema.name(name, place)

@@ -11,6 +11,7 @@ from typing import Any
 from attrs import evolve
 
 from benchreg import BenchmarkReport, ContractBreach, Option, Options, Parts, Refusal, Table, Tally, Verdict
+from benchreg_text._labels.predicted import Rows
 from benchreg_text._labels.scorecard import SCORECARD
 from benchreg_text._labels.scoring import judge
 from benchreg_text._options import CURVE_OPTION, GOLD_OPTIONS, PREDICTION_MAP, PREDICTION_OPTIONS
@@ -53,17 +54,15 @@ class LabelsTask(TextTask):
 
     # The JSON of both digests is written directly, which is several times faster. Tests hold them to `digest`.
     def case_digest(self, case: Case) -> str:
-        if case.notes or case.unanswered or not (case.text or case.id):
+        text = case.text
+        if case.notes or case.unanswered or not (text or case.id):
             return super().case_digest(case)
-        subject = quoted(case.text) if case.text else f'{{"id":{quoted(case.id or "")}}}'
+        subject = quoted(text) if text else f'{{"id":{quoted(case.id or "")}}}'
         return "sha256:" + sha256(f"[{subject},{_labels_json(case.gold)}]".encode()).hexdigest()
 
     def prediction_digest(self, case_digest: str, prediction: Sequence[Any]) -> str:
-        rows = ""
-        for label, is_predicted, confidence in prediction:
-            verdict = "true" if is_predicted else "false"
-            rows += f",[{quoted(label)},{verdict},{'null' if confidence is None else confidence}]"
-        content = f'{{"fixture_digest":"{case_digest}","prediction":[{rows[1:]}]}}'
+        rows = prediction if type(prediction) is Rows else Rows(prediction)
+        content = f'{{"fixture_digest":"{case_digest}","prediction":{rows.json}}}'
         return "sha256:" + sha256(content.encode()).hexdigest()
 
     def check_run(self, report: BenchmarkReport, total: Tally, options: Options) -> None:
@@ -79,10 +78,11 @@ class LabelsTask(TextTask):
 
     def score(self, case: Case, prediction: Sequence[Any], options: Options) -> Tally:
         """Cases with the same labels share one tally, unless a predicted label may have to be hidden for its text."""
-        predicted = tuple([label for label, is_predicted, _ in prediction if is_predicted])
-        if case.classes is None or not case.classes.names.issuperset(predicted):
+        rows = prediction if type(prediction) is Rows else Rows(prediction)
+        classes = case.classes
+        if classes is None or not classes.names.issuperset(rows.chosen):
             return super().score(case, prediction, options)
-        return _tally(case.gold, case.unanswered, predicted)
+        return _tally(case.gold, case.unanswered, rows.chosen)
 
     def tables(self, report: BenchmarkReport) -> Sequence[Table]:
         """With two classes, the positive one leads, and the averages come last since they say little."""
