@@ -51,6 +51,12 @@ def test_a_gain_on_two_patients_is_no_proof_however_many_notes_they_have():
     assert (found.unit, found.units, found.p_value, found.reading) == ("patient_id", 12, 0.5, "unclear")
 
 
+@pytest.mark.parametrize(("own", "nested"), [("PatientID", "patient_id"), ("patient_id", "PatientID")])
+def test_a_notes_own_patient_comes_before_the_one_under_meta_however_each_is_spelt(own, nested):
+    records = notes(lambda patient, note: {own: f"p{patient}", "meta": {nested: f"q{note % 5}"}})
+    assert units(score(records)) == 12
+
+
 def test_the_default_is_the_named_cluster_and_none_turns_it_off():
     default, named, off = (score(BY_PATIENT, cluster=choice) for choice in (None, "patient_id", "none"))
     assert list(default.cases) == list(named.cases)

@@ -147,10 +147,11 @@ class CaseGroups:
         return keys
 
     def _offer_clusters(self, start: int, records: Sequence[Mapping[str, Any]]) -> None:
-        for name in sorted(set().union(*records), key=str):
-            if self._finder.takes(name):
-                values = [self._value(_one_value(record.get(name))) for record in records]
-                self._finder.add(start, name, values)
+        for place, record in enumerate(records, start):
+            for name, value in record.items():
+                value = _unwrapped(value)
+                if not isinstance(value, (list, dict, set)):
+                    self._finder.add(place, name, self._value(value))
 
     def _table_row(self, case: Any, case_id: object) -> Mapping[str, Any]:
         if self._table is None and self._table_choice is not None:
@@ -300,15 +301,13 @@ def _members(cases: Sequence[Any], name: str) -> list[Any]:
     return found
 
 
-def _one_value(value: Any) -> Any:
-    """A value, or the one that a reference or a list of one holds. Several values are None."""
-    if type(value) is str:
-        return value
+def _unwrapped(value: Any) -> Any:
+    """A value, or the one that a reference or a list of one holds."""
     if isinstance(value, dict):
         value = value.get("id", value.get("reference"))
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
-    return None if isinstance(value, list | dict | set) else value
+    return value
 
 
 def _first_digits(case_digests: Sequence[str]) -> Sequence[int]:

@@ -51,25 +51,20 @@ class ClusterFinder:
         self._columns: dict[str, _Column] = {}
         self._by_spelling: dict[str, _Column | None] = {}
 
-    def takes(self, name: str) -> bool:
-        """Whether an attribute of this name may make clusters."""
+    def add(self, place: int, name: str, value: str) -> None:
+        """Note an attribute of the latest case. A later value replaces an earlier one under another spelling."""
         if name not in self._by_spelling:
             self._by_spelling[name] = self._column(name)
-        return self._by_spelling[name] is not None
-
-    def add(self, start: int, name: str, values: Sequence[str]) -> None:
-        """Note an attribute that it `takes`, for the latest cases, of which the first has the place `start`.
-
-        A value replaces an earlier one under another spelling.
-        """
         column = self._by_spelling[name]
-        assert column is not None
-        column.pad(start + len(values))
-        for place, value in enumerate(values, start):
-            if value:
-                column.values[place] = hash(value)
+        if column is None or not value:
+            return
+        if len(column.values) == place:
+            column.values.append(hash(value))
+        else:
+            column.pad(place + 1)
+            column.values[place] = hash(value)
         if not column.has_ids:
-            column.has_ids = not _ANSWERS.issuperset(map(str.lower, filter(None, values)))
+            column.has_ids = value.lower() not in _ANSWERS
 
     def find(self, size: int) -> Clusters | None:
         """The clusters of the first `size` cases, or None if no attribute names any."""
