@@ -29,3 +29,8 @@ class Rows(list[Row]):
             written.append(f"[{quoted(label)},{verdict},{'null' if confidence is None else confidence}]")
         self.chosen = tuple(chosen)
         self.json = f"[{','.join(written)}]"
+
+
+def as_rows(prediction: Iterable[Row]) -> Rows:
+    """A prediction as `Rows`, which it is already if a reader or an extractor gave it."""
+    return prediction if type(prediction) is Rows else Rows(prediction)

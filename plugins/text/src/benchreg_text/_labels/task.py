@@ -11,7 +11,7 @@ from typing import Any
 from attrs import evolve
 
 from benchreg import BenchmarkReport, ContractBreach, Option, Options, Parts, Refusal, Table, Tally, Verdict
-from benchreg_text._labels.predicted import Rows
+from benchreg_text._labels.predicted import as_rows
 from benchreg_text._labels.scorecard import SCORECARD
 from benchreg_text._labels.scoring import judge
 from benchreg_text._options import CURVE_OPTION, GOLD_OPTIONS, PREDICTION_MAP, PREDICTION_OPTIONS
@@ -61,7 +61,7 @@ class LabelsTask(TextTask):
         return "sha256:" + sha256(f"[{subject},{_labels_json(case.gold)}]".encode()).hexdigest()
 
     def prediction_digest(self, case_digest: str, prediction: Sequence[Any]) -> str:
-        rows = prediction if type(prediction) is Rows else Rows(prediction)
+        rows = as_rows(prediction)
         content = f'{{"fixture_digest":"{case_digest}","prediction":{rows.json}}}'
         return "sha256:" + sha256(content.encode()).hexdigest()
 
@@ -78,7 +78,7 @@ class LabelsTask(TextTask):
 
     def score(self, case: Case, prediction: Sequence[Any], options: Options) -> Tally:
         """Cases with the same labels share one tally, unless a predicted label may have to be hidden for its text."""
-        rows = prediction if type(prediction) is Rows else Rows(prediction)
+        rows = as_rows(prediction)
         classes = case.classes
         if classes is None or not classes.names.issuperset(rows.chosen):
             return super().score(case, prediction, options)
