@@ -3,7 +3,7 @@
 import pytest
 from records_making import as_csv, counts, numbered, schema, scored
 
-from benchreg import Refusal
+from benchreg import Refusal, UsageError
 
 RANGED = """\
 field_name,field_type,text_validation_type_or_show_slider_number,text_validation_min,text_validation_max
@@ -36,6 +36,13 @@ def test_a_project_s_own_missing_code_is_never_scored_as_a_number(tmp_path, code
 def test_a_true_value_may_be_outside_its_range_or_look_like_a_code(tmp_path):
     gold = "record_id,weight\n0,312\n1,99\n"
     assert counts(scored(tmp_path, gold, numbered("weight", [312, -999]), RANGED)) == (1, 1, 0, 0)
+
+
+def test_a_field_may_not_have_the_reports_name_for_invented_fields(tmp_path):
+    gold = "id,field,value\n1,a,x\n1,(other),y\n2,a,x\n2,(other),z\n"
+    with pytest.raises(UsageError, match="Rename it"):
+        scored(tmp_path, gold, gold)
+    assert counts(scored(tmp_path, gold.replace("(other)", "other"), gold + "1,new,q\n")) == (4, 0, 0, 1)
 
 
 def test_lists_of_codes_do_not_give_a_file_decimal_commas(tmp_path):

@@ -53,6 +53,11 @@ def make_form(fields: Fields, unread: Collection[str], options: Options, unknown
         )
     if not selected:
         raise UsageError("No field is left to score. Check the gold's headings, schema, fields and skip_fields.")
+    if OTHER in selected.by_key:
+        raise UsageError(
+            f"A field is called {OTHER}, which is the report's name for the fields that the gold never has. "
+            "Rename it, for example to other."
+        )
     left_out = Fields(field for field in fields if field.key not in selected.by_key)
     _add_short_names(selected, [*fields.by_key, *unread, *ID_NAMES, "text"])
     counts_others = not options["fields"] and OTHER not in (options["skip_fields"] or ())
