@@ -57,6 +57,13 @@ def test_a_notes_own_patient_comes_before_the_one_under_meta_however_each_is_spe
     assert units(score(records)) == 12
 
 
+@pytest.mark.parametrize("name", ["patient_id", "Patient ID"])
+def test_a_table_of_attributes_replaces_a_notes_patient_under_every_spelling(name):
+    Path("people.csv").write_text(f"id,{name}\n" + "".join(f"n{n},p{n // 10}\n" for n in range(120)))
+    records = notes(lambda _, note: {"patient_id": f"q{note % 5}", "PatientID": f"r{note % 3}"})
+    assert units(score(records, attributes="people.csv")) == 12
+
+
 def test_the_default_is_the_named_cluster_and_none_turns_it_off():
     default, named, off = (score(BY_PATIENT, cluster=choice) for choice in (None, "patient_id", "none"))
     assert list(default.cases) == list(named.cases)
@@ -94,6 +101,9 @@ def test_a_name_that_only_mentions_a_patient_is_no_cluster(name):
         (lambda p, n: {"patient_id": p if p < 6 else None, "mrn": f"m{p}" if p >= 6 else ""}, 12),
         (lambda p, n: {"patient_id": p, "patient_name": f"name {p // 2}"}, 12),
         (lambda p, n: {"patient_id": p} if n % 2 else {"PatientID": float(p)}, 12),
+        (lambda p, n: {"patient_id": f"p{p}", "PatientID": f"x{n}"}, 12),
+        (lambda p, n: {"patient_id": f"x{n}", "PatientID": f"p{p}"}, 12),
+        (lambda p, n: {"patient_id": f"p{p}", "PatientID": f"x{n}"} if n % 2 else {"Patient ID": f"p{p}"}, 12),
         (lambda p, n: {"patient": {"id": p, "age": n}}, 12),
         (lambda p, n: {"patient": n % 2 == 0}, 120),
         (lambda p, n: {"patient_id": [p, n]}, 120),

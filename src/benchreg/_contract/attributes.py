@@ -90,6 +90,10 @@ class AttributeFilter:
         for key in nests:
             if depth and isinstance(record[key], Mapping):
                 picked |= self(record[key], depth - 1)
+        if picked and taken:
+            # The record's own value comes first, even if the one under `meta` has another spelling.
+            filled = {attribute_key(name) for key, name in taken if record[key] is not None and str(record[key])}
+            picked = {name: value for name, value in picked.items() if attribute_key(name) not in filled}
         for key, name in taken:
             # An empty key of the record does not hide a value under `meta`.
             if name not in picked or record[key] is not None:

@@ -148,10 +148,12 @@ class CaseGroups:
 
     def _offer_clusters(self, start: int, records: Sequence[Mapping[str, Any]]) -> None:
         for place, record in enumerate(records, start):
+            values = {}
             for name, value in record.items():
                 value = _unwrapped(value)
                 if not isinstance(value, (list, dict, set)):
-                    self._finder.add(place, name, self._value(value))
+                    values[name] = self._value(value)
+            self._finder.add(place, values)
 
     def _table_row(self, case: Any, case_id: object) -> Mapping[str, Any]:
         if self._table is None and self._table_choice is not None:

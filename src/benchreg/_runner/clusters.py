@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from benchreg._contract.attributes import NO_CLUSTER, attribute_key, first_match
@@ -29,18 +29,38 @@ class Clusters(NamedTuple):
 
 
 class _Column:
-    """One attribute's values, by the place of the case. `rank` is that of the pattern that its name matches."""
+    """One attribute's values, by the place of the case. `rank` is that of the pattern that its name matches.
+
+    `further` has the other values of a case that has the attribute under several spellings.
+    """
 
     def __init__(self, name: str, rank: int) -> None:
         self.name, self.rank = name, rank
         self.values = array("q")
+        self.further: dict[int, set[int]] = {}
         self.has_ids = False
+
+    def put(self, place: int, value: int) -> None:
+        """Give a case this value and no other."""
+        if len(self.values) == place:
+            self.values.append(value)
+        else:
+            self.pad(place + 1)
+            self.values[place] = value
+            self.further.pop(place, None)
+
+    def items(self) -> Iterator[tuple[int, int]]:
+        """Each value, after the place of its case."""
+        yield from enumerate(self.values)
+        for place, values in self.further.items():
+            for value in values:
+                yield place, value
 
     def pad(self, size: int) -> None:
         self.values.extend([BLANK] * (size - len(self.values)))
 
     def distinct(self) -> int:
-        return len(set(self.values) - {BLANK})
+        return len(set(self.values).union(*self.further.values()) - {BLANK})
 
 
 class ClusterFinder:
@@ -51,20 +71,22 @@ class ClusterFinder:
         self._columns: dict[str, _Column] = {}
         self._by_spelling: dict[str, _Column | None] = {}
 
-    def add(self, place: int, name: str, value: str) -> None:
-        """Note an attribute of the latest case. A later value replaces an earlier one under another spelling."""
-        if name not in self._by_spelling:
-            self._by_spelling[name] = self._column(name)
-        column = self._by_spelling[name]
-        if column is None or not value:
-            return
-        if len(column.values) == place:
-            column.values.append(hash(value))
-        else:
-            column.pad(place + 1)
-            column.values[place] = hash(value)
-        if not column.has_ids:
-            column.has_ids = value.lower() not in _ANSWERS
+    def add(self, place: int, record: Mapping[str, str]) -> None:
+        """Note a case's attributes. They replace those that an earlier call gave for it, however they were spelt."""
+        filled = set()
+        for name, value in record.items():
+            if name not in self._by_spelling:
+                self._by_spelling[name] = self._column(name)
+            column = self._by_spelling[name]
+            if column is None or not value:
+                continue
+            if column not in filled:
+                column.put(place, hash(value))
+                filled.add(column)
+            elif hash(value) != column.values[place]:
+                column.further.setdefault(place, set()).add(hash(value))
+            if not column.has_ids:
+                column.has_ids = value.lower() not in _ANSWERS
 
     def find(self, size: int) -> Clusters | None:
         """The clusters of the first `size` cases, or None if no attribute names any."""
@@ -150,7 +172,7 @@ def repeat_doubts(texts: Sequence[int], noun: str) -> list[str]:
 
 def _join(columns: Sequence[_Column], size: int) -> Sequence[int]:
     """A key for each case, which cases share if they have one value in any column. A case with none stands alone."""
-    if len(columns) == 1 and BLANK not in columns[0].values:
+    if len(columns) == 1 and not columns[0].further and BLANK not in columns[0].values:
         return columns[0].values
     parents = array("q", range(size))
 
@@ -162,7 +184,7 @@ def _join(columns: Sequence[_Column], size: int) -> Sequence[int]:
 
     for column in columns:
         first_places: dict[int, int] = {}
-        for place, value in enumerate(column.values):
+        for place, value in column.items():
             first = first_places.setdefault(value, place)
             if value != BLANK and first != place:
                 parents[root(place)] = root(first)
