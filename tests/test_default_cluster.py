@@ -57,6 +57,13 @@ def test_a_notes_own_patient_comes_before_the_one_under_meta_however_each_is_spe
     assert units(score(records)) == 12
 
 
+@pytest.mark.parametrize("own", ["patient_id", "PatientID"])
+@pytest.mark.parametrize("blank", [None, "", " ", "NA"])
+def test_a_blank_patient_does_not_hide_the_one_under_meta(own, blank):
+    records = notes(lambda patient, _: {own: blank, "meta": {"patient_id": f"p{patient}"}})
+    assert units(score(records)) == 12
+
+
 @pytest.mark.parametrize("name", ["patient_id", "Patient ID"])
 def test_a_table_of_attributes_replaces_a_notes_patient_under_every_spelling(name):
     Path("people.csv").write_text(f"id,{name}\n" + "".join(f"n{n},p{n // 10}\n" for n in range(120)))

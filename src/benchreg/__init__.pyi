@@ -48,6 +48,7 @@ from ._errors import (
 )
 from ._io.digest import digest as digest, report_digest as report_digest
 from ._io.files import as_path as as_path, split_sheet as split_sheet, write_file as write_file
+from ._io.missing import is_missing as is_missing
 from ._io.outputs import begins_with as begins_with, check_output as check_output
 from ._io.strict import parse_json as parse_json, parse_toml as parse_toml, structure as structure
 from ._io.text import decode_blocks as decode_blocks, decode_text as decode_text
@@ -82,7 +83,6 @@ from ._scoring.verdict import Verdict as Verdict
 from ._store.read import open_run as open_run, read_report as read_report
 from ._tables.cells import (
     fold_name as fold_name,
-    is_missing as is_missing,
     match_name as match_name,
     whole_number as whole_number,
 )

@@ -6,6 +6,8 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from benchreg._io.missing import is_missing
+
 #: The value of `--cluster` that makes each case a unit, whatever its attributes.
 NO_CLUSTER = "none"
 #: The attributes that hold a case's sampling weight and stratum, unless `--weights` and `--strata` name others.
@@ -86,19 +88,14 @@ class AttributeFilter:
             record = {name: getattr(record, name, None) for name in names}
         keys = tuple(record)
         taken, nests = self._layouts.get(keys) or self._layout(keys)
-        picked: dict[str, Any] = {}
+        own = {}
+        for key, name in taken:
+            own[name] = record[key]
+        nested: dict[str, Any] = {}
         for key in nests:
             if depth and isinstance(record[key], Mapping):
-                picked |= self(record[key], depth - 1)
-        if picked and taken:
-            # The record's own value comes first, even if the one under `meta` has another spelling.
-            filled = {attribute_key(name) for key, name in taken if record[key] is not None and str(record[key])}
-            picked = {name: value for name, value in picked.items() if attribute_key(name) not in filled}
-        for key, name in taken:
-            # An empty key of the record does not hide a value under `meta`.
-            if name not in picked or record[key] is not None:
-                picked[name] = record[key]
-        return picked
+                nested |= self(record[key], depth - 1)
+        return _with_nested(own, nested) if nested else own
 
     def of_cases(self, cases: Iterable[Any]) -> list[dict[str, Any]]:
         """The attributes of each of some `cases`."""
@@ -128,3 +125,13 @@ class AttributeFilter:
             self._layouts[keys] = layout
             self.seen.update(map(str, keys))
         return layout
+
+
+def _with_nested(own: Mapping[str, Any], nested: Mapping[str, Any]) -> dict[str, Any]:
+    """A record's `own` attributes, and those under a key such as `meta` for which it has no value in any spelling."""
+    filled = {attribute_key(name) for name, value in own.items() if not is_missing(value)}
+    picked = dict(own)
+    for name, value in nested.items():
+        if attribute_key(name) not in filled:
+            picked[name] = value
+    return picked

@@ -12,7 +12,8 @@ from benchreg._contract.attributes import attribute_key, key_for
 from benchreg._contract.source import Source
 from benchreg._errors import BadData, Refusal, UsageError, log
 from benchreg._io.files import PathChoice
-from benchreg._tables.cells import format_object, is_missing, tidy
+from benchreg._io.missing import is_missing
+from benchreg._tables.cells import format_object, tidy
 from benchreg._tables.columns import Column
 from benchreg._tables.frames import FrameRecords, as_records
 from benchreg._tables.reading import read_table

@@ -18,8 +18,6 @@ _WHOLE = r"([+-]?(?:\d{1,18}|\d{1,3}(?:\s\d{3}){1,5}))(?:[.,]0*)?"
 _THOUSANDS_OR_DECIMAL = r"[+-]?[1-9]\d{0,2}[.,]000"
 # A spreadsheet rounds what it shows with a larger exponent, so the last digits would be a guess.
 _EXPONENT = r"[+-]?\d(?:[.,]\d{1,20})?[eE]\+?0{0,2}[0-5]"
-# What R, databases, pandas, spreadsheets and SAS write for no value.
-MISSING = frozenset({"", "NA", "N/A", "n/a", "NULL", "null", "\\N", "nan", "NaN", "<NA>", "NaT", "#N/A", "."})
 # A hyphen is a sign before a number or after a word, and punctuation between two words.
 _SIGNS = re.compile(r"[+±<>≤≥?]|(?<![^\W_])-(?=\.?\d)|-(?=\W*$)|(?<![^\W_])-(?=ve\b)")
 
@@ -59,13 +57,6 @@ def _signed_name(text: str) -> tuple[str, list[str]]:
     """A folded name, with the signs that folding drops."""
     with_hyphens = re.sub("[\u2212\u2013]", "-", unicodedata.normalize("NFKC", text))
     return fold_name(text) or text.strip(), _SIGNS.findall(with_hyphens)
-
-
-def is_missing(value: object) -> bool:
-    """Whether a cell or a JSON value stands for no value: None, NaN, a blank, or a word such as NA or NULL."""
-    if isinstance(value, str):
-        return value.strip() in MISSING
-    return value is None or value != value
 
 
 def is_bare(text: str, separators: str = "") -> bool:
